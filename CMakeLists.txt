@@ -1,0 +1,59 @@
+cmake_minimum_required(VERSION 3.25)
+project(vrecon VERSION 0.1.0 LANGUAGES C CXX)
+
+option(VRECON_GPU_TARGETS_ONLY "Build only core, implicit, train and their tests: no OpenCV, Assimp or Embree" OFF)
+option(VRECON_TESTS "Build the tests" ON)
+option(VRECON_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers;-fno-math-errno>"
+                    "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${VRECON_WERROR}>>:-Werror>")
+add_link_options(LINKER:--as-needed)
+
+# vrecon_library(NAME SOURCE...) makes vrecon::NAME from sources under src/.
+function(vrecon_library name)
+  list(TRANSFORM ARGN PREPEND src/)
+  add_library(vrecon_${name} STATIC ${ARGN})
+  add_library(vrecon::${name} ALIAS vrecon_${name})
+  target_include_directories(vrecon_${name} PUBLIC include PRIVATE src)
+  target_link_libraries(vrecon_${name} PRIVATE nlohmann_json::nlohmann_json)
+endfunction()
+
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(nanoflann REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+vrecon_library(core
+  core/files.cpp core/mesh.cpp core/tensor_file.cpp
+  sensor/lens.cpp sensor/rig.cpp
+  surface/render.cpp
+  metrics/surface_samples.cpp metrics/triangle_tree.cpp
+  train/sample.cpp)
+target_link_libraries(vrecon_core PUBLIC Eigen3::Eigen fmt::fmt OpenMP::OpenMP_CXX PRIVATE hwy::hwy nanoflann::nanoflann)
+
+if(NOT VRECON_GPU_TARGETS_ONLY)
+  find_package(assimp REQUIRED)
+  find_package(embree 4 REQUIRED)
+  find_package(OpenCV REQUIRED COMPONENTS core imgcodecs)
+
+  vrecon_library(io io/capture_folder.cpp io/images.cpp io/mesh_reader.cpp io/ply_writer.cpp io/rig_file.cpp)
+  target_link_libraries(vrecon_io PUBLIC vrecon::core PRIVATE assimp::assimp opencv_core opencv_imgcodecs)
+
+  vrecon_library(synth
+    synth/avatar.cpp synth/bake.cpp synth/cast.cpp synth/figure.cpp synth/makehuman.cpp synth/motion.cpp
+    synth/painting.cpp synth/props.cpp synth/ray_scene.cpp synth/remeshing.cpp synth/sensor_model.cpp
+    synth/tailoring.cpp)
+  target_link_libraries(vrecon_synth PUBLIC vrecon::io PRIVATE assimp::assimp embree)
+endif()

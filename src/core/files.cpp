@@ -1,0 +1,66 @@
+#include <algorithm>
+#include <cctype>
+#include <cerrno>
+#include <fstream>
+#include <random>
+#include <vrecon/core/error.hpp>
+#include <vrecon/core/files.hpp>
+
+namespace vrecon {
+namespace fs = std::filesystem;
+
+std::string read_file(const Path& path, std::uintmax_t limit_bytes) {
+  std::error_code status;
+  const std::uintmax_t size = fs::file_size(path, status);
+  if (status) throw Error("cannot read {}: {}", path.string(), status.message());
+  if (size > limit_bytes) throw Error("{} has {} bytes; the limit is {}", path.string(), size, limit_bytes);
+  std::string bytes(size, '\0');
+  if (!std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
+    throw Error("cannot read {}: {}", path.string(), std::generic_category().message(errno));
+  }
+  return bytes;
+}
+
+void write_file(const Path& path, std::string_view bytes) {
+  std::error_code status;
+  if (path.has_parent_path()) fs::create_directories(path.parent_path(), status);
+  if (status) throw Error("cannot create the folder {}: {}", path.parent_path().string(), status.message());
+
+  const Path temporary =
+      path.parent_path() / fmt::format(".{}.{:08x}.tmp", path.filename().string(), std::random_device()());
+  std::ofstream file(temporary, std::ios::binary);
+  file.write(bytes.data(), std::ssize(bytes));
+  file.close();
+  if (file) {
+    fs::rename(temporary, path, status);
+  } else {
+    status = {errno != 0 ? errno : EIO, std::generic_category()};
+  }
+  if (status) {
+    std::error_code ignored;
+    fs::remove(temporary, ignored);
+    throw Error("cannot write {}: {}", path.string(), status.message());
+  }
+}
+
+std::string extension_of(const Path& path) {
+  std::string extension = path.extension().string();
+  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return extension;
+}
+
+std::vector<Path> list_files(const Path& folder, const std::vector<std::string>& extensions) {
+  std::error_code status;
+  const fs::directory_iterator entries(folder, status);
+  if (status) throw Error("cannot read the folder {}: {}", folder.string(), status.message());
+  std::vector<Path> files;
+  for (const fs::directory_entry& entry : entries) {
+    const bool wanted = extensions.empty() || std::ranges::count(extensions, extension_of(entry.path())) > 0;
+    if (wanted && !entry.is_directory() && !entry.path().filename().string().starts_with('.'))
+      files.push_back(entry.path());
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+}  // namespace vrecon

@@ -1,0 +1,45 @@
+#include <fmt/format.h>
+
+#include <cstring>
+#include <fstream>
+#include <vrecon/io/mesh_file.hpp>
+
+namespace vrecon {
+namespace {
+
+constexpr std::string_view kOpening = "ply\nformat binary_little_endian 1.0\ncomment made by vrecon; metres\n";
+
+}  // namespace
+
+void write_ply(const Path& path, const Mesh& mesh) {
+  const bool colored = !mesh.colors.empty(), rated = !mesh.confidence.empty();
+  std::string bytes = fmt::format(
+      "{}element vertex {}\nproperty float x\nproperty float y\nproperty float z\n{}{}"
+      "element face {}\nproperty list uchar int vertex_indices\nend_header\n",
+      kOpening, mesh.vertices.size(), colored ? "property uchar red\nproperty uchar green\nproperty uchar blue\n" : "",
+      rated ? "property float confidence\n" : "", mesh.faces.size());
+  std::size_t at = bytes.size();
+  bytes.resize(at + mesh.vertices.size() * (12 + (colored ? 3 : 0) + (rated ? 4 : 0)) + mesh.faces.size() * 13);
+  const auto put = [&](const auto& value) {
+    std::memcpy(&bytes[at], &value, sizeof value);
+    at += sizeof value;
+  };
+  for (std::size_t v = 0; v < mesh.vertices.size(); ++v) {
+    put(mesh.vertices[v]);
+    if (colored) put(mesh.colors[v]);
+    if (rated) put(mesh.confidence[v]);
+  }
+  for (const Vec3i& face : mesh.faces) {
+    put(std::uint8_t{3});
+    put(face);
+  }
+  write_file(path, bytes);
+}
+
+bool is_own_ply(const Path& path) {
+  std::string opening(kOpening.size(), '\0');
+  std::ifstream(path, std::ios::binary).read(opening.data(), std::ssize(opening));
+  return opening == kOpening;
+}
+
+}  // namespace vrecon

@@ -1,0 +1,188 @@
+#include <algorithm>
+#include <cctype>
+#include <nlohmann/json.hpp>
+#include <sstream>
+#include <vrecon/core/error.hpp>
+#include <vrecon/synth/makehuman.hpp>
+
+namespace vrecon {
+namespace {
+
+constexpr float kUnitM = 0.1f;
+
+/// Calls `handle(words)` for each line that is not blank or a comment.
+template <class Handler>
+void for_each_line(const Path& path, const Handler& handle) {
+  std::istringstream text(read_file(path));
+  int number = 0;
+  std::vector<std::string> words;
+  for (std::string line; std::getline(text, line);) {
+    ++number;
+    std::istringstream stream(line);
+    words.assign(std::istream_iterator<std::string>(stream), {});
+    if (words.empty() || words[0].starts_with('#')) continue;
+    try {
+      handle(words);
+    } catch (const std::logic_error&) {
+      throw Error("{}, line {}: cannot make sense of \"{}\"", path.string(), number, line);
+    }
+  }
+}
+
+Vec3 vec_at(const std::vector<std::string>& words, int first) {
+  return {std::stof(words.at(first)), std::stof(words.at(first + 1)), std::stof(words.at(first + 2))};
+}
+
+int index_below(int index, std::size_t count) {
+  if (index < 0 || std::size_t(index) >= count) throw std::out_of_range("vertex");
+  return index;
+}
+
+/// Keeps the file's vertex order, which other files refer to and mesh libraries change.
+Mesh read_obj(const Path& path, const std::string& only_group = "") {
+  Mesh mesh;
+  std::string group;
+  for_each_line(path, [&](const std::vector<std::string>& words) {
+    if (words[0] == "v") mesh.vertices.push_back(vec_at(words, 1));
+    if (words[0] == "g") group = words.at(1);
+    if (words[0] != "f" || (!only_group.empty() && group != only_group)) return;
+    const auto corner = [&](std::size_t i) { return index_below(std::stoi(words[i]) - 1, mesh.vertices.size()); };
+    for (std::size_t i = 3; i < words.size(); ++i) mesh.faces.emplace_back(corner(1), corner(i - 1), corner(i));
+  });
+  return mesh;
+}
+
+}  // namespace
+
+MakeHuman::MakeHuman(const Path& folder, const JointNames& names)
+    : base_(read_obj(folder / "mh_body" / "base.obj", "body")) {
+  read_skeleton(folder / "mh_body", names);
+  for (const Path& file : list_files(folder / "mh_targets", {".target"})) {
+    Target& target = targets_.emplace_back();
+    std::istringstream name(file.stem().string());
+    for (std::string word; std::getline(name, word, '-');) target.words.push_back(word);
+    for_each_line(file, [&](const std::vector<std::string>& words) {
+      target.offsets.emplace_back(index_below(std::stoi(words[0]), base_.vertices.size()), vec_at(words, 1));
+    });
+  }
+  for (const char* part : {"mh_body", "mh_clothes", "mh_clothes_ccby", "mh_hair"}) {
+    for (const Path& file : list_files(folder / part, {".mhclo"})) garments_[file.stem().string()] = read_garment(file);
+  }
+}
+
+void MakeHuman::read_skeleton(const Path& folder, const JointNames& names) {
+  try {
+    const auto skeleton = nlohmann::json::parse(read_file(folder / "default.mhskel"));
+    const auto& bones = skeleton.at("bones");
+    for (int j = 0; j < kJointCount; ++j) {
+      for (const int v : skeleton.at("joints").at(bones.at(names[j]).at("head")))
+        joint_vertices_[j].push_back(index_below(v, base_.vertices.size()));
+    }
+    skin_.resize(base_.vertices.size());
+    const auto weights = nlohmann::json::parse(read_file(folder / "default_weights.mhw"));
+    for (const auto& [bone, entries] : weights.at("weights").items()) {
+      std::string mapped = bone;
+      for (std::size_t up = 0; up < bones.size() && std::ranges::count(names, mapped) == 0; ++up)
+        mapped = bones.at(mapped).at("parent");
+      const int joint = index_below(int(std::ranges::find(names, mapped) - names.begin()), kJointCount);
+      for (const auto& entry : entries) skin_.at(entry.at(0)).weights[joint] += entry.at(1).get<float>();
+    }
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception& error) {
+    throw Error("{}: the skeleton or its weights are damaged: {}", folder.string(), error.what());
+  }
+  for (Skin& skin : skin_) skin.weights /= std::max(skin.weights.sum(), 1e-6f);
+}
+
+MakeHuman::Garment MakeHuman::read_garment(const Path& path) const {
+  Garment garment;
+  bool in_vertices = false;
+  for_each_line(path, [&](const std::vector<std::string>& words) {
+    const auto vertex = [&](int i) { return index_below(std::stoi(words.at(i)), base_.vertices.size()); };
+    const std::string& key = words[0];
+    if (key == "verts" || key == "delete_verts") in_vertices = key == "verts";
+    if (key == "x_scale" || key == "y_scale" || key == "z_scale")
+      garment.scales[key[0] - 'x'] = {vertex(1), vertex(2), std::stof(words.at(3))};
+    if (!in_vertices || std::isdigit(static_cast<unsigned char>(key[0])) == 0) return;
+    garment.anchors.push_back(words.size() == 1
+                                  ? Anchor{Vec3i::Constant(vertex(0)), Vec3::UnitX(), Vec3::Zero()}
+                                  : Anchor{{vertex(0), vertex(1), vertex(2)}, vec_at(words, 3), vec_at(words, 6)});
+  });
+  Mesh mesh = read_obj(Path(path).replace_extension(".obj"));
+  if (mesh.vertices.size() != garment.anchors.size()) {
+    throw Error("{} fits {} vertices; expected {}, as in its .obj", path.string(), garment.anchors.size(),
+                mesh.vertices.size());
+  }
+  garment.faces = std::move(mesh.faces);
+  return garment;
+}
+
+MakeHuman::Shape MakeHuman::shape(const Traits& traits) const {
+  Shape result = base_.vertices;
+  for (const Target& target : targets_) {
+    // The height targets exist for one build only, so their muscle and weight words do not count.
+    const bool height = target.words.back().ends_with("height");
+    float weight = 1;
+    for (const std::string& word : target.words) {
+      const auto trait = traits.find(word);
+      if (trait != traits.end() && !(height && word.starts_with("average"))) weight *= trait->second;
+    }
+    for (const auto& [v, offset] : target.offsets) result[v] += weight * offset;
+  }
+  return result;
+}
+
+JointPositions MakeHuman::joints(const Shape& shape) const {
+  JointPositions joints_m;
+  for (int j = 0; j < kJointCount; ++j) {
+    joints_m[j].setZero();
+    for (const int v : joint_vertices_[j]) joints_m[j] += shape[v] * kUnitM / float(joint_vertices_[j].size());
+  }
+  return joints_m;
+}
+
+Figure MakeHuman::body(const Shape& shape) const {
+  Figure figure{{{}, base_.faces, {}, {}}, {}, joints(shape)};
+  int last = 0;  // The helper vertices, which no face of the body uses, come after it.
+  for (const Vec3i& face : base_.faces) last = std::max(last, face.maxCoeff());
+  for (int v = 0; v <= last; ++v) {
+    figure.mesh.vertices.emplace_back(kUnitM * shape[v]);
+    figure.skin.push_back(skin_[v]);
+  }
+  return figure;
+}
+
+Figure MakeHuman::garment(const std::string& name, const Shape& shape) const {
+  const auto found = garments_.find(name);
+  if (found == garments_.end()) throw Error("there is no garment {}.mhclo", name);
+  const Garment& source = found->second;
+  Vec3 scale = Vec3::Ones();
+  for (int axis = 0; axis < 3; ++axis) {
+    if (const Scale& s = source.scales[axis]; s.length > 0)
+      scale[axis] = std::abs(shape[s.from][axis] - shape[s.to][axis]) / s.length;
+  }
+  Figure figure{{{}, source.faces, {}, {}}, {}, joints(shape)};
+  for (const Anchor& anchor : source.anchors) {
+    Vec3 position = scale.cwiseProduct(anchor.offset);
+    Skin skin;
+    for (int i = 0; i < 3; ++i) {
+      position += anchor.weights[i] * shape[anchor.vertices[i]];
+      skin.weights += anchor.weights[i] * skin_[anchor.vertices[i]].weights;
+    }
+    skin.weights = skin.weights.cwiseMax(0.0f);
+    skin.weights /= skin.weights.sum();
+    figure.mesh.vertices.emplace_back(kUnitM * position);
+    figure.skin.push_back(skin);
+  }
+  return figure;
+}
+
+std::vector<std::string> MakeHuman::garment_names() const {
+  std::vector<std::string> names;
+  names.reserve(garments_.size());
+  for (const auto& [name, garment] : garments_) names.push_back(name);
+  return names;
+}
+
+}  // namespace vrecon
