@@ -15,7 +15,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
-add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers;-fno-math-errno>"
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers;-fno-math-errno;-fno-trapping-math>"
                     "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${VRECON_WERROR}>>:-Werror>")
 add_link_options(LINKER:--as-needed)
 
@@ -34,26 +34,55 @@ find_package(hwy REQUIRED)
 find_package(nanoflann REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
+# PyTorch's own CMake package would turn on CUDA and its compiler flags for the whole project.
+find_path(TORCH_INCLUDE_DIR ATen/ATen.h REQUIRED)
+find_library(TORCH_CPU_LIBRARY torch_cpu REQUIRED)
+find_library(TORCH_C10_LIBRARY c10 REQUIRED)
+add_library(torch_cpu INTERFACE IMPORTED)
+target_include_directories(torch_cpu INTERFACE ${TORCH_INCLUDE_DIR} ${TORCH_INCLUDE_DIR}/torch/csrc/api/include)
+target_link_libraries(torch_cpu INTERFACE ${TORCH_CPU_LIBRARY} ${TORCH_C10_LIBRARY})
+
+# Kernels are compiled for AVX-512, AVX2 and the baseline. They keep vectors in arrays, which scalable ones cannot be.
+target_compile_definitions(hwy::hwy INTERFACE
+  "HWY_DISABLED_TARGETS=(HWY_AVX10_2|HWY_AVX3_SPR|HWY_AVX3_ZEN4|HWY_AVX3_DL|HWY_SSE4|HWY_SSSE3|HWY_ALL_SVE|HWY_RVV)")
 
 vrecon_library(core
-  core/files.cpp core/mesh.cpp core/tensor_file.cpp
-  sensor/lens.cpp sensor/rig.cpp
-  surface/render.cpp
-  metrics/surface_samples.cpp metrics/triangle_tree.cpp
+  core/files.cpp core/mesh.cpp core/tensor_file.cpp core/voxel_grid.cpp
+  sensor/alignment.cpp sensor/depth_filter.cpp sensor/depth_map.cpp sensor/intake.cpp sensor/lens.cpp sensor/rig.cpp
+  fusion/tsdf.cpp
+  surface/cleanup.cpp surface/coloring.cpp surface/cube_cases.cpp surface/marching_cubes.cpp surface/render.cpp
+  surface/sampling.cpp
+  metrics/comparison.cpp metrics/surface_samples.cpp metrics/triangle_tree.cpp
   train/sample.cpp)
 target_link_libraries(vrecon_core PUBLIC Eigen3::Eigen fmt::fmt OpenMP::OpenMP_CXX PRIVATE hwy::hwy nanoflann::nanoflann)
+
+vrecon_library(implicit
+  implicit/carving.cpp implicit/cells.cpp implicit/geonet.cpp implicit/layers.cpp implicit/observation.cpp
+  implicit/psdf.cpp implicit/torch_layers.cpp reconstructor.cpp)
+target_link_libraries(vrecon_implicit PUBLIC vrecon::core PRIVATE hwy::hwy torch_cpu)
+set_property(SOURCE src/implicit/geonet.cpp PROPERTY COMPILE_DEFINITIONS VRECON_DATA_FOLDER="${PROJECT_SOURCE_DIR}/data")
+
+vrecon_library(train train/example.cpp train/optimizer.cpp train/trainer.cpp)
+target_link_libraries(vrecon_train PUBLIC vrecon::implicit PRIVATE torch_cpu)
 
 if(NOT VRECON_GPU_TARGETS_ONLY)
   find_package(assimp REQUIRED)
   find_package(embree 4 REQUIRED)
   find_package(OpenCV REQUIRED COMPONENTS core imgcodecs)
 
-  vrecon_library(io io/capture_folder.cpp io/images.cpp io/mesh_reader.cpp io/ply_writer.cpp io/rig_file.cpp)
+  vrecon_library(io
+    io/capture_folder.cpp io/evaluation.cpp io/images.cpp io/mesh_reader.cpp io/ply_writer.cpp io/rig_file.cpp)
   target_link_libraries(vrecon_io PUBLIC vrecon::core PRIVATE assimp::assimp opencv_core opencv_imgcodecs)
 
   vrecon_library(synth
     synth/avatar.cpp synth/bake.cpp synth/cast.cpp synth/figure.cpp synth/makehuman.cpp synth/motion.cpp
-    synth/painting.cpp synth/props.cpp synth/ray_scene.cpp synth/remeshing.cpp synth/sensor_model.cpp
-    synth/tailoring.cpp)
+    synth/painting.cpp synth/props.cpp synth/puppet.cpp synth/ray_scene.cpp synth/remeshing.cpp synth/sensor_model.cpp
+    synth/tailoring.cpp synth/take.cpp)
   target_link_libraries(vrecon_synth PUBLIC vrecon::io PRIVATE assimp::assimp embree)
+
+  vrecon_library(vrecon fuse.cpp run_report.cpp)
+  target_link_libraries(vrecon_vrecon PUBLIC vrecon::implicit vrecon::io)
+  target_compile_definitions(vrecon_vrecon PRIVATE VRECON_VERSION="${PROJECT_VERSION}")
+
+  add_subdirectory(cli)
 endif()

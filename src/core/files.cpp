@@ -21,6 +21,12 @@ std::string read_file(const Path& path, std::uintmax_t limit_bytes) {
   return bytes;
 }
 
+bool file_starts_with(const Path& path, std::string_view opening) {
+  std::string found(opening.size(), '\0');
+  std::ifstream(path, std::ios::binary).read(found.data(), std::ssize(found));
+  return found == opening;
+}
+
 void write_file(const Path& path, std::string_view bytes) {
   std::error_code status;
   if (path.has_parent_path()) fs::create_directories(path.parent_path(), status);

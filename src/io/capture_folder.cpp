@@ -120,7 +120,7 @@ FrameSet CaptureFolder::read(std::int64_t number) const {
             checked(read_color(color->second), color->second, camera.color_lens(), camera.color ? "color" : "depth");
       }
     } catch (const FrameError& error) {
-      throw FrameError("{}: {}", camera.name, error.what());
+      throw FrameError("{}: {}", camera.name, error.what()).in_frame(number);
     } catch (const Error& error) {
       throw Error("{}: {}", camera.name, error.what());
     }

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <cstring>
-#include <fstream>
 #include <vrecon/io/mesh_file.hpp>
 
 namespace vrecon {
@@ -36,10 +35,6 @@ void write_ply(const Path& path, const Mesh& mesh) {
   write_file(path, bytes);
 }
 
-bool is_own_ply(const Path& path) {
-  std::string opening(kOpening.size(), '\0');
-  std::ifstream(path, std::ios::binary).read(opening.data(), std::ssize(opening));
-  return opening == kOpening;
-}
+bool is_own_ply(const Path& path) { return file_starts_with(path, kOpening); }
 
 }  // namespace vrecon

@@ -12,7 +12,6 @@ namespace {
 
 constexpr int kPointPairs = 10000;
 constexpr float kPairSpacingM = 0.005f;
-constexpr float kLargestSceneM = 5;
 
 /// The true signed distance to a scene's outer surface.
 class Labeller {
@@ -74,10 +73,7 @@ RingOptions random_ring(const Box& subject, Random& random) {
 
 Sample bake_sample(const Mesh& mesh, Random& random) {
   const Box box = bounds(mesh);
-  if (!(box.sizes().maxCoeff() <= kLargestSceneM && box.sizes().maxCoeff() > 0.02f)) {
-    throw Error("the scene is {:g} m across; expected metres, from 0.02 to {:g}", box.sizes().maxCoeff(),
-                kLargestSceneM);
-  }
+  check_scene_size(box);
   const RayScene scene(mesh);
   Sample sample;
   const RingOptions ring = random_ring(box, random);

@@ -186,6 +186,13 @@ View record(const Mesh& mesh, const RayScene& scene, const Camera& camera, const
   return view;
 }
 
+void check_scene_size(const Box& box_m) {
+  constexpr float kSmallestM = 0.02f, kLargestM = 5;
+  if (const float size_m = box_m.sizes().maxCoeff(); !(size_m > kSmallestM && size_m <= kLargestM)) {
+    throw Error("the scene is {:g} m across; expected metres, from {:g} to {:g}", size_m, kSmallestM, kLargestM);
+  }
+}
+
 Rig make_ring(const Vec3& center_m, const RingOptions& options, Random& random) {
   if (options.cameras < 1 || options.cameras > kMaxCameras)
     throw Error("{} cameras were asked for; expected 1 to {}", options.cameras, kMaxCameras);

@@ -31,6 +31,9 @@ struct SensorModel {
 View record(const Mesh& mesh, const RayScene& scene, const Camera& camera, const SensorModel& sensor,
             std::uint32_t camera_seed, Random& random);
 
+/// Throws unless a scene with these bounds can be in metres, and fit inside a ring of cameras.
+void check_scene_size(const Box& box_m);
+
 struct RingOptions {
   int cameras = 3;
   float radius_m = 2.2f;

@@ -1,0 +1,94 @@
+#include <vrecon/core/error.hpp>
+#include <vrecon/io/mesh_file.hpp>
+#include <vrecon/synth/bake.hpp>
+#include <vrecon/synth/puppet.hpp>
+#include <vrecon/synth/take.hpp>
+
+#include "program.hpp"
+
+namespace {
+
+using namespace vrecon;
+
+struct Arguments {
+  Path out;
+  std::optional<Path> assets, meshes;
+  std::optional<int> frames, samples;
+  CastOptions cast;
+  TakeOptions take;
+};
+
+void make_samples(const Arguments& arguments, int count, const std::optional<Cast>& cast) {
+  SceneMaker scenes;
+  if (cast) scenes = scenes_of(*cast);
+  if (arguments.meshes) scenes = scenes_in(*arguments.meshes);
+  if (!scenes) throw Error("--samples needs figures to record; give --assets or --meshes");
+  bake_samples(scenes, count, arguments.take.seed, arguments.out, cli::progress_bar("Baking"));
+  fmt::print("{} training samples in {}\n", count, arguments.out.string());
+}
+
+void make_take(const Arguments& arguments, const std::optional<Cast>& cast) {
+  TakeOptions options = arguments.take;
+  Performance performance = make_puppet;
+  Random random(options.seed);
+  if (cast) performance = cast->perform(arguments.cast, random);
+  if (arguments.meshes) {
+    const std::vector<Path> files = list_files(*arguments.meshes, mesh_extensions());
+    performance = play_meshes(files);
+    options.frames = int(files.size());
+  }
+  options.frames = arguments.frames.value_or(options.frames);
+  write_take(SimulatedTake(performance, options), arguments.out, cli::progress_bar("Recording"));
+  fmt::print("{} frame(s) in {}, their true shapes in {}\n", options.frames, (arguments.out / "capture").string(),
+             (arguments.out / "truth").string());
+}
+
+void declare(CLI::App& app, Arguments& arguments) {
+  app.description("Records figures with simulated RGB-D cameras: a capture with its true shapes, or training samples.");
+  app.footer(
+      "Examples:\n  vrecon-simulate -o take --frames 30\n  vrecon-simulate --meshes scans --samples 2000 -o samples");
+  app.add_option("-o,--out", arguments.out, "The folder to write to")->required();
+  auto* assets = app.add_option("--assets", arguments.assets,
+                                "A folder of bodies, clothes, motions and props (default: a built-in puppet)");
+  app.add_option("--meshes", arguments.meshes, "A folder of meshes in metres, Y up, to record instead")
+      ->excludes(assets);
+  auto* samples =
+      app.add_option("--samples", arguments.samples, "Write this many samples for vrecon-train, not a capture")
+          ->check(CLI::Range(1, 10'000'000));
+  app.add_option("--frames", arguments.frames, "How many (default: 12, or one for each of --meshes)")
+      ->check(CLI::Range(1, 100'000))
+      ->excludes(samples);
+  app.add_option("--cameras", arguments.take.cameras, "In a ring")
+      ->check(CLI::Range(1, kMaxCameras))
+      ->excludes(samples);
+  app.add_option("--people", arguments.cast.people, "1 or 2")
+      ->check(CLI::Range(1, 2))
+      ->needs(assets)
+      ->excludes(samples);
+  app.add_flag("--props", arguments.cast.props, "Give them things to hold")->needs(assets)->excludes(samples);
+  cli::add_choice(app, "--sensor", arguments.take.sensor,
+                  {{"tof", {}}, {"stereo", SensorModel::stereo_camera()}, {"perfect", SensorModel::perfect()}},
+                  "The kind of depth camera")
+      ->excludes(samples);
+  app.add_option("--seed", arguments.take.seed, "Fixes figures, rigs and noise");
+  cli::add_threads_option(app);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  Arguments arguments;
+  return cli::run("vrecon-simulate", argc, argv, [&](CLI::App& app) {
+    declare(app, arguments);
+    return [&] {
+      std::optional<Cast> cast;
+      if (arguments.assets) cast.emplace(*arguments.assets);
+      if (arguments.samples) {
+        make_samples(arguments, *arguments.samples, cast);
+      } else {
+        make_take(arguments, cast);
+      }
+      return 0;
+    };
+  });
+}

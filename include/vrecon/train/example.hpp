@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vrecon/core/random.hpp>
+#include <vrecon/implicit/observation.hpp>
+#include <vrecon/train/sample.hpp>
+
+namespace vrecon {
+
+/// One Sample as the network meets it: some of its cameras, in a world that is turned, mirrored and scaled at random.
+struct Example {
+  std::vector<DepthMap> maps;
+  Observation observation;
+
+  /// First `pairs` pairs of points near the surface, then points from all over the cells. Most of those are in the
+  /// hidden volume, where the worst errors are made.
+  std::vector<Vec3> points_m;
+  std::vector<float> distances_m;
+  std::int64_t pairs = 0;
+
+  /// Fills this from `sample`; `pairs` is 0 if the cameras drawn see nothing. With `for_validation` there are always
+  /// three cameras, spread evenly, the world stays upright, and the scene is whole; otherwise a large scene is cut
+  /// down.
+  void draw(const Sample& sample, bool for_validation, Random& random);
+};
+
+}  // namespace vrecon

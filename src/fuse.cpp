@@ -1,0 +1,137 @@
+#include <future>
+#include <set>
+#include <vrecon/fuse.hpp>
+#include <vrecon/io/capture_folder.hpp>
+#include <vrecon/io/images.hpp>
+#include <vrecon/io/mesh_file.hpp>
+#include <vrecon/surface/render.hpp>
+
+#include "run_report.hpp"
+
+namespace vrecon {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kReportFile = "report.json";
+constexpr const char* kPreviewFile = "preview.png";
+
+/// The frames that `out` has meshes of already. Throws if it holds a file that a run must not replace.
+std::set<std::int64_t> earlier_meshes(const Path& out) {
+  std::set<std::int64_t> numbers;
+  if (!fs::exists(out)) return numbers;
+  const auto refuse = [](const Path& file) {
+    throw Error("{} was not written by vrecon and would be overwritten; choose another output folder", file.string());
+  };
+  for (const Path& file : list_files(out, {".ply"})) {
+    const std::optional<std::int64_t> number = frame_number(file);
+    if (!number || file.stem() != frame_name(*number)) continue;
+    if (!is_own_ply(file)) refuse(file);
+    numbers.insert(*number);
+  }
+  for (const char* name : {kReportFile, kPreviewFile}) {
+    if (fs::exists(out / name) && !RunReport::is_own(out / kReportFile)) refuse(out / name);
+  }
+  return numbers;
+}
+
+class Run {
+ public:
+  Run(FrameSource& source, Path out, const ReconstructorOptions& options)
+      : source_(source),
+        out_(std::move(out)),
+        report_(source.rig(), options),
+        stale_(earlier_meshes(out_)),
+        reconstructor_(source.rig(), options) {}
+
+  void reconstruct_all(const Progress& progress) {
+    std::future<Read> reading = read_ahead();
+    for (bool more = true; more;) {
+      try {
+        const Read read = std::exchange(reading, {}).get();
+        report_.add_overlapped("read", read.seconds);
+        more = read.frame.has_value();
+        if (more) reading = read_ahead();
+        deliver(read.frame ? reconstructor_.push(*read.frame) : reconstructor_.flush());
+      } catch (const FrameError& error) {
+        report_.add_error(error);
+        if (more && !reading.valid()) reading = read_ahead();
+      }
+      done_ += int(more);
+      if (progress && more) progress(done_, source_.size().value_or(0));
+    }
+    await_writing();
+  }
+
+  FuseSummary finish(const std::optional<std::string>& stopped_by) {
+    if (stopped_by && !shown_) return {};  // Nothing was replaced, so an earlier run's report still holds.
+    if (!stale_.empty()) {
+      report_.add_warning(fmt::format("{} also holds an earlier run's meshes, for frame(s) {}", out_.string(),
+                                      describe_frames({stale_.begin(), stale_.end()})));
+    }
+    report_.write(out_ / kReportFile, stopped_by);
+    if (shown_) {
+      const Rig& rig = source_.rig();
+      const Vec3 front = rig.cameras[0].world_from_depth.translation() - bounds(*shown_).center();
+      write_image(out_ / kPreviewFile, render_preview(*shown_, up_direction(rig), front));
+    }
+    return report_.summary();
+  }
+
+ private:
+  struct Read {
+    std::optional<FrameSet> frame;
+    double seconds = 0;
+  };
+
+  std::future<Read> read_ahead() {
+    return std::async(std::launch::async, [this] {
+      const Stopwatch clock;
+      return Read{source_.next(), clock.seconds()};
+    });
+  }
+
+  void await_writing() {
+    if (writing_.valid()) report_.add_overlapped("write", writing_.get());
+  }
+
+  void deliver(std::vector<FrameResult> results) {
+    for (FrameResult& result : results) {
+      await_writing();
+      report_.add(result);
+      if (result.mesh.faces.empty()) continue;
+      const auto mesh = std::make_shared<const Mesh>(std::move(result.mesh));
+      if (!shown_ || 2 * done_ < source_.size().value_or(0)) shown_ = mesh;
+      stale_.erase(result.number);
+      writing_ = std::async(std::launch::async, [mesh, file = out_ / (frame_name(result.number) + ".ply")] {
+        const Stopwatch clock;
+        write_ply(file, *mesh);
+        return clock.seconds();
+      });
+    }
+  }
+
+  FrameSource& source_;
+  Path out_;
+  RunReport report_;
+  std::set<std::int64_t> stale_;
+  Reconstructor reconstructor_;
+  std::int64_t done_ = 0;
+  std::shared_ptr<const Mesh> shown_;  ///< For the preview: the middle of the take.
+  std::future<double> writing_;
+};
+
+}  // namespace
+
+FuseSummary fuse(FrameSource& source, const Path& out, const ReconstructorOptions& options, const Progress& progress) {
+  Run run(source, out, options);
+  try {
+    run.reconstruct_all(progress);
+  } catch (const Error& error) {
+    run.finish(error.what());
+    throw;
+  }
+  return run.finish(std::nullopt);
+}
+
+}  // namespace vrecon

@@ -1,0 +1,63 @@
+#include <map>
+#include <vrecon/core/error.hpp>
+#include <vrecon/io/evaluation.hpp>
+#include <vrecon/io/mesh_file.hpp>
+
+namespace vrecon {
+namespace {
+
+Mesh read_surface(const Path& path) {
+  Mesh mesh = read_mesh(path);
+  if (!(area_m2(mesh) > 0)) throw Error("{} has no area; expected a surface", path.string());
+  return mesh;
+}
+
+std::vector<std::pair<Path, Path>> pair_folders(const Path& result, const Path& truth, std::vector<Path>& unpaired) {
+  std::map<Path, std::array<std::vector<Path>, 2>> by_stem;
+  for (const Path& file : list_files(result, mesh_extensions())) by_stem[file.stem()][0].push_back(file);
+  for (const Path& file : list_files(truth, mesh_extensions())) by_stem[file.stem()][1].push_back(file);
+  std::vector<std::pair<Path, Path>> pairs;
+  for (const auto& [stem, files] : by_stem) {
+    const auto& [results, truths] = files;
+    if (truths.empty()) continue;
+    for (const std::vector<Path>& same : files) {
+      if (same.size() < 2) continue;
+      throw Error("{} and {} have the same name; expected one mesh a frame", same[0].string(), same[1].string());
+    }
+    if (results.empty()) {
+      unpaired.push_back(truths[0]);
+    } else {
+      pairs.emplace_back(results[0], truths[0]);
+    }
+  }
+  if (pairs.empty()) throw Error("no mesh in {} has the name of one in {}", result.string(), truth.string());
+  return pairs;
+}
+
+}  // namespace
+
+Evaluation evaluate(const Path& result, const Path& truth, const ComparisonOptions& options, const Progress& progress) {
+  for (const Path& path : {result, truth}) {
+    if (!std::filesystem::exists(path)) throw Error("{} does not exist; expected a mesh or a folder", path.string());
+  }
+  const bool folders = std::filesystem::is_directory(result);
+  if (folders != std::filesystem::is_directory(truth)) {
+    throw Error("only one of {} and {} is a folder; expected two meshes or two folders", result.string(),
+                truth.string());
+  }
+  Evaluation evaluation;
+  std::vector<std::pair<Path, Path>> pairs = {{result, truth}};
+  if (folders) pairs = pair_folders(result, truth, evaluation.truths_without_result);
+  for (const auto& [result_file, truth_file] : pairs) {
+    const Comparison one = compare(read_surface(result_file), read_surface(truth_file), options);
+    for (const auto figure : {&Comparison::p2s_mm, &Comparison::chamfer_mm, &Comparison::normal_consistency,
+                              &Comparison::normal_error_deg, &Comparison::fscore_5mm}) {
+      evaluation.mean.*figure += one.*figure / double(pairs.size());
+    }
+    ++evaluation.frames;
+    if (progress) progress(evaluation.frames, std::ssize(pairs));
+  }
+  return evaluation;
+}
+
+}  // namespace vrecon

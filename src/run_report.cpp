@@ -1,0 +1,111 @@
+#include "run_report.hpp"
+
+#include <algorithm>
+#include <vrecon/core/parallel.hpp>
+#include <vrecon/io/capture_folder.hpp>
+
+namespace vrecon {
+namespace {
+
+constexpr std::string_view kOpening = "{\n \"format\": \"vrecon-report-";
+
+double rounded(double value, double per_unit) { return std::round(value * per_unit) / per_unit; }
+
+}  // namespace
+
+std::string describe_frames(const std::vector<std::int64_t>& numbers) {
+  constexpr int kMostRuns = 8;
+  std::string text;
+  int runs = 0;
+  for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
+    if (++runs > kMostRuns) return fmt::format("{} and {} more", text, numbers.size() - first);
+    while (last + 1 < numbers.size() && numbers[last + 1] == numbers[last] + 1) ++last;
+    text += fmt::format("{}{}", first == 0 ? "" : ", ", numbers[first]);
+    if (last > first) text += fmt::format("-{}", numbers[last]);
+  }
+  return text;
+}
+
+RunReport::RunReport(const Rig& rig, const ReconstructorOptions& options)
+    : options_({{"window", options.window},
+                {"surface", options.surface == SurfaceMethod::kTsdf ? "tsdf" : "network"},
+                {"voxel_mm", rounded(1000 * options.voxel_m, 1e3)},
+                {"device", "cpu"},
+                {"threads", thread_count()}}),
+      disagreements_m_(rig.cameras.size()) {
+  for (const Camera& camera : rig.cameras) cameras_.push_back(camera.name);
+}
+
+bool RunReport::is_own(const Path& file) { return file_starts_with(file, kOpening); }
+
+void RunReport::add(const FrameResult& result) {
+  const bool made = !result.mesh.faces.empty();
+  meshes_ += int(made);
+  numbers_.push_back(result.number);
+  for (const std::string& warning : result.warnings) frame_warnings_[warning].push_back(result.number);
+  double seconds = 0;
+  for (const StageTime& time : result.times) {
+    stages_[time.stage] = stages_.value(time.stage, 0.0) + time.seconds;
+    seconds += time.seconds;
+  }
+  for (std::size_t c = 0; c < result.disagreement_m.size(); ++c) {
+    if (const std::optional<float> gap_m = result.disagreement_m[c]) disagreements_m_[c].push_back(*gap_m);
+  }
+  frames_.push_back({{"number", result.number},
+                     {"mesh", made ? Json(frame_name(result.number) + ".ply") : Json()},
+                     {"vertices", result.mesh.vertices.size()},
+                     {"faces", result.mesh.faces.size()},
+                     {"seconds", rounded(seconds, 1e4)},
+                     {"warnings", result.warnings}});
+}
+
+void RunReport::add_error(const FrameError& error) {
+  errors_.push_back(fmt::format("frame {} is skipped: {}", error.frame(), error.what()));
+  numbers_.push_back(error.frame());
+  frames_.push_back({{"number", error.frame()}, {"mesh", nullptr}, {"error", error.what()}});
+}
+
+FuseSummary RunReport::summary() const {
+  FuseSummary summary{std::ssize(numbers_), meshes_, clock_.seconds(), run_warnings_, errors_};
+  for (const auto& [warning, numbers] : frame_warnings_) {
+    summary.warnings.push_back(
+        fmt::format("{} (frame{} {})", warning, numbers.size() > 1 ? "s" : "", describe_frames(numbers)));
+  }
+  std::vector<std::int64_t> before_gaps;
+  for (std::size_t i = 1; i < numbers_.size(); ++i) {
+    if (numbers_[i] - numbers_[i - 1] > 1) before_gaps.push_back(numbers_[i - 1]);
+  }
+  if (!before_gaps.empty()) {
+    summary.warnings.push_back("the numbering has a gap after frame " + describe_frames(before_gaps));
+  }
+  return summary;
+}
+
+void RunReport::write(const Path& file, const std::optional<std::string>& stopped_by) const {
+  FuseSummary all = summary();
+  if (stopped_by) all.errors.push_back("the run stopped: " + *stopped_by);
+  const auto per_frame = [&](Json sums) {
+    for (Json& seconds : sums) seconds = rounded(seconds.get<double>() / double(all.frames), 1e5);
+    return sums;
+  };
+  Json disagreement = Json::object();
+  for (std::size_t c = 0; c < cameras_.size(); ++c) {
+    std::vector<float> gaps_m = disagreements_m_[c];
+    std::ranges::sort(gaps_m);
+    disagreement[cameras_[c]] = gaps_m.empty() ? Json() : Json(rounded(1000 * gaps_m[gaps_m.size() / 2], 100));
+  }
+  const Json report = {{"format", "vrecon-report-1"},
+                       {"vrecon", VRECON_VERSION},
+                       {"options", options_},
+                       {"meshes", all.meshes},
+                       {"seconds", rounded(all.seconds, 1e3)},
+                       {"stage_seconds_per_frame", per_frame(stages_)},
+                       {"overlapped_seconds_per_frame", per_frame(overlapped_)},
+                       {"disagreement_mm", disagreement},
+                       {"warnings", all.warnings},
+                       {"errors", all.errors},
+                       {"frames", frames_}};
+  write_file(file, report.dump(1, ' ', false, Json::error_handler_t::replace) + "\n");
+}
+
+}  // namespace vrecon

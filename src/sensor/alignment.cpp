@@ -1,0 +1,228 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <functional>
+#include <vrecon/core/disjoint_sets.hpp>
+#include <vrecon/sensor/alignment.hpp>
+
+namespace vrecon {
+namespace {
+
+constexpr int kLeastPatches = 40;  // About the area of two hands.
+
+float median(std::vector<float>& values) {
+  std::ranges::nth_element(values, values.begin() + std::ssize(values) / 2);
+  return values[values.size() / 2];
+}
+
+/// The mean depth of 3 x 3 pixels; 0 at an edge or a hole.
+float steady_depth_m(const DepthMap& map, int x, int y) {
+  if (!map.depth_m.contains(x - 1, y - 1) || !map.depth_m.contains(x + 1, y + 1)) return 0;
+  float sum = 0;
+  for (int i = 0; i < 9; ++i) {
+    const float z = map.depth_m(x + i % 3 - 1, y + i / 3 - 1);
+    if (z == 0 || std::abs(z - map.depth_m(x, y)) > 0.01f + 4 * map.pixel_m) return 0;
+    sum += z;
+  }
+  return sum / 9;
+}
+
+/// A view, with a pose and a depth scale that can be tried out.
+struct Witness {
+  struct Patch {
+    Vec3 point_m, normal;  ///< In the camera's frame.
+  };
+  const DepthMap* map;
+  std::vector<Patch> patches;
+  Crop crop;
+  float scale = 1;
+
+  Witness(const DepthMap& source, const Pose& world_from_camera) : map(&source), crop(source.crop) {
+    place(world_from_camera);
+    const auto point = [&](int x, int y) {
+      return Vec3(steady_depth_m(source, x, y) * crop.viewpoint.lens.ray(float(x), float(y)));
+    };
+    for (int y = 0; y < source.depth_m.height; y += 6) {
+      for (int x = 0; x < source.depth_m.width; x += 6) {
+        if (source.depth_m(x, y) == 0) continue;
+        const Vec3 here = point(x, y), right = point(x + 3, y), below = point(x, y + 3);
+        if (here.z() == 0 || right.z() == 0 || below.z() == 0) continue;
+        patches.push_back({here, (below - here).cross(right - here).normalized()});
+      }
+    }
+  }
+
+  void place(const Pose& world_from_camera) {
+    crop.viewpoint.rotation = world_from_camera.linear().transpose();
+    crop.viewpoint.center_m = world_from_camera.translation();
+  }
+  Vec3 to_world(const Vec3& direction) const { return crop.viewpoint.rotation.transpose() * direction; }
+  Vec3 world_m(const Patch& patch) const { return crop.viewpoint.center_m + to_world(scale * patch.point_m); }
+};
+
+/// The shares of one view's surface that another camera leaves room for, and that it saw as empty space.
+struct Verdict {
+  float allowed = 0, denied = 0;
+
+  Verdict(const Witness& view, const Witness& judge) {
+    for (const Witness::Patch& patch : view.patches) {
+      const Vec3 seen = judge.crop.locate(view.world_m(patch));
+      if (seen.z() == 0) continue;
+      const float free_m = judge.scale * judge.map->free_m(round_int(seen.x()), round_int(seen.y()));
+      (seen.z() < free_m - 0.05f ? denied : allowed) += 1 / float(view.patches.size());
+    }
+  }
+};
+
+bool fit(const Witness& a, const Witness& b) {
+  const Verdict on_a(a, b), on_b(b, a);
+  const auto stands = [](const Verdict& verdict) { return verdict.denied <= 0.6f * verdict.allowed + 0.02f; };
+  return stands(on_a) && stands(on_b) && std::min(on_a.allowed, on_b.allowed) > 0.05f;
+}
+
+/// The first view that is not joined, through views that fit each other, to the largest such group.
+std::optional<int> odd_one_out(const std::vector<Witness>& views) {
+  const int count = int(views.size());
+  DisjointSets groups(count);
+  for (int a = 0; a < count; ++a) {
+    for (int b = 0; b < a; ++b) {
+      if (groups.find(a) != groups.find(b) && fit(views[a], views[b])) groups.join(a, b);
+    }
+  }
+  std::vector<int> sizes(count);
+  for (int v = 0; v < count; ++v) ++sizes[groups.find(v)];
+  const auto largest = std::ranges::max_element(sizes) - sizes.begin();
+  for (int v = 0; v < count; ++v) {
+    if (groups.find(v) != largest) return v;
+  }
+  return std::nullopt;
+}
+
+struct Repair {
+  std::string words;
+  std::function<void(Witness&, const Camera&)> apply;
+};
+
+std::vector<Repair> repairs() {
+  std::vector<Repair> all = {
+      {"world_from_depth were inverted: it looks like depth_from_world",
+       [](Witness& view, const Camera& camera) { view.place(camera.world_from_depth.inverse()); }},
+      {"the rotation in world_from_depth were transposed",
+       [](Witness& view, const Camera&) { view.crop.viewpoint.rotation.transposeInPlace(); }},
+      {"world_from_depth had its y and z axes negated: it looks like OpenGL's convention, not x right, y down, z "
+       "forward",
+       [](Witness& view, const Camera&) { view.crop.viewpoint.rotation.bottomRows<2>() *= -1; }},
+      {"world_from_depth had its x and y axes negated: expected x right, y down, z forward",
+       [](Witness& view, const Camera&) { view.crop.viewpoint.rotation.topRows<2>() *= -1; }}};
+  for (const float factor : {0.1f, 0.125f, 0.2f, 0.25f, 0.5f, 2.0f, 4.0f, 5.0f, 8.0f, 10.0f}) {
+    all.push_back({fmt::format("depth_unit_m were multiplied by {:g}", factor),
+                   [factor](Witness& view, const Camera&) { view.scale = factor; }});
+  }
+  return all;
+}
+
+std::string explain(const std::vector<Witness>& views, int odd, const Rig& rig) {
+  const auto camera_of = [&](int v) -> const Camera& { return rig.cameras[views[v].map->camera]; };
+  const auto describe = [&](int v) {
+    return fmt::format("{}: what it sees, {:.2f} m away, is not where the other cameras see the subject",
+                       camera_of(v).name, views[v].map->median_m);
+  };
+  for (const Repair& repair : repairs()) {
+    std::vector<Witness> all_repaired = views;
+    for (int v = 0; v < std::ssize(views); ++v) {
+      std::vector<Witness> one_repaired = views;
+      repair.apply(one_repaired[v], camera_of(v));
+      if (!odd_one_out(one_repaired))
+        return fmt::format("{}. The views would fit if its {}", describe(v), repair.words);
+      repair.apply(all_repaired[v], camera_of(v));
+    }
+    if (!odd_one_out(all_repaired)) {
+      return fmt::format("{}. The views would fit if, for every camera, {}", describe(odd), repair.words);
+    }
+  }
+  const Lens& lens = camera_of(odd).depth;
+  return fmt::format(
+      "{}; expected views that overlap. Check its world_from_depth, its depth_unit_m ({:g}), that the folder holds "
+      "this "
+      "camera's images, and that fx {:g}, cx {:g} and cy {:g} are for {} x {} pixels",
+      describe(odd), camera_of(odd).depth_unit_m, lens.fx, lens.cx, lens.cy, lens.width, lens.height);
+}
+
+std::optional<float> disagreement_m(const Witness& view, const std::vector<Witness>& all) {
+  std::vector<float> gaps_m;
+  for (const Witness& other : all) {
+    if (&other == &view) continue;
+    for (const Witness::Patch& patch : view.patches) {
+      const Vec3 point_m = view.world_m(patch), normal = view.to_world(patch.normal), seen = other.crop.locate(point_m);
+      if (seen.z() == 0 || normal.dot((other.crop.viewpoint.center_m - point_m).normalized()) < 0.3f) continue;
+      const int x = round_int(seen.x()), y = round_int(seen.y());
+      const float z = steady_depth_m(*other.map, x, y);
+      if (z == 0 || std::abs(z - seen.z()) > 0.1f) continue;
+      gaps_m.push_back(std::abs(normal.dot(other.crop.viewpoint.unproject(float(x), float(y), z) - point_m)));
+    }
+  }
+  if (gaps_m.size() < 20) return std::nullopt;
+  return median(gaps_m);
+}
+
+}  // namespace
+
+std::optional<std::string> implausible_depth(const View& view, const Camera& camera) {
+  std::vector<float> depths_m;
+  int rough = 0, smooth = 0;  // Pairs of neighbours that differ more, or less, as they are than with bytes swapped.
+  const std::vector<std::uint16_t>& depth = view.depth.pixels;
+  for (std::size_t i = 1; i < depth.size(); i += 23) {
+    if (view.mask.pixels[i] == 0 || depth[i] == 0 || depth[i - 1] == 0) continue;
+    depths_m.push_back(float(depth[i]) * camera.depth_unit_m);
+    const int step = std::abs(depth[i] - depth[i - 1]),
+              swapped = std::abs(std::rotl(depth[i], 8) - std::rotl(depth[i - 1], 8));
+    rough += int(step > swapped);
+    smooth += int(step < swapped);
+  }
+  if (depths_m.size() < 20) return std::nullopt;
+  if (rough > 10 + 3 * smooth) {
+    return fmt::format(
+        "{}: the depth image jumps from pixel to pixel, and would be smooth with its two bytes swapped; expected the "
+        "sensor's own 16-bit values (PNG stores the high byte first)",
+        camera.name);
+  }
+  const float median_m = median(depths_m);
+  if (median_m >= kNearestSubjectM && median_m <= kFarthestSubjectM) return std::nullopt;
+  return fmt::format("{}: with depth_unit_m {:g} the subject is {:.3g} m away; expected {:g} to {:g} m", camera.name,
+                     camera.depth_unit_m, median_m, kNearestSubjectM, kFarthestSubjectM);
+}
+
+Alignment check_alignment(std::span<const DepthMap> maps, const Rig& rig) {
+  Alignment alignment;
+  std::vector<Witness> views;
+  for (const DepthMap& map : maps) views.emplace_back(map, rig.cameras[map.camera].world_from_depth);
+  for (const Witness& view : views) alignment.disagreement_m.push_back(disagreement_m(view, views));
+  std::erase_if(views, [](const Witness& view) { return view.patches.size() < kLeastPatches; });
+  if (views.size() < 2) return alignment;
+  for (const Witness& view : views) alignment.compared.push_back(view.map->camera);
+  if (const std::optional<int> odd = odd_one_out(views)) alignment.misfit = explain(views, *odd, rig);
+  return alignment;
+}
+
+const DepthMap* find_cut_off(std::span<const DepthMap> maps) {
+  constexpr float kBeyondPx = 6;
+  for (const DepthMap& map : maps) {
+    const auto is_lost = [&](int x, int y, const Vec2& outward) {
+      if (!map.depth_m.contains(x, y) || map.depth_m(x, y) == 0) return false;
+      const Vec2 beyond = Vec2(float(x), float(y)) + kBeyondPx * outward;
+      const Vec3 point_m = map.crop.viewpoint.unproject(beyond.x(), beyond.y(), map.depth_m(x, y));
+      return std::ranges::none_of(maps, [&](const DepthMap& other) { return other.crop.locate(point_m).z() > 0; });
+    };
+    const int left = round_int(map.crop.first_px.x() + 0.5f), right = round_int(map.crop.last_px.x() - 0.5f);
+    const int top = round_int(map.crop.first_px.y() + 0.5f), bottom = round_int(map.crop.last_px.y() - 0.5f);
+    int lost = 0;
+    for (int x = 0; x < map.depth_m.width; ++x) lost += int(is_lost(x, top, {0, -1})) + int(is_lost(x, bottom, {0, 1}));
+    for (int y = 0; y < map.depth_m.height; ++y)
+      lost += int(is_lost(left, y, {-1, 0})) + int(is_lost(right, y, {1, 0}));
+    if (lost >= 3) return &map;
+  }
+  return nullptr;
+}
+
+}  // namespace vrecon

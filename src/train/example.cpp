@@ -1,0 +1,123 @@
+#include <algorithm>
+#include <numeric>
+#include <vrecon/train/example.hpp>
+
+namespace vrecon {
+namespace {
+
+constexpr std::int64_t kPairs = 6000;
+constexpr int kVolumePoints = 5000;
+constexpr std::int64_t kMostCells = 15000;  // Two thirds of a person.
+
+/// The space between two parallel planes.
+struct Slab {
+  Vec3 normal = Vec3::UnitY();
+  float low_m = -kFar, high_m = kFar;
+
+  bool contains(const Vec3& point_m, float margin_m) const {
+    return normal.dot(point_m) >= low_m + margin_m && normal.dot(point_m) <= high_m - margin_m;
+  }
+};
+
+/// Cuts a large scene down to a random slab, so that steps are short and all cores finish together.
+Slab cut_down(Observation& observation, Random& random) {
+  std::vector<Vec3i> cells = observation.cells().cells();
+  const std::int64_t spare = std::ssize(cells) - kMostCells;
+  Slab slab;
+  if (spare <= 0) return slab;
+  slab.normal = (Vec3::UnitY() + random.normal3(0.4f)).normalized();
+  std::vector<float> heights_m;
+  heights_m.reserve(cells.size());
+  for (const Vec3i& cell : cells) heights_m.push_back(slab.normal.dot(kCellM * cell.cast<float>()));
+  const auto ranked = [&](std::int64_t rank) {
+    std::ranges::nth_element(heights_m, heights_m.begin() + rank);
+    return heights_m[rank];
+  };
+  // A slab may hang over either end, so that heads and feet are seen as often as hips.
+  const std::int64_t first = random.below(spare + kMostCells) - kMostCells / 2;
+  if (first > 0) slab.low_m = ranked(std::min(first, spare));
+  if (first < spare) slab.high_m = ranked(std::max<std::int64_t>(first, 0) + kMostCells);
+  std::erase_if(cells, [&](const Vec3i& cell) { return !slab.contains(kCellM * cell.cast<float>(), 0); });
+  observation.keep_cells(cells);
+  return slab;
+}
+
+std::vector<int> choose_cameras(int ring, bool for_validation, Random& random) {
+  const float kind = for_validation ? 0 : random.uniform();
+  int count = 3;
+  if (kind > 0.78f) count = 4;
+  if (kind > 0.86f) count = 2;
+  if (kind > 0.93f) count = 1;
+  if (kind > 0.97f) count = 5 + random.below(4);
+  count = std::min(count, ring);
+
+  std::vector<int> cameras(ring);
+  std::iota(cameras.begin(), cameras.end(), 0);
+  std::ranges::shuffle(cameras, random.engine());
+  cameras.resize(count);
+  if (for_validation || random.chance(0.88f)) {
+    for (int i = 1; i < count; ++i) cameras[i] = (cameras[0] + round_int(float(i * ring) / float(count))) % ring;
+  }
+  return cameras;
+}
+
+/// Not always a rotation: half of them mirror.
+Pose random_placement(bool upright, Random& random) {
+  Pose placed_from_world = Pose::Identity();
+  placed_from_world.translate(random.normal3(0.2f));
+  // A rig's estimated `up` is a few degrees off, and now and then plain wrong.
+  if (!upright) placed_from_world.rotate(random.turn(random.chance(0.05f) ? 2 : 0.05f));
+  placed_from_world.rotate(Eigen::AngleAxisf(random.uniform(0, 2 * kPi), Vec3::UnitY()));
+  if (random.chance(0.5f)) placed_from_world.linear().col(0) *= -1;
+  return placed_from_world;
+}
+
+}  // namespace
+
+void Example::draw(const Sample& sample, bool for_validation, Random& random) {
+  const Pose placed_from_world = random_placement(for_validation, random);
+  const float scale = for_validation ? 1 : random.uniform(0.9f, 1.1f);
+  maps.resize(sample.rig.cameras.size());
+  std::size_t count = 0;
+  for (const int c : choose_cameras(int(sample.rig.cameras.size()), for_validation, random)) {
+    Camera camera = sample.rig.cameras[c];
+    camera.depth_unit_m *= scale;
+    camera.world_from_depth.translation() *= scale;
+    camera.world_from_depth = placed_from_world * camera.world_from_depth;
+    if (prepare_depth(sample.frame.views[c], camera, maps[count]) == Emptied::kNo) ++count;
+  }
+  observation.encode(std::span(maps).first(count));
+
+  points_m.clear();
+  distances_m.clear();
+  const Slab slab = for_validation ? Slab{} : cut_down(observation, random);
+  const CellLookup cells = observation.cells().lookup();
+  const auto place = [&](const Vec3& point_m) { return Vec3(placed_from_world * (scale * point_m)); };
+  const auto usable = [&](const Vec3& point_m) {
+    return slab.contains(place(point_m), 2 * kCellM) && cells.covers(place(point_m));
+  };
+  const auto add = [&](const Vec3& point_m, float distance_m) {
+    points_m.push_back(place(point_m));
+    distances_m.push_back(std::abs(distance_m) < 0.99f * kDistanceLimitM
+                              ? clamp(scale * distance_m, -kDistanceLimitM, kDistanceLimitM)
+                              : std::copysign(kDistanceLimitM, distance_m));
+  };
+  const std::int64_t stored = std::ssize(sample.points_m) / 2, start = random.below(stored);
+  for (std::int64_t i = 0; i < stored && std::ssize(points_m) < 2 * kPairs; ++i) {
+    const std::int64_t first = 2 * ((start + i) % stored);
+    if (!usable(sample.points_m[first]) || !usable(sample.points_m[first + 1])) continue;
+    for (const std::int64_t p : {first, first + 1}) add(sample.points_m[p], sample.distances_m[p]);
+  }
+  pairs = std::ssize(points_m) / 2;
+  if (pairs == 0) return;
+
+  const DistanceLattice& lattice = sample.lattice;
+  const Pose world_from_placed = placed_from_world.inverse();
+  for (int i = 0; i < kVolumePoints; ++i) {
+    const Vec3 center_m = world_from_placed * (kCellM * random.pick(observation.cells().cells()).cast<float>()) / scale;
+    const Vec3i node = floor_int(Vec3(((center_m - lattice.origin_m) / lattice.spacing_m).array() + 0.5f));
+    if (usable(lattice.position_m(node))) add(lattice.position_m(node), lattice.distance_m(node));
+  }
+}
+
+}  // namespace vrecon

@@ -1,0 +1,185 @@
+#include <ATen/TensorOperators.h>
+#include <ATen/core/grad_mode.h>
+#include <ATen/ops/from_blob.h>
+#include <ATen/ops/where.h>
+#include <torch/csrc/autograd/autograd.h>
+
+#include <numeric>
+#include <vrecon/core/parallel.hpp>
+#include <vrecon/implicit/geonet.hpp>
+#include <vrecon/train/example.hpp>
+#include <vrecon/train/trainer.hpp>
+
+#include "implicit/geonet_module.hpp"
+#include "train/optimizer.hpp"
+
+namespace vrecon {
+namespace {
+
+constexpr const char* kCheckpointFile = "checkpoint.safetensors";
+constexpr const char* kCheckpointFormat = "vrecon-geonet-checkpoint-1";
+
+struct Answers {
+  at::Tensor predicted_mm, true_mm;
+};
+
+/// A prediction beyond the limit is right where the truth is at the limit too.
+Answers predict(const GeoNetModule& network, Example& example) {
+  const at::Tensor cells = network.describe_cells(example.observation);
+  const at::Tensor predicted = network.distances_m(example.observation, cells, example.points_m);
+  const at::Tensor truth = at::from_blob(example.distances_m.data(), {std::ssize(example.distances_m)});
+  const at::Tensor beyond = (truth.abs() >= kDistanceLimitM).logical_and(predicted.detach() * truth > truth * truth);
+  return {1000 * at::where(beyond, truth, predicted), 1000 * truth};
+}
+
+/// L1 on the distance, weighing most near the surface, and on its change within each pair, which makes normals right.
+at::Tensor loss_of(const Answers& answers, std::int64_t pairs) {
+  const auto squash = [](const at::Tensor& mm, double knee_mm) {
+    return mm.sign() * knee_mm * (mm.abs() / knee_mm).log1p();
+  };
+  const auto error = [&](std::int64_t begin, std::int64_t end, double knee_mm) {
+    return squash(answers.predicted_mm.slice(0, begin, end), knee_mm) -
+           squash(answers.true_mm.slice(0, begin, end), knee_mm);
+  };
+  const at::Tensor near = error(0, 2 * pairs, 10).view({pairs, 2});
+  const at::Tensor volume = error(2 * pairs, answers.true_mm.size(0), 20);
+  return near.abs().mean() + 0.7 * (near.select(1, 0) - near.select(1, 1)).abs().mean() +
+         0.5 * volume.abs().sum() / std::max<std::int64_t>(1, volume.size(0));
+}
+
+std::vector<Path> sample_files(const Path& folder) {
+  std::vector<Path> files = list_files(folder, {".safetensors"});
+  if (files.empty()) throw Error("{} has no samples; expected what vrecon-simulate --samples writes", folder.string());
+  return files;
+}
+
+Validation validate(const GeoNetModule& network, const std::vector<Path>& files) {
+  std::vector<Eigen::Vector3d> figures(files.size(), Eigen::Vector3d::Zero());
+  parallel_for(std::ssize(files), [&](std::int64_t i) {
+    const at::NoGradGuard no_gradients;
+    Random random(0, std::uint32_t(i));
+    Example example;
+    example.draw(read_sample(files[i]), true, random);
+    if (example.pairs == 0) return;
+    const auto [predicted, truth] = predict(network, example);
+    figures[i] = {(predicted - truth).slice(0, 0, 2 * example.pairs).abs().mean().item<double>(),
+                  (predicted * truth < 0).slice(0, 2 * example.pairs).to(at::kFloat).mean().item<double>(), 1};
+  });
+  const auto sum = std::accumulate(figures.begin(), figures.end(), Eigen::Vector3d(0, 0, 0));
+  return {sum[0] / sum[2], 100 * sum[1] / sum[2]};
+}
+
+class Training {
+ public:
+  Training(const Path& samples, const TrainOptions& options)
+      : options_(options),
+        files_(sample_files(samples / "train")),
+        network_(options.seed),
+        optimizer_(network_.parameters()),
+        examples_(options.batch) {
+    if (options.start_from) network_.load(*options.start_from / kGeoNetFile);
+    for (const auto& [name, tensor] : network_.parameters()) tensors_.push_back(tensor);
+  }
+
+  const GeoNetModule& network() const { return network_; }
+
+  /// Returns the loss.
+  double step(int number) {
+    std::vector<std::vector<at::Tensor>> gradients(examples_.size());
+    std::vector<double> losses(examples_.size());
+    parallel_for(options_.batch, [&](std::int64_t i) {
+      Random random(options_.seed, std::uint32_t(std::int64_t{number} * options_.batch + i));
+      draw(examples_[i], random);
+      const at::Tensor loss = loss_of(predict(network_, examples_[i]), examples_[i].pairs);
+      gradients[i] = torch::autograd::grad({loss}, tensors_);
+      losses[i] = loss.item<double>();
+      // A scene with one camera has ten times the usual error; it must not have ten times the say.
+      double size2 = 0;
+      for (const at::Tensor& gradient : gradients[i]) size2 += std::pow(gradient.norm().item<double>(), 2);
+      for (at::Tensor& gradient : gradients[i]) gradient.div_(std::sqrt(size2) + 1e-9);
+    });
+    const double loss = std::reduce(losses.begin(), losses.end()) / options_.batch;
+    if (!std::isfinite(loss)) throw Error("the loss is not finite at step {}; try a lower learning rate", number);
+    parallel_for(std::ssize(tensors_), [&](std::int64_t t) {
+      for (std::size_t i = 1; i < gradients.size(); ++i) gradients[0][t].add_(gradients[i][t]);
+    });
+    const float done = float(number - 1) / float(options_.steps);
+    optimizer_.step(gradients[0], options_.learning_rate * std::min(float(number) / 50, 1 - done), number);
+    return loss;
+  }
+
+  void save(const Path& out, int step) const {
+    TensorFile file;
+    file.metadata = {{"format", kCheckpointFormat}, {"settings", settings()}};
+    file.set<std::int32_t>("step", std::array{step});
+    store(network_.parameters(), file);
+    store(optimizer_.state(), file);
+    file.write(out / kCheckpointFile);
+    network_.save(out / kGeoNetFile);
+  }
+
+  /// Returns the steps already taken.
+  int resume(const Path& out) const {
+    if (!std::filesystem::exists(out / kCheckpointFile)) {
+      if (!std::filesystem::exists(out / kGeoNetFile)) return 0;
+      throw Error("{} holds weights that training would overwrite; choose another folder", out.string());
+    }
+    TensorFile file = TensorFile::read(out / kCheckpointFile);
+    file.expect_format(kCheckpointFormat);
+    if (file.metadata["settings"] != settings()) {
+      throw Error("{} holds a run with {}, not {}; give those options to go on with it, or choose another folder",
+                  out.string(), file.metadata["settings"], settings());
+    }
+    restore(network_.parameters(), file);
+    restore(optimizer_.state(), file);
+    network_.save(out / kGeoNetFile);
+    return file.get<std::int32_t>("step").at(0);
+  }
+
+ private:
+  std::string settings() const {
+    return fmt::format("{} steps, batch {}, learning rate {}, seed {}", options_.steps, options_.batch,
+                       options_.learning_rate, options_.seed);
+  }
+
+  void draw(Example& example, Random& random) const {
+    for (int attempt = 0; attempt < 100; ++attempt) {
+      example.draw(read_sample(random.pick(files_)), false, random);
+      if (example.pairs > 0) return;
+    }
+    throw Error("the cameras see nothing in 100 samples in a row from {}", files_[0].parent_path().string());
+  }
+
+  TrainOptions options_;
+  std::vector<Path> files_;
+  GeoNetModule network_;
+  Optimizer optimizer_;
+  std::vector<at::Tensor> tensors_;
+  std::vector<Example> examples_;
+};
+
+}  // namespace
+
+Validation train_geonet(const Path& samples, const Path& out, const TrainOptions& options,
+                        const std::function<void(const Checkpoint&)>& on_checkpoint, const Progress& progress) {
+  if (options.steps < 1 || options.batch < 1 || options.checkpoint_steps < 1 || !(options.learning_rate > 0)) {
+    throw Error("the steps, batch, checkpoint steps and learning rate must all be above 0");
+  }
+  Training training(samples, options);
+  const std::vector<Path> unseen = sample_files(samples / "validation");
+  int saved = training.resume(out);
+  std::optional<Validation> validation;
+  double loss = 0;
+  for (int step = saved + 1; step <= options.steps; ++step) {
+    loss += training.step(step);
+    if (progress) progress(step, options.steps);
+    if (step % options.checkpoint_steps != 0 && step != options.steps) continue;
+    training.save(out, step);
+    validation = validate(training.network(), unseen);
+    const int taken = step - std::exchange(saved, step);
+    if (on_checkpoint) on_checkpoint({step, std::exchange(loss, 0) / taken, *validation});
+  }
+  return validation ? *validation : validate(training.network(), unseen);
+}
+
+}  // namespace vrecon
