@@ -49,7 +49,8 @@ target_compile_definitions(hwy::hwy INTERFACE
 vrecon_library(core
   core/files.cpp core/mesh.cpp core/tensor_file.cpp core/voxel_grid.cpp
   sensor/alignment.cpp sensor/depth_filter.cpp sensor/depth_map.cpp sensor/intake.cpp sensor/lens.cpp sensor/rig.cpp
-  fusion/tsdf.cpp
+  fusion/deformation.cpp fusion/deformation_graph.cpp fusion/sliding_fusion.cpp fusion/tracking.cpp fusion/tsdf.cpp
+  fusion/view_surface.cpp
   surface/cleanup.cpp surface/coloring.cpp surface/cube_cases.cpp surface/marching_cubes.cpp surface/render.cpp
   surface/sampling.cpp
   metrics/comparison.cpp metrics/surface_samples.cpp metrics/triangle_tree.cpp

@@ -30,7 +30,9 @@ int main(int argc, char** argv) {
     app.add_option("CAPTURE", capture, "A folder with rig.json and each camera's images")->required();
     app.add_option("-o,--out", out, "The folder for NNNNNN.ply, report.json and preview.png")->required();
     app.add_option("--frames", frames, "A:B, the frames numbered from A up to, but without, B");
-    app.add_option("--window", options.window, "Frames that go into one mesh");
+    app.add_option("--window", options.window, "Frames fused into each mesh: 1, 3, 5 or 7");
+    app.add_flag_callback(
+        "--no-look-ahead", [&] { options.look_ahead = false; }, "Fuse only earlier frames, as live use would");
     cli::add_choice(app, "--surface", options.surface,
                     {{"network", SurfaceMethod::kNetwork}, {"tsdf", SurfaceMethod::kTsdf}},
                     "tsdf leaves open what no camera measured");

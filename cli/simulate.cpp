@@ -14,6 +14,7 @@ struct Arguments {
   Path out;
   std::optional<Path> assets, meshes;
   std::optional<int> frames, samples;
+  bool clips = false;
   CastOptions cast;
   TakeOptions take;
 };
@@ -23,7 +24,7 @@ void make_samples(const Arguments& arguments, int count, const std::optional<Cas
   if (cast) scenes = scenes_of(*cast);
   if (arguments.meshes) scenes = scenes_in(*arguments.meshes);
   if (!scenes) throw Error("--samples needs figures to record; give --assets or --meshes");
-  bake_samples(scenes, count, arguments.take.seed, arguments.out, cli::progress_bar("Baking"));
+  bake_samples(scenes, count, arguments.clips, arguments.take.seed, arguments.out, cli::progress_bar("Baking"));
   fmt::print("{} training samples in {}\n", count, arguments.out.string());
 }
 
@@ -55,6 +56,7 @@ void declare(CLI::App& app, Arguments& arguments) {
   auto* samples =
       app.add_option("--samples", arguments.samples, "Write this many samples for vrecon-train, not a capture")
           ->check(CLI::Range(1, 10'000'000));
+  app.add_flag("--clips", arguments.clips, "Make the samples three frames long, with colour")->needs(samples);
   app.add_option("--frames", arguments.frames, "How many (default: 12, or one for each of --meshes)")
       ->check(CLI::Range(1, 100'000))
       ->excludes(samples);

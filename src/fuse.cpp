@@ -54,7 +54,7 @@ class Run {
         if (more) reading = read_ahead();
         deliver(read.frame ? reconstructor_.push(*read.frame) : reconstructor_.flush());
       } catch (const FrameError& error) {
-        report_.add_error(error);
+        report_.add_error(error.frame(), error.what());
         if (more && !reading.valid()) reading = read_ahead();
       }
       done_ += int(more);
@@ -63,8 +63,14 @@ class Run {
     await_writing();
   }
 
-  FuseSummary finish(const std::optional<std::string>& stopped_by) {
-    if (stopped_by && !shown_) return {};  // Nothing was replaced, so an earlier run's report still holds.
+  /// Saves what can be saved of a run that an error has ended.
+  void abandon(const Error& error) {
+    deliver(reconstructor_.flush());
+    await_writing();
+    if (shown_) finish(error.what());  // Otherwise nothing was replaced, and an earlier run's report still holds.
+  }
+
+  FuseSummary finish(const std::optional<std::string>& stopped_by = {}) {
     if (!stale_.empty()) {
       report_.add_warning(fmt::format("{} also holds an earlier run's meshes, for frame(s) {}", out_.string(),
                                       describe_frames({stale_.begin(), stale_.end()})));
@@ -128,10 +134,10 @@ FuseSummary fuse(FrameSource& source, const Path& out, const ReconstructorOption
   try {
     run.reconstruct_all(progress);
   } catch (const Error& error) {
-    run.finish(error.what());
+    run.abandon(error);
     throw;
   }
-  return run.finish(std::nullopt);
+  return run.finish();
 }
 
 }  // namespace vrecon

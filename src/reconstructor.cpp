@@ -1,6 +1,7 @@
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/progress.hpp>
-#include <vrecon/fusion/tsdf.hpp>
+#include <vrecon/fusion/sliding_fusion.hpp>
+#include <vrecon/fusion/sliding_window.hpp>
 #include <vrecon/implicit/geonet.hpp>
 #include <vrecon/reconstructor.hpp>
 #include <vrecon/sensor/intake.hpp>
@@ -15,7 +16,9 @@ namespace {
 constexpr int kSmoothingPasses = 3;
 
 const ReconstructorOptions& validated(const ReconstructorOptions& options) {
-  if (options.window != 1) throw Error("the window is {} frames; expected 1", options.window);
+  if (options.window < 1 || options.window > kMaxWindow || options.window % 2 == 0) {
+    throw Error("the window is {} frames; expected an odd number from 1 to {}", options.window, kMaxWindow);
+  }
   if (!(options.voxel_m > 0.000999f && options.voxel_m < 0.020001f)) {
     throw Error("the voxel size is {:g} mm; expected 1 to 20", 1000 * options.voxel_m);
   }
@@ -24,43 +27,78 @@ const ReconstructorOptions& validated(const ReconstructorOptions& options) {
   return options;
 }
 
+/// A frame in the window.
+struct HeldFrame : TrackableFrame {
+  FrameResult result;  ///< What is known before its turn.
+  std::vector<Image<Rgb>> photos;
+};
+using Window = SlidingWindow<HeldFrame>;
+
+Window make_window(const ReconstructorOptions& options) {
+  const int ahead = options.look_ahead ? options.window / 2 : 0;
+  return {options.window - 1 - ahead, ahead};
+}
+
 }  // namespace
 
 class Reconstructor::Pipeline {
  public:
-  Pipeline(const Rig& rig, const ReconstructorOptions& options) : options_(validated(options)), intake_(rig) {
+  Pipeline(const Rig& rig, const ReconstructorOptions& options)
+      : options_(validated(options)), intake_(rig), window_(make_window(options)) {
     if (options.surface == SurfaceMethod::kNetwork) {
       geonet_.emplace(options.weights_folder.value_or(default_weights_folder()));
     }
   }
 
   std::vector<FrameResult> push(const FrameSet& frame) {
-    FrameResult result{frame.number};
-    try {
-      reconstruct(frame, result);
-    } catch (const FrameError& error) {
-      throw error.in_frame(frame.number);
-    }
-    ready_.push_back(std::move(result));
-    return flush();
+    const Stopwatch clock;
+    HeldFrame& held = window_.blank();
+    const Findings findings = intake_.prepare(frame, held.maps);
+    if (options_.window > 1) held.build_surfaces();
+    held.photos.resize(frame.views.size());
+    for (std::size_t c = 0; c < frame.views.size(); ++c) held.photos[c] = frame.views[c].color;
+    held.result = {.number = frame.number,
+                   .warnings = findings.warnings,
+                   .times = {{"prepare_depth", clock.seconds()}},
+                   .disagreement_m = findings.disagreement_m};
+    std::vector<FrameResult> results;
+    window_.push(frame.number, [&](const Window::Turn& turn) { results.push_back(take(turn)); });
+    return results;
   }
 
-  std::vector<FrameResult> flush() { return std::exchange(ready_, {}); }
+  std::vector<FrameResult> flush() {
+    std::vector<FrameResult> results;
+    window_.flush([&](const Window::Turn& turn) { results.push_back(take(turn)); });
+    return results;
+  }
 
  private:
-  void reconstruct(const FrameSet& frame, FrameResult& result) {
+  FrameResult take(const Window::Turn& turn) {
+    FrameResult result = turn.current->result;
+    try {
+      reconstruct(turn, result);
+    } catch (const FrameError& error) {
+      result.error = error.what();
+    }
+    return result;
+  }
+
+  void reconstruct(const Window::Turn& turn, FrameResult& result) {
     Stopwatch clock;
     const auto finish = [&](const char* stage) { result.times.push_back({stage, clock.lap()}); };
-    intake_.prepare(frame, prepared_);
-    result.warnings = prepared_.warnings;
-    result.disagreement_m = prepared_.disagreement_m;
-    const std::span<const DepthMap> maps = prepared_.maps;
-    finish("prepare_depth");
+    std::span<const DepthMap> maps = turn.current->maps;
     if (maps.empty()) {
       result.warnings.emplace_back("no mesh: no camera has depth on a subject");
       return;
     }
 
+    if (!turn.before.empty() || !turn.after.empty()) {
+      using Frames = std::vector<const TrackableFrame*>;
+      result.tracked_share = fuse_window(*turn.current, Frames(turn.before.begin(), turn.before.end()),
+                                         Frames(turn.after.begin(), turn.after.end()), fused_);
+      maps = fused_;
+      finish("sliding_fusion");
+    }
     if (geonet_) {
       observation_.encode(maps);
       finish("encode_psdf");
@@ -85,18 +123,18 @@ class Reconstructor::Pipeline {
     const Adjacency adjacency(mesh);
     if (geonet_) smooth(mesh, adjacency, kSmoothingPasses);
     finish("clean_up");
-    color_vertices(mesh, adjacency, intake_.upright_rig(), frame, options_.voxel_m);
+    color_vertices(mesh, adjacency, intake_.upright_rig(), turn.current->photos, options_.voxel_m);
     for (Vec3& vertex : mesh.vertices) vertex = intake_.world_from_upright() * vertex;
     finish("color");
   }
 
   ReconstructorOptions options_;
   Intake intake_;
+  Window window_;
   std::optional<GeoNet> geonet_;
-  PreparedFrame prepared_;
+  std::vector<DepthMap> fused_;
   Observation observation_;
   VoxelGrid grid_;
-  std::vector<FrameResult> ready_;
 };
 
 Reconstructor::Reconstructor(const Rig& rig, const ReconstructorOptions& options)

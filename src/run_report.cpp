@@ -28,6 +28,7 @@ std::string describe_frames(const std::vector<std::int64_t>& numbers) {
 
 RunReport::RunReport(const Rig& rig, const ReconstructorOptions& options)
     : options_({{"window", options.window},
+                {"look_ahead", options.look_ahead},
                 {"surface", options.surface == SurfaceMethod::kTsdf ? "tsdf" : "network"},
                 {"voxel_mm", rounded(1000 * options.voxel_m, 1e3)},
                 {"device", "cpu"},
@@ -39,9 +40,12 @@ RunReport::RunReport(const Rig& rig, const ReconstructorOptions& options)
 bool RunReport::is_own(const Path& file) { return file_starts_with(file, kOpening); }
 
 void RunReport::add(const FrameResult& result) {
+  if (result.error) {
+    add_error(result.number, *result.error);
+    return;
+  }
   const bool made = !result.mesh.faces.empty();
   meshes_ += int(made);
-  numbers_.push_back(result.number);
   for (const std::string& warning : result.warnings) frame_warnings_[warning].push_back(result.number);
   double seconds = 0;
   for (const StageTime& time : result.times) {
@@ -51,29 +55,30 @@ void RunReport::add(const FrameResult& result) {
   for (std::size_t c = 0; c < result.disagreement_m.size(); ++c) {
     if (const std::optional<float> gap_m = result.disagreement_m[c]) disagreements_m_[c].push_back(*gap_m);
   }
-  frames_.push_back({{"number", result.number},
-                     {"mesh", made ? Json(frame_name(result.number) + ".ply") : Json()},
-                     {"vertices", result.mesh.vertices.size()},
-                     {"faces", result.mesh.faces.size()},
-                     {"seconds", rounded(seconds, 1e4)},
-                     {"warnings", result.warnings}});
+  frames_[result.number] = {
+      {"number", result.number},
+      {"mesh", made ? Json(frame_name(result.number) + ".ply") : Json()},
+      {"vertices", result.mesh.vertices.size()},
+      {"faces", result.mesh.faces.size()},
+      {"seconds", rounded(seconds, 1e4)},
+      {"tracked_share", result.tracked_share ? Json(rounded(*result.tracked_share, 1e3)) : Json()},
+      {"warnings", result.warnings}};
 }
 
-void RunReport::add_error(const FrameError& error) {
-  errors_.push_back(fmt::format("frame {} is skipped: {}", error.frame(), error.what()));
-  numbers_.push_back(error.frame());
-  frames_.push_back({{"number", error.frame()}, {"mesh", nullptr}, {"error", error.what()}});
+void RunReport::add_error(std::int64_t number, const std::string& error) {
+  errors_.push_back(fmt::format("frame {} is skipped: {}", number, error));
+  frames_[number] = {{"number", number}, {"mesh", nullptr}, {"error", error}};
 }
 
 FuseSummary RunReport::summary() const {
-  FuseSummary summary{std::ssize(numbers_), meshes_, clock_.seconds(), run_warnings_, errors_};
+  FuseSummary summary{std::ssize(frames_), meshes_, clock_.seconds(), run_warnings_, errors_};
   for (const auto& [warning, numbers] : frame_warnings_) {
     summary.warnings.push_back(
         fmt::format("{} (frame{} {})", warning, numbers.size() > 1 ? "s" : "", describe_frames(numbers)));
   }
   std::vector<std::int64_t> before_gaps;
-  for (std::size_t i = 1; i < numbers_.size(); ++i) {
-    if (numbers_[i] - numbers_[i - 1] > 1) before_gaps.push_back(numbers_[i - 1]);
+  for (const auto& [number, frame] : frames_) {
+    if (number != frames_.rbegin()->first && !frames_.contains(number + 1)) before_gaps.push_back(number);
   }
   if (!before_gaps.empty()) {
     summary.warnings.push_back("the numbering has a gap after frame " + describe_frames(before_gaps));
@@ -94,6 +99,8 @@ void RunReport::write(const Path& file, const std::optional<std::string>& stoppe
     std::ranges::sort(gaps_m);
     disagreement[cameras_[c]] = gaps_m.empty() ? Json() : Json(rounded(1000 * gaps_m[gaps_m.size() / 2], 100));
   }
+  Json frames = Json::array();
+  for (const auto& [number, frame] : frames_) frames.push_back(frame);
   const Json report = {{"format", "vrecon-report-1"},
                        {"vrecon", VRECON_VERSION},
                        {"options", options_},
@@ -104,7 +111,7 @@ void RunReport::write(const Path& file, const std::optional<std::string>& stoppe
                        {"disagreement_mm", disagreement},
                        {"warnings", all.warnings},
                        {"errors", all.errors},
-                       {"frames", frames_}};
+                       {"frames", frames}};
   write_file(file, report.dump(1, ' ', false, Json::error_handler_t::replace) + "\n");
 }
 

@@ -19,7 +19,7 @@ class RunReport {
   static bool is_own(const Path& file);
 
   void add(const FrameResult& result);
-  void add_error(const FrameError& error);
+  void add_error(std::int64_t number, const std::string& error);
   void add_warning(const std::string& warning) { run_warnings_.push_back(warning); }
 
   /// Counts time that was spent beside the computing.
@@ -35,10 +35,10 @@ class RunReport {
 
   Stopwatch clock_;
   std::vector<std::string> cameras_, run_warnings_, errors_;
-  Json options_, frames_ = Json::array(), stages_ = Json::object();
+  Json options_, stages_ = Json::object();
   std::map<std::string, double> overlapped_;
   std::map<std::string, std::vector<std::int64_t>> frame_warnings_;
-  std::vector<std::int64_t> numbers_;
+  std::map<std::int64_t, Json> frames_;
   std::vector<std::vector<float>> disagreements_m_;
   std::int64_t meshes_ = 0;
 };

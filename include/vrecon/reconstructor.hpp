@@ -15,7 +15,12 @@ enum class SurfaceMethod : std::uint8_t {
 enum class Device : std::uint8_t { kAuto, kCpu, kCuda };
 
 struct ReconstructorOptions {
-  int window = 1;  ///< Frames that go into one mesh. It must be 1.
+  int window = 3;  ///< Frames that are fused into each mesh: 1, 3, 5 or 7.
+
+  /// The window is centred on its frame, which so waits for (window - 1) / 2 more. Without look-ahead the window ends
+  /// at its frame, and every push gives that frame's mesh.
+  bool look_ahead = true;
+
   SurfaceMethod surface = SurfaceMethod::kNetwork;
   float voxel_m = 0.005f;  ///< From 1 to 20 mm. Time and the number of faces grow with its inverse square.
   Device device = Device::kAuto;
@@ -29,7 +34,9 @@ struct StageTime {
 
 struct FrameResult {
   std::int64_t number = 0;
-  Mesh mesh;  ///< In the rig's world. Empty if nobody was in the frame; a warning then says why.
+  Mesh mesh;                         ///< In the rig's world. Empty if nobody was in the frame; a warning then says why.
+  std::optional<std::string> error;  ///< Why this frame could not be made, such as a scene beyond the limits.
+  std::optional<float> tracked_share;  ///< Of its surface, in the neighbouring frames; none if it had none.
   std::vector<std::string> warnings;
   std::vector<StageTime> times;
 
@@ -50,10 +57,10 @@ class Reconstructor {
   Reconstructor& operator=(Reconstructor&&) noexcept;
 
   /// Returns the results that have become ready, in order.
-  /// Throws an Error if the frame shows that the rig is wrong, and a FrameError if only this frame cannot be made.
+  /// Frame numbers must rise. Throws an Error if the frame does not fit the rig, or shows that the rig is wrong.
   std::vector<FrameResult> push(const FrameSet& frame);
 
-  /// Returns the results that are still held back. Call it after the last frame.
+  /// Returns the results that are still held back. Call it after the last frame; a new take may follow.
   std::vector<FrameResult> flush();
 
  private:

@@ -25,7 +25,11 @@ const char* describe(Emptied step) {
 }  // namespace
 
 Intake::Intake(const Rig& rig)
-    : rig_(rig), upright_(rig), depth_proven_(rig.cameras.size()), pose_proven_(rig.cameras.size()) {
+    : rig_(rig),
+      upright_(rig),
+      depth_proven_(rig.cameras.size()),
+      pose_proven_(rig.cameras.size()),
+      had_color_(rig.cameras.size()) {
   validate(rig);
   const Vec3 up = up_direction(rig), side = up.unitOrthogonal();
   world_from_upright_.linear() << side, up, side.cross(up);
@@ -38,53 +42,59 @@ Intake::Intake(const Rig& rig)
   }
 }
 
-void Intake::prepare(const FrameSet& frame, PreparedFrame& prepared) {
+Findings Intake::prepare(const FrameSet& frame, std::vector<DepthMap>& maps) {
   validate(frame, rig_);
   const int count = int(frame.views.size());
-  prepared.warnings.clear();
-  prepared.maps.resize(count);
+  Findings findings;
+  maps.resize(count);
   std::vector<Emptied> steps(count);
   std::vector<std::optional<std::string>> doubts(count);
   parallel_for(count, [&](std::int64_t c) {
     doubts[c] = implausible_depth(frame.views[c], rig_.cameras[c]);
-    steps[c] = prepare_depth(frame.views[c], upright_.cameras[c], prepared.maps[c]);
-    prepared.maps[c].camera = int(c);
+    steps[c] = prepare_depth(frame.views[c], upright_.cameras[c], maps[c]);
+    maps[c].camera = int(c);
   });
   for (int c = 0; c < count; ++c) {
     const std::string& name = rig_.cameras[c].name;
     if (const std::optional<std::string>& doubt = doubts[c]) {
       if (!depth_proven_[c]) throw Error("{}", *doubt);
-      prepared.warnings.push_back(*doubt);
+      findings.warnings.push_back(*doubt);
     } else if (steps[c] == Emptied::kNo) {
       depth_proven_[c] = true;
     }
-    if (steps[c] != Emptied::kNo) prepared.warnings.push_back(fmt::format("{}: {}", name, describe(steps[c])));
+    if (steps[c] != Emptied::kNo) findings.warnings.push_back(fmt::format("{}: {}", name, describe(steps[c])));
+    if (!frame.views[c].color.empty()) {
+      had_color_[c] = true;
+    } else if (had_color_[c] && steps[c] == Emptied::kNo) {
+      findings.warnings.push_back(name + ": no colour image for this frame");
+    }
   }
-  std::erase_if(prepared.maps, [&](const DepthMap& map) { return steps[map.camera] != Emptied::kNo; });
-  check_fit(prepared);
-  if (const auto* cut = find_cut_off(prepared.maps)) {
-    prepared.warnings.push_back(
+  std::erase_if(maps, [&](const DepthMap& map) { return steps[map.camera] != Emptied::kNo; });
+  check_fit(maps, findings);
+  if (const auto* cut = find_cut_off(maps)) {
+    findings.warnings.push_back(
         fmt::format("{}: the subject runs out of the image where no other camera sees it, so the mesh is cut off there",
                     rig_.cameras[cut->camera].name));
   }
+  return findings;
 }
 
-void Intake::check_fit(PreparedFrame& prepared) {
-  const Alignment alignment = check_alignment(prepared.maps, rig_);
+void Intake::check_fit(std::span<const DepthMap> maps, Findings& findings) {
+  const Alignment alignment = check_alignment(maps, rig_);
   if (alignment.misfit) {
     if (!std::ranges::all_of(alignment.compared, [&](int camera) { return pose_proven_[camera]; })) {
       throw Error("{}", *alignment.misfit);
     }
-    prepared.warnings.emplace_back("the cameras' views do not fit together, as they did earlier (did one move?)");
+    findings.warnings.emplace_back("the cameras' views do not fit together, as they did earlier (did one move?)");
   } else {
     for (const int camera : alignment.compared) pose_proven_[camera] = true;
   }
-  prepared.disagreement_m.assign(rig_.cameras.size(), std::nullopt);
-  for (std::size_t m = 0; m < prepared.maps.size(); ++m) {
-    const int camera = prepared.maps[m].camera;
-    prepared.disagreement_m[camera] = alignment.disagreement_m[m];
+  findings.disagreement_m.assign(rig_.cameras.size(), std::nullopt);
+  for (std::size_t m = 0; m < maps.size(); ++m) {
+    const int camera = maps[m].camera;
+    findings.disagreement_m[camera] = alignment.disagreement_m[m];
     if (alignment.disagreement_m[m].value_or(0) > kLargeDisagreementM) {
-      prepared.warnings.push_back(
+      findings.warnings.push_back(
           fmt::format("{}: its surface is more than {:g} mm from the other cameras'; check its calibration and timing",
                       rig_.cameras[camera].name, 1000 * kLargeDisagreementM));
     }

@@ -96,16 +96,17 @@ std::vector<Vec3> spread(const Sums& sums, const Adjacency& adjacency) {
 
 }  // namespace
 
-void color_vertices(Mesh& mesh, const Adjacency& adjacency, const Rig& rig, const FrameSet& frame, float spacing_m) {
+void color_vertices(Mesh& mesh, const Adjacency& adjacency, const Rig& rig, std::span<const Image<Rgb>> photos,
+                    float spacing_m) {
   mesh.colors.clear();
-  if (std::ranges::all_of(frame.views, [](const View& view) { return view.color.empty(); })) return;
+  if (std::ranges::all_of(photos, &Image<Rgb>::empty)) return;
   const std::int64_t count = std::ssize(mesh.vertices);
   const std::vector<Vec3> normals = vertex_normals(mesh);
   Sums sums(count, Eigen::Vector4f::Zero());
   std::vector<Vec3> seen(count);
-  for (std::size_t c = 0; c < frame.views.size(); ++c) {
-    if (frame.views[c].color.empty()) continue;
-    AddPhoto kernel{rig.cameras[c].color_viewpoint(), frame.views[c].color.view(), mesh.vertices.data(), normals.data(),
+  for (std::size_t c = 0; c < photos.size(); ++c) {
+    if (photos[c].empty()) continue;
+    AddPhoto kernel{rig.cameras[c].color_viewpoint(), photos[c].view(), mesh.vertices.data(), normals.data(),
                     seen.data()};
     parallel_for(count, [&](std::int64_t v) { seen[v] = kernel.viewpoint.project(mesh.vertices[v]); });
     Image<float> nearest_m;

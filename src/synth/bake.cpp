@@ -71,12 +71,15 @@ RingOptions random_ring(const Box& subject, Random& random) {
 
 }  // namespace
 
-Sample bake_sample(const Mesh& mesh, Random& random) {
+Sample bake_sample(const Performance& performance, bool clip, Random& random) {
+  const float frame_s = clip ? random.log_uniform(0.015f, 0.06f) : 0;
+  const Mesh mesh = performance(frame_s);
   const Box box = bounds(mesh);
   check_scene_size(box);
   const RayScene scene(mesh);
   Sample sample;
-  const RingOptions ring = random_ring(box, random);
+  RingOptions ring = random_ring(box, random);
+  if (clip) ring.cameras /= 2;
   sample.rig = make_ring(box.center(), ring, random);
 
   SensorModel sensor = SensorModel::random(random);
@@ -88,9 +91,21 @@ Sample bake_sample(const Mesh& mesh, Random& random) {
     sensor.mask_wobble_px = px_per_m * random.uniform(0, 0.008f);
     sensor.bias_m = random.uniform(0, 0.004f);
   }
-  for (const Camera& camera : sample.rig.cameras) {
-    const auto camera_seed = static_cast<std::uint32_t>(random.engine()());
-    sample.frame.views.push_back(record(mesh, scene, camera, sensor, camera_seed, random));
+  std::vector<std::uint32_t> camera_seeds;
+  const auto record_all = [&](const Mesh& posed, const RayScene& rays, bool colored) {
+    FrameSet frame;
+    for (const Camera& camera : sample.rig.cameras) {
+      const std::size_t c = frame.views.size();
+      if (c == camera_seeds.size()) camera_seeds.push_back(static_cast<std::uint32_t>(random.engine()()));
+      frame.views.push_back(record(posed, rays, camera, sensor, camera_seeds[c], random));
+      if (!colored) frame.views[c].color = {};
+    }
+    return frame;
+  };
+  sample.frame = record_all(mesh, scene, clip);
+  for (int side = 0; clip && side < 2; ++side) {
+    const Mesh neighbour = performance(2 * float(side) * frame_s);
+    sample.neighbours.push_back(record_all(neighbour, RayScene(neighbour), false));
   }
   if (rough || random.chance(0.15f))
     miscalibrate(sample.rig, box.center(), random.uniform(0, rough ? 0.01f : 0.003f), random);
@@ -105,13 +120,17 @@ Sample bake_sample(const Mesh& mesh, Random& random) {
     }
   }
   sample.lattice = label_lattice(labeller, box, random);
+  if (clip) {
+    sample.surface = outer;
+    sample.surface.colors.resize(outer.vertices.size(), kUnpaintedColor);
+  }
   return sample;
 }
 
 SceneMaker scenes_of(const Cast& cast) {
   return [&cast](Split split, Random& random) {
     const CastOptions options{random.chance(0.22f) ? 2 : 1, random.chance(0.25f), split};
-    return cast.perform(options, random)(0);
+    return cast.perform(options, random);
   };
 }
 
@@ -127,11 +146,11 @@ SceneMaker scenes_in(const Path& folder) {
     const Eigen::AngleAxisf turn(random.uniform(0, 2 * kPi), Vec3::UnitY());
     const Vec3 center = bounds(mesh).center();
     for (Vec3& p : mesh.vertices) p = turn * (p - center);
-    return mesh;
+    return [mesh](float) { return mesh; };
   };
 }
 
-void bake_samples(const SceneMaker& make_scene, int count, std::uint32_t seed, const Path& folder,
+void bake_samples(const SceneMaker& make_scene, int count, bool clips, std::uint32_t seed, const Path& folder,
                   const Progress& progress) {
   const int validation_count = (count + 39) / 40, total = count + validation_count;
   std::mutex progress_mutex;
@@ -139,12 +158,12 @@ void bake_samples(const SceneMaker& make_scene, int count, std::uint32_t seed, c
   parallel_for(total, [&](std::int64_t i) {
     const bool validation = i < validation_count;
     const auto number = static_cast<std::uint32_t>(validation ? i : i - validation_count);
-    const Path path =
-        folder / (validation ? "validation" : "train") / fmt::format("{}-{:06}.safetensors", seed, number);
+    const Path path = folder / (validation ? "validation" : "train") /
+                      fmt::format("{}{}-{:06}.safetensors", clips ? kClipPrefix : "", seed, number);
     if (!std::filesystem::exists(path)) {
-      Random random(seed, 2 * number + (validation ? 1 : 0));
-      const Mesh mesh = make_scene(validation ? Split::kValidation : Split::kTraining, random);
-      write_sample(path, bake_sample(mesh, random));
+      Random random(seed, 2 * number + (validation ? 1 : 0) + (clips ? 1U << 31U : 0));
+      const Performance scene = make_scene(validation ? Split::kValidation : Split::kTraining, random);
+      write_sample(path, bake_sample(scene, clips, random));
     }
     const std::scoped_lock lock(progress_mutex);
     if (progress) progress(++done, total);

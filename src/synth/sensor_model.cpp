@@ -31,7 +31,7 @@ Eigen::AlignedBox2i covered_pixels(const Mesh& mesh, const Viewpoint& viewpoint)
 }
 
 Vec3 color_at(const Mesh& mesh, const RayScene::Hit& hit) {
-  if (mesh.colors.empty()) return Vec3::Constant(180);
+  if (mesh.colors.empty()) return to_vec(kUnpaintedColor);
   Vec3 color = Vec3::Zero();
   for (int i = 0; i < 3; ++i) color += hit.weights[i] * to_vec(mesh.colors[mesh.faces[hit.face][i]]);
   return color;

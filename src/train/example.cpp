@@ -77,16 +77,31 @@ Pose random_placement(bool upright, Random& random) {
 void Example::draw(const Sample& sample, bool for_validation, Random& random) {
   const Pose placed_from_world = random_placement(for_validation, random);
   const float scale = for_validation ? 1 : random.uniform(0.9f, 1.1f);
-  maps.resize(sample.rig.cameras.size());
-  std::size_t count = 0;
-  for (const int c : choose_cameras(int(sample.rig.cameras.size()), for_validation, random)) {
-    Camera camera = sample.rig.cameras[c];
-    camera.depth_unit_m *= scale;
-    camera.world_from_depth.translation() *= scale;
-    camera.world_from_depth = placed_from_world * camera.world_from_depth;
-    if (prepare_depth(sample.frame.views[c], camera, maps[count]) == Emptied::kNo) ++count;
+  const std::vector<int> cameras = choose_cameras(int(sample.rig.cameras.size()), for_validation, random);
+  const auto prepare = [&](const FrameSet& frame, std::vector<DepthMap>& maps) {
+    maps.resize(cameras.size());
+    std::size_t count = 0;
+    for (const int c : cameras) {
+      Camera camera = sample.rig.cameras[c];
+      camera.depth_unit_m *= scale;
+      camera.world_from_depth.translation() *= scale;
+      camera.world_from_depth = placed_from_world * camera.world_from_depth;
+      maps[count].camera = c;
+      if (prepare_depth(frame.views[c], camera, maps[count]) == Emptied::kNo) ++count;
+    }
+    maps.resize(count);
+  };
+  prepare(sample.frame, frames_[0].maps);
+  if (sample.neighbours.empty()) {
+    observation.encode(frames_[0].maps);
+  } else {
+    for (int n = 0; n < 2; ++n) prepare(sample.neighbours.at(n), frames_[n + 1].maps);
+    for (TrackableFrame& frame : frames_) frame.build_surfaces();
+    const std::array<const TrackableFrame*, 1> before = {&frames_[1]}, after = {&frames_[2]};
+    const bool last_of_take = !for_validation && random.chance(0.1f);
+    fuse_window(frames_[0], before, std::span(after).first(last_of_take ? 0 : 1), fused_);
+    observation.encode(fused_);
   }
-  observation.encode(std::span(maps).first(count));
 
   points_m.clear();
   distances_m.clear();
@@ -104,7 +119,8 @@ void Example::draw(const Sample& sample, bool for_validation, Random& random) {
   };
   const std::int64_t stored = std::ssize(sample.points_m) / 2, start = random.below(stored);
   for (std::int64_t i = 0; i < stored && std::ssize(points_m) < 2 * kPairs; ++i) {
-    const std::int64_t first = 2 * ((start + i) % stored);
+    // Pairs are stored in the order of the faces; a large prime step spreads those taken over the whole scene.
+    const std::int64_t first = 2 * ((start + i * 1000003) % stored);
     if (!usable(sample.points_m[first]) || !usable(sample.points_m[first + 1])) continue;
     for (const std::int64_t p : {first, first + 1}) add(sample.points_m[p], sample.distances_m[p]);
   }

@@ -18,6 +18,7 @@ namespace {
 
 constexpr const char* kCheckpointFile = "checkpoint.safetensors";
 constexpr const char* kCheckpointFormat = "vrecon-geonet-checkpoint-1";
+constexpr float kExtraClipShare = 0.35f;  // Clips are slow to bake and so few, but they are what GeoNet usually meets.
 
 struct Answers {
   at::Tensor predicted_mm, true_mm;
@@ -74,6 +75,7 @@ class Training {
   Training(const Path& samples, const TrainOptions& options)
       : options_(options),
         files_(sample_files(samples / "train")),
+        clips_(list_samples(samples / "train", true)),
         network_(options.seed),
         optimizer_(network_.parameters()),
         examples_(options.batch) {
@@ -144,14 +146,15 @@ class Training {
 
   void draw(Example& example, Random& random) const {
     for (int attempt = 0; attempt < 100; ++attempt) {
-      example.draw(read_sample(random.pick(files_)), false, random);
+      const bool clip = !clips_.empty() && random.chance(kExtraClipShare);
+      example.draw(read_sample(random.pick(clip ? clips_ : files_)), false, random);
       if (example.pairs > 0) return;
     }
     throw Error("the cameras see nothing in 100 samples in a row from {}", files_[0].parent_path().string());
   }
 
   TrainOptions options_;
-  std::vector<Path> files_;
+  std::vector<Path> files_, clips_;
   GeoNetModule network_;
   Optimizer optimizer_;
   std::vector<at::Tensor> tensors_;

@@ -8,8 +8,9 @@ namespace vrecon {
 
 /// The depth at a place between pixels, and how squarely the surface there faces the camera.
 struct DepthReading {
-  float depth_m = 0;  ///< 0 if the nearest pixel has none.
-  float facing = 0;   ///< About the cosine of incidence.
+  float depth_m = 0;     ///< 0 if the nearest pixel has none.
+  float facing = 0;      ///< About the cosine of incidence.
+  bool blended = false;  ///< All four pixels around the place lie on one surface.
 
   /// `seen` is what Crop::locate gave. Depth is never blended across an edge or a hole.
   VRECON_HOST_DEVICE DepthReading(const DepthView& view, const Vec3& seen) {
@@ -26,6 +27,7 @@ struct DepthReading {
     const float top = around[0] + right * (around[1] - around[0]), bottom = around[2] + right * (around[3] - around[2]);
     const float slope_x = (around[1] + around[3] - around[0] - around[2]) / 2;
     depth_m = top + down * (bottom - top);
+    blended = true;
     facing = pixel_m / sqrtf(square(pixel_m) + square(slope_x) + square(bottom - top));
   }
 };

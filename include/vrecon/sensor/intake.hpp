@@ -4,9 +4,7 @@
 
 namespace vrecon {
 
-/// The usable views of one frame.
-struct PreparedFrame {
-  std::vector<DepthMap> maps;  ///< In Intake's upright frame.
+struct Findings {
   std::vector<std::string> warnings;
   std::vector<std::optional<float>> disagreement_m;  ///< For each camera of the rig.
 };
@@ -23,15 +21,15 @@ class Intake {
   const Rig& upright_rig() const { return upright_; }
   const Pose& world_from_upright() const { return world_from_upright_; }
 
-  /// Fills `prepared`, reusing its memory.
-  void prepare(const FrameSet& frame, PreparedFrame& prepared);
+  /// Fills `maps` with the usable views, in the upright frame, reusing their memory.
+  Findings prepare(const FrameSet& frame, std::vector<DepthMap>& maps);
 
  private:
-  void check_fit(PreparedFrame& prepared);
+  void check_fit(std::span<const DepthMap> maps, Findings& findings);
 
   Rig rig_, upright_;
   Pose world_from_upright_ = Pose::Identity();
-  std::vector<bool> depth_proven_, pose_proven_;
+  std::vector<bool> depth_proven_, pose_proven_, had_color_;
 };
 
 }  // namespace vrecon

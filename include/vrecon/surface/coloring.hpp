@@ -42,6 +42,7 @@ struct AddPhoto {
 
 /// Blends the photos that see each vertex, and spreads their colours over what none sees. The mesh gets no colours if
 /// the frame has no photo. `spacing_m` is about the distance between its vertices.
-void color_vertices(Mesh& mesh, const Adjacency& adjacency, const Rig& rig, const FrameSet& frame, float spacing_m);
+void color_vertices(Mesh& mesh, const Adjacency& adjacency, const Rig& rig, std::span<const Image<Rgb>> photos,
+                    float spacing_m);
 
 }  // namespace vrecon

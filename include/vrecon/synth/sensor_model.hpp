@@ -27,6 +27,8 @@ struct SensorModel {
   static SensorModel random(Random& random);
 };
 
+inline constexpr Rgb kUnpaintedColor = {180, 180, 180};  ///< What cameras see of a mesh without colours.
+
 /// Records `mesh`, which `scene` must hold. `camera_seed` fixes the errors that stay the same from frame to frame.
 View record(const Mesh& mesh, const RayScene& scene, const Camera& camera, const SensorModel& sensor,
             std::uint32_t camera_seed, Random& random);

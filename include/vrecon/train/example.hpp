@@ -1,14 +1,15 @@
 #pragma once
 
 #include <vrecon/core/random.hpp>
+#include <vrecon/fusion/sliding_fusion.hpp>
 #include <vrecon/implicit/observation.hpp>
 #include <vrecon/train/sample.hpp>
 
 namespace vrecon {
 
 /// One Sample as the network meets it: some of its cameras, in a world that is turned, mirrored and scaled at random.
+/// A clip goes through sliding fusion first.
 struct Example {
-  std::vector<DepthMap> maps;
   Observation observation;
 
   /// First `pairs` pairs of points near the surface, then points from all over the cells. Most of those are in the
@@ -21,6 +22,10 @@ struct Example {
   /// three cameras, spread evenly, the world stays upright, and the scene is whole; otherwise a large scene is cut
   /// down.
   void draw(const Sample& sample, bool for_validation, Random& random);
+
+ private:
+  std::array<TrackableFrame, 3> frames_;  ///< The sample's own, then its neighbours.
+  std::vector<DepthMap> fused_;
 };
 
 }  // namespace vrecon
