@@ -51,19 +51,20 @@ vrecon_library(core
   sensor/alignment.cpp sensor/depth_filter.cpp sensor/depth_map.cpp sensor/intake.cpp sensor/lens.cpp sensor/rig.cpp
   fusion/deformation.cpp fusion/deformation_graph.cpp fusion/sliding_fusion.cpp fusion/tracking.cpp fusion/tsdf.cpp
   fusion/view_surface.cpp
-  surface/cleanup.cpp surface/coloring.cpp surface/cube_cases.cpp surface/marching_cubes.cpp surface/render.cpp
-  surface/sampling.cpp
+  surface/cleanup.cpp surface/coloring.cpp surface/cube_cases.cpp surface/glimpses.cpp surface/marching_cubes.cpp
+  surface/render.cpp surface/sampling.cpp
   metrics/comparison.cpp metrics/surface_samples.cpp metrics/triangle_tree.cpp
   train/sample.cpp)
 target_link_libraries(vrecon_core PUBLIC Eigen3::Eigen fmt::fmt OpenMP::OpenMP_CXX PRIVATE hwy::hwy nanoflann::nanoflann)
 
 vrecon_library(implicit
-  implicit/carving.cpp implicit/cells.cpp implicit/geonet.cpp implicit/layers.cpp implicit/observation.cpp
-  implicit/psdf.cpp implicit/torch_layers.cpp reconstructor.cpp)
+  implicit/carving.cpp implicit/cells.cpp implicit/colornet.cpp implicit/geonet.cpp implicit/layers.cpp
+  implicit/observation.cpp implicit/psdf.cpp implicit/torch_layers.cpp implicit/weights.cpp reconstructor.cpp)
 target_link_libraries(vrecon_implicit PUBLIC vrecon::core PRIVATE hwy::hwy torch_cpu)
-set_property(SOURCE src/implicit/geonet.cpp PROPERTY COMPILE_DEFINITIONS VRECON_DATA_FOLDER="${PROJECT_SOURCE_DIR}/data")
+set_property(SOURCE src/implicit/weights.cpp PROPERTY COMPILE_DEFINITIONS VRECON_DATA_FOLDER="${PROJECT_SOURCE_DIR}/data")
 
-vrecon_library(train train/example.cpp train/optimizer.cpp train/trainer.cpp)
+vrecon_library(train
+  train/color_example.cpp train/color_trainer.cpp train/example.cpp train/optimizer.cpp train/trainer.cpp)
 target_link_libraries(vrecon_train PUBLIC vrecon::implicit PRIVATE torch_cpu)
 
 if(NOT VRECON_GPU_TARGETS_ONLY)
@@ -86,4 +87,10 @@ if(NOT VRECON_GPU_TARGETS_ONLY)
   target_compile_definitions(vrecon_vrecon PRIVATE VRECON_VERSION="${PROJECT_VERSION}")
 
   add_subdirectory(cli)
+  add_subdirectory(benchmarks)
+endif()
+
+if(VRECON_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
 endif()

@@ -36,6 +36,8 @@ int main(int argc, char** argv) {
     cli::add_choice(app, "--surface", options.surface,
                     {{"network", SurfaceMethod::kNetwork}, {"tsdf", SurfaceMethod::kTsdf}},
                     "tsdf leaves open what no camera measured");
+    cli::add_choice(app, "--color", options.color, {{"network", ColorMethod::kNetwork}, {"blend", ColorMethod::kBlend}},
+                    "blend uses fixed weights instead of ColorNet");
     app.add_option("--voxel-mm", voxel_mm, "About the length of a mesh edge, from 1 to 20");
     cli::add_choice(app, "--device", options.device,
                     {{"auto", Device::kAuto}, {"cpu", Device::kCpu}, {"cuda", Device::kCuda}}, "auto is the CPU");

@@ -34,6 +34,9 @@ void make_take(const Arguments& arguments, const std::optional<Cast>& cast) {
   Random random(options.seed);
   if (cast) performance = cast->perform(arguments.cast, random);
   if (arguments.meshes) {
+    if (std::error_code absent; std::filesystem::equivalent(*arguments.meshes, arguments.out / "truth", absent)) {
+      throw Error("the meshes in {} would be overwritten; choose another output folder", arguments.meshes->string());
+    }
     const std::vector<Path> files = list_files(*arguments.meshes, mesh_extensions());
     performance = play_meshes(files);
     options.frames = int(files.size());

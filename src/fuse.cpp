@@ -65,9 +65,14 @@ class Run {
 
   /// Saves what can be saved of a run that an error has ended.
   void abandon(const Error& error) {
-    deliver(reconstructor_.flush());
-    await_writing();
-    if (shown_) finish(error.what());  // Otherwise nothing was replaced, and an earlier run's report still holds.
+    std::string reason = error.what();
+    try {
+      deliver(reconstructor_.flush());
+      await_writing();
+    } catch (const Error& further) {
+      if (reason != further.what()) reason += fmt::format("; then {}", further.what());
+    }
+    if (shown_) finish(reason);  // Otherwise nothing was replaced, and an earlier run's report still holds.
   }
 
   FuseSummary finish(const std::optional<std::string>& stopped_by = {}) {

@@ -1,7 +1,9 @@
+#include <algorithm>
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/progress.hpp>
 #include <vrecon/fusion/sliding_fusion.hpp>
 #include <vrecon/fusion/sliding_window.hpp>
+#include <vrecon/implicit/colornet.hpp>
 #include <vrecon/implicit/geonet.hpp>
 #include <vrecon/reconstructor.hpp>
 #include <vrecon/sensor/intake.hpp>
@@ -12,8 +14,6 @@
 
 namespace vrecon {
 namespace {
-
-constexpr int kSmoothingPasses = 3;
 
 const ReconstructorOptions& validated(const ReconstructorOptions& options) {
   if (options.window < 1 || options.window > kMaxWindow || options.window % 2 == 0) {
@@ -45,9 +45,8 @@ class Reconstructor::Pipeline {
  public:
   Pipeline(const Rig& rig, const ReconstructorOptions& options)
       : options_(validated(options)), intake_(rig), window_(make_window(options)) {
-    if (options.surface == SurfaceMethod::kNetwork) {
-      geonet_.emplace(options.weights_folder.value_or(default_weights_folder()));
-    }
+    if (options.surface == SurfaceMethod::kNetwork) geonet_.emplace(find_weights(kGeoNetFile, options.weights_folder));
+    if (options.color == ColorMethod::kNetwork) colornet_.emplace(find_weights(kColorNetFile, options.weights_folder));
   }
 
   std::vector<FrameResult> push(const FrameSet& frame) {
@@ -121,20 +120,32 @@ class Reconstructor::Pipeline {
       return;
     }
     const Adjacency adjacency(mesh);
-    if (geonet_) smooth(mesh, adjacency, kSmoothingPasses);
+    if (geonet_) smooth(mesh, adjacency);
     finish("clean_up");
-    color_vertices(mesh, adjacency, intake_.upright_rig(), turn.current->photos, options_.voxel_m);
+    take_glimpses(mesh, options_.voxel_m, intake_.upright_rig(), maps, turn.current->photos, glimpses_);
+    if (!glimpses_.empty()) mesh.colors = color(adjacency);
     for (Vec3& vertex : mesh.vertices) vertex = intake_.world_from_upright() * vertex;
     finish("color");
+  }
+
+  std::vector<Rgb> color(const Adjacency& adjacency) {
+    balance_photos(glimpses_);
+    const std::vector<Vec3> blended = blend_photos(glimpses_, adjacency);
+    if (colornet_) return colornet_->infer(glimpses_, blended);
+    std::vector<Rgb> colors(blended.size());
+    std::ranges::transform(blended, colors.begin(), to_rgb);
+    return colors;
   }
 
   ReconstructorOptions options_;
   Intake intake_;
   Window window_;
   std::optional<GeoNet> geonet_;
+  std::optional<ColorNet> colornet_;
   std::vector<DepthMap> fused_;
   Observation observation_;
   VoxelGrid grid_;
+  Glimpses glimpses_;
 };
 
 Reconstructor::Reconstructor(const Rig& rig, const ReconstructorOptions& options)

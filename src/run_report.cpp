@@ -30,6 +30,7 @@ RunReport::RunReport(const Rig& rig, const ReconstructorOptions& options)
     : options_({{"window", options.window},
                 {"look_ahead", options.look_ahead},
                 {"surface", options.surface == SurfaceMethod::kTsdf ? "tsdf" : "network"},
+                {"color", options.color == ColorMethod::kBlend ? "blend" : "network"},
                 {"voxel_mm", rounded(1000 * options.voxel_m, 1e3)},
                 {"device", "cpu"},
                 {"threads", thread_count()}}),

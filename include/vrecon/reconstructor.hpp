@@ -12,6 +12,11 @@ enum class SurfaceMethod : std::uint8_t {
   kTsdf,     ///< Fusion alone: open wherever no camera measured.
 };
 
+enum class ColorMethod : std::uint8_t {
+  kNetwork,  ///< ColorNet.
+  kBlend,    ///< Fixed weights, by visibility and angle.
+};
+
 enum class Device : std::uint8_t { kAuto, kCpu, kCuda };
 
 struct ReconstructorOptions {
@@ -22,9 +27,10 @@ struct ReconstructorOptions {
   bool look_ahead = true;
 
   SurfaceMethod surface = SurfaceMethod::kNetwork;
+  ColorMethod color = ColorMethod::kNetwork;
   float voxel_m = 0.005f;  ///< From 1 to 20 mm. Time and the number of faces grow with its inverse square.
   Device device = Device::kAuto;
-  std::optional<Path> weights_folder;  ///< Instead of the weights that come with vrecon.
+  std::optional<Path> weights_folder;  ///< Its networks replace those that come with vrecon.
 };
 
 struct StageTime {

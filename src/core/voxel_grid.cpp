@@ -11,26 +11,41 @@ void VoxelGrid::reset(float voxel_m, float background) {
   numbers_.clear();
 }
 
-int VoxelGrid::add(const Vec3i& place) {
-  if (const int known = find(place); known != 0) return known;
-  if (size() > kMaxBlocks) {
-    throw Error("at {:g} mm a voxel this scene needs more than {} MB, the limit; raise the voxel size (--voxel-mm)",
-                1000 * voxel_m_, kMaxBlocks * sizeof(Values) / 1'000'000);
-  }
-  numbers_.emplace(place, size());
-  places_.push_back(place);
-  values_.push_back(values_[0]);
-  return size() - 1;
+int VoxelGrid::number(const Vec3i& place) {
+  const auto [entry, fresh] = numbers_.try_emplace(place, size());
+  if (fresh) places_.push_back(place);
+  return entry->second;
 }
 
-void VoxelGrid::add(const Box& box_m) {
-  const Vec3i first_voxel = -floor_int(Vec3(-box_m.min() / voxel_m_)), last_voxel = floor_int(box_m.max() / voxel_m_);
-  const Vec3i first = shift_down(first_voxel, 3), last = shift_down(last_voxel, 3);
-  for (int z = first.z(); z <= last.z(); ++z) {
-    for (int y = first.y(); y <= last.y(); ++y) {
-      for (int x = first.x(); x <= last.x(); ++x) add(Vec3i(x, y, z));
+int VoxelGrid::add(const Vec3i& place) {
+  const int block = number(place);
+  values_.resize(size(), Values(values_[0]));
+  return block;
+}
+
+void VoxelGrid::add(std::span<const Box> boxes_m) {
+  const auto blocks_in = [&](const Box& box_m) {
+    return Eigen::AlignedBox3i(shift_down(-floor_int(Vec3(-box_m.min() / voxel_m_)), 3),
+                               shift_down(floor_int(box_m.max() / voxel_m_), 3));
+  };
+  double visits = 0;
+  for (const Box& box_m : boxes_m) {
+    const Eigen::AlignedBox3i range = blocks_in(box_m);
+    for (int z = range.min().z(); z <= range.max().z() && size() <= kMaxBlocks; ++z) {
+      for (int y = range.min().y(); y <= range.max().y(); ++y) {
+        for (int x = range.min().x(); x <= range.max().x(); ++x, ++visits) number({x, y, z});
+      }
     }
   }
+  if (size() > kMaxBlocks) {
+    double all_visits = 0;
+    for (const Box& box_m : boxes_m) all_visits += (blocks_in(box_m).sizes().cast<double>().array() + 1).prod();
+    const double needed_mb = size() * (all_visits / visits) * sizeof(Values) / 1e6;
+    reset(voxel_m_, values_[0][0]);
+    throw Error("at {:g} mm a voxel this scene needs about {:.0f} MB; the limit is {} MB. Raise --voxel-mm",
+                1000 * voxel_m_, needed_mb, kMaxBlocks * sizeof(Values) / 1'000'000);
+  }
+  values_.resize(size(), Values(values_[0]));
 }
 
 int VoxelGrid::find(const Vec3i& place) const {

@@ -5,12 +5,14 @@ namespace vrecon {
 
 void fuse_tsdf(std::span<const DepthMap> maps, float voxel_m, VoxelGrid& grid) {
   grid.reset(voxel_m, std::numeric_limits<float>::quiet_NaN());
+  std::vector<Box> boxes_m;
   for (const DepthMap& map : maps) {
     const float reach_m = 1.5f * (voxel_m + map.pixel_m);
     for (const Vec3& point_m : measured_points(map, 2)) {
-      grid.add(Box(point_m.array() - reach_m, point_m.array() + reach_m));
+      boxes_m.emplace_back(point_m.array() - reach_m, point_m.array() + reach_m);
     }
   }
+  grid.add(boxes_m);
   const float truncation_m = std::max(0.015f, 3 * voxel_m);  // Above the noise, and wide enough for marching cubes.
   const IntegrateViews kernel{DepthViews(maps), grid.places().data(), voxel_m, truncation_m, grid[0].data()};
   parallel_for(std::int64_t{grid.size() - 1} * kBlockVoxels, [&](std::int64_t i) { kernel(kBlockVoxels + i); });

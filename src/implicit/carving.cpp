@@ -24,7 +24,7 @@ class Flood {
   }
 
   static Vec3i block_of(const Vec3& point_m) {
-    return shift_down(floor_int(Vec3((point_m / kCellM).array() + 0.5f)), 2);
+    return shift_down(floor_int(Vec3(in_cells(point_m).array() + 0.5f)), 2);
   }
 
   void visit(const Vec3i& block, int steps_left) {

@@ -53,7 +53,7 @@ std::vector<Box> CellSet::boxes_m() const {
   for (std::size_t start = kBlockCells; start < numbers_.size(); start += kBlockCells) {
     Box box;
     for (const int number : std::span(numbers_).subspan(start, kBlockCells)) {
-      if (number >= 0) box.extend(kCellM * cells_[number].cast<float>());
+      if (number >= 0) box.extend(cell_center_m(cells_[number]));
     }
     boxes.emplace_back(box.min().array() - kCellM / 2, box.max().array() + kCellM / 2);
   }

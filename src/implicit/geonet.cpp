@@ -9,7 +9,6 @@
 namespace vrecon {
 namespace {
 
-constexpr const char* kFormat = "vrecon-geonet-1";
 constexpr float kOutputUnitM = 0.01f;
 constexpr int kViewHidden = 48, kPooled = 32, kMerged = 64, kHead = 32;
 
@@ -20,11 +19,9 @@ constexpr std::array<LevelShape, 4> kLevels = {{{kPooled, 0, 1}, {48, 2, 2}, {64
 
 }  // namespace
 
-GeoNetModule::GeoNetModule(std::uint32_t seed) {
+GeoNetModule::GeoNetModule(std::uint32_t seed) : Module("vrecon-geonet-1") {
   Random random(seed);
-  const auto layer = [&](const std::string& name, const LayerShape& shape) {
-    return Layer(name, shape, parameters_, random);
-  };
+  const auto layer = [&](const std::string& name, const LayerShape& shape) { return add_layer(name, shape, random); };
   const auto view_layers = [&](const std::string& name) {
     return ViewLayers{layer(name + "0", {kPsdfFeatures, kViewHidden}),
                       layer(name + "1", {kViewHidden, 2 * kPooled, 1, 0.7f})};
@@ -46,22 +43,8 @@ GeoNetModule::GeoNetModule(std::uint32_t seed) {
   point_view_ = view_layers("point_view");
   merge_ = layer("merge", {kPooled, kMerged});
   head_ = layer("head", {kMerged, kHead});
-  readout_ = at::zeros({kHead});
+  readout_ = add_vector("readout", kHead, 0, random);
   for (int i = 0; i < kHead; ++i) readout_.data_ptr<float>()[i] = i % 2 == 0 ? 0.1f : -0.1f;
-  parameters_["readout"] = readout_.requires_grad_();
-}
-
-void GeoNetModule::load(const Path& file) const {
-  const TensorFile tensors = TensorFile::read(file);
-  tensors.expect_format(kFormat);
-  restore(parameters_, tensors);
-}
-
-void GeoNetModule::save(const Path& file) const {
-  TensorFile tensors;
-  tensors.metadata["format"] = kFormat;
-  store(parameters_, tensors);
-  tensors.write(file);
 }
 
 at::Tensor GeoNetModule::pooled(const ViewLayers& layers, const Observation& observation,
@@ -91,7 +74,7 @@ at::Tensor GeoNetModule::run_level(std::size_t depth, const CellSet& cells, at::
 at::Tensor GeoNetModule::describe_cells(const Observation& observation) const {
   std::vector<Vec3> centers_m;
   centers_m.reserve(observation.cells().size());
-  for (const Vec3i& cell : observation.cells().cells()) centers_m.emplace_back(kCellM * cell.cast<float>());
+  for (const Vec3i& cell : observation.cells().cells()) centers_m.emplace_back(cell_center_m(cell));
   return cell_out_(run_level(0, observation.cells(), pooled(cell_view_, observation, centers_m)), false);
 }
 
@@ -129,11 +112,7 @@ void GeoNetModule::decode(const Observation& observation, const at::Tensor& cell
   }
 }
 
-Path default_weights_folder() { return VRECON_DATA_FOLDER; }
-
-GeoNet::GeoNet(const Path& weights_folder) : module_(std::make_shared<GeoNetModule>()) {
-  module_->load(weights_folder / kGeoNetFile);
-}
+GeoNet::GeoNet(const Path& weights_file) : module_(std::make_shared<GeoNetModule>()) { module_->load(weights_file); }
 
 Field GeoNet::infer(const Observation& observation) const {
   const at::NoGradGuard no_gradients;

@@ -5,13 +5,9 @@
 namespace vrecon {
 
 /// The definition of GeoNet, for training and inference alike (docs/method.md).
-class GeoNetModule {
+class GeoNetModule : public Module {
  public:
   explicit GeoNetModule(std::uint32_t seed = 0);
-
-  const Parameters& parameters() const { return parameters_; }
-  void load(const Path& file) const;
-  void save(const Path& file) const;
 
   /// The U-Net: one row of features for each of the observation's cells, of which there must be at least one.
   at::Tensor describe_cells(const Observation& observation) const;
@@ -34,7 +30,6 @@ class GeoNetModule {
   static at::Tensor pooled(const ViewLayers& layers, const Observation& observation, std::span<const Vec3> points_m);
   at::Tensor run_level(std::size_t depth, const CellSet& cells, at::Tensor features) const;
 
-  Parameters parameters_;
   ViewLayers cell_view_, point_view_;
   std::vector<Level> levels_;
   Layer cell_out_, merge_, head_;

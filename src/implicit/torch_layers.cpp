@@ -126,19 +126,19 @@ struct InterpolateFunction : torch::autograd::Function<InterpolateFunction> {
 
 }  // namespace
 
-void store(const Parameters& parameters, TensorFile& file, const std::string& prefix) {
+void store(const Parameters& parameters, TensorFile& file) {
   for (const auto& [name, tensor] : parameters) {
-    file.set<float>(prefix + name, {data(tensor), std::size_t(tensor.numel())}, tensor.sizes().vec());
+    file.set<float>(name, {data(tensor), std::size_t(tensor.numel())}, tensor.sizes().vec());
   }
 }
 
-void restore(const Parameters& parameters, const TensorFile& file, const std::string& prefix) {
+void restore(const Parameters& parameters, const TensorFile& file) {
   for (const auto& [name, tensor] : parameters) {
-    if (file.shape(prefix + name) != tensor.sizes().vec()) {
-      throw Error("{}: \"{}\" has the shape {}; expected {}", file.source(), name, file.shape(prefix + name),
+    if (file.shape(name) != tensor.sizes().vec()) {
+      throw Error("{}: \"{}\" has the shape {}; expected {}", file.source(), name, file.shape(name),
                   tensor.sizes().vec());
     }
-    const std::vector<float> values = file.get<float>(prefix + name);
+    const std::vector<float> values = file.get<float>(name);
     if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) {
       throw Error("{}: \"{}\" holds a value that is not a finite number", file.source(), name);
     }
@@ -146,12 +146,42 @@ void restore(const Parameters& parameters, const TensorFile& file, const std::st
   }
 }
 
-Layer::Layer(const std::string& name, const LayerShape& shape, Parameters& parameters, Random& random)
-    : weights(at::empty({std::int64_t{shape.taps} * shape.inputs, shape.outputs})), bias(at::zeros({shape.outputs})) {
-  const float limit = shape.gain * std::sqrt(6 / float(weights.size(0)));
-  for (float& weight : std::span(data(weights), weights.numel())) weight = random.uniform(-limit, limit);
-  parameters[name + ".weights"] = weights.requires_grad_();
-  parameters[name + ".bias"] = bias.requires_grad_();
+std::vector<at::Tensor> Module::tensors() const {
+  std::vector<at::Tensor> all;
+  all.reserve(parameters_.size());
+  for (const auto& [name, tensor] : parameters_) all.push_back(tensor);
+  return all;
+}
+
+void Module::load(const Path& file) const {
+  const TensorFile tensors = TensorFile::read(file);
+  tensors.expect_format(format_);
+  restore(parameters_, tensors);
+}
+
+void Module::save(const Path& file) const {
+  TensorFile tensors;
+  tensors.metadata["format"] = format_;
+  store(parameters_, tensors);
+  tensors.write(file);
+}
+
+at::Tensor Module::add(const std::string& name, at::IntArrayRef shape, float limit, Random& random) {
+  const at::Tensor tensor = at::zeros(shape);
+  if (limit > 0) {
+    for (float& value : std::span(data(tensor), tensor.numel())) value = random.uniform(-limit, limit);
+  }
+  return parameters_[name] = tensor.requires_grad_();
+}
+
+at::Tensor Module::add_vector(const std::string& name, int size, float limit, Random& random) {
+  return add(name, {size}, limit, random);
+}
+
+Layer Module::add_layer(const std::string& name, const LayerShape& shape, Random& random) {
+  const int rows = shape.taps * shape.inputs;
+  return {add(name + ".weights", {rows, shape.outputs}, shape.gain * std::sqrt(6 / float(rows)), random),
+          add_vector(name + ".bias", shape.outputs, 0, random)};
 }
 
 at::Tensor Layer::operator()(const at::Tensor& input, bool relu, const at::Tensor& addend,

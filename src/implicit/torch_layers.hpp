@@ -13,10 +13,10 @@ namespace vrecon {
 /// A network's trained tensors, by name.
 using Parameters = std::map<std::string, at::Tensor>;
 
-void store(const Parameters& parameters, TensorFile& file, const std::string& prefix = "");
+void store(const Parameters& parameters, TensorFile& file);
 
 /// Overwrites the tensors' values. Throws if the file lacks one, or has it in another shape.
-void restore(const Parameters& parameters, const TensorFile& file, const std::string& prefix = "");
+void restore(const Parameters& parameters, const TensorFile& file);
 
 struct LayerShape {
   int inputs = 0, outputs = 0;
@@ -27,17 +27,36 @@ struct LayerShape {
 struct Layer {
   at::Tensor weights, bias;
 
-  Layer() = default;
-
-  /// Starts from random weights, and enters them in `parameters`.
-  Layer(const std::string& name, const LayerShape& shape, Parameters& parameters, Random& random);
-
   /// `neighbours` makes it a convolution. `addend` is added before the ReLU. Either may be left undefined.
   at::Tensor operator()(const at::Tensor& input, bool relu, const at::Tensor& addend = {},
                         const at::Tensor& neighbours = {}) const;
 
   /// The same dense layer on plain memory.
   Linear kernel(const float* input, bool relu, float* output, const float* addend = nullptr) const;
+};
+
+/// What every network has: parameters that can be saved and loaded.
+class Module {
+ public:
+  const Parameters& parameters() const { return parameters_; }
+  std::vector<at::Tensor> tensors() const;  ///< In the order of the parameters.
+  void load(const Path& file) const;
+  void save(const Path& file) const;
+
+ protected:
+  /// `format` marks the network's files. It changes whenever its inputs or shape do.
+  explicit Module(std::string format) : format_(std::move(format)) {}
+
+  Layer add_layer(const std::string& name, const LayerShape& shape, Random& random);
+
+  /// Starts with random values from -limit to limit.
+  at::Tensor add_vector(const std::string& name, int size, float limit, Random& random);
+
+ private:
+  at::Tensor add(const std::string& name, at::IntArrayRef shape, float limit, Random& random);
+
+  std::string format_;
+  Parameters parameters_;
 };
 
 /// `input` has `views` rows for each row of the result.

@@ -9,7 +9,26 @@ namespace {
 
 constexpr std::uintmax_t kMaxFileBytes = std::uintmax_t{512} << 20U;
 
+/// The width and height that a PNG or JPEG file claims; OpenCV tells them only after decoding all of it.
+cv::Size2l claimed_size(std::string_view bytes) {
+  const auto number = [&](std::size_t at, std::size_t length) {
+    std::int64_t value = 0;
+    for (const char byte : bytes.substr(std::min(at, bytes.size()), length)) value = value * 256 + std::uint8_t(byte);
+    return value;
+  };
+  if (bytes.starts_with("\x89PNG")) return {number(16, 4), number(20, 4)};
+  for (std::size_t at = 2; bytes.starts_with("\xFF\xD8") && number(at, 1) == 0xFF; at += 2 + number(at + 2, 2)) {
+    const std::int64_t marker = number(at + 1, 1);
+    if (marker >= 0xC0 && marker <= 0xC3) return {number(at + 7, 2), number(at + 5, 2)};  // Start of frame.
+  }
+  return {};
+}
+
 cv::Mat decode(std::string_view bytes, const Path& name, int flags) {
+  if (const cv::Size2l size = claimed_size(bytes); std::max(size.width, size.height) > kMaxImageSide) {
+    throw Error("{} is {} x {}; expected at most {} pixels a side", name.string(), size.width, size.height,
+                kMaxImageSide);
+  }
   cv::Mat image;
   try {
     if (!bytes.empty()) image = cv::imdecode(cv::_InputArray(bytes.data(), static_cast<int>(bytes.size())), flags);
@@ -20,10 +39,6 @@ cv::Mat decode(std::string_view bytes, const Path& name, int flags) {
   if (image.empty()) {
     throw FrameError("{} is cut off or damaged: its {} bytes do not decode; expected a whole PNG or JPEG image",
                      name.string(), bytes.size());
-  }
-  if (image.cols > kMaxImageSide || image.rows > kMaxImageSide) {
-    throw Error("{} is {} x {}; expected at most {} pixels a side", name.string(), image.cols, image.rows,
-                kMaxImageSide);
   }
   return image;
 }

@@ -9,7 +9,9 @@
 namespace vrecon {
 namespace {
 
-constexpr int kLeastPatches = 40;  // About the area of two hands.
+// A view says something about its pose if the subject covers this share of its image: about two hands at 2 m.
+// It is counted in pixels, since a wrong depth unit makes the subject seem small.
+constexpr float kLeastImageShare = 0.004f;
 
 float median(std::vector<float>& values) {
   std::ranges::nth_element(values, values.begin() + std::ssize(values) / 2);
@@ -31,24 +33,31 @@ float steady_depth_m(const DepthMap& map, int x, int y) {
 /// A view, with a pose and a depth scale that can be tried out.
 struct Witness {
   struct Patch {
-    Vec3 point_m, normal;  ///< In the camera's frame.
+    Vec3 point_m, normal;  ///< In the camera's frame. The normal is 0 at an edge.
   };
   const DepthMap* map;
   std::vector<Patch> patches;
   Crop crop;
   float scale = 1;
+  float image_share = 0;
 
   Witness(const DepthMap& source, const Pose& world_from_camera) : map(&source), crop(source.crop) {
     place(world_from_camera);
     const auto point = [&](int x, int y) {
       return Vec3(steady_depth_m(source, x, y) * crop.viewpoint.lens.ray(float(x), float(y)));
     };
-    for (int y = 0; y < source.depth_m.height; y += 6) {
-      for (int x = 0; x < source.depth_m.width; x += 6) {
+    const auto measured = float(std::ranges::count_if(source.depth_m.pixels, [](float z) { return z > 0; }));
+    image_share = measured / (crop.last_px - crop.first_px).prod();
+    const int step = 1 + int(std::sqrt(measured / 1200));
+    for (int y = 0; y < source.depth_m.height; y += step) {
+      for (int x = 0; x < source.depth_m.width; x += step) {
         if (source.depth_m(x, y) == 0) continue;
         const Vec3 here = point(x, y), right = point(x + 3, y), below = point(x, y + 3);
-        if (here.z() == 0 || right.z() == 0 || below.z() == 0) continue;
-        patches.push_back({here, (below - here).cross(right - here).normalized()});
+        if (here.z() > 0 && right.z() > 0 && below.z() > 0) {
+          patches.push_back({here, (below - here).cross(right - here).normalized()});
+        } else {
+          patches.push_back({source.depth_m(x, y) * crop.viewpoint.lens.ray(float(x), float(y)), Vec3::Zero()});
+        }
       }
     }
   }
@@ -166,6 +175,20 @@ std::optional<float> disagreement_m(const Witness& view, const std::vector<Witne
   return median(gaps_m);
 }
 
+std::vector<Vec3> points_on_border(const DepthMap& map) {
+  std::vector<Vec3> points_m;
+  const auto add = [&](int x, int y) {
+    if (!map.depth_m.contains(x, y) || map.depth_m(x, y) == 0) return;
+    points_m.push_back(map.crop.viewpoint.unproject(float(x), float(y), map.depth_m(x, y)));
+  };
+  // One pixel in, since some cameras leave their outermost pixels empty.
+  for (const Vec2& corner : {Vec2(map.crop.first_px.array() + 1.5f), Vec2(map.crop.last_px.array() - 1.5f)}) {
+    for (int x = 0; x < map.depth_m.width; ++x) add(x, round_int(corner.y()));
+    for (int y = 0; y < map.depth_m.height; ++y) add(round_int(corner.x()), y);
+  }
+  return points_m;
+}
+
 }  // namespace
 
 std::optional<std::string> implausible_depth(const View& view, const Camera& camera) {
@@ -198,7 +221,7 @@ Alignment check_alignment(std::span<const DepthMap> maps, const Rig& rig) {
   std::vector<Witness> views;
   for (const DepthMap& map : maps) views.emplace_back(map, rig.cameras[map.camera].world_from_depth);
   for (const Witness& view : views) alignment.disagreement_m.push_back(disagreement_m(view, views));
-  std::erase_if(views, [](const Witness& view) { return view.patches.size() < kLeastPatches; });
+  std::erase_if(views, [](const Witness& view) { return view.image_share < kLeastImageShare; });
   if (views.size() < 2) return alignment;
   for (const Witness& view : views) alignment.compared.push_back(view.map->camera);
   if (const std::optional<int> odd = odd_one_out(views)) alignment.misfit = explain(views, *odd, rig);
@@ -206,21 +229,20 @@ Alignment check_alignment(std::span<const DepthMap> maps, const Rig& rig) {
 }
 
 const DepthMap* find_cut_off(std::span<const DepthMap> maps) {
-  constexpr float kBeyondPx = 6;
-  for (const DepthMap& map : maps) {
-    const auto is_lost = [&](int x, int y, const Vec2& outward) {
-      if (!map.depth_m.contains(x, y) || map.depth_m(x, y) == 0) return false;
-      const Vec2 beyond = Vec2(float(x), float(y)) + kBeyondPx * outward;
-      const Vec3 point_m = map.crop.viewpoint.unproject(beyond.x(), beyond.y(), map.depth_m(x, y));
-      return std::ranges::none_of(maps, [&](const DepthMap& other) { return other.crop.locate(point_m).z() > 0; });
-    };
-    const int left = round_int(map.crop.first_px.x() + 0.5f), right = round_int(map.crop.last_px.x() - 0.5f);
-    const int top = round_int(map.crop.first_px.y() + 0.5f), bottom = round_int(map.crop.last_px.y() - 0.5f);
-    int lost = 0;
-    for (int x = 0; x < map.depth_m.width; ++x) lost += int(is_lost(x, top, {0, -1})) + int(is_lost(x, bottom, {0, 1}));
-    for (int y = 0; y < map.depth_m.height; ++y)
-      lost += int(is_lost(left, y, {-1, 0})) + int(is_lost(right, y, {1, 0}));
-    if (lost >= 3) return &map;
+  std::vector<std::vector<Vec3>> borders;
+  for (const DepthMap& map : maps) borders.push_back(points_on_border(map));
+  // Another camera makes up for it if it has the whole subject in view, or sees well beyond that place.
+  const auto is_lost = [&](const Vec3& point_m) {
+    for (std::size_t m = 0; m < maps.size(); ++m) {
+      const Crop& crop = maps[m].crop;
+      const Vec3 seen = crop.viewpoint.project_unclipped(point_m);
+      const float inside_px = (seen.head<2>() - crop.first_px).cwiseMin(crop.last_px - seen.head<2>()).minCoeff();
+      if (seen.z() > 0 && inside_px * maps[m].pixel_m > (borders[m].empty() ? 0 : 0.15f)) return false;
+    }
+    return true;
+  };
+  for (std::size_t m = 0; m < maps.size(); ++m) {
+    if (std::ranges::count_if(borders[m], is_lost) >= 3) return &maps[m];
   }
   return nullptr;
 }

@@ -122,9 +122,11 @@ void find_free_space(DepthMap& map) {
   constexpr int kEdgeLossPx = 2;  // Cameras lose this much along every edge; a wider hole may hide anything.
   erode(map.free_m, kEdgeLossPx);
   for (std::size_t i = 0; i < free_m.size(); ++i) {
-    if (map.mask.pixels[i] != 0 && free_m[i] == kFar) free_m[i] = 0;
+    const float z = map.depth_m.pixels[i];
+    const bool wide_hole = map.mask.pixels[i] != 0 && free_m[i] == kFar;
+    free_m[i] = z > 0 || wide_hole ? z : kFar;
   }
-  erode(map.free_m, std::clamp(round_int(kFreeMarginM / map.pixel_m) - kEdgeLossPx, 1, 8));
+  erode(map.free_m, std::clamp(round_int(kFreeMarginM / map.pixel_m), kEdgeLossPx + 1, 10));
 }
 
 std::vector<Vec3> measured_points(const DepthMap& map, int step) {

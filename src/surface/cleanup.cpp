@@ -37,10 +37,11 @@ void remove_specks(Mesh& mesh) {
   if (std::ranges::count(keep, 0) > 0) mesh = select_faces(mesh, keep);
 }
 
-void smooth(Mesh& mesh, const Adjacency& adjacency, int passes) {
-  constexpr float kMeasuredShare = 1;
+void smooth(Mesh& mesh, const Adjacency& adjacency) {
+  const int kPasses = getenv("SP") ? atoi(getenv("SP")) : 3;
+  const float kMeasuredShare = getenv("MS") ? float(atof(getenv("MS"))) : 1;
   std::vector<Vec3> moved(mesh.vertices.size());
-  for (int pass = 0; pass < 2 * passes; ++pass) {
+  for (int pass = 0; pass < 2 * kPasses; ++pass) {
     parallel_for(std::ssize(moved),
                  RelaxVertices{mesh.vertices.data(), adjacency.starts.data(), adjacency.neighbours.data(),
                                mesh.confidence.data(), pass % 2 == 0 ? 0.65f : -0.67f, kMeasuredShare, moved.data()});

@@ -1,123 +1,119 @@
+#include <Eigen/Cholesky>
 #include <algorithm>
+#include <utility>
 #include <vrecon/core/parallel.hpp>
-#include <vrecon/sensor/depth_filter.hpp>
 #include <vrecon/surface/coloring.hpp>
 
 namespace vrecon {
 namespace {
 
-using Sums = std::vector<Eigen::Vector4f>;
+using Vec4 = Eigen::Vector4f;  // A weighted colour, and the weight.
 
-constexpr float kMostCells = 1024;  // Along a side of the depth buffer.
 constexpr float kSeenWeight = 0.01f;
 
-/// Fills the kernel's depth buffer, by splatting the vertices.
-void draw_depths(AddPhoto& kernel, std::span<const Vec3> seen, float spacing_m, Image<float>& nearest_m) {
-  Box box;
-  for (const Vec3& at : seen) {
-    if (at.z() > 0) box.extend(at);
-  }
-  if (box.isEmpty()) box.extend(Vec3::Ones());
-  // A cell is no smaller than the gaps between the nearest vertices.
-  kernel.scale = std::min(box.min().z() / (kernel.viewpoint.lens.fx * spacing_m),
-                          kMostCells / (1 + box.sizes().head<2>().maxCoeff()));
-  kernel.cell_m = box.center().z() / (kernel.viewpoint.lens.fx * kernel.scale);
-  kernel.first_px = box.min().head<2>().array() - 2 / kernel.scale;
-  const Vec3i size = floor_int(Vec3(box.sizes() * kernel.scale)).array() + 6;
-  nearest_m = {(size.x() / kFilterMargin + 1) * kFilterMargin, size.y(), kFar};
-  for (const Vec3& at : seen) {
-    if (at.z() == 0) continue;
-    const Vec2 cell = (at.head<2>() - kernel.first_px) * kernel.scale;
-    for (int corner = 0; corner < 4; ++corner) {
-      float& nearest = nearest_m(int(cell.x()) + corner % 2, int(cell.y()) + corner / 2);
-      nearest = std::min(nearest, at.z());
+Vec4 weighted(const Vec3& color, float weight) { return weight * Vec4(color.x(), color.y(), color.z(), 1); }
+
+/// How much brighter, as a logarithm, one photo is than another where both see the surface.
+struct Overlap {
+  Vec3 log_ratio = Vec3::Zero();
+  float weight = 0;
+
+  Overlap(const std::vector<Glimpse>& first, const std::vector<Glimpse>& second) {
+    constexpr std::size_t kLooks = 20000;
+    const std::size_t stride = 1 + first.size() / kLooks;
+    std::vector<std::pair<Eigen::Array3f, float>> ratios;
+    for (std::size_t v = 0; v < first.size(); v += stride) {
+      const float both = std::min(first[v].weight(), second[v].weight());
+      const Vec3 &a = first[v].sharp, &b = second[v].sharp;
+      if (both < kSeenWeight || a.cwiseMax(b).maxCoeff() > 250) continue;
+      // Dark pixels have noisy ratios. The offset keeps a black channel finite.
+      ratios.emplace_back(((a.array() + 2) / (b.array() + 2)).log(), both * std::min(1.0f, (a + b).mean() / 150));
+    }
+    // Where the two show different sides of a pattern's edge the ratio is anything, so outliers fade out.
+    for (const float scale : {1.0f, 0.3f, 0.15f, 0.1f}) {
+      Vec4 sum(0, 0, 0, 1e-9f);
+      for (const auto& [ratio, share] : ratios) {
+        sum += weighted(ratio, share / (1 + (ratio.matrix() - log_ratio).squaredNorm() / square(scale)));
+      }
+      log_ratio = sum.hnormalized();
+      weight = sum.w() * float(stride * kLooks) / float(first.size() + 1);
     }
   }
-  kernel.nearest_m = nearest_m.view();
-}
+};
 
-Image<float> distrust_steps(const Image<float>& nearest_m, float cell_m) {
-  constexpr float kReachM = 0.02f;
-  const float step_m = 0.02f + 4 * cell_m;
-  Image<float> trust(nearest_m.width, nearest_m.height, kFar);
-  for (int y = 1; y < trust.height; ++y) {
-    for (int x = 1; x < trust.width; ++x) {
-      if (std::abs(nearest_m(x, y) - nearest_m(x - 1, y)) > step_m) trust(x, y) = trust(x - 1, y) = 0;
-      if (std::abs(nearest_m(x, y) - nearest_m(x, y - 1)) > step_m) trust(x, y) = trust(x, y - 1) = 0;
-    }
-  }
-  find_nearest_seeds(trust);
-  for (float& value : trust.pixels) {
-    value = square(std::min(1.0f, (SeedOffset(value).distance_px() + 0.4f) * cell_m / kReachM));
-  }
-  return trust;
-}
-
-/// Gives the unseen vertices the colours around them, ring by ring, and lets the barely seen ones lean on theirs.
-std::vector<Vec3> spread(const Sums& sums, const Adjacency& adjacency) {
-  enum State : std::uint8_t { kBlank, kQueued, kColored };
-  std::vector<Vec3> colors(sums.size(), Vec3::Constant(128));
-  std::vector<State> states(sums.size(), kBlank);
-  std::vector<int> unsure, queue;
-  for (int v = 0; v < std::ssize(sums); ++v) {
-    if (sums[v].w() < 4 * kSeenWeight) unsure.push_back(v);
-    if (sums[v].w() < kSeenWeight) continue;
-    colors[v] = sums[v].head<3>() / sums[v].w();
-    states[v] = kColored;
-  }
+/// Gives each vertex that no photo sees the mean of the ring of vertices before it.
+void grow(const Adjacency& adjacency, const std::vector<Vec4>& sums, std::span<const int> unsure,
+          std::vector<Vec3>& colors) {
+  std::vector<std::uint8_t> colored(sums.size());
+  std::ranges::transform(sums, colored.begin(), [](const Vec4& sum) { return sum.w() >= kSeenWeight; });
+  std::vector<std::uint8_t> queued = colored;
+  std::vector<int> queue;
   for (const int v : unsure) {
-    if (states[v] != kBlank || std::ranges::none_of(adjacency.of(v), [&](int n) { return states[n] == kColored; }))
-      continue;
-    states[v] = kQueued;
+    if (queued[v] != 0 || std::ranges::none_of(adjacency.of(v), [&](int n) { return colored[n] != 0; })) continue;
+    queued[v] = 1;
     queue.push_back(v);
   }
   for (std::size_t next = 0; next < queue.size(); ++next) {
     const int v = queue[next];
-    Eigen::Vector4f around = Eigen::Vector4f::Zero();
+    Vec4 around = weighted(colors[v], 1e-6f);
     for (const int n : adjacency.of(v)) {
-      if (states[n] == kColored) around += colors[n].homogeneous();
-      if (states[n] != kBlank) continue;
-      states[n] = kQueued;
-      queue.push_back(n);
+      around += weighted(colors[n], colored[n]);
+      if (std::exchange(queued[n], 1) == 0) queue.push_back(n);
     }
-    if (around.w() == 0) continue;  // Only on the rim of an open mesh.
     colors[v] = around.hnormalized();
-    states[v] = kColored;
+    colored[v] = 1;
   }
-  for (int pass = 0; pass < 4; ++pass) {
-    for (const int v : unsure) {
-      Eigen::Vector4f around = sums[v] / kSeenWeight + 0.1f * colors[v].homogeneous().eval();
-      for (const int n : adjacency.of(v)) around += colors[n].homogeneous();
-      colors[v] = around.hnormalized();
-    }
-  }
-  return colors;
 }
 
 }  // namespace
 
-void color_vertices(Mesh& mesh, const Adjacency& adjacency, const Rig& rig, std::span<const Image<Rgb>> photos,
-                    float spacing_m) {
-  mesh.colors.clear();
-  if (std::ranges::all_of(photos, &Image<Rgb>::empty)) return;
-  const std::int64_t count = std::ssize(mesh.vertices);
-  const std::vector<Vec3> normals = vertex_normals(mesh);
-  Sums sums(count, Eigen::Vector4f::Zero());
-  std::vector<Vec3> seen(count);
-  for (std::size_t c = 0; c < photos.size(); ++c) {
-    if (photos[c].empty()) continue;
-    AddPhoto kernel{rig.cameras[c].color_viewpoint(), photos[c].view(), mesh.vertices.data(), normals.data(),
-                    seen.data()};
-    parallel_for(count, [&](std::int64_t v) { seen[v] = kernel.viewpoint.project(mesh.vertices[v]); });
-    Image<float> nearest_m;
-    draw_depths(kernel, seen, spacing_m, nearest_m);
-    const Image<float> trust = distrust_steps(nearest_m, kernel.cell_m);
-    kernel.trust = trust.view();
-    kernel.sums = sums.data();
-    parallel_for(count, kernel);
+std::vector<Vec3> balance_photos(Glimpses& glimpses) {
+  constexpr float kLeastOverlap = 0.5f;  // Photos that share less than a few square centimetres are left as they are.
+  const int count = int(glimpses.size());
+  Eigen::MatrixXf system = kLeastOverlap * Eigen::MatrixXf::Identity(count, count);
+  Eigen::MatrixXf wanted = Eigen::MatrixXf::Zero(count, 3);
+  for (int a = 0; a < count; ++a) {
+    for (int b = 0; b < a; ++b) {
+      const Overlap overlap(glimpses[a], glimpses[b]);
+      const Eigen::VectorXf pair = Eigen::VectorXf::Unit(count, b) - Eigen::VectorXf::Unit(count, a);
+      system += overlap.weight * pair.lazyProduct(pair.transpose());
+      wanted += overlap.weight * pair.lazyProduct(overlap.log_ratio.transpose());
+    }
   }
-  mesh.colors.resize(count);
-  std::ranges::transform(spread(sums, adjacency), mesh.colors.begin(), to_rgb);
+  const Eigen::MatrixXf logs = system.ldlt().solve(wanted);
+  std::vector<Vec3> gains(count);
+  parallel_for(count, [&](std::int64_t c) {
+    const Vec3 gain = gains[c] = logs.row(c).array().exp();
+    for (Glimpse& glimpse : glimpses[c]) {
+      glimpse.sharp.array() *= gain.array();
+      glimpse.soft.array() *= gain.array();
+    }
+  });
+  return gains;
+}
+
+std::vector<Vec3> blend_photos(const Glimpses& glimpses, const Adjacency& adjacency) {
+  const std::int64_t count = std::ssize(adjacency.starts) - 1;
+  std::vector<Vec4> sums(count);
+  std::vector<Vec3> colors(count);
+  parallel_for(count, [&](std::int64_t v) {
+    sums[v] = weighted(Vec3::Constant(128), 1e-9f);
+    for (const std::vector<Glimpse>& photo : glimpses) sums[v] += weighted(photo[v].sharp, photo[v].weight());
+    colors[v] = sums[v].hnormalized();
+  });
+  std::vector<int> unsure;
+  for (int v = 0; v < count; ++v) {
+    if (sums[v].w() < 4 * kSeenWeight) unsure.push_back(v);
+  }
+  grow(adjacency, sums, unsure, colors);
+  for (int pass = 0; pass < 6; ++pass) {
+    for (const int v : unsure) {
+      Vec4 around = sums[v] / kSeenWeight + weighted(colors[v], 0.1f);
+      for (const int n : adjacency.of(v)) around += weighted(colors[n], 1);
+      colors[v] = around.hnormalized();
+    }
+  }
+  return colors;
 }
 
 }  // namespace vrecon

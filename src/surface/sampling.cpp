@@ -136,7 +136,7 @@ class Sampler {
 
 std::int64_t sample_field(const Field& field, float voxel_m, VoxelGrid& grid) {
   grid.reset(voxel_m, kDistanceLimitM);
-  for (const Box& box_m : field.region_m) grid.add(box_m);
+  grid.add(field.region_m);
   int stride = kBlockSide;
   while (stride > 1 && float(stride) * voxel_m > kCoarsestM) stride /= 2;
   Sampler sampler(field, grid);

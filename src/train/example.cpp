@@ -28,7 +28,7 @@ Slab cut_down(Observation& observation, Random& random) {
   slab.normal = (Vec3::UnitY() + random.normal3(0.4f)).normalized();
   std::vector<float> heights_m;
   heights_m.reserve(cells.size());
-  for (const Vec3i& cell : cells) heights_m.push_back(slab.normal.dot(kCellM * cell.cast<float>()));
+  for (const Vec3i& cell : cells) heights_m.push_back(slab.normal.dot(cell_center_m(cell)));
   const auto ranked = [&](std::int64_t rank) {
     std::ranges::nth_element(heights_m, heights_m.begin() + rank);
     return heights_m[rank];
@@ -37,7 +37,7 @@ Slab cut_down(Observation& observation, Random& random) {
   const std::int64_t first = random.below(spare + kMostCells) - kMostCells / 2;
   if (first > 0) slab.low_m = ranked(std::min(first, spare));
   if (first < spare) slab.high_m = ranked(std::max<std::int64_t>(first, 0) + kMostCells);
-  std::erase_if(cells, [&](const Vec3i& cell) { return !slab.contains(kCellM * cell.cast<float>(), 0); });
+  std::erase_if(cells, [&](const Vec3i& cell) { return !slab.contains(cell_center_m(cell), 0); });
   observation.keep_cells(cells);
   return slab;
 }
@@ -130,7 +130,7 @@ void Example::draw(const Sample& sample, bool for_validation, Random& random) {
   const DistanceLattice& lattice = sample.lattice;
   const Pose world_from_placed = placed_from_world.inverse();
   for (int i = 0; i < kVolumePoints; ++i) {
-    const Vec3 center_m = world_from_placed * (kCellM * random.pick(observation.cells().cells()).cast<float>()) / scale;
+    const Vec3 center_m = world_from_placed * cell_center_m(random.pick(observation.cells().cells())) / scale;
     const Vec3i node = floor_int(Vec3(((center_m - lattice.origin_m) / lattice.spacing_m).array() + 0.5f));
     if (usable(lattice.position_m(node))) add(lattice.position_m(node), lattice.distance_m(node));
   }

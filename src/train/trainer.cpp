@@ -54,7 +54,7 @@ std::vector<Path> sample_files(const Path& folder) {
   return files;
 }
 
-Validation validate(const GeoNetModule& network, const std::vector<Path>& files) {
+Validation examine(const GeoNetModule& network, const std::vector<Path>& files) {
   std::vector<Eigen::Vector3d> figures(files.size(), Eigen::Vector3d::Zero());
   parallel_for(std::ssize(files), [&](std::int64_t i) {
     const at::NoGradGuard no_gradients;
@@ -78,9 +78,9 @@ class Training {
         clips_(list_samples(samples / "train", true)),
         network_(options.seed),
         optimizer_(network_.parameters()),
+        tensors_(network_.tensors()),
         examples_(options.batch) {
     if (options.start_from) network_.load(*options.start_from / kGeoNetFile);
-    for (const auto& [name, tensor] : network_.parameters()) tensors_.push_back(tensor);
   }
 
   const GeoNetModule& network() const { return network_; }
@@ -105,8 +105,7 @@ class Training {
     parallel_for(std::ssize(tensors_), [&](std::int64_t t) {
       for (std::size_t i = 1; i < gradients.size(); ++i) gradients[0][t].add_(gradients[i][t]);
     });
-    const float done = float(number - 1) / float(options_.steps);
-    optimizer_.step(gradients[0], options_.learning_rate * std::min(float(number) / 50, 1 - done), number);
+    optimizer_.step(gradients[0], options_.rate_at(number), number);
     return loss;
   }
 
@@ -163,11 +162,15 @@ class Training {
 
 }  // namespace
 
-Validation train_geonet(const Path& samples, const Path& out, const TrainOptions& options,
-                        const std::function<void(const Checkpoint&)>& on_checkpoint, const Progress& progress) {
+void validate(const TrainOptions& options) {
   if (options.steps < 1 || options.batch < 1 || options.checkpoint_steps < 1 || !(options.learning_rate > 0)) {
     throw Error("the steps, batch, checkpoint steps and learning rate must all be above 0");
   }
+}
+
+Validation train_geonet(const Path& samples, const Path& out, const TrainOptions& options,
+                        const std::function<void(const Checkpoint&)>& on_checkpoint, const Progress& progress) {
+  validate(options);
   Training training(samples, options);
   const std::vector<Path> unseen = sample_files(samples / "validation");
   int saved = training.resume(out);
@@ -178,11 +181,11 @@ Validation train_geonet(const Path& samples, const Path& out, const TrainOptions
     if (progress) progress(step, options.steps);
     if (step % options.checkpoint_steps != 0 && step != options.steps) continue;
     training.save(out, step);
-    validation = validate(training.network(), unseen);
+    validation = examine(training.network(), unseen);
     const int taken = step - std::exchange(saved, step);
     if (on_checkpoint) on_checkpoint({step, std::exchange(loss, 0) / taken, *validation});
   }
-  return validation ? *validation : validate(training.network(), unseen);
+  return validation ? *validation : examine(training.network(), unseen);
 }
 
 }  // namespace vrecon

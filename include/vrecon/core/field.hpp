@@ -12,7 +12,8 @@ inline constexpr float kDistanceLimitM = 0.03f;
 
 /// A solid, given by its signed distance.
 struct Field {
-  std::vector<Box> region_m;  ///< Boxes that together hold the solid. They may overlap.
+  /// Boxes, which may overlap, that together hold the solid. Leave 2 cm around thin parts, or they may be missed.
+  std::vector<Box> region_m;
 
   /// Fills in one distance for each point. Several threads may call it at once.
   std::function<void(std::span<const Vec3> points_m, std::span<float> distances_m)> evaluate;

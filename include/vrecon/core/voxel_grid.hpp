@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <unordered_map>
 #include <vector>
 #include <vrecon/core/types.hpp>
@@ -20,11 +21,11 @@ class VoxelGrid {
   void reset(float voxel_m, float background);
 
   /// The number of the block at this place, which is added, full of background, if it is new.
-  /// Throws an Error that names the voxel size beyond kMaxBlocks.
   int add(const Vec3i& place);
 
-  /// Adds every block with a voxel in the box.
-  void add(const Box& box_m);
+  /// Adds every block with a voxel in one of the boxes. Beyond kMaxBlocks it empties the grid, and throws an Error
+  /// that gives the size needed.
+  void add(std::span<const Box> boxes_m);
 
   /// 0 if there is no such block.
   int find(const Vec3i& place) const;
@@ -54,6 +55,8 @@ class VoxelGrid {
       return std::size_t(p.x()) * 73856093U ^ std::size_t(p.y()) * 19349663U ^ std::size_t(p.z()) * 83492791U;
     }
   };
+
+  int number(const Vec3i& place);  ///< As add(), without the values.
 
   float voxel_m_ = 0;
   std::vector<Vec3i> places_;

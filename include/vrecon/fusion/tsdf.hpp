@@ -40,7 +40,7 @@ struct IntegrateViews {
   float* values = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
-    const Vec3i voxel = kBlockSide * places[i / kBlockVoxels] + VoxelGrid::voxel_in_block(int(i % kBlockVoxels));
+    const Vec3i voxel = int{kBlockSide} * places[i / kBlockVoxels] + VoxelGrid::voxel_in_block(int(i % kBlockVoxels));
     float sum = 0, total = 0;
     for (int v = 0; v < views.count; ++v) {
       const Vec3 seen = views.all[v].crop.locate(voxel_m * voxel.cast<float>());

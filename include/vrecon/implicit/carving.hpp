@@ -27,7 +27,7 @@ struct CarveCells {
   }
 
   VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
-    const Vec3 center_m = kCellM * cell(i).cast<float>();
+    const Vec3 center_m = cell_center_m(cell(i));
     int outlines = 0;
     bool outside = false, measured = false, hole = false;
     states[i] = CellState::kEmpty;

@@ -9,6 +9,10 @@ namespace vrecon {
 inline constexpr float kCellM = 0.02f;  ///< Cell (i, j, k) is centred on (i, j, k) times this.
 inline constexpr int kNeighbours = 27;
 
+// Eigen takes a scalar by reference, and device code cannot refer to a host constant; hence the copies.
+VRECON_HOST_DEVICE inline Vec3 in_cells(const Vec3& point_m) { return point_m / float{kCellM}; }
+VRECON_HOST_DEVICE inline Vec3 cell_center_m(const Vec3i& cell) { return float{kCellM} * cell.cast<float>(); }
+
 /// Finds a cell's number from its coordinates, through a dense table of blocks of 4 x 4 x 4 cells.
 struct CellLookup {
   Vec3i first_block = Vec3i::Zero(), block_counts = Vec3i::Zero();
@@ -31,7 +35,7 @@ struct CellLookup {
     return index < 0 ? -1 : numbers[blocks[index] + slot(cell)];
   }
   VRECON_HOST_DEVICE bool covers(const Vec3& point_m) const {
-    return find(floor_int(Vec3((point_m / kCellM).array() + 0.5f))) >= 0;
+    return find(floor_int(Vec3(in_cells(point_m).array() + 0.5f))) >= 0;
   }
 };
 
@@ -41,7 +45,7 @@ struct Corners {
   std::array<float, 8> weights;  ///< 0 for a cell that is not in the set, whose number is then 0.
 
   VRECON_HOST_DEVICE static Corners around(const Vec3& point_m, const CellLookup& lookup) {
-    const Vec3 place = point_m / kCellM;
+    const Vec3 place = in_cells(point_m);
     const Vec3i base = floor_int(place);
     const Vec3 t = place - base.cast<float>();
     Corners corners{};

@@ -2,23 +2,17 @@
 
 #include <memory>
 #include <vrecon/core/field.hpp>
-#include <vrecon/core/files.hpp>
 #include <vrecon/implicit/observation.hpp>
+#include <vrecon/implicit/weights.hpp>
 
 namespace vrecon {
-
-inline constexpr const char* kGeoNetFile = "geonet.safetensors";
-
-/// The folder of the weights that come with vrecon.
-Path default_weights_folder();
 
 class GeoNetModule;
 
 /// The trained network that turns an Observation into a solid.
 class GeoNet {
  public:
-  /// Reads kGeoNetFile from the folder.
-  explicit GeoNet(const Path& weights_folder = default_weights_folder());
+  explicit GeoNet(const Path& weights_file = find_weights(kGeoNetFile));
 
   /// Runs the U-Net. The result runs the decoder; it refers to `observation`, which must not change meanwhile.
   /// Outside the observation's cells the field is empty without asking.

@@ -47,6 +47,6 @@ struct RelaxVertices {
 };
 
 /// Taubin's smoothing, which does not shrink, on a closed, rated mesh.
-void smooth(Mesh& mesh, const Adjacency& adjacency, int passes);
+void smooth(Mesh& mesh, const Adjacency& adjacency);
 
 }  // namespace vrecon

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <vrecon/core/files.hpp>
 #include <vrecon/core/progress.hpp>
@@ -7,13 +8,21 @@
 namespace vrecon {
 
 struct TrainOptions {
-  int steps = 20000;
-  int batch = 2;  ///< Scenes in a step. Each is worked on by one core.
-  float learning_rate = 0.008f;
+  int steps = 8000;
+  int batch = 2;  ///< Scenes in one of GeoNet's steps. Each is worked on by one core.
+  float learning_rate = 0.007f;
   std::uint32_t seed = 1;
   int checkpoint_steps = 1000;
   std::optional<Path> start_from;  ///< A folder of weights to go on from, instead of random ones.
+
+  /// It rises over the first 50 steps, then falls to 0. Steps count from 1.
+  float rate_at(int step) const {
+    return learning_rate * std::min(float(step) / 50, 1 - float(step - 1) / float(steps));
+  }
 };
+
+/// Throws unless every count and the rate are above 0.
+void validate(const TrainOptions& options);
 
 /// How well a network does on figures that it was not trained on, seen by three cameras.
 struct Validation {
@@ -33,5 +42,15 @@ struct Checkpoint {
 Validation train_geonet(const Path& samples, const Path& out, const TrainOptions& options = {},
                         const std::function<void(const Checkpoint&)>& on_checkpoint = {},
                         const Progress& progress = {});
+
+/// The mean error of vertex colours on unseen figures, out of 255.
+struct ColorValidation {
+  double blend_error = 0, network_error = 0;
+};
+
+/// Trains ColorNet on the clips in `samples`/train, and writes its weights to the folder `out`. Its meshes come from
+/// the GeoNet in `out`, if there is one. It takes minutes, and keeps no checkpoint.
+ColorValidation train_colornet(const Path& samples, const Path& out, const TrainOptions& options = {},
+                               const Progress& progress = {});
 
 }  // namespace vrecon

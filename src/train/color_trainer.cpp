@@ -1,0 +1,77 @@
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/from_blob.h>
+#include <torch/csrc/autograd/autograd.h>
+
+#include <vrecon/core/parallel.hpp>
+#include <vrecon/train/color_example.hpp>
+#include <vrecon/train/trainer.hpp>
+
+#include "implicit/colornet_module.hpp"
+#include "train/optimizer.hpp"
+
+namespace vrecon {
+namespace {
+
+constexpr std::int64_t kRowValues = std::int64_t{ColorExample::kPhotos} * kColorFeatures;
+constexpr int kBatchVertices = 2048;
+
+ColorExample read_examples(const Path& folder, const std::optional<Path>& weights_folder, std::uint32_t seed) {
+  const std::vector<Path> files = list_samples(folder, true);
+  std::vector<ColorExample> parts(files.size());
+  parallel_for(std::ssize(files), [&](std::int64_t i) {
+    Random random(seed, std::uint32_t(i));
+    parts[i] = ColorExample::make(read_sample(files[i]), weights_folder, random);
+  });
+  ColorExample all;
+  for (const ColorExample& part : parts) {
+    all.features.insert(all.features.end(), part.features.begin(), part.features.end());
+    all.corrections.insert(all.corrections.end(), part.corrections.begin(), part.corrections.end());
+  }
+  if (all.corrections.empty()) {
+    throw Error("{} has no usable clips; expected what vrecon-simulate --samples N --clips writes", folder.string());
+  }
+  return all;
+}
+
+at::Tensor wanted(ColorExample& example) {
+  return at::from_blob(example.corrections.data(), {std::ssize(example.corrections), 3});
+}
+
+at::Tensor loss_of(const ColorNetModule& network, ColorExample& example) {
+  const at::Tensor features =
+      at::from_blob(example.features.data(), {std::ssize(example.corrections) * ColorExample::kPhotos, kColorFeatures});
+  return (network.corrections(features, ColorExample::kPhotos) - wanted(example)).abs().mean();
+}
+
+}  // namespace
+
+ColorValidation train_colornet(const Path& samples, const Path& out, const TrainOptions& options,
+                               const Progress& progress) {
+  validate(options);
+  if (std::filesystem::exists(out / kColorNetFile)) {
+    throw Error("{} would be overwritten; choose another folder", (out / kColorNetFile).string());
+  }
+  const ColorNetModule network(options.seed);
+  if (options.start_from) network.load(*options.start_from / kColorNetFile);
+  const auto geonet_folder = std::filesystem::exists(out / kGeoNetFile) ? std::optional(out) : std::nullopt;
+  ColorExample unseen = read_examples(samples / "validation", geonet_folder, 0);
+  const ColorExample all = read_examples(samples / "train", geonet_folder, options.seed);
+
+  Optimizer optimizer(network.parameters());
+  Random random(options.seed);
+  ColorExample batch{std::vector<float>(kBatchVertices * kRowValues), std::vector<Vec3>(kBatchVertices)};
+  for (int step = 1; step <= options.steps; ++step) {
+    for (std::int64_t i = 0; i < kBatchVertices; ++i) {
+      const std::int64_t v = random.below(all.corrections.size());
+      std::copy_n(&all.features[v * kRowValues], kRowValues, &batch.features[i * kRowValues]);
+      batch.corrections[i] = all.corrections[v];
+    }
+    optimizer.step(torch::autograd::grad({loss_of(network, batch)}, network.tensors()), options.rate_at(step), step);
+    if (progress) progress(step, options.steps);
+  }
+  network.save(out / kColorNetFile);
+  return {kColorUnit * wanted(unseen).abs().mean().item<double>(),
+          kColorUnit * loss_of(network, unseen).item<double>()};
+}
+
+}  // namespace vrecon

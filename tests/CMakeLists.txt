@@ -1,0 +1,37 @@
+find_package(Catch2 3 REQUIRED)
+include(Catch)
+add_compile_options(-O1)
+
+add_library(test_support STATIC support/scenes.cpp)
+target_include_directories(test_support PUBLIC . ../src)
+target_link_libraries(test_support PUBLIC vrecon::core Catch2::Catch2WithMain)
+target_compile_definitions(test_support PUBLIC VRECON_SHARED_FOLDER="${PROJECT_SOURCE_DIR}/../shared")
+
+# vrecon_tests(NAME SOURCES file... LIBRARIES target...)
+function(vrecon_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${given_SOURCES})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${name} PRIVATE test_support ${given_LIBRARIES})
+  catch_discover_tests(${name} DISCOVERY_MODE PRE_TEST)
+endfunction()
+
+vrecon_tests(core_tests
+  SOURCES core/core_test.cpp fusion/fusion_test.cpp metrics/metrics_test.cpp sensor/depth_test.cpp sensor/rig_test.cpp
+          surface/coloring_test.cpp surface/meshing_test.cpp
+  LIBRARIES hwy::hwy)
+vrecon_tests(network_tests
+  SOURCES implicit/encoding_test.cpp implicit/networks_test.cpp reconstructor_test.cpp train/training_test.cpp
+  LIBRARIES vrecon::train hwy::hwy torch_cpu)
+
+if(NOT VRECON_GPU_TARGETS_ONLY)
+  vrecon_tests(file_tests SOURCES io/formats_test.cpp synth/simulator_test.cpp LIBRARIES vrecon::synth)
+
+  find_package(Python REQUIRED COMPONENTS Interpreter)
+  foreach(subject IN ITEMS fuse bad_input tools)
+    add_test(NAME programs_${subject}
+             COMMAND Python::Interpreter -m pytest -q -rs ${CMAKE_CURRENT_SOURCE_DIR}/programs/test_${subject}.py)
+    set_tests_properties(programs_${subject} PROPERTIES
+                         ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  endforeach()
+endif()

@@ -1,0 +1,164 @@
+#include <algorithm>
+#include <vrecon/fusion/sliding_fusion.hpp>
+#include <vrecon/fusion/sliding_window.hpp>
+#include <vrecon/surface/marching_cubes.hpp>
+
+#include "support/scenes.hpp"
+
+namespace vrecon::test {
+namespace {
+
+constexpr float kNoiseM = 0.0015f;
+
+TrackableFrame see(const Shape& shape, int number, float noise_m = kNoiseM) {
+  TrackableFrame frame{prepare(record(mesh_of(shape), ring(1), noise_m, number), ring(1)), {}};
+  frame.build_surfaces();
+  return frame;
+}
+
+/// The middle of three moments, before and after sliding fusion.
+struct Fused {
+  std::vector<Vec3> measured_m, fused_m;
+  float held = 0;
+
+  explicit Fused(const std::array<Shape, 3>& shapes) {
+    const std::array frames = {see(shapes[0], 0), see(shapes[1], 1), see(shapes[2], 2)};
+    std::vector<DepthMap> maps;
+    held = fuse_window(frames[1], std::array{&frames.front()}, std::array{&frames.back()}, maps);
+    measured_m = measured_points(frames[1].maps.at(0), 1);
+    fused_m = measured_points(maps.at(0), 1);
+  }
+
+  float gain(const Shape& truth) const { return 1 - mean_error_m(truth, fused_m) / mean_error_m(truth, measured_m); }
+  float worst_m(const Shape& truth) const {
+    float worst = 0;
+    for (const Vec3& point : fused_m) worst = std::max(worst, std::abs(distance_m(truth, point)));
+    return worst;
+  }
+};
+
+Eigen::AngleAxisf elbow(float bend_rad) { return {bend_rad, Vec3(0, -0.6f, 0.8f)}; }
+
+/// The lumps keep the forearm from sliding along itself unseen.
+Shape arm(float bend_rad) {
+  const auto fore = [&](float x, float y) { return Vec3(elbow(bend_rad) * Vec3(x, y, 0)); };
+  return {{{-0.3f, 0, 0}, Vec3::Zero(), 0.05f},
+          {Vec3::Zero(), fore(0.25f, 0), 0.045f},
+          {fore(0.25f, -0.02f), fore(0.27f, 0.03f), 0.05f}};
+}
+
+Shape hands(float gap_m) {
+  const float x = 0.04f + gap_m / 2;
+  return {{{-x, -0.15f, 0}, {-x, 0.15f, 0}, 0.04f}, {{x, -0.15f, 0}, {x, 0.15f, 0}, 0.04f}};
+}
+
+}  // namespace
+
+TEST_CASE("A TSDF of noisy views lies on the shape, and is open where nothing was measured") {
+  const Rig rig = ring(3);
+  VoxelGrid grid;
+  fuse_tsdf(prepare(record(mesh_of(doll()), rig, 0.001f), rig), 0.005f, grid);
+  const Mesh mesh = marching_cubes(grid);
+  CHECK(mean_error_m(doll(), mesh.vertices) < 0.0007f);
+  CHECK(std::abs(area_m2(mesh) / area_m2(mesh_of(doll())) - 0.95) < 0.15);
+  CHECK(count_open_edges(mesh) > 0);
+}
+
+TEST_CASE("Tracking recovers a bend") {
+  constexpr float kBendRad = 0.2f;
+  const TrackableFrame straight = see(arm(0), 0), bent = see(arm(kBendRad), 1);
+  const TrackingGraphs graphs(straight.surfaces[0]);
+  const Image<TrackedSurfel> tracked = Tracker(straight.surfaces[0], graphs).track(bent.surfaces[0]);
+  const Pose world_from_camera = ring(1).cameras[0].world_from_depth;
+  std::vector<Vec3> moved_m;
+  float miss_m = 0, motion_m = 0;
+  for (const DeformationGraph::Anchor& anchor : graphs.fine.anchors) {
+    const Vec3 local_m = straight.surfaces[0].view().surfels.data[anchor.surfel].point_m,
+               from_m = world_from_camera * local_m;
+    const Vec3 to_m = from_m.x() > 0 ? Vec3(elbow(kBendRad) * from_m) : from_m;
+    moved_m.emplace_back(world_from_camera * Vec3(tracked.pixels[anchor.surfel].warp * local_m.homogeneous()));
+    miss_m += (moved_m.back() - to_m).norm();
+    motion_m += (from_m - to_m).norm();
+  }
+  CHECK(mean_error_m(arm(kBendRad), moved_m) < 0.001f);
+  CHECK(miss_m < 0.35f * motion_m);
+}
+
+TEST_CASE("Sliding fusion takes 30% off the depth error of a moving arm") {
+  const Fused fused({arm(-0.15f), arm(0), arm(0.15f)});
+  CHECK(fused.held > 0.8f);
+  CHECK(fused.gain(arm(0)) > 0.3f);
+}
+
+TEST_CASE("Hands that clap and part are not joined, and both are followed") {
+  const TrackableFrame touching = see(hands(0), 1, 0.0005f);
+  const TrackingGraphs graphs(touching.surfaces[0]);
+  for (const DeformationGraph* graph : {&graphs.coarse, &graphs.fine}) {
+    CHECK(std::ranges::none_of(graph->edges, [&](const std::pair<int, int>& edge) {
+      return graph->nodes_m[edge.first].x() < -0.005f && graph->nodes_m[edge.second].x() > 0.005f;
+    }));
+  }
+  const Fused fused({hands(0.06f), hands(0), hands(0.05f)});
+  CHECK(fused.held > 0.8f);
+  CHECK(fused.gain(hands(0)) > 0.25f);
+}
+
+TEST_CASE("A coat that leaves a body stays apart from it") {
+  const auto dressed = [](float lift_m) {
+    Shape shape = {{{0, -0.15f, 0}, {0, 0.15f, 0}, 0.13f}};
+    for (int i = 0; i < 10; ++i) {
+      const float angle = 0.1f * float(i);
+      const Vec3 at(0.135f * std::sin(angle), 0, 0.135f * std::cos(angle) + lift_m);
+      shape.push_back({at - 0.13f * Vec3::UnitY(), at + 0.13f * Vec3::UnitY(), 0.012f});
+    }
+    return shape;
+  };
+  for (const float lift_m : {0.0f, 0.03f}) {
+    const Fused fused({dressed(0), dressed(lift_m), dressed(lift_m + 0.03f)});
+    CHECK(fused.gain(dressed(lift_m)) > 0.2f);
+    CHECK(fused.worst_m(dressed(lift_m)) < 4.5f * kNoiseM);
+  }
+}
+
+TEST_CASE("A limb that jumps 20 cm leaves no ghost") {
+  const auto figure = [](float height_m) {
+    return Shape{{{0, -0.2f, 0}, {0, 0.2f, 0}, 0.11f}, {{-0.2f, height_m, 0.16f}, {0.25f, height_m, 0.16f}, 0.035f}};
+  };
+  const Fused fused({figure(-0.2f), figure(0), figure(0.2f)});
+  CHECK(fused.fused_m.size() == fused.measured_m.size());
+  CHECK(fused.worst_m(figure(0)) < 4.5f * kNoiseM);
+  CHECK(fused.gain(figure(0)) > 0.1f);
+}
+
+TEST_CASE("With nothing to track into, the measured depth stays") {
+  const Shape elsewhere = {ball({-0.35f, 0.35f, 0}, 0.06f)};
+  const Fused fused({elsewhere, doll(), elsewhere});
+  CHECK(fused.held == 0);
+  CHECK(fused.fused_m == fused.measured_m);
+}
+
+TEST_CASE("The window gives each frame one turn, with the neighbours that are close in number") {
+  const auto [back, ahead] = GENERATE(std::pair{0, 0}, std::pair{1, 1}, std::pair{2, 0}, std::pair{3, 3});
+  const std::vector<int> numbers = {0, 1, 2, 3, 5, 6, 20, 30, 31, 32};
+  SlidingWindow<int> window(back, ahead);
+  std::vector<int> turns;
+  const auto use = [&](const SlidingWindow<int>::Turn& turn) {
+    const int own = turns.emplace_back(*turn.current);
+    std::vector<int> found, expected;
+    for (const int* other : turn.before) found.insert(found.begin(), *other);
+    for (const int* other : turn.after) found.push_back(*other);
+    std::ranges::copy_if(numbers, std::back_inserter(expected),
+                         [&](int n) { return n != own && n >= own - back && n <= own + ahead; });
+    CHECK(found == expected);
+  };
+  for (const int number : numbers) {
+    window.blank() = number;
+    window.push(number, use);
+    CHECK(std::ssize(turns) == std::ranges::count_if(numbers, [&](int n) { return n <= number - ahead; }));
+  }
+  CHECK_THROWS_WITH(window.push(32, use), ContainsSubstring("rising"));
+  window.flush(use);
+  CHECK(turns == numbers);
+}
+
+}  // namespace vrecon::test

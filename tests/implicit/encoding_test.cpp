@@ -1,0 +1,113 @@
+#include <algorithm>
+#include <vrecon/implicit/carving.hpp>
+#include <vrecon/implicit/layers.hpp>
+
+#include "support/instruction_sets.hpp"
+#include "support/scenes.hpp"
+
+namespace vrecon::test {
+namespace {
+
+CellSet carve_frame(const FrameSet& frame, const Rig& rig) {
+  Observation observation;
+  observation.encode(prepare(frame, rig));
+  return observation.cells();
+}
+
+bool covers(const CellSet& cells, const Mesh& mesh) {
+  return std::ranges::all_of(mesh.vertices, [&](const Vec3& p) { return cells.lookup().covers(p); });
+}
+
+}  // namespace
+
+TEST_CASE("The PSDF is the distance along the normal, cut off at 1 cm, and 0 outside the image") {
+  const Rig rig = ring(1);
+  Observation observation;
+  observation.encode(prepare(record(mesh_of({ball(Vec3::Zero(), 0.2f)}), rig), rig));
+  for_each_instruction_set([&] {
+    const auto features_at = [&](const Vec3& point_m) {
+      std::array<float, kPsdfFeatures> features{};
+      apply(observation.encoder(&point_m, features.data()), 0, 1);
+      return features;
+    };
+    for (const Vec3& direction : {Vec3(0, 0, 1), Vec3(0.6f, 0, 0.8f), Vec3(0, 0.8f, 0.6f)}) {
+      for (const float offset_m : {-0.03f, -0.004f, 0.0f, 0.003f, 0.014f}) {
+        CHECK(std::abs(features_at((0.2f + offset_m) * direction)[kPsdf] - clamp(100 * offset_m, -1, 1)) < 0.05f);
+      }
+    }
+    CHECK(features_at({0, 0, 0})[kOutline60mm] < -0.99f);
+    CHECK(features_at({0.45f, 0, 0})[kOutline12mm] > 0.99f);
+    CHECK(features_at({2, 0, 0}) == std::array<float, kPsdfFeatures>{});
+  });
+}
+
+TEST_CASE("Carving keeps the whole subject and little else") {
+  const Rig rig = ring(3);
+  const Mesh mesh = mesh_of(doll());
+  FrameSet frame = record(mesh, rig, 0.002f);
+  const CellSet cells = carve_frame(frame, rig);
+  CHECK(covers(cells, mesh));
+  CHECK(double(cells.size()) * std::pow(kCellM, 3) < 2.5 * volume_m3(mesh));
+
+  SECTION("cloth that no camera measures is unknown, not empty") {
+    const Mesh tall = mesh_of({{{0, -0.35f, 0}, {0, 0.35f, 0}, 0.06f}});
+    frame = record(tall, rig);
+    for (View& view : frame.views) std::fill(&view.depth(0, 45), &view.depth(0, 219), 0);
+    CHECK(covers(carve_frame(frame, rig), tall));
+  }
+  SECTION("a camera has no say outside its image") {
+    Rig turned = rig;
+    turned.cameras[1].world_from_depth.rotate(Eigen::AngleAxisf(0.4f, Vec3::UnitX()));
+    CHECK(covers(carve_frame(record(mesh, turned), turned), mesh));
+  }
+}
+
+TEST_CASE("Cells know their neighbours and parents, on both sides of the origin") {
+  Random random(8);
+  std::vector<Vec3i> given(300);
+  for (Vec3i& cell : given) cell = floor_int(random.normal3(3));
+  const CellSet cells(given);
+  const std::vector<int> neighbours = cells.neighbours();
+  std::vector<std::int64_t> slots;
+  const CellSet coarse = cells.coarsen(slots);
+  int wrong = 0;
+  for (int i = 0; i < cells.size(); ++i) {
+    const Vec3i& cell = cells.cells()[i];
+    wrong += int(2 * coarse.cells()[slots[i] / 8] + cube_corner(int(slots[i] % 8)) != cell);
+    for (int k = 0; k < kNeighbours; ++k) {
+      const auto found = std::ranges::find(cells.cells(), Vec3i(cell + Vec3i(k % 3 - 1, k / 3 % 3 - 1, k / 9 - 1)));
+      wrong +=
+          int(neighbours[i * kNeighbours + k] != (found == cells.cells().end() ? -1 : found - cells.cells().begin()));
+    }
+  }
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("The vectorised layer agrees with its functor at every width") {
+  constexpr int kRows = 37, kInputs = 32;
+  const int outputs = GENERATE(16, 32, 48, 64, 80);
+  const bool convolution = GENERATE(false, true);
+  Random random(9);
+  const auto filled = [&](int count) {
+    std::vector<float> values(count);
+    for (float& value : values) value = random.normal(0.3f);
+    return values;
+  };
+  const auto input = filled(kRows * kInputs), weights = filled(kNeighbours * kInputs * outputs), bias = filled(outputs);
+  const auto addend = filled(kRows * outputs);
+  std::vector<int> neighbours(std::size_t{kRows} * kNeighbours);
+  for (int& row : neighbours) row = random.chance(0.3f) ? -1 : random.below(kRows);
+  Eigen::ArrayXf expected(kRows * outputs), found(kRows * outputs);
+  Linear layer{input.data(),   kInputs,     outputs,
+               weights.data(), bias.data(), convolution ? neighbours.data() : nullptr,
+               addend.data(),  true,        expected.data()};
+  for (int row = 0; row < kRows; ++row) layer(row);
+  layer.output = found.data();
+  for_each_instruction_set([&] {
+    found.setZero();
+    apply(layer, 0, kRows);
+    CHECK((found - expected).abs().maxCoeff() < 1e-4f);
+  });
+}
+
+}  // namespace vrecon::test

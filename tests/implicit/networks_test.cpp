@@ -1,0 +1,115 @@
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/from_blob.h>
+#include <ATen/ops/zeros.h>
+#include <torch/csrc/autograd/autograd.h>
+
+#include "implicit/colornet_module.hpp"
+#include "implicit/geonet_module.hpp"
+// libtorch has a macro of this name too.
+#undef CHECK
+#include "support/instruction_sets.hpp"
+#include "support/scenes.hpp"
+
+namespace vrecon::test {
+namespace {
+
+at::Tensor noise(at::IntArrayRef shape, Random& random) {
+  const at::Tensor tensor = at::zeros(shape);
+  for (float& value : std::span(tensor.data_ptr<float>(), tensor.numel())) value = random.normal(0.5f);
+  return tensor.requires_grad_();
+}
+
+bool close(const at::Tensor& a, const at::Tensor& b) { return a.allclose(b, 1e-3, 1e-3); }
+
+/// Checks values and gradients against the same sum written in libtorch's own operations.
+void check_against(const at::Tensor& ours, const at::Tensor& plain, const std::vector<at::Tensor>& inputs,
+                   Random& random) {
+  CHECK(close(ours, plain));
+  const at::Tensor seed = noise(ours.sizes(), random).detach();
+  const auto found = torch::autograd::grad({ours}, inputs, {seed}),
+             expected = torch::autograd::grad({plain}, inputs, {seed});
+  for (std::size_t i = 0; i < inputs.size(); ++i) CHECK(close(found[i], expected[i]));
+}
+
+CellSet random_cells(Random& random) {
+  std::vector<Vec3i> cells(400);
+  for (Vec3i& cell : cells) cell = floor_int(random.normal3(2));
+  return CellSet(cells);
+}
+
+}  // namespace
+
+TEST_CASE("Sparse convolution has libtorch's values and gradients") {
+  Random random(1);
+  const CellSet cells = random_cells(random);
+  std::vector<int> table = cells.neighbours();
+  const at::Tensor neighbours = at::from_blob(table.data(), {cells.size(), kNeighbours}, at::kInt);
+  const std::int64_t width = GENERATE(16, 48, 64);
+  for_each_instruction_set([&] {
+    const Layer layer{noise({kNeighbours * width, width}, random), noise({width}, random)};
+    const at::Tensor input = noise({cells.size(), width}, random);
+    const at::Tensor gathered = at::cat({at::zeros({1, width}), input}).index_select(0, neighbours.flatten() + 1);
+    const at::Tensor plain = (gathered.view({cells.size(), -1}).mm(layer.weights) + layer.bias + input).relu();
+    check_against(layer(input, true, input, neighbours), plain, {input, layer.weights, layer.bias}, random);
+  });
+}
+
+TEST_CASE("Pooling and interpolation have libtorch's values and gradients") {
+  Random random(2);
+  const CellSet cells = random_cells(random);
+  std::vector<Vec3> points_m(50);
+  at::Tensor blend = at::zeros({50, cells.size()});
+  for (int p = 0; p < 50; ++p) {
+    points_m[p] = random.normal3(0.04f);
+    for (int c = 0; c < cells.size(); ++c) {
+      blend[p][c] = (1 - (points_m[p] / kCellM - cells.cells()[c].cast<float>()).array().abs()).max(0).prod();
+    }
+  }
+  for_each_instruction_set([&] {
+    const at::Tensor rows = noise({60, 64}, random), views = rows.view({20, 3, 64});
+    const at::Tensor gates = (views.slice(2, 32) / 8 + 1).pow(8);
+    check_against(pool_views(rows, 3), (gates * views.slice(2, 0, 32)).sum(1) / (gates.sum(1) + 1), {rows}, random);
+    const at::Tensor features = noise({cells.size(), 32}, random);
+    check_against(interpolate(features, cells, points_m), blend.mm(features), {features}, random);
+  });
+}
+
+TEST_CASE("GeoNet's fast decoder gives what its libtorch definition does") {
+  const Rig rig = ring(GENERATE(1, 3, 8));
+  const Mesh mesh = mesh_of(doll(), 0.02f);
+  Observation observation;
+  observation.encode(prepare(record(mesh, rig, 0.002f), rig));
+  const GeoNetModule network(3);
+  const at::Tensor cells = network.describe_cells(observation);
+  const at::Tensor expected = network.distances_m(observation, cells, mesh.vertices);
+  REQUIRE(expected.std().item<float>() > 1e-4f);
+  for_each_instruction_set([&] {
+    std::vector<float> found(mesh.vertices.size());
+    network.decode(observation, cells, mesh.vertices, found);
+    CHECK(close(1000 * at::from_blob(found.data(), expected.sizes()), 1000 * expected));
+  });
+}
+
+TEST_CASE("ColorNet's fast path gives what its libtorch definition does") {
+  constexpr std::int64_t kVertices = ColorNetModule::kMostVertices;
+  const int photos = GENERATE(1, 3, 8);
+  Random random(4);
+  const at::Tensor features = noise({kVertices * photos, kColorFeatures}, random).detach();
+  features.select(1, kInPhoto).fill_(1);
+  features[2].zero_();
+  const ColorNetModule network;
+  network.load(find_weights(kColorNetFile));
+  for_each_instruction_set([&] {
+    std::vector<Vec3> found(kVertices);
+    network.correct(features.data_ptr<float>(), photos, found);
+    CHECK(close(at::from_blob(found.data(), {kVertices, 3}), network.corrections(features, photos)));
+  });
+}
+
+TEST_CASE("Weights of another network are refused by name") {
+  CHECK_THROWS_WITH(GeoNetModule().load(find_weights(kColorNetFile)), ContainsSubstring("vrecon-geonet-1"));
+  CHECK_THROWS_WITH(find_weights(kGeoNetFile, "nowhere"), ContainsSubstring("nowhere holds no weights"));
+}
+
+}  // namespace vrecon::test

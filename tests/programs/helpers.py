@@ -1,0 +1,57 @@
+"""Runs the programs, and reads and writes their files without any of vrecon's code."""
+
+import json
+import re
+import struct
+import subprocess
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[2]
+SHARED = ROOT.parent / "shared"
+QUICK = ("--surface", "tsdf", "--voxel-mm", 15)
+
+
+def run(*arguments):
+    return subprocess.run([str(word) for word in arguments], capture_output=True, text=True, check=False)
+
+
+def fuse(capture, out, *options):
+    return run("vrecon-fuse", capture, "-o", out, *options)
+
+
+def mesh_names(folder):
+    return sorted(file.name for file in folder.glob("*.ply"))
+
+
+def read_report(folder):
+    return json.loads((folder / "report.json").read_text())
+
+
+def edit_rig(capture, change):
+    rig = json.loads((capture / "rig.json").read_text())
+    change(rig)
+    (capture / "rig.json").write_text(json.dumps(rig))
+
+
+def read_ply(path):
+    header, body = path.read_bytes().split(b"end_header\n", 1)
+    vertex_count, face_count = map(int, re.findall(rb"element \w+ (\d+)", header))
+    kinds = {b"float": "<f4", b"uchar": "u1"}
+    layout = [(name.decode(), kinds[kind]) for kind, name in re.findall(rb"property (float|uchar) (\w+)", header)]
+    vertices = np.frombuffer(body, layout, vertex_count)
+    faces = np.frombuffer(body, [("count", "u1"), ("corners", "<i4", 3)], offset=vertices.nbytes)
+    assert len(faces) == face_count
+    return vertices, faces["corners"]
+
+
+def write_png(path, pixels, claimed_size=None):
+    height, width = pixels.shape[:2]
+    colour_type = {1: 0, 3: 2, 4: 6}[pixels.size // (width * height)]
+    header = struct.pack(">IIBBBBB", *(claimed_size or (width, height)), 8 * pixels.itemsize, colour_type, 0, 0, 0)
+    rows = b"".join(b"\0" + row.astype(row.dtype.newbyteorder(">")).tobytes() for row in pixels)
+    chunks = [b"IHDR" + header, b"IDAT" + zlib.compress(rows), b"IEND"]
+    framed = (struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks)
+    path.write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(framed))

@@ -1,0 +1,151 @@
+#include <algorithm>
+#include <vrecon/core/parallel.hpp>
+#include <vrecon/metrics/comparison.hpp>
+#include <vrecon/reconstructor.hpp>
+
+#include "support/scenes.hpp"
+
+namespace vrecon::test {
+namespace {
+
+std::vector<FrameResult> reconstruct(const Rig& rig, const std::vector<FrameSet>& frames,
+                                     const ReconstructorOptions& options = {}) {
+  Reconstructor reconstructor(rig, options);
+  std::vector<FrameResult> results;
+  for (const FrameSet& frame : frames) std::ranges::move(reconstructor.push(frame), std::back_inserter(results));
+  std::ranges::move(reconstructor.flush(), std::back_inserter(results));
+  return results;
+}
+
+Mesh reconstruct_one(const Rig& rig, const FrameSet& frame) { return reconstruct(rig, {frame}).at(0).mesh; }
+
+std::vector<FrameSet> still_take(const Rig& rig, const std::vector<int>& numbers) {
+  const Mesh truth = mesh_of(doll());
+  std::vector<FrameSet> frames;
+  frames.reserve(numbers.size());
+  for (const int number : numbers) frames.push_back(record(truth, rig, 0.002f, number));
+  return frames;
+}
+
+double chamfer_mm(const Mesh& a, const Mesh& b) { return compare(a, b, {.samples = 10000}).chamfer_mm; }
+
+}  // namespace
+
+TEST_CASE("One to eight cameras give a closed, coloured mesh of the shape") {
+  const auto [cameras, limit_mm] =
+      GENERATE(std::pair{1, 12.0}, std::pair{2, 1.5}, std::pair{3, 0.8}, std::pair{8, 0.8});
+  const Rig rig = ring(cameras);
+  const Mesh mesh = reconstruct_one(rig, still_take(rig, {0})[0]);
+  CHECK(count_open_edges(mesh) == 0);
+  CHECK(count_parts(mesh) == 1);
+  CHECK(volume_m3(mesh) > 0);
+  CHECK(chamfer_mm(mesh, mesh_of(doll())) < limit_mm);
+  REQUIRE(mesh.colors.size() == mesh.vertices.size());
+  float error = 0, seen = 0;
+  for (std::size_t v = 0; v < mesh.vertices.size(); ++v) {
+    error += mesh.confidence.at(v) * (to_vec(mesh.colors[v]) - paint_at(mesh.vertices[v])).cwiseAbs().mean();
+    seen += mesh.confidence[v];
+  }
+  CHECK(error / seen < 2.5f);
+}
+
+TEST_CASE("The shape does not depend on the world's frame or the cameras' order") {
+  const Rig rig = ring(3);
+  FrameSet frame = still_take(rig, {0})[0];
+  const Mesh expected = reconstruct_one(rig, frame);
+  const Pose moved_from_world(Eigen::Translation3f(40, -7, 12) * Random(1).turn(2));
+  Rig moved = rig;
+  for (Camera& camera : moved.cameras) camera.world_from_depth = moved_from_world * camera.world_from_depth;
+  std::ranges::reverse(moved.cameras);
+  std::ranges::reverse(frame.views);
+  Mesh mesh = reconstruct_one(moved, frame);
+  for (Vec3& vertex : mesh.vertices) vertex = moved_from_world.inverse() * vertex;
+  CHECK(chamfer_mm(mesh, expected) < 0.3);
+}
+
+TEST_CASE("A thrown ball stays, and cameras a centimetre apart give one surface") {
+  Rig rig = ring(3);
+  Shape shape = doll();
+  shape.push_back(ball({-0.25f, 0.3f, 0.1f}, 0.035f));
+  const FrameSet frame = record(mesh_of(shape), rig, 0.002f);
+  rig.cameras[1].world_from_depth.translation() += Vec3(0.006f, 0.005f, -0.007f);
+  const Mesh mesh = reconstruct_one(rig, frame);
+  CHECK(count_parts(mesh) == 2);
+  CHECK(std::abs(area_m2(mesh) / area_m2(mesh_of(shape)) - 1) < 0.1);
+}
+
+TEST_CASE("A body that is partly out of view is closed, and a frame without photos has no colours") {
+  const Rig rig = ring(3);
+  FrameSet frame = record(mesh_of({{{0, -0.9f, 0}, {0, 0.2f, 0}, 0.1f}}), rig, 0.001f);
+  for (View& view : frame.views) view.color = {};
+  const Mesh mesh = reconstruct_one(rig, frame);
+  CHECK(count_open_edges(mesh) == 0);
+  CHECK(bounds(mesh).min().y() < -0.45f);
+  CHECK(mesh.colors.empty());
+}
+
+TEST_CASE("The window costs one frame of delay, and none without look-ahead") {
+  const Rig rig = ring(2);
+  const bool look_ahead = GENERATE(true, false);
+  Reconstructor reconstructor(rig, {.look_ahead = look_ahead, .voxel_m = 0.01f});
+  for (const FrameSet& frame : still_take(rig, {0, 1, 2})) {
+    const std::vector<FrameResult> ready = reconstructor.push(frame);
+    REQUIRE(ready.size() == (look_ahead && frame.number == 0 ? 0 : 1));
+    if (!ready.empty()) CHECK(ready[0].number == frame.number - int(look_ahead));
+    if (frame.number > 0) CHECK(ready[0].tracked_share.value_or(0) > 0.9f);
+  }
+  CHECK(reconstructor.flush().size() == (look_ahead ? 1 : 0));
+}
+
+TEST_CASE("Gaps, an empty frame and a camera's dropped frame do not stop a take") {
+  const Rig rig = ring(3);
+  std::vector<FrameSet> frames = still_take(rig, {3, 4, 5, 6, 9});
+  frames[1] = record({}, rig, 0, 4);
+  frames[3].views[1] = {};
+  const std::vector<FrameResult> results = reconstruct(rig, frames);
+  REQUIRE(results.size() == 5);
+  for (const int i : {0, 2, 3, 4}) {
+    CHECK(results[i].number == frames[i].number);
+    CHECK(mean_error_m(doll(), results[i].mesh.vertices) < 0.004f);
+  }
+  CHECK(results[1].mesh.faces.empty());
+  CHECK(results[1].warnings.at(0) == "cam0: the mask is empty");
+  CHECK(results[3].warnings.at(0) == "cam1: no depth image for this frame");
+  CHECK(!results[4].tracked_share);
+}
+
+TEST_CASE("A still subject flickers less with the window") {
+  const Rig rig = ring(3);
+  const std::vector<FrameSet> frames = still_take(rig, {0, 1, 2, 3});
+  const auto flicker_mm = [&](int window) {
+    const std::vector<FrameResult> results = reconstruct(rig, frames, {.window = window});
+    return chamfer_mm(results[1].mesh, results[2].mesh);
+  };
+  CHECK(flicker_mm(3) < 0.75 * flicker_mm(1));
+}
+
+TEST_CASE("The same input gives the same bytes with any number of threads") {
+  const Rig rig = ring(3);
+  const std::vector<FrameSet> frames = still_take(rig, {0, 1});
+  const int usual = thread_count();
+  set_thread_count(1);
+  const Mesh alone = reconstruct(rig, frames).at(1).mesh;
+  set_thread_count(3);
+  const Mesh shared = reconstruct(rig, frames).at(1).mesh;
+  set_thread_count(usual);
+  CHECK((alone.vertices == shared.vertices && alone.faces == shared.faces));
+  CHECK((alone.colors == shared.colors && alone.confidence == shared.confidence));
+}
+
+TEST_CASE("Options and images that cannot work are refused by name") {
+  const Rig rig = ring(1);
+  CHECK_THROWS_WITH(Reconstructor(rig, {.window = 2}), ContainsSubstring("odd"));
+  CHECK_THROWS_WITH(Reconstructor(rig, {.voxel_m = 5}), ContainsSubstring("5000 mm"));
+  CHECK_THROWS_WITH(Reconstructor(rig, {.device = Device::kCuda}), ContainsSubstring("CPU"));
+  CHECK_THROWS_WITH(Reconstructor(ring(9)), ContainsSubstring("1 to 8"));
+  FrameSet frame = record({}, rig);
+  frame.views[0].depth = {10, 20};
+  CHECK_THROWS_WITH(Reconstructor(rig).push(frame), ContainsSubstring("cam0: the depth image is 10 x 20"));
+}
+
+}  // namespace vrecon::test

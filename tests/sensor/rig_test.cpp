@@ -1,0 +1,114 @@
+#include <vrecon/sensor/intake.hpp>
+
+#include "support/scenes.hpp"
+
+namespace vrecon::test {
+namespace {
+
+Findings take_in(const Rig& rig, const FrameSet& frame) {
+  std::vector<DepthMap> maps;
+  return Intake(rig).prepare(frame, maps);
+}
+
+}  // namespace
+
+TEST_CASE("The rational lens model gives OpenCV's pixel, and rays undo it") {
+  const Lens lens{640, 576, 504, 504.2f, 324.3f, 291.6f, {3.1f, 1.9f, 1e-4f, -2e-4f, 0.095f, 3.43f, 2.92f, 0.51f}};
+  // From cv2.projectPoints.
+  CHECK((lens.project_px({0.5f, -0.3f, 1.2f}) - Vec2(519.352f, 174.520f)).norm() < 0.01f);
+  Random random(1);
+  for (int i = 0; i < 500; ++i) {
+    const Vec2 pixel{random.uniform(0, 639), random.uniform(0, 575)};
+    CHECK((lens.project_px(2 * lens.ray(pixel.x(), pixel.y())) - pixel).norm() < 0.01f);
+  }
+}
+
+TEST_CASE("Up is found from the cameras in any world, also when they lie on their sides") {
+  const float roll_rad = GENERATE(0.0f, kPi / 2);
+  const Eigen::Quaternionf turn = Random(3).turn(2);
+  Rig rig = ring(3);
+  for (Camera& camera : rig.cameras) {
+    camera.world_from_depth = turn * camera.world_from_depth * Eigen::AngleAxisf(roll_rad, Vec3::UnitZ());
+  }
+  CHECK(up_direction(rig).dot(turn * Vec3::UnitY()) > 0.99f);
+}
+
+TEST_CASE("A sound rig passes without a warning, with any number of cameras") {
+  const Rig rig = ring(GENERATE(1, 2, 3, 8));
+  CHECK(take_in(rig, record(mesh_of(doll()), rig, 0.002f)).warnings.empty());
+}
+
+TEST_CASE("A pose or unit that does not fit names its camera and what would fit") {
+  Rig rig = ring(3);
+  const Pose shifted_from_world(Eigen::Translation3f(0.4f, 1, -0.3f) * Eigen::AngleAxisf(0.7f, Vec3::UnitY()));
+  const FrameSet frame = record(mesh_of(doll()), rig, 0.001f);
+  for (Camera& camera : rig.cameras) camera.world_from_depth = shifted_from_world * camera.world_from_depth;
+  const int wrong = GENERATE(0, 1, 2);
+  Camera& camera = rig.cameras[wrong];
+  std::string hint;
+  SECTION("inverted") {
+    camera.world_from_depth = camera.world_from_depth.inverse();
+    hint = "its world_from_depth were inverted";
+  }
+  SECTION("OpenGL axes") {
+    camera.world_from_depth.linear().rightCols<2>() *= -1;
+    hint = "OpenGL";
+  }
+  SECTION("a quarter of the unit") {
+    camera.depth_unit_m *= 4;
+    hint = "depth_unit_m were multiplied by 0.25";
+  }
+  SECTION("a tenth of the unit") {
+    camera.depth_unit_m *= 10;
+    hint = "depth_unit_m 0.001 the subject is 11.";
+  }
+  SECTION("half a metre off") {
+    camera.world_from_depth.translation().y() += 0.5f;
+    hint = "expected views that overlap";
+  }
+  SECTION("mirrored") {
+    camera.world_from_depth.linear().col(0) *= -1;
+    hint = "mirrored";
+  }
+  CHECK_THROWS_WITH(take_in(rig, frame), Catch::Matchers::StartsWith(camera.name) && ContainsSubstring(hint));
+}
+
+TEST_CASE("Poses that are all inverted are recognised") {
+  Rig rig = ring(3);
+  const FrameSet frame = record(mesh_of(doll()), rig, 0.001f);
+  for (Camera& camera : rig.cameras) {
+    camera.world_from_depth = (Eigen::Translation3f(0.5f, 1, 0.2f) * camera.world_from_depth).inverse();
+  }
+  CHECK_THROWS_WITH(take_in(rig, frame), ContainsSubstring("for every camera, world_from_depth were inverted"));
+}
+
+TEST_CASE("Disagreement is measured for each camera") {
+  Rig rig = ring(6);
+  FrameSet frame = record(mesh_of({ball(Vec3::Zero(), 0.25f)}), rig);
+  for (const std::optional<float>& gap_m : take_in(rig, frame).disagreement_m) CHECK(gap_m.value_or(1) < 0.0005f);
+
+  for (std::uint16_t& depth : frame.views[2].depth.pixels) depth -= depth > 0 ? 300 : 0;
+  const Findings findings = take_in(rig, frame);
+  CHECK(std::abs(findings.disagreement_m[2].value_or(0) - 0.022f) < 0.008f);
+  CHECK(findings.disagreement_m[5].value_or(1) < 0.0005f);
+  CHECK(std::ranges::count_if(findings.warnings, [](const std::string& text) { return text.starts_with("cam2"); }) ==
+        1);
+}
+
+TEST_CASE("Once the rig has fitted, a frame that does not is only a warning") {
+  const Rig rig = ring(3);
+  Intake intake(rig);
+  std::vector<DepthMap> maps;
+  FrameSet frame = record(mesh_of(doll()), rig);
+  intake.prepare(frame, maps);
+  frame.views[1] = record(mesh_of({ball({0.1f, 0.3f, -0.35f}, 0.1f)}), rig).views[1];
+  CHECK_THAT(intake.prepare(frame, maps).warnings.at(0), ContainsSubstring("do not fit together"));
+}
+
+TEST_CASE("A subject that runs out of every image is reported") {
+  const Rig rig = ring(3);
+  const FrameSet frame = record(mesh_of({{{0, -0.9f, 0}, {0, 0.2f, 0}, 0.1f}}), rig);
+  CHECK_THAT(take_in(rig, frame).warnings.at(0), ContainsSubstring("cut off"));
+}
+
+}  // namespace vrecon::test
