@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(vrecon VERSION 0.1.0 LANGUAGES C CXX)
 
 option(VRECON_GPU_TARGETS_ONLY "Build only core, implicit, train and their tests: no OpenCV, Assimp or Embree" OFF)
-option(VRECON_TESTS "Build the tests" ON)
+option(VRECON_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(VRECON_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -25,6 +25,7 @@ function(vrecon_library name)
   add_library(vrecon_${name} STATIC ${ARGN})
   add_library(vrecon::${name} ALIAS vrecon_${name})
   target_include_directories(vrecon_${name} PUBLIC include PRIVATE src)
+  target_compile_features(vrecon_${name} PUBLIC cxx_std_20)
   target_link_libraries(vrecon_${name} PRIVATE nlohmann_json::nlohmann_json)
 endfunction()
 
@@ -49,6 +50,7 @@ target_compile_definitions(hwy::hwy INTERFACE
 vrecon_library(core
   core/files.cpp core/mesh.cpp core/tensor_file.cpp core/voxel_grid.cpp
   sensor/alignment.cpp sensor/depth_filter.cpp sensor/depth_map.cpp sensor/intake.cpp sensor/lens.cpp sensor/rig.cpp
+  sensor/view_checks.cpp
   fusion/deformation.cpp fusion/deformation_graph.cpp fusion/sliding_fusion.cpp fusion/tracking.cpp fusion/tsdf.cpp
   fusion/view_surface.cpp
   surface/cleanup.cpp surface/coloring.cpp surface/cube_cases.cpp surface/glimpses.cpp surface/marching_cubes.cpp

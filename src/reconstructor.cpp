@@ -15,7 +15,7 @@
 namespace vrecon {
 namespace {
 
-const ReconstructorOptions& validated(const ReconstructorOptions& options) {
+ReconstructorOptions validated(const ReconstructorOptions& options) {
   if (options.window < 1 || options.window > kMaxWindow || options.window % 2 == 0) {
     throw Error("the window is {} frames; expected an odd number from 1 to {}", options.window, kMaxWindow);
   }

@@ -1,7 +1,7 @@
 #include "run_report.hpp"
 
-#include <algorithm>
 #include <vrecon/core/parallel.hpp>
+#include <vrecon/core/statistics.hpp>
 #include <vrecon/io/capture_folder.hpp>
 
 namespace vrecon {
@@ -97,8 +97,7 @@ void RunReport::write(const Path& file, const std::optional<std::string>& stoppe
   Json disagreement = Json::object();
   for (std::size_t c = 0; c < cameras_.size(); ++c) {
     std::vector<float> gaps_m = disagreements_m_[c];
-    std::ranges::sort(gaps_m);
-    disagreement[cameras_[c]] = gaps_m.empty() ? Json() : Json(rounded(1000 * gaps_m[gaps_m.size() / 2], 100));
+    disagreement[cameras_[c]] = gaps_m.empty() ? Json() : Json(rounded(1000 * quantile(gaps_m, 0.5f), 100));
   }
   Json frames = Json::array();
   for (const auto& [number, frame] : frames_) frames.push_back(frame);

@@ -35,7 +35,7 @@ void write_file(const Path& path, std::string_view bytes) {
   const Path temporary =
       path.parent_path() / fmt::format(".{}.{:08x}.tmp", path.filename().string(), std::random_device()());
   std::ofstream file(temporary, std::ios::binary);
-  file.write(bytes.data(), std::ssize(bytes));
+  file << bytes;
   file.close();
   if (file) {
     fs::rename(temporary, path, status);

@@ -19,7 +19,7 @@ int VoxelGrid::number(const Vec3i& place) {
 
 int VoxelGrid::add(const Vec3i& place) {
   const int block = number(place);
-  values_.resize(size(), Values(values_[0]));
+  if (block == std::ssize(values_)) values_.push_back(values_[0]);
   return block;
 }
 

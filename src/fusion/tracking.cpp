@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <vrecon/core/statistics.hpp>
 #include <vrecon/fusion/tracking.hpp>
 
 namespace vrecon {
@@ -89,9 +90,7 @@ std::vector<float> rate_nodes(const DeformationGraph& graph, const Surfel* surfe
   std::vector<float> trust(around.size());
   if (ratios.empty()) return trust;
   // Noise that is alike over several pixels, as a stereo camera's, is larger than it looks within one frame.
-  const auto quartile = ratios.begin() + std::ssize(ratios) / 4;
-  std::ranges::nth_element(ratios, quartile);
-  const float usual = clamp(*quartile, 0.3f, 3);
+  const float usual = clamp(quantile(ratios, 0.25f), 0.3f, 3);
   std::ranges::transform(around, trust.begin(), [&](const Fit& fit) {
     if (fit.matched < 4 || fit.matched < 0.5f * fit.surfels) return 0.0f;
     return clamp(1.5f * (1 - fit.miss2 / (kMostMisfit * usual * fit.noise2)), 0, 1);

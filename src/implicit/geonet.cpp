@@ -52,7 +52,6 @@ at::Tensor GeoNetModule::pooled(const ViewLayers& layers, const Observation& obs
   return pool_views(layers[1](layers[0](encode_points(observation, points_m), true), false), observation.view_count());
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): one call for each of the four levels.
 at::Tensor GeoNetModule::run_level(std::size_t depth, const CellSet& cells, at::Tensor features) const {
   const Level& level = levels_[depth];
   std::vector<int> table = cells.neighbours();

@@ -19,18 +19,18 @@ void write_ply(const Path& path, const Mesh& mesh) {
       rated ? "property float confidence\n" : "", mesh.faces.size());
   std::size_t at = bytes.size();
   bytes.resize(at + mesh.vertices.size() * (12 + (colored ? 3 : 0) + (rated ? 4 : 0)) + mesh.faces.size() * 13);
-  const auto put = [&](const auto& value) {
-    std::memcpy(&bytes[at], &value, sizeof value);
-    at += sizeof value;
+  const auto put = [&]<class T>(const T* values, std::size_t count) {
+    std::memcpy(&bytes[at], values, count * sizeof(T));
+    at += count * sizeof(T);
   };
   for (std::size_t v = 0; v < mesh.vertices.size(); ++v) {
-    put(mesh.vertices[v]);
-    if (colored) put(mesh.colors[v]);
-    if (rated) put(mesh.confidence[v]);
+    put(mesh.vertices[v].data(), 3);
+    if (colored) put(mesh.colors[v].data(), 3);
+    if (rated) put(&mesh.confidence[v], 1);
   }
   for (const Vec3i& face : mesh.faces) {
-    put(std::uint8_t{3});
-    put(face);
+    bytes[at++] = 3;
+    put(face.data(), 3);
   }
   write_file(path, bytes);
 }

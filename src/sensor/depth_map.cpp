@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <vrecon/core/disjoint_sets.hpp>
 #include <vrecon/core/parallel.hpp>
+#include <vrecon/core/statistics.hpp>
 #include <vrecon/sensor/depth_map.hpp>
 
 namespace vrecon {
@@ -30,9 +31,7 @@ Extent find_extent(const View& view) {
       if (row[x] != 0 && view.depth(x, y) != 0) depths.push_back(view.depth(x, y));
     }
   }
-  if (depths.empty()) return extent;
-  std::ranges::nth_element(depths, depths.begin() + std::ssize(depths) / 2);
-  extent.median = depths[depths.size() / 2];
+  if (!depths.empty()) extent.median = quantile(depths, 0.5f);
   return extent;
 }
 

@@ -3,6 +3,7 @@
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/sensor/alignment.hpp>
 #include <vrecon/sensor/intake.hpp>
+#include <vrecon/sensor/view_checks.hpp>
 
 namespace vrecon {
 namespace {

@@ -38,13 +38,12 @@ void remove_specks(Mesh& mesh) {
 }
 
 void smooth(Mesh& mesh, const Adjacency& adjacency) {
-  const int kPasses = getenv("SP") ? atoi(getenv("SP")) : 3;
-  const float kMeasuredShare = getenv("MS") ? float(atof(getenv("MS"))) : 1;
+  constexpr int kPasses = 3;
   std::vector<Vec3> moved(mesh.vertices.size());
   for (int pass = 0; pass < 2 * kPasses; ++pass) {
     parallel_for(std::ssize(moved),
                  RelaxVertices{mesh.vertices.data(), adjacency.starts.data(), adjacency.neighbours.data(),
-                               mesh.confidence.data(), pass % 2 == 0 ? 0.65f : -0.67f, kMeasuredShare, moved.data()});
+                               pass % 2 == 0 ? 0.65f : -0.67f, moved.data()});
     mesh.vertices.swap(moved);
   }
 }

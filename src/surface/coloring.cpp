@@ -38,6 +38,8 @@ struct Overlap {
       log_ratio = sum.hnormalized();
       weight = sum.w() * float(stride * kLooks) / float(first.size() + 1);
     }
+    // A thin strip at the edge of both views shows sheen and misregistration more than exposure.
+    weight *= square(weight / (weight + 5));
   }
 };
 
@@ -68,9 +70,9 @@ void grow(const Adjacency& adjacency, const std::vector<Vec4>& sums, std::span<c
 }  // namespace
 
 std::vector<Vec3> balance_photos(Glimpses& glimpses) {
-  constexpr float kLeastOverlap = 0.5f;  // Photos that share less than a few square centimetres are left as they are.
+  constexpr float kInertia = 0.3f;  // Leaves photos that overlap no other as they are.
   const int count = int(glimpses.size());
-  Eigen::MatrixXf system = kLeastOverlap * Eigen::MatrixXf::Identity(count, count);
+  Eigen::MatrixXf system = kInertia * Eigen::MatrixXf::Identity(count, count);
   Eigen::MatrixXf wanted = Eigen::MatrixXf::Zero(count, 3);
   for (int a = 0; a < count; ++a) {
     for (int b = 0; b < a; ++b) {

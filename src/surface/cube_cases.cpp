@@ -46,7 +46,7 @@ struct Filling {
 };
 
 /// The triangles with the shortest sides that fill a loop of at most 7 edges.
-Filling fill(std::span<const CubeEdge> loop) {  // NOLINT(misc-no-recursion)
+Filling fill(std::span<const CubeEdge> loop) {
   if (loop.size() < 3) return {};
   Filling best{1e9f, {}};
   for (std::size_t apex = 1; apex + 1 < loop.size(); ++apex) {

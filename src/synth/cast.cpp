@@ -69,6 +69,14 @@ struct Actor {
     return mesh;
   }
 
+  void add_quirks(Random& random) {
+    const float quirk_rad = random.uniform(0, 0.2f);
+    for (int j = 0; j < kJointCount; ++j) {
+      const bool arm = (j >= kLeftArm && j <= kLeftHand) || (j >= kRightArm && j <= kRightHand);
+      quirks[j] = random.turn(arm ? 2 * quirk_rad : 0.6f * quirk_rad);
+    }
+  }
+
   /// Turns the motion at random about its first position, and puts that at `place_m`.
   void stand_at(const Vec3& place_m, Random& random) {
     const Vec3 hips = motion->at(start_s).hips_m;
@@ -206,11 +214,7 @@ Performance Cast::perform(const CastOptions& options, Random& random) const {
     actor.motion = duet != nullptr ? &(*duet)[(lead + i) % 2]
                                    : &pick(random.chance(0.75f) ? captured_ : animated_, options.split, random);
     actor.start_s = random.uniform(0, actor.motion->duration_s());
-    const float quirk_rad = random.uniform(0, 0.2f);
-    for (int j = 0; j < kJointCount; ++j) {
-      const bool arm = (j >= kLeftArm && j <= kLeftHand) || (j >= kRightArm && j <= kRightHand);
-      actor.quirks[j] = random.turn(arm ? 2 * quirk_rad : 0.6f * quirk_rad);
-    }
+    actor.add_quirks(random);
     actor.stand_at(Vec3((float(i) - 0.5f) * apart_m, 0, 0), random);
   }
   if (duet != nullptr && options.people == 2) {

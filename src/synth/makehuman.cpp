@@ -34,7 +34,7 @@ Vec3 vec_at(const std::vector<std::string>& words, int first) {
 }
 
 int index_below(int index, std::size_t count) {
-  if (index < 0 || std::size_t(index) >= count) throw std::out_of_range("vertex");
+  if (index < 0 || std::cmp_greater_equal(index, count)) throw std::out_of_range("vertex");
   return index;
 }
 

@@ -74,6 +74,16 @@ float noise_sigma_m(const SensorModel& sensor, const Truth& truth) {
   return 1e-3f * sensor.noise_scale * mm * (truth.brightness < 2 * sensor.dark_level ? 2.0f : 1.0f);
 }
 
+/// Whether no light comes back: at a grazing angle, from a dark colour, or in a random patch.
+bool is_lost(const Truth& t, const SensorModel& sensor, const NoiseField& patches, const NoiseField& speckle,
+             Random& random) {
+  if (t.incidence_rad + random.normal(0.05f) > sensor.grazing_rad) return true;
+  if (sensor.dark_level == 0 && sensor.patch_loss == 0) return false;
+  const float grain = speckle(t.point_m / 0.02f);
+  if (t.brightness * (std::cos(t.incidence_rad) + 0.4f) * (1 + 0.25f * grain) < sensor.dark_level) return true;
+  return sensor.patch_loss > 0 && patches(t.point_m / 0.12f) + 0.3f * grain > 2.6f - 1.2f * sensor.patch_loss;
+}
+
 /// The depth on the other side of the largest step next to a pixel; 0 if there is no step.
 float across_edge_m(const Image<Truth>& truth, int x, int y) {
   const float own_m = truth(x, y).depth_m;
@@ -151,15 +161,6 @@ View record(const Mesh& mesh, const RayScene& scene, const Camera& camera, const
   const float bias_size_px = lens.fx * fixed.log_uniform(0.06f, 0.3f);
   const Vec2 mask_shift_px = sensor.mask_wobble_px * fixed.normal3(0.5f).head<2>();
   const Image<float> noise = noise_image(truth.width, truth.height, sensor.noise_blur_px, random);
-  const auto is_lost = [&](const Truth& t) {
-    if (t.incidence_rad + random.normal(0.05f) > sensor.grazing_rad) return true;
-    if (sensor.dark_level > 0 &&
-        t.brightness * (std::cos(t.incidence_rad) + 0.4f) * (1 + 0.25f * speckle(t.point_m / 0.02f)) <
-            sensor.dark_level)
-      return true;
-    return sensor.patch_loss > 0 &&
-           patches(t.point_m / 0.12f) + 0.3f * speckle(t.point_m / 0.02f) > 2.6f - 1.2f * sensor.patch_loss;
-  };
 
   for (int y = 0; y < truth.height; ++y) {
     for (int x = 0; x < truth.width; ++x) {
@@ -173,7 +174,7 @@ View record(const Mesh& mesh, const RayScene& scene, const Camera& camera, const
       view.mask(x + left, y + top) = masked ? 255 : 0;
 
       const Truth& t = truth(x, y);
-      if (t.depth_m == 0 || is_lost(t)) continue;
+      if (t.depth_m == 0 || is_lost(t, sensor, patches, speckle, random)) continue;
       float depth_m = t.depth_m + noise_sigma_m(sensor, t) * noise(x, y) + sensor.bias_m * bias(pixel / bias_size_px);
       if (const float other_m = across_edge_m(truth, x, y); other_m > 0) {
         if (random.chance(sensor.edge_loss_rate)) continue;

@@ -58,7 +58,8 @@ TEST_CASE("The nearest seed is the one that a full search finds") {
   Image<float> image(64, 40, kFar);
   std::vector<Eigen::Vector2i> seeds;
   for (int i = 0; i < 5; ++i) {
-    const Eigen::Vector2i& seed = seeds.emplace_back(Eigen::Vector2i{random.below(64), random.below(40)});
+    const Eigen::Vector2i seed{random.below(64), random.below(40)};
+    seeds.push_back(seed);
     image(seed.x(), seed.y()) = 0;
   }
   find_nearest_seeds(image);

@@ -96,7 +96,6 @@ TEST_CASE("Smoothing takes out roughness without shrinking") {
   Mesh mesh = mesh_of(shape);
   Random random(6);
   for (Vec3& p : mesh.vertices) p += random.normal(0.001f) * p.normalized();
-  mesh.confidence.assign(mesh.vertices.size(), 0);
   const double volume = volume_m3(mesh), error_m = mean_error_m(shape, mesh.vertices);
   smooth(mesh, Adjacency(mesh));
   CHECK(mean_error_m(shape, mesh.vertices) < 0.55 * error_m);

@@ -2,13 +2,8 @@
 
 #include <vrecon/sensor/depth_map.hpp>
 
-/// Checks that a rig's numbers fit what its cameras recorded.
+/// Checks that a rig's poses make its cameras' views fit together.
 namespace vrecon {
-
-inline constexpr float kNearestSubjectM = 0.3f, kFarthestSubjectM = 10;
-
-/// Says what is wrong if the view's depth cannot be a subject's: byte-swapped, or in another unit.
-std::optional<std::string> implausible_depth(const View& view, const Camera& camera);
 
 struct Alignment {
   /// For each map: the median distance from its surface to the other cameras', where they see the same part.
@@ -20,8 +15,5 @@ struct Alignment {
 
 /// `rig` is as the user gave it; the maps' viewpoints may be in another frame.
 Alignment check_alignment(std::span<const DepthMap> maps, const Rig& rig);
-
-/// A map whose subject runs over the image's border into space that no other camera sees, or null.
-const DepthMap* find_cut_off(std::span<const DepthMap> maps);
 
 }  // namespace vrecon

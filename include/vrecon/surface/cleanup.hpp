@@ -29,24 +29,22 @@ void rate_vertices(Mesh& mesh, std::span<const DepthMap> maps);
 /// camera measured. A thrown ball and a second person stay.
 void remove_specks(Mesh& mesh);
 
-/// Moves each vertex toward the mean of its neighbours: `step` of the way where it is inferred, less where measured.
+/// Moves each vertex `step` of the way to the mean of its neighbours.
 struct RelaxVertices {
   const Vec3* input = nullptr;
   const int* starts = nullptr;  ///< As in Adjacency.
   const int* neighbours = nullptr;
-  const float* confidence = nullptr;
-  float step = 0, measured_share = 0;
+  float step = 0;
   Vec3* output = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
     Vec3 sum = Vec3::Zero();
     for (int n = starts[i]; n < starts[i + 1]; ++n) sum += input[neighbours[n]] - input[i];
-    const float share = 1 - (1 - measured_share) * confidence[i];
-    output[i] = input[i] + sum * (share * step / float(starts[i + 1] - starts[i]));
+    output[i] = input[i] + sum * (step / float(starts[i + 1] - starts[i]));
   }
 };
 
-/// Taubin's smoothing, which does not shrink, on a closed, rated mesh.
+/// Taubin's smoothing, which does not shrink, on a closed mesh.
 void smooth(Mesh& mesh, const Adjacency& adjacency);
 
 }  // namespace vrecon

@@ -14,7 +14,7 @@ struct Glimpse {
   float edge_m = 0;           ///< From the nearest step in the mesh's depth, or from the mask's outline.
   float psdf_m = 0;           ///< Against the same camera's depth; 0 where it has none.
   std::int8_t evidence = 0;   ///< 1 on measured depth, 0 on a hole, -1 outside the mask.
-  bool in_photo = false;      ///< If not, all else is 0.
+  bool in_photo = false;      ///< And not on its far side. If not, all else is 0.
 
   /// For blending without a network.
   VRECON_HOST_DEVICE float weight() const {
@@ -25,6 +25,9 @@ struct Glimpse {
 
 /// Fills in one photo's Glimpse of a vertex, apart from its depth cues.
 struct LookUpColors {
+  static constexpr float kFarSide =
+      -0.3f;  ///< Beyond it a photo has no say, or a face would show on the back of a head.
+
   Viewpoint viewpoint;
   ImageView<const Rgb> photo;
   const Vec3* vertices_m = nullptr;
@@ -45,8 +48,13 @@ struct LookUpColors {
     Glimpse& glimpse = glimpses[i];
     const Vec3 sight = (vertices_m[i] - viewpoint.center_m).normalized();
     const int column = round_int((at.x() - first_px.x()) * scale), row = round_int((at.y() - first_px.y()) * scale);
+    const float facing = -normals[i].dot(sight);
+    if (facing < kFarSide) {
+      glimpse = {};
+      return;
+    }
     glimpse.in_photo = true;
-    glimpse.facing = -normals[i].dot(sight);
+    glimpse.facing = facing;
     glimpse.hidden_m = at.z() - nearest_m(column, row);
     glimpse.edge_m = SeedOffset(to_edge(column, row)).distance_px() * cell_m;
 
