@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(vrecon VERSION 0.1.0 LANGUAGES C CXX)
 
 option(VRECON_GPU_TARGETS_ONLY "Build only core, implicit, train and their tests: no OpenCV, Assimp or Embree" OFF)
+option(VRECON_SPECULAR "Build the mirror objects' part, which CGAL and HEALPix put under the GPL" ${PROJECT_IS_TOP_LEVEL})
 option(VRECON_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(VRECON_WERROR "Treat warnings as errors" OFF)
 
@@ -48,13 +49,13 @@ target_compile_definitions(hwy::hwy INTERFACE
   "HWY_DISABLED_TARGETS=(HWY_AVX10_2|HWY_AVX3_SPR|HWY_AVX3_ZEN4|HWY_AVX3_DL|HWY_SSE4|HWY_SSSE3|HWY_ALL_SVE|HWY_RVV)")
 
 vrecon_library(core
-  core/files.cpp core/mesh.cpp core/tensor_file.cpp core/voxel_grid.cpp
-  sensor/alignment.cpp sensor/depth_filter.cpp sensor/depth_map.cpp sensor/intake.cpp sensor/lens.cpp sensor/rig.cpp
-  sensor/view_checks.cpp
+  core/files.cpp core/light.cpp core/mesh.cpp core/tensor_file.cpp core/voxel_grid.cpp
+  sensor/alignment.cpp sensor/depth_filter.cpp sensor/depth_map.cpp sensor/intake.cpp sensor/lens.cpp
+  sensor/photo.cpp sensor/rig.cpp sensor/view_checks.cpp
   fusion/deformation.cpp fusion/deformation_graph.cpp fusion/sliding_fusion.cpp fusion/tracking.cpp fusion/tsdf.cpp
   fusion/view_surface.cpp
   surface/cleanup.cpp surface/coloring.cpp surface/cube_cases.cpp surface/glimpses.cpp surface/marching_cubes.cpp
-  surface/render.cpp surface/sampling.cpp
+  surface/render.cpp surface/sampling.cpp surface/solid.cpp
   metrics/comparison.cpp metrics/surface_samples.cpp metrics/triangle_tree.cpp
   train/sample.cpp)
 target_link_libraries(vrecon_core PUBLIC Eigen3::Eigen fmt::fmt OpenMP::OpenMP_CXX PRIVATE hwy::hwy nanoflann::nanoflann)
@@ -75,14 +76,34 @@ if(NOT VRECON_GPU_TARGETS_ONLY)
   find_package(OpenCV REQUIRED COMPONENTS core imgcodecs)
 
   vrecon_library(io
-    io/capture_folder.cpp io/evaluation.cpp io/images.cpp io/mesh_reader.cpp io/ply_writer.cpp io/rig_file.cpp)
+    io/capture_folder.cpp io/colmap.cpp io/evaluation.cpp io/images.cpp io/json_field.cpp io/mesh_reader.cpp
+    io/photo_folder.cpp io/ply_writer.cpp io/rig_file.cpp io/transforms_file.cpp)
   target_link_libraries(vrecon_io PUBLIC vrecon::core PRIVATE assimp::assimp opencv_core opencv_imgcodecs)
 
+  vrecon_library(rays surface/ray_scene.cpp)
+  target_link_libraries(vrecon_rays PUBLIC vrecon::core PRIVATE embree)
+
   vrecon_library(synth
-    synth/avatar.cpp synth/bake.cpp synth/cast.cpp synth/figure.cpp synth/makehuman.cpp synth/motion.cpp
-    synth/painting.cpp synth/props.cpp synth/puppet.cpp synth/ray_scene.cpp synth/remeshing.cpp synth/sensor_model.cpp
-    synth/tailoring.cpp synth/take.cpp)
-  target_link_libraries(vrecon_synth PUBLIC vrecon::io PRIVATE assimp::assimp embree)
+    synth/avatar.cpp synth/bake.cpp synth/cast.cpp synth/figure.cpp synth/makehuman.cpp synth/mirror_shapes.cpp synth/mirror_studio.cpp synth/motion.cpp
+    synth/outer_surface.cpp synth/painting.cpp synth/props.cpp synth/puppet.cpp synth/remeshing.cpp
+    synth/sensor_model.cpp synth/tailoring.cpp synth/take.cpp)
+  target_link_libraries(vrecon_synth PUBLIC vrecon::io vrecon::rays PRIVATE assimp::assimp)
+
+  if(VRECON_SPECULAR)
+    # CGAL's own CMake package would change the whole project's compiler flags; its headers are all that is needed.
+    find_path(CGAL_INCLUDE_DIR CGAL/version.h REQUIRED)
+    find_path(HEALPIX_INCLUDE_DIR healpix_cxx/healpix_base.h REQUIRED)
+    find_library(HEALPIX_LIBRARY healpix_cxx REQUIRED)
+    vrecon_library(specular
+      specular/calibration.cpp specular/contours.cpp specular/depth_search.cpp specular/environment.cpp
+      specular/frontier.cpp specular/hull.cpp specular/job.cpp specular/likelihood.cpp specular/mesh_care.cpp
+      specular/mirror.cpp specular/normal_distribution.cpp specular/normal_refinement.cpp specular/outline.cpp
+      specular/photo_refinement.cpp specular/photometry.cpp specular/reconstruct.cpp specular/remeshing.cpp
+      specular/rerender.cpp specular/scene.cpp specular/surface_fit.cpp specular/wishes.cpp)
+    target_include_directories(vrecon_specular SYSTEM PRIVATE ${CGAL_INCLUDE_DIR} ${HEALPIX_INCLUDE_DIR})
+    target_link_libraries(vrecon_specular PUBLIC vrecon::io vrecon::rays PRIVATE hwy::hwy ${HEALPIX_LIBRARY})
+    target_compile_definitions(vrecon_specular PRIVATE CGAL_DISABLE_GMP VRECON_VERSION="${PROJECT_VERSION}")
+  endif()
 
   vrecon_library(vrecon fuse.cpp run_report.cpp)
   target_link_libraries(vrecon_vrecon PUBLIC vrecon::implicit vrecon::io)

@@ -1,43 +1,23 @@
-"""Measures vrecon-fuse beside Open3D's TSDF fusion and Screened Poisson, and prints Markdown tables.
+"""vrecon-fuse beside Open3D's TSDF fusion and Screened Poisson."""
 
-Start it with `./run benchmark`, on a machine that is doing nothing else.
-"""
-
-import argparse
 import json
-import os
 import shutil
 import subprocess
 import tempfile
-import time
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import mean
+
+from bench import Bench, Cost, Figures, print_table, timed
 
 PEOPLE = ["ball", "pair", "skirt", "sweater"]
 STUDIO = ["jacket", "kick", "plaid"]
 OURS = {"vrecon": [], "vrecon `--window 1`": ["--window", "1"], "vrecon `--surface tsdf`": ["--surface", "tsdf"]}
 PEERS = {"Screened Poisson": "poisson", "Open3D TSDF": "tsdf"}
 
-type Figures = dict[str, float]
-
-
-@dataclass
-class Cost:
-    seconds: float
-    peak_mb: float
-
 
 def fuse(capture: Path, out: Path, options: Sequence[str]) -> Cost:
-    """The cost of the whole process, start-up and files included."""
-    command = ["vrecon-fuse", str(capture), "-o", str(out), *options]
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
-    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
+    return timed("vrecon-fuse", capture, "-o", out, *options)
 
 
 def link_frames(capture: Path, target: Path, sources: dict[int, int]) -> Path:
@@ -52,23 +32,7 @@ def link_frames(capture: Path, target: Path, sources: dict[int, int]) -> Path:
     return target
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(row), "|")
-    print(flush=True)
-
-
-@dataclass
-class Benchmark:
-    shared: Path
-    peers_python: Path
-    work: Path
-
-    def tool(self, name: str, *arguments: Path | str) -> Figures:
-        command = [self.peers_python, "-B", self.shared / "tools" / name, *arguments]
-        figures: Figures = json.loads(subprocess.check_output(command).splitlines()[-1])
-        return figures
-
+class People(Bench):
     def score(self, method: str, scene: Path) -> Figures:
         with tempfile.TemporaryDirectory(dir=self.work) as folder:
             capture, out = scene / "capture", Path(folder) / "out"
@@ -127,22 +91,3 @@ class Benchmark:
 
     def fusion(self) -> None:
         subprocess.run(["fusion_benchmark", self.shared], check=True)
-
-
-def main() -> None:
-    tables = ["accuracy", "studio", "speed", "memory", "fusion"]
-    parser = argparse.ArgumentParser(prog="./run benchmark", description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=tables, default=tables, help="the tables to print")
-    parser.add_argument("--shared", type=Path, default=Path(__file__).resolve().parents[2] / "shared")
-    parser.add_argument("--peers-python", type=Path, required=True, help=argparse.SUPPRESS)
-    arguments = parser.parse_args()
-    if not (arguments.shared / "bench").is_dir():
-        parser.error(f"{arguments.shared} has no bench/ folder; give the benchmark's data with --shared")
-    with tempfile.TemporaryDirectory() as work:
-        benchmark = Benchmark(arguments.shared, arguments.peers_python, Path(work))
-        for table in arguments.only:
-            getattr(benchmark, table)()
-
-
-if __name__ == "__main__":
-    main()

@@ -1,6 +1,9 @@
 #include <vrecon/core/error.hpp>
 #include <vrecon/io/mesh_file.hpp>
+#include <vrecon/io/photo_folder.hpp>
 #include <vrecon/synth/bake.hpp>
+#include <vrecon/synth/mirror_shapes.hpp>
+#include <vrecon/synth/mirror_studio.hpp>
 #include <vrecon/synth/puppet.hpp>
 #include <vrecon/synth/take.hpp>
 
@@ -17,6 +20,9 @@ struct Arguments {
   bool clips = false;
   CastOptions cast;
   TakeOptions take;
+  std::optional<std::string> mirror;
+  std::optional<Path> panorama;
+  MirrorStudioOptions studio;
 };
 
 void make_samples(const Arguments& arguments, int count, const std::optional<Cast>& cast) {
@@ -47,10 +53,52 @@ void make_take(const Arguments& arguments, const std::optional<Cast>& cast) {
              (arguments.out / "truth").string());
 }
 
+void make_mirror_capture(const Arguments& arguments, const std::string& object) {
+  MirrorStudioOptions options = arguments.studio;
+  options.seed = arguments.take.seed;
+  const auto shape = mirror_shape_names().find(object);
+  if (std::error_code absent; std::filesystem::equivalent(object, arguments.out / "truth.ply", absent)) {
+    throw Error("{} would be overwritten; choose another output folder", object);
+  }
+  const MirrorStudio studio(shape == mirror_shape_names().end() ? read_mesh(object) : make_mirror_shape(shape->second),
+                            arguments.panorama ? read_panorama(*arguments.panorama) : make_panorama(options.seed),
+                            options);
+  studio.write(arguments.out, cli::progress_bar("Rendering"));
+  fmt::print("{} photos in {}, the true shape in {}\n", options.photos, (arguments.out / "capture").string(),
+             (arguments.out / "truth.ply").string());
+}
+
+void declare_mirror(CLI::App& app, Arguments& arguments) {
+  const std::vector<CLI::Option*> of_people = app.get_options([](const CLI::Option* option) {
+    return option->get_name() != "--out" && option->get_name() != "--help" && option->get_name() != "--version";
+  });
+  auto* mirror = app.add_option("--mirror", arguments.mirror,
+                                "Photograph a mirror object: a mesh file (Z up), or dented, part, pebble or relief");
+  for (CLI::Option* option : of_people) mirror->excludes(option);
+  MirrorStudioOptions& studio = arguments.studio;
+  const auto set_tint = [&studio](const std::array<float, 3>& tint) { studio.tint = Vec3(tint.data()); };
+  for (CLI::Option* option :
+       {app.add_option("--panorama", arguments.panorama, "Its surroundings, as .hdr or .exr (default: generated)"),
+        app.add_option("--photos", studio.photos, "How many")->check(CLI::Range(1, 1000)),
+        app.add_option("--width", studio.width_px, "Of each photo, in pixels")->check(CLI::Range(64, kMaxImageSide)),
+        app.add_option_function<std::array<float, 3>>("--tint", set_tint, "The red, green and blue that it reflects")
+            ->check(CLI::Range(0.0, 1.0)),
+        app.add_flag("--matte", studio.matte, "Paint it, so that it mirrors nothing"),
+        app.add_flag("--phone", studio.phone,
+                     "Clipped JPEGs of unequal exposure, a distorting lens, a turned panorama"),
+        app.add_option("--loose-px", studio.loose_px, "Make the masks too large")->check(CLI::Range(0.0, 50.0)),
+        app.add_option("--pose-error-deg", studio.pose_error_deg, "Make the poses wrong")->check(CLI::Range(0.0, 10.0)),
+        app.add_option("--walls-m", studio.walls_m, "Put the panorama on the walls of a room, this far away")}) {
+    option->needs(mirror);
+  }
+}
+
 void declare(CLI::App& app, Arguments& arguments) {
-  app.description("Records figures with simulated RGB-D cameras: a capture with its true shapes, or training samples.");
+  app.description(
+      "Simulates a capture with its true shapes, of people or of a mirror object; or makes training samples.");
   app.footer(
-      "Examples:\n  vrecon-simulate -o take --frames 30\n  vrecon-simulate --meshes scans --samples 2000 -o samples");
+      "Examples:\n  vrecon-simulate -o take --frames 30\n  vrecon-simulate --meshes scans --samples 2000 -o samples\n"
+      "  vrecon-simulate --mirror teapot.obj -o teapot");
   app.add_option("-o,--out", arguments.out, "The folder to write to")->required();
   auto* assets = app.add_option("--assets", arguments.assets,
                                 "A folder of bodies, clothes, motions and props (default: a built-in puppet)");
@@ -75,6 +123,7 @@ void declare(CLI::App& app, Arguments& arguments) {
                   {{"tof", {}}, {"stereo", SensorModel::stereo_camera()}, {"perfect", SensorModel::perfect()}},
                   "The kind of depth camera")
       ->excludes(samples);
+  declare_mirror(app, arguments);
   app.add_option("--seed", arguments.take.seed, "Fixes figures, rigs and noise");
   cli::add_threads_option(app);
 }
@@ -88,7 +137,9 @@ int main(int argc, char** argv) {
     return [&] {
       std::optional<Cast> cast;
       if (arguments.assets) cast.emplace(*arguments.assets);
-      if (arguments.samples) {
+      if (arguments.mirror) {
+        make_mirror_capture(arguments, *arguments.mirror);
+      } else if (arguments.samples) {
         make_samples(arguments, *arguments.samples, cast);
       } else {
         make_take(arguments, cast);

@@ -25,10 +25,17 @@ vrecon_tests(network_tests
   LIBRARIES vrecon::train hwy::hwy torch_cpu)
 
 if(NOT VRECON_GPU_TARGETS_ONLY)
-  vrecon_tests(file_tests SOURCES io/formats_test.cpp synth/simulator_test.cpp LIBRARIES vrecon::synth)
+  vrecon_tests(file_tests SOURCES io/formats_test.cpp io/photos_test.cpp synth/simulator_test.cpp LIBRARIES vrecon::synth)
+  set(subjects fuse bad_input tools)
+  if(VRECON_SPECULAR)
+    vrecon_tests(specular_tests
+      SOURCES specular/likelihood_test.cpp specular/mesh_care_test.cpp specular/reconstruct_test.cpp
+      LIBRARIES vrecon::specular vrecon::synth hwy::hwy)
+    list(APPEND subjects specular)
+  endif()
 
   find_package(Python REQUIRED COMPONENTS Interpreter)
-  foreach(subject IN ITEMS fuse bad_input tools)
+  foreach(subject IN LISTS subjects)
     add_test(NAME programs_${subject}
              COMMAND Python::Interpreter -m pytest -q -rs ${CMAKE_CURRENT_SOURCE_DIR}/programs/test_${subject}.py)
     set_tests_properties(programs_${subject} PROPERTIES

@@ -50,6 +50,15 @@ std::int64_t count_open_edges(const Mesh& mesh) {
   return open;
 }
 
+DisjointSets connected_parts(const Mesh& mesh) {
+  DisjointSets parts(mesh.vertices.size());
+  for (const Vec3i& face : mesh.faces) {
+    parts.join(face[0], face[1]);
+    parts.join(face[0], face[2]);
+  }
+  return parts;
+}
+
 void append(Mesh& mesh, const Mesh& part) {
   const Vec3i offset = Vec3i::Constant(static_cast<int>(mesh.vertices.size()));
   for (const Vec3i& face : part.faces) mesh.faces.emplace_back(face + offset);

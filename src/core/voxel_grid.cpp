@@ -53,9 +53,9 @@ int VoxelGrid::find(const Vec3i& place) const {
   return found == numbers_.end() ? 0 : found->second;
 }
 
-std::array<int, 8> VoxelGrid::octet(int block, int direction) const {
+std::array<int, 8> VoxelGrid::octet(int block) const {
   std::array<int, 8> blocks{block};
-  for (int i = 1; i < 8 && block != 0; ++i) blocks[i] = find(places_[block] + direction * cube_corner(i));
+  for (int i = 1; i < 8 && block != 0; ++i) blocks[i] = find(places_[block] + cube_corner(i));
   return blocks;
 }
 

@@ -4,6 +4,7 @@
 #include <vrecon/implicit/carving.hpp>
 #include <vrecon/implicit/colornet.hpp>
 #include <vrecon/implicit/layers.hpp>
+#include <vrecon/specular/likelihood.hpp>
 #include <vrecon/surface/cleanup.hpp>
 
 namespace vrecon::cuda {
@@ -29,5 +30,7 @@ template void parallel_for(std::int64_t, const RateVertices&);
 template void parallel_for(std::int64_t, const RelaxVertices&);
 template void parallel_for(std::int64_t, const LookUpDepth&);
 template void parallel_for(std::int64_t, const LookUpColors&);
+
+template void parallel_for(std::int64_t, const specular::ScoreNormals&);
 
 }  // namespace vrecon::cuda

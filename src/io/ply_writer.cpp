@@ -10,21 +10,29 @@ constexpr std::string_view kOpening = "ply\nformat binary_little_endian 1.0\ncom
 
 }  // namespace
 
-void write_ply(const Path& path, const Mesh& mesh) {
-  const bool colored = !mesh.colors.empty(), rated = !mesh.confidence.empty();
+void write_ply(const Path& path, const Mesh& mesh, const Eigen::Vector3d& origin_m) {
+  const bool colored = !mesh.colors.empty(), rated = !mesh.confidence.empty(), far = !origin_m.isZero(0);
+  const std::string coordinates =
+      fmt::format("property {0} x\nproperty {0} y\nproperty {0} z\n", far ? "double" : "float");
   std::string bytes = fmt::format(
-      "{}element vertex {}\nproperty float x\nproperty float y\nproperty float z\n{}{}"
+      "{}element vertex {}\n{}{}{}"
       "element face {}\nproperty list uchar int vertex_indices\nend_header\n",
-      kOpening, mesh.vertices.size(), colored ? "property uchar red\nproperty uchar green\nproperty uchar blue\n" : "",
+      kOpening, mesh.vertices.size(), coordinates,
+      colored ? "property uchar red\nproperty uchar green\nproperty uchar blue\n" : "",
       rated ? "property float confidence\n" : "", mesh.faces.size());
   std::size_t at = bytes.size();
-  bytes.resize(at + mesh.vertices.size() * (12 + (colored ? 3 : 0) + (rated ? 4 : 0)) + mesh.faces.size() * 13);
+  bytes.resize(at + mesh.vertices.size() * ((far ? 24 : 12) + (colored ? 3 : 0) + (rated ? 4 : 0)) +
+               mesh.faces.size() * 13);
   const auto put = [&]<class T>(const T* values, std::size_t count) {
     std::memcpy(&bytes[at], values, count * sizeof(T));
     at += count * sizeof(T);
   };
   for (std::size_t v = 0; v < mesh.vertices.size(); ++v) {
-    put(mesh.vertices[v].data(), 3);
+    if (far) {
+      put(Eigen::Vector3d(origin_m + mesh.vertices[v].cast<double>()).data(), 3);
+    } else {
+      put(mesh.vertices[v].data(), 3);
+    }
     if (colored) put(mesh.colors[v].data(), 3);
     if (rated) put(&mesh.confidence[v], 1);
   }

@@ -1,17 +1,14 @@
 #include <cmath>
-#include <nlohmann/json.hpp>
-#include <set>
 #include <vrecon/core/error.hpp>
 #include <vrecon/io/rig_file.hpp>
+
+#include "io/json_field.hpp"
 
 namespace vrecon {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr int kVersion = 1;
 constexpr std::uintmax_t kMaxBytes = 1 << 20;
-constexpr int kMaxNesting = 16;
 constexpr std::array<std::pair<std::string_view, float Distortion::*>, 8> kTerms = {{{"k1", &Distortion::k1},
                                                                                      {"k2", &Distortion::k2},
                                                                                      {"p1", &Distortion::p1},
@@ -21,50 +18,7 @@ constexpr std::array<std::pair<std::string_view, float Distortion::*>, 8> kTerms
                                                                                      {"k5", &Distortion::k5},
                                                                                      {"k6", &Distortion::k6}}};
 
-/// A JSON value that knows what to call itself in an error.
-struct Field {
-  const Json& value;
-  std::string name;    ///< Such as "cam0: depth.fx".
-  std::string prefix;  ///< What its members' names start with.
-
-  [[noreturn]] void refuse(std::string_view expected) const {
-    const std::string found = value.dump(-1, ' ', true);
-    throw Error("{} is {}; expected {}", name, found.size() > 60 ? found.substr(0, 60) + "..." : found, expected);
-  }
-
-  std::optional<Field> find(std::string_view key) const {
-    if (!value.is_object()) refuse("an object");
-    const auto found = value.find(key);
-    if (found == value.end() || found->is_null()) return std::nullopt;
-    const std::string member = prefix + std::string(key);
-    return Field{*found, member, member + "."};
-  }
-
-  Field at(std::string_view key, std::string_view expected) const {
-    if (const std::optional<Field> member = find(key)) return *member;
-    throw Error("{}{} is missing; expected {}", prefix, key, expected);
-  }
-
-  float number() const {
-    if (!value.is_number() || !std::isfinite(value.get<float>())) refuse("a number");
-    return value.get<float>();
-  }
-
-  int whole_number() const {
-    if (const float x = number(); x != std::floor(x) || std::abs(x) > 1e9f) refuse("a whole number");
-    return static_cast<int>(number());
-  }
-
-  template <int Count>
-  Eigen::Vector<float, Count> numbers() const {
-    if (!value.is_array() || value.size() != Count) refuse(fmt::format("a list of {} numbers", Count));
-    Eigen::Vector<float, Count> result;
-    for (int i = 0; i < Count; ++i) result[i] = Field{value[i], fmt::format("{}[{}]", name, i), ""}.number();
-    return result;
-  }
-};
-
-Distortion parse_distortion(const Field& field) {
+Distortion parse_distortion(const JsonField& field) {
   if (const auto model = field.find("model"); model && model->value != "rational")
     model->refuse("\"rational\" (OpenCV's model), or no model");
   Distortion distortion;
@@ -78,7 +32,7 @@ Distortion parse_distortion(const Field& field) {
   return distortion;
 }
 
-Lens parse_lens(const Field& field) {
+Lens parse_lens(const JsonField& field) {
   const auto pixels = [&](std::string_view key) { return field.at(key, "a number of pixels"); };
   Lens lens{pixels("width").whole_number(), pixels("height").whole_number(), pixels("fx").number(),
             pixels("fy").number(),          pixels("cx").number(),           pixels("cy").number()};
@@ -89,11 +43,10 @@ Lens parse_lens(const Field& field) {
   return lens;
 }
 
-Pose parse_pose(const Field& field) {
+Pose parse_pose(const JsonField& field) {
   if (!field.value.is_array() || field.value.size() != 4) field.refuse("4 rows of 4 numbers");
   Eigen::Matrix4f matrix;
-  for (int r = 0; r < 4; ++r)
-    matrix.row(r) = Field{field.value[r], fmt::format("{}[{}]", field.name, r), ""}.numbers<4>();
+  for (int r = 0; r < 4; ++r) matrix.row(r) = field.item(r).numbers<4>();
   const Eigen::Vector4f last = Eigen::Vector4f::UnitW();
   if (!matrix.row(3).transpose().isApprox(last, 1e-4f)) {
     throw Error("{} has the last row [{:g}, {:g}, {:g}, {:g}]; expected [0, 0, 0, 1]{}", field.name, matrix(3, 0),
@@ -109,7 +62,7 @@ Pose parse_pose(const Field& field) {
 
 Camera parse_camera(const Json& value, std::size_t index) {
   const std::string place = fmt::format("cameras[{}]", index);
-  const Field name = Field{value, place, place + "."}.at("name", "the name of the camera's folder");
+  const JsonField name = JsonField{value, place, place + "."}.at("name", "the name of the camera's folder");
   if (!name.value.is_string()) name.refuse("the name of the camera's folder, in quotes");
   Camera camera;
   camera.name = name.value.get<std::string>();
@@ -118,7 +71,7 @@ Camera parse_camera(const Json& value, std::size_t index) {
     name.refuse("the name of one folder inside the capture");
   }
 
-  const Field field{value, camera.name, camera.name + ": "};
+  const JsonField field{value, camera.name, camera.name + ": "};
   camera.depth_unit_m = field.at("depth_unit_m", "the metres in one step of the depth image, such as 0.001").number();
   camera.world_from_depth = parse_pose(field.at("world_from_depth", "4 rows of 4 numbers"));
   camera.depth = parse_lens(field.at("depth", "the lens: width, height, fx, fy, cx and cy"));
@@ -142,15 +95,14 @@ void make_rigid(Pose& pose) {
   }
 }
 
-Rig parse_rig(const Json& value) {
-  const Field root{value, "the file", ""};
+Rig parse_rig(const JsonField& root) {
   if (const auto version = root.find("version"); version && version->whole_number() != kVersion) {
     version->refuse(fmt::format("{}, the newest that this release reads", kVersion));
   }
   Rig rig;
   if (const auto fps = root.find("fps")) rig.fps = fps->number();
   if (const auto up = root.find("up")) rig.up = up->numbers<3>();
-  const Field cameras = root.at("cameras", "a list of cameras");
+  const JsonField cameras = root.at("cameras", "a list of cameras");
   if (!cameras.value.is_array()) cameras.refuse("a list of cameras");
   for (const Json& camera : cameras.value) rig.cameras.push_back(parse_camera(camera, rig.cameras.size()));
   validate(rig);
@@ -159,23 +111,6 @@ Rig parse_rig(const Json& value) {
     make_rigid(camera.color_from_depth);
   }
   return rig;
-}
-
-/// Refuses deep nesting, and a key given twice, where the parser would silently keep one of the values.
-Json parse_json(const std::string& text) {
-  std::vector<std::set<std::string>> keys;
-  return Json::parse(
-      text,
-      [&](int depth, Json::parse_event_t event, const Json& parsed) {
-        if (depth > kMaxNesting) throw Error("it nests more than {} levels deep", kMaxNesting);
-        if (event == Json::parse_event_t::object_start) keys.emplace_back();
-        if (event == Json::parse_event_t::object_end) keys.pop_back();
-        if (event == Json::parse_event_t::key && !keys.back().insert(parsed.get<std::string>()).second) {
-          throw Error("the key {} stands twice in one object; expected it once", parsed.dump());
-        }
-        return true;
-      },
-      true, true);
 }
 
 /// The double that prints as the float's shortest spelling: 0.001, not 0.0010000000474974513.
@@ -199,15 +134,9 @@ Json to_json(const Pose& pose) {
 }  // namespace
 
 Rig read_rig(const Path& path) {
-  const std::string text = read_file(path, kMaxBytes);
-  try {
-    return parse_rig(parse_json(text));
-  } catch (const Json::exception& error) {
-    const std::string_view reason = error.what();
-    throw Error("{} is not JSON in UTF-8: {}", path.string(), reason.substr(reason.find("] ") + 2));
-  } catch (const Error& error) {
-    throw Error("{}: {}", path.string(), error.what());
-  }
+  Rig rig;
+  read_json(path, {kMaxBytes}, [&](const JsonField& root) { rig = parse_rig(root); });
+  return rig;
 }
 
 void write_rig(const Path& path, const Rig& rig) {

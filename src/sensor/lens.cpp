@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <vrecon/core/error.hpp>
 #include <vrecon/sensor/lens.hpp>
 
 namespace vrecon {
@@ -20,6 +21,34 @@ float Lens::field_radius() const {
     shown = next;
   }
   return radius;
+}
+
+void validate(const Lens& lens, std::string_view prefix) {
+  if (lens.width < 1 || lens.height < 1 || lens.width > kMaxImageSide || lens.height > kMaxImageSide) {
+    throw Error("{}width and height are {} x {}; expected 1 to {} pixels each", prefix, lens.width, lens.height,
+                kMaxImageSide);
+  }
+  const auto width = float(lens.width), height = float(lens.height);
+  if (!(lens.fx > 0.1f * width && lens.fy > 0.1f * height && lens.fx < 50 * width && lens.fy < 50 * height)) {
+    throw Error(
+        "{}fx and fy are {:g} and {:g} for an image of {} x {}; expected pixels, near the image's width "
+        "(not millimetres or fractions of the image)",
+        prefix, lens.fx, lens.fy, lens.width, lens.height);
+  }
+  // Cropped images move the centre a long way, so only a centre at or beyond the border is certainly wrong.
+  if (!(lens.cx > 0.02f * width && lens.cx < 0.97f * width && lens.cy > 0.02f * height && lens.cy < 0.97f * height)) {
+    throw Error(
+        "{}cx and cy are {:g} and {:g} for an image of {} x {}; expected pixels, near {:g} and {:g} "
+        "(are they normalised, or for another resolution?)",
+        prefix, lens.cx, lens.cy, lens.width, lens.height, width / 2, height / 2);
+  }
+  const Distortion& d = lens.distortion;
+  const float radius = lens.field_radius(), needed = 0.35f * std::min(width / lens.fx, height / lens.fy);
+  if (!std::isfinite(d.p1 + d.p2) || !(radius * d.radial(square(radius)) >= needed)) {
+    throw Error(
+        "{}distortion folds the image over {:.0f} pixels from its centre; expected OpenCV's k1 to k6, p1 and p2",
+        prefix, lens.fx * radius * d.radial(square(radius)));
+  }
 }
 
 Viewpoint::Viewpoint(const Lens& optics, const Pose& world_from_camera)

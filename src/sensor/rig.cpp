@@ -7,34 +7,6 @@
 namespace vrecon {
 namespace {
 
-void validate(const Lens& lens, const std::string& camera, const char* field) {
-  if (lens.width < 1 || lens.height < 1 || lens.width > kMaxImageSide || lens.height > kMaxImageSide) {
-    throw Error("{}: {}.width and height are {} x {}; expected 1 to {} pixels each", camera, field, lens.width,
-                lens.height, kMaxImageSide);
-  }
-  const auto width = float(lens.width), height = float(lens.height);
-  if (!(lens.fx > 0.1f * width && lens.fy > 0.1f * height && lens.fx < 50 * width && lens.fy < 50 * height)) {
-    throw Error(
-        "{}: {}.fx and fy are {:g} and {:g} for an image of {} x {}; expected pixels, near the image's width "
-        "(not millimetres or fractions of the image)",
-        camera, field, lens.fx, lens.fy, lens.width, lens.height);
-  }
-  // Cropped images move the centre a long way, so only a centre at or beyond the border is certainly wrong.
-  if (!(lens.cx > 0.02f * width && lens.cx < 0.97f * width && lens.cy > 0.02f * height && lens.cy < 0.97f * height)) {
-    throw Error(
-        "{}: {}.cx and cy are {:g} and {:g} for an image of {} x {}; expected pixels, near {:g} and {:g} "
-        "(are they normalised, or for another resolution?)",
-        camera, field, lens.cx, lens.cy, lens.width, lens.height, width / 2, height / 2);
-  }
-  const Distortion& d = lens.distortion;
-  const float radius = lens.field_radius(), needed = 0.35f * std::min(width / lens.fx, height / lens.fy);
-  if (!std::isfinite(d.p1 + d.p2) || !(radius * d.radial(square(radius)) >= needed)) {
-    throw Error(
-        "{}: {}.distortion folds the image over {:.0f} pixels from its centre; expected OpenCV's k1 to k6, p1 and p2",
-        camera, field, lens.fx * radius * d.radial(square(radius)));
-  }
-}
-
 void validate(const Pose& pose, const std::string& camera, const char* field) {
   if (!pose.matrix().allFinite()) throw Error("{}: {} holds a value that is not a finite number", camera, field);
   const Eigen::Matrix3f rotation = pose.linear();
@@ -55,8 +27,8 @@ void validate(const Camera& camera) {
         "{}: depth_unit_m is {:g}; expected the metres in one step of the depth image, such as 0.001 for millimetres",
         camera.name, camera.depth_unit_m);
   }
-  validate(camera.depth, camera.name, "depth");
-  if (camera.color) validate(*camera.color, camera.name, "color");
+  validate(camera.depth, camera.name + ": depth.");
+  if (camera.color) validate(*camera.color, camera.name + ": color.");
   validate(camera.world_from_depth, camera.name, "world_from_depth");
   validate(camera.color_from_depth, camera.name, "color_from_depth");
   if (const float distance_m = camera.world_from_depth.translation().norm(); distance_m > kMaxFromOriginM) {

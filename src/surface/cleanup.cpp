@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <vrecon/core/disjoint_sets.hpp>
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/surface/cleanup.hpp>
 
@@ -12,11 +11,7 @@ void rate_vertices(Mesh& mesh, std::span<const DepthMap> maps) {
 
 void remove_specks(Mesh& mesh) {
   constexpr float kLeastVolumeM3 = 8e-6f, kLeastMeasuredM2 = 4e-4f, kLeastMeasuredShare = 0.08f;
-  DisjointSets parts(mesh.vertices.size());
-  for (const Vec3i& face : mesh.faces) {
-    parts.join(face[0], face[1]);
-    parts.join(face[0], face[2]);
-  }
+  DisjointSets parts = connected_parts(mesh);
   struct Size {
     float volume_m3 = 0, area_m2 = 0, measured_m2 = 0;
   };

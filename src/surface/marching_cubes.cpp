@@ -122,7 +122,7 @@ Mesh marching_cubes(VoxelGrid& grid) {
 
   std::vector<Block> blocks(grid.size());
   parallel_for(grid.size(), [&](std::int64_t b) {
-    blocks[b].octet = grid.octet(int(b), 1);
+    blocks[b].octet = grid.octet(int(b));
     classify(signs, blocks[b]);
   });
   int vertices = 0, faces = 0;

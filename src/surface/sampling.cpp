@@ -19,7 +19,7 @@ class Sampler {
  public:
   Sampler(const Field& field, VoxelGrid& grid) : field_(field), grid_(grid), blocks_(grid.size()) {
     parallel_for(grid.size(), [&](std::int64_t b) {
-      blocks_[b].after = grid.octet(int(b), 1);
+      blocks_[b].after = grid.octet(int(b));
       for (int axis = 0; axis < 3; ++axis) blocks_[b].before[axis] = grid.find(grid.places()[b] - Vec3i::Unit(axis));
     });
   }

@@ -5,6 +5,7 @@
 #include <vrecon/metrics/surface_samples.hpp>
 #include <vrecon/metrics/triangle_tree.hpp>
 #include <vrecon/synth/bake.hpp>
+#include <vrecon/synth/outer_surface.hpp>
 #include <vrecon/synth/sensor_model.hpp>
 
 namespace vrecon {
@@ -20,11 +21,11 @@ class Labeller {
 
   float distance_m(const Vec3& point_m, bool known_outside = false) const {
     const TriangleTree::Closest closest = tree_.closest(point_m, kDistanceLimitM);
-    if (!known_outside && !scene_.is_outside(point_m)) return -closest.distance_m;
+    if (!known_outside && !is_outside(scene_, point_m)) return -closest.distance_m;
     if (closest.distance_m > 0.008f) return closest.distance_m;
     // A sheet with open air on both sides has no inside; it is given a thickness that a mesh can show.
     const Vec3 beyond = closest.point_m + 0.002f * (closest.point_m - point_m).normalized();
-    return closest.distance_m - (scene_.is_outside(beyond) ? 0.0025f : 0);
+    return closest.distance_m - (is_outside(scene_, beyond) ? 0.0025f : 0);
   }
 
  private:

@@ -5,6 +5,7 @@
 #include <vrecon/io/capture_folder.hpp>
 #include <vrecon/io/mesh_file.hpp>
 #include <vrecon/io/rig_file.hpp>
+#include <vrecon/synth/outer_surface.hpp>
 #include <vrecon/synth/take.hpp>
 
 namespace vrecon {

@@ -39,8 +39,9 @@ def edit_rig(capture, change):
 def read_ply(path):
     header, body = path.read_bytes().split(b"end_header\n", 1)
     vertex_count, face_count = map(int, re.findall(rb"element \w+ (\d+)", header))
-    kinds = {b"float": "<f4", b"uchar": "u1"}
-    layout = [(name.decode(), kinds[kind]) for kind, name in re.findall(rb"property (float|uchar) (\w+)", header)]
+    kinds = {b"float": "<f4", b"double": "<f8", b"uchar": "u1"}
+    properties = re.findall(rb"property (float|double|uchar) (\w+)", header)
+    layout = [(name.decode(), kinds[kind]) for kind, name in properties]
     vertices = np.frombuffer(body, layout, vertex_count)
     faces = np.frombuffer(body, [("count", "u1"), ("corners", "<i4", 3)], offset=vertices.nbytes)
     assert len(faces) == face_count

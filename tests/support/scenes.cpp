@@ -100,13 +100,16 @@ float mean_error_m(const Shape& shape, std::span<const Vec3> points_m) {
 }
 
 int count_parts(const Mesh& mesh) {
-  DisjointSets parts(mesh.vertices.size());
-  for (const Vec3i& face : mesh.faces) {
-    for (const int v : face) parts.join(face[0], v);
-  }
+  DisjointSets parts = connected_parts(mesh);
   int count = 0;
   for (int v = 0; v < std::ssize(mesh.vertices); ++v) count += int(parts.find(v) == v);
   return count;
+}
+
+Path shared_file(const std::string& name) {
+  Path path = Path(VRECON_SHARED_FOLDER) / name;
+  if (!exists(path)) SKIP("the shared data is absent: " << name);
+  return path;
 }
 
 TemporaryFolder::TemporaryFolder()

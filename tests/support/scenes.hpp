@@ -45,6 +45,9 @@ std::vector<DepthMap> prepare(const FrameSet& frame, const Rig& rig);
 float mean_error_m(const Shape& shape, std::span<const Vec3> points_m);
 int count_parts(const Mesh& mesh);
 
+/// A path in the shared data. Where that is absent the test is skipped.
+Path shared_file(const std::string& name);
+
 /// Removed again at the end of the test.
 struct TemporaryFolder {
   Path path;

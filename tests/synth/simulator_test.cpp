@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <vrecon/metrics/comparison.hpp>
 #include <vrecon/synth/bake.hpp>
+#include <vrecon/synth/outer_surface.hpp>
 #include <vrecon/synth/puppet.hpp>
 #include <vrecon/synth/take.hpp>
 
@@ -61,8 +62,7 @@ TEST_CASE("A take is fixed by its seed") {
 }
 
 TEST_CASE("Dressed figures, alone, in pairs and with props, are of human size and move smoothly") {
-  const Path assets = Path(VRECON_SHARED_FOLDER) / "assets" / "humans";
-  if (!std::filesystem::exists(assets)) SKIP("../shared/assets/humans is absent");
+  const Path assets = shared_file("assets/humans");
   const Cast cast(assets);
   for (std::uint32_t seed = 0; seed < 6; ++seed) {
     Random random(seed);

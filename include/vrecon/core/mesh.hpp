@@ -2,6 +2,7 @@
 
 #include <span>
 #include <vector>
+#include <vrecon/core/disjoint_sets.hpp>
 #include <vrecon/core/types.hpp>
 
 namespace vrecon {
@@ -26,6 +27,9 @@ std::vector<Vec3> vertex_normals(const Mesh& mesh);
 
 /// Edges that are not shared by exactly two faces running in opposite directions. 0 for a closed, oriented mesh.
 std::int64_t count_open_edges(const Mesh& mesh);
+
+/// The sets of vertices that faces join.
+DisjointSets connected_parts(const Mesh& mesh);
 
 /// Adds `part` to `mesh`. Both must have the same per-vertex attributes, unless `mesh` is empty.
 void append(Mesh& mesh, const Mesh& part);

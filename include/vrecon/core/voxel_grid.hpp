@@ -30,8 +30,8 @@ class VoxelGrid {
   /// 0 if there is no such block.
   int find(const Vec3i& place) const;
 
-  /// A block, and those after it (`direction` 1) or before it (-1), in the order of cube_corner.
-  std::array<int, 8> octet(int block, int direction) const;
+  /// A block, and those after it, in the order of cube_corner.
+  std::array<int, 8> octet(int block) const;
 
   int size() const { return int(places_.size()); }  ///< Counts block 0.
   float voxel_m() const { return voxel_m_; }

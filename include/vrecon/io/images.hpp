@@ -1,7 +1,7 @@
 #pragma once
 
 #include <vrecon/core/files.hpp>
-#include <vrecon/core/image.hpp>
+#include <vrecon/core/light.hpp>
 
 namespace vrecon {
 
@@ -15,9 +15,17 @@ Image<Rgb> decode_color(std::string_view bytes, const Path& name);
 /// 255 where the file is not black, otherwise 0. In a file with transparent pixels, the alpha channel is the mask.
 Image<std::uint8_t> read_mask(const Path& path);
 
+/// As read_mask, for masks with soft edges or compression noise: 255 above half of the file's largest value.
+Image<std::uint8_t> read_matte(const Path& path);
+bool has_transparency(const Path& path);
+
+/// Floats are taken as linear light, and 8 or 16 bits as sRGB.
+LinearImage read_linear(const Path& path);
+
 /// The extension picks the format.
 void write_image(const Path& path, const Image<std::uint16_t>& image);
 void write_image(const Path& path, const Image<std::uint8_t>& image);
 void write_image(const Path& path, const Image<Rgb>& image);
+void write_image(const Path& path, const Image<Vec3>& image);  ///< Linear light, as .hdr or .exr.
 
 }  // namespace vrecon

@@ -12,7 +12,8 @@ const std::vector<std::string>& mesh_extensions();
 Mesh read_mesh(const Path& path);
 
 /// Binary PLY: x y z, then red green blue and confidence if the mesh has them.
-void write_ply(const Path& path, const Mesh& mesh);
+/// An `origin_m` other than zero is added to every vertex, and x y z are then written as doubles.
+void write_ply(const Path& path, const Mesh& mesh, const Eigen::Vector3d& origin_m = Eigen::Vector3d::Zero());
 
 /// Whether write_ply wrote this file.
 bool is_own_ply(const Path& path);

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <string_view>
 #include <vrecon/core/types.hpp>
 
 namespace vrecon {
+
+inline constexpr int kMaxImageSide = 8192;  ///< Pixels.
 
 /// OpenCV's rational model: k1 to k3 over k4 to k6, plus two tangential terms. All zeros is a pinhole.
 struct Distortion {
@@ -58,6 +61,9 @@ struct Lens {
   /// How far from the axis, on the plane z = 1, the model holds. Further out it may fold back into the image.
   float field_radius() const;
 };
+
+/// Throws unless the lens is one that a camera could have. `prefix` stands before the field's name in the message.
+void validate(const Lens& lens, std::string_view prefix);
 
 /// A lens placed in the world.
 struct Viewpoint {

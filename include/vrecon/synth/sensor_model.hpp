@@ -2,7 +2,7 @@
 
 #include <vrecon/core/random.hpp>
 #include <vrecon/sensor/frame.hpp>
-#include <vrecon/synth/ray_scene.hpp>
+#include <vrecon/surface/ray_scene.hpp>
 
 namespace vrecon {
 

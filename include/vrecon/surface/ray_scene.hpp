@@ -6,7 +6,7 @@
 
 namespace vrecon {
 
-/// Casts rays at a mesh.
+/// Casts rays at a mesh. Link vrecon::rays.
 class RayScene {
  public:
   struct Hit {
@@ -22,16 +22,12 @@ class RayScene {
 
   std::optional<Hit> cast(const Vec3& origin, const Vec3& direction) const;
 
-  /// Whether a point is out in the open: at least 2 of 24 rays escape, none of them steeply downward (-Y).
-  /// Unlike counting crossings, this copes with open garments and with parts that cut through each other.
-  bool is_outside(const Vec3& point_m) const;
+  /// Whether the ray meets the mesh, further than `near` from its origin. Quicker than cast().
+  bool is_blocked(const Vec3& origin, const Vec3& direction, float near = 0) const;
 
  private:
   struct Handles;
   std::unique_ptr<Handles> handles_;
 };
-
-/// The faces of `mesh` that can be seen from outside: what a perfect scanner would return.
-Mesh outer_surface(const Mesh& mesh, const RayScene& scene);
 
 }  // namespace vrecon

@@ -2,7 +2,7 @@
 
 #include <limits>
 #include <vrecon/core/error.hpp>
-#include <vrecon/synth/ray_scene.hpp>
+#include <vrecon/surface/ray_scene.hpp>
 
 namespace vrecon {
 namespace {
@@ -28,20 +28,6 @@ RTCRay make_ray(const Vec3& origin, const Vec3& direction, float near) {
           ~0U,
           0,
           0};
-}
-
-/// Spread evenly, in an order in which neighbours point far apart.
-const std::array<Vec3, 24>& escape_directions() {
-  static const auto directions = [] {
-    std::array<Vec3, 24> result;
-    for (int i = 0; i < 24; ++i) {
-      const float y = 1 - 1.6f * (float(i) + 0.5f) / 24, angle = float(i) * kPi * (3 - std::sqrt(5.0f)),
-                  level = std::sqrt(1 - y * y);
-      result[(i * 7) % 24] = {level * std::cos(angle), y, level * std::sin(angle)};
-    }
-    return result;
-  }();
-  return directions;
 }
 
 }  // namespace
@@ -82,27 +68,10 @@ std::optional<RayScene::Hit> RayScene::cast(const Vec3& origin, const Vec3& dire
       query.ray.tfar, static_cast<int>(query.hit.primID), {1 - query.hit.u - query.hit.v, query.hit.u, query.hit.v}};
 }
 
-bool RayScene::is_outside(const Vec3& point_m) const {
-  int escaped = 0;
-  for (const Vec3& direction : escape_directions()) {
-    RTCRay ray = make_ray(point_m, direction, 2e-5f);
-    rtcOccluded1(handles_->scene.get(), &ray);
-    if (ray.tfar > 0 && ++escaped == 2) return true;
-  }
-  return false;
-}
-
-Mesh outer_surface(const Mesh& mesh, const RayScene& scene) {
-  const std::vector<Vec3> normals = vertex_normals(mesh);
-  std::vector<std::uint8_t> open(mesh.vertices.size()), keep;
-  for (std::size_t v = 0; v < open.size(); ++v) {
-    // Sheets may face either way, so both sides count.
-    const Vec3 step = 3e-4f * normals[v];
-    open[v] = scene.is_outside(mesh.vertices[v] + step) || scene.is_outside(mesh.vertices[v] - step) ? 1 : 0;
-  }
-  keep.reserve(mesh.faces.size());
-  for (const Vec3i& face : mesh.faces) keep.push_back(open[face[0]] | open[face[1]] | open[face[2]]);
-  return select_faces(mesh, keep);
+bool RayScene::is_blocked(const Vec3& origin, const Vec3& direction, float near) const {
+  RTCRay ray = make_ray(origin, direction, near);
+  rtcOccluded1(handles_->scene.get(), &ray);
+  return ray.tfar < 0;
 }
 
 }  // namespace vrecon

@@ -1,0 +1,47 @@
+"""What the benchmarks share: timing a process, the scoring tools, and Markdown tables."""
+
+import json
+import os
+import subprocess
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+type Figures = dict[str, float]
+
+
+@dataclass
+class Cost:
+    seconds: float
+    peak_mb: float
+
+
+def timed(*command: Path | str) -> Cost:
+    """The cost of the whole process, start-up and files included."""
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
+    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    for row in (header, ["---"] * len(header), *rows):
+        print("|", " | ".join(row), "|")
+    print(flush=True)
+
+
+@dataclass
+class Bench:
+    shared: Path
+    peers_python: Path
+    work: Path
+
+    def tool_command(self, name: str, *arguments: Path | str) -> list[Path | str]:
+        return [self.peers_python, "-B", self.shared / "tools" / name, *arguments]
+
+    def tool(self, name: str, *arguments: Path | str) -> Figures:
+        figures: Figures = json.loads(subprocess.check_output(self.tool_command(name, *arguments)).splitlines()[-1])
+        return figures

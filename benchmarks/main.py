@@ -1,0 +1,38 @@
+"""Measures vrecon beside its peers, and prints Markdown tables.
+
+Start it with `./run benchmark`, on a machine that is doing nothing else.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from mirrors import Mirrors
+from people import People
+
+TABLES = {
+    "accuracy": People,
+    "studio": People,
+    "speed": People,
+    "memory": People,
+    "fusion": People,
+    "mirrors": Mirrors,
+    "simulated_mirrors": Mirrors,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./run benchmark", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=TABLES, default=TABLES, help="the tables to print")
+    parser.add_argument("--shared", type=Path, default=Path(__file__).resolve().parents[2] / "shared")
+    parser.add_argument("--peers-python", type=Path, required=True, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if not (arguments.shared / "bench").is_dir():
+        parser.error(f"{arguments.shared} has no bench/ folder; give the benchmark's data with --shared")
+    with tempfile.TemporaryDirectory() as work:
+        for table in arguments.only:
+            getattr(TABLES[table](arguments.shared, arguments.peers_python, Path(work)), table)()
+
+
+if __name__ == "__main__":
+    main()

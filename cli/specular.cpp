@@ -1,0 +1,31 @@
+#include <vrecon/core/error.hpp>
+#include <vrecon/specular/job.hpp>
+
+#include "program.hpp"
+
+int main(int argc, char** argv) {
+  using namespace vrecon;
+  Path capture, out;
+  specular::JobOptions options;
+  const auto job = [&] {
+    const auto summary = specular::reconstruct_folder(capture, out, options, cli::progress_bar("Reconstructing"));
+    for (const std::string& warning : summary.warnings) cli::note("warning: " + warning);
+    const specular::Result& result = summary.result;
+    fmt::print("{}: {} faces in {:.1f} s{}\n", out.string(), result.mesh.faces.size(), summary.seconds,
+               result.lighting ? fmt::format(", agreement with the photos {:.2f}", result.lighting->agreement) : "");
+    return 0;
+  };
+  return cli::run("vrecon-specular", argc, argv, [&](CLI::App& app) {
+    app.description("Makes a closed mesh of a mirror-like object from posed photos, their masks and a panorama.");
+    app.footer("Example:\n  vrecon-specular capture -o teapot.ply");
+    app.add_option("CAPTURE", capture, "A folder with sparse/ or transforms.json, images/, masks/ and panorama.hdr")
+        ->required();
+    app.add_option("-o,--out", out, "The .ply file; a report and a picture are written beside it")->required();
+    cli::add_choice(app, "--method", options.reconstruction.method,
+                    {specular::kMethodNames.begin(), specular::kMethodNames.end()},
+                    "paper follows Godard et al.; hull uses the masks alone");
+    app.add_option("--panorama", options.panorama_file, "Use this .hdr or .exr file instead of the capture's");
+    cli::add_threads_option(app);
+    return job;
+  });
+}

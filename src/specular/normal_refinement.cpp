@@ -1,0 +1,56 @@
+#include <vrecon/metrics/triangle_tree.hpp>
+#include <vrecon/specular/frontier.hpp>
+#include <vrecon/specular/hull.hpp>
+#include <vrecon/specular/mesh_care.hpp>
+#include <vrecon/specular/normal_distribution.hpp>
+#include <vrecon/specular/refinement.hpp>
+#include <vrecon/specular/remeshing.hpp>
+
+namespace vrecon::specular {
+namespace {
+
+/// Draws the vertex nearest to each frontier point into that point's tangent plane.
+std::vector<Anchor> frontier_anchors(const Mesh& mesh, std::span<const Vec3> directions,
+                                     std::span<const FrontierPoint> points, float edge) {
+  constexpr float kWeight = 10;
+  const TriangleTree tree(mesh);
+  std::vector<Anchor> anchors;
+  for (const FrontierPoint& frontier : points) {
+    const Vec3 point = frontier.point();
+    const int face = tree.closest(point, 2 * edge).face;
+    if (face < 0) continue;
+    const int v = *std::ranges::min_element(mesh.faces[face], {},
+                                            [&](int corner) { return (mesh.vertices[corner] - point).norm(); });
+    anchors.push_back({v, frontier.normal.dot(point - mesh.vertices[v]), kWeight * edge / (1 + square(frontier.gap())),
+                       frontier.normal.dot(directions[v])});
+  }
+  return anchors;
+}
+
+}  // namespace
+
+Mesh refine_by_normals(Scene& scene, const Environment& environment, Mesh mesh, float edge, const Watcher& watcher) {
+  constexpr int kIterations = 5;
+  constexpr float kFirstBlurDeg = 5, kLastBlurDeg = 2;
+  constexpr float kVolumeWeight = 0.05f;  // Each vertex pays for the volume that it sweeps.
+  const std::vector<FrontierPoint> frontier = find_frontier_points(scene);
+  for (int iteration = 0; iteration < kIterations; ++iteration) {
+    const float blur_deg = std::lerp(kFirstBlurDeg, kLastBlurDeg, float(iteration) / (kIterations - 1));
+    const Mirror mirror(mesh);
+    scene.develop(0);
+    refine_gains(scene, compare_reflections(scene, environment, mirror, find_visibility(scene, mirror), {0, 0.02f}),
+                 true);
+    scene.develop(0);
+    const std::vector<Wish> wishes = representative_normals(scene, environment, mirror, blur_deg * kPi / 180);
+    SurfaceFit fit(mesh);
+    fit_wishes(fit, mesh, wishes, frontier_anchors(mesh, fit.directions(), frontier, edge), {300, 0.3f, kVolumeWeight});
+    fit.apply(2 * edge);
+    keep_inside_hull(scene, mesh);
+    mesh = remesh(mesh, edge);
+    untangle(mesh, edge);
+    watcher(mesh, float(iteration + 1) / kIterations);
+  }
+  return mesh;
+}
+
+}  // namespace vrecon::specular

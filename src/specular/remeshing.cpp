@@ -1,0 +1,70 @@
+#include <CGAL/Exact_predicates_inexact_constructions_kernel.h>
+#include <CGAL/Polygon_mesh_processing/remesh.h>
+#include <CGAL/Polygon_mesh_processing/self_intersections.h>
+#include <CGAL/Spatial_sort_traits_adapter_3.h>
+#include <CGAL/Surface_mesh.h>
+#include <CGAL/hilbert_sort.h>
+
+#include <vrecon/core/error.hpp>
+#include <vrecon/specular/remeshing.hpp>
+
+namespace vrecon::specular {
+namespace {
+
+using Kernel = CGAL::Exact_predicates_inexact_constructions_kernel;
+using Surface = CGAL::Surface_mesh<Kernel::Point_3>;
+using Vertex = Surface::Vertex_index;
+using Face = Surface::Face_index;
+
+Surface to_surface(const Mesh& mesh) {
+  Surface surface;
+  for (const Vec3& p : mesh.vertices) surface.add_vertex({p.x(), p.y(), p.z()});
+  for (const Vec3i& face : mesh.faces) {
+    if (surface.add_face(Vertex(face[0]), Vertex(face[1]), Vertex(face[2])) == Surface::null_face()) {
+      throw Error("the mesh is not manifold at vertex {}", face[0]);
+    }
+  }
+  return surface;
+}
+
+/// In the order of a Hilbert curve, so that loops over the mesh stay in the cache.
+Mesh to_mesh(const Surface& surface) {
+  std::vector<Vertex> order(surface.vertices().begin(), surface.vertices().end());
+  CGAL::hilbert_sort(order.begin(), order.end(),
+                     CGAL::Spatial_sort_traits_adapter_3<Kernel, decltype(surface.points())>(surface.points()));
+  Mesh mesh;
+  std::vector<int> numbers(surface.num_vertices());
+  for (const Vertex vertex : order) {
+    const Kernel::Point_3& p = surface.point(vertex);
+    numbers[vertex] = int(mesh.vertices.size());
+    mesh.vertices.emplace_back(float(p.x()), float(p.y()), float(p.z()));
+  }
+  for (const Face face : surface.faces()) {
+    const auto edge = surface.halfedge(face);
+    mesh.faces.emplace_back(numbers[surface.source(edge)], numbers[surface.target(edge)],
+                            numbers[surface.target(surface.next(edge))]);
+  }
+  std::ranges::stable_sort(mesh.faces, {}, [](const Vec3i& face) { return face.minCoeff(); });
+  return mesh;
+}
+
+}  // namespace
+
+Mesh remesh(const Mesh& mesh, float edge, int passes) {
+  Surface surface = to_surface(mesh);
+  CGAL::Polygon_mesh_processing::isotropic_remeshing(surface.faces(), double(edge), surface,
+                                                     CGAL::parameters::number_of_iterations(passes).do_project(false));
+  return to_mesh(surface);
+}
+
+std::vector<int> find_self_intersections(const Mesh& mesh) {
+  std::vector<std::pair<Face, Face>> pairs;
+  CGAL::Polygon_mesh_processing::self_intersections(to_surface(mesh), std::back_inserter(pairs));
+  std::vector<int> faces;
+  for (const auto& [first, second] : pairs) faces.insert(faces.end(), {int(first), int(second)});
+  std::ranges::sort(faces);
+  faces.erase(std::ranges::unique(faces).begin(), faces.end());
+  return faces;
+}
+
+}  // namespace vrecon::specular

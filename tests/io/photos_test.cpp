@@ -1,0 +1,153 @@
+#include <catch2/catch_approx.hpp>
+#include <vrecon/io/images.hpp>
+#include <vrecon/io/photo_folder.hpp>
+#include <vrecon/io/photo_poses.hpp>
+
+#include "support/scenes.hpp"
+
+namespace vrecon::test {
+namespace {
+
+using Catch::Approx;
+
+Path sample(const std::string& name) { return shared_file("samples/photo_models/" + name); }
+
+PosedCamera named(const std::vector<PosedCamera>& cameras, const std::string& name) {
+  const auto found = std::ranges::find(cameras, name, &PosedCamera::name);
+  REQUIRE(found != cameras.end());
+  return *found;
+}
+
+std::vector<PosedCamera> cameras_of(const std::vector<PosedFile>& files) {
+  std::vector<PosedCamera> cameras(files.size());
+  std::ranges::transform(files, cameras.begin(), &PosedFile::camera);
+  return cameras;
+}
+
+bool stands_at(const PosedCamera& camera, const Eigen::Vector3d& place) {
+  return (camera.world_from_camera.translation() - place).norm() < 2e-4;
+}
+bool looks_along(const PosedCamera& camera, const Eigen::Vector3d& way) {
+  return (camera.world_from_camera.linear().col(2) - way).norm() < 2e-4;
+}
+
+std::vector<PosedCamera> read_text_model(const std::string& cameras, const std::string& images) {
+  const TemporaryFolder folder;
+  write_file(folder.path / "cameras.txt", cameras);
+  write_file(folder.path / "images.txt", images);
+  return read_colmap(folder.path);
+}
+
+}  // namespace
+
+TEST_CASE("Real COLMAP models give their known values") {
+  const auto opencv = read_colmap(sample("colmap_bin_opencv/colmap_sparse/0"));
+  CHECK(opencv.size() == 42);
+  const PosedCamera robot = named(opencv, "robot/000000-color.png");
+  CHECK(stands_at(robot, {-0.9890, -2.4207, 0.5402}));
+  CHECK(robot.lens.fy == Approx(608.53311));
+  CHECK(robot.lens.cx == Approx(321.32543 - 0.5));
+  CHECK(robot.lens.distortion.p2 == Approx(-0.00043).margin(1e-5));
+
+  const auto text = read_colmap(sample("colmap_text"));
+  CHECK(text.size() == 11);
+  CHECK(stands_at(named(text, "100_7100.JPG"), {-6.5689, 0.1026, 0.2598}));
+  CHECK((text[0].lens.fx == Approx(2971.71) && text[0].lens.fy == text[0].lens.fx));
+  CHECK(text[0].lens.distortion.k1 == Approx(-0.16422).margin(1e-5));
+  CHECK(stands_at(named(read_colmap(sample("colmap_bin_rig")), "frame116.jpg"), {0.0039, -0.9459, 1.9735}));
+}
+
+TEST_CASE("Real transforms.json files give their known values") {
+  const auto studio = cameras_of(read_transforms(sample("nerf_nerfstudio/transforms.json")));
+  CHECK(studio.size() == 417);
+  CHECK(stands_at(named(studio, "images/frame_00412.jpeg"), {0.2043, -0.1489, 2.6123}));
+  CHECK(looks_along(named(studio, "images/frame_00412.jpeg"), {0.7055, 0.7081, 0.0287}));
+
+  const PosedCamera fox = read_transforms(sample("nerf_instant_ngp/transforms.json")).at(0).camera;
+  CHECK((fox.lens.height == 1920 && fox.lens.fy == Approx(1374.49) && fox.lens.cx == Approx(554.058)));
+  const auto robot = cameras_of(read_transforms(sample("colmap_bin_opencv/transforms.json")));
+  CHECK(looks_along(named(robot, "images/robot/000000-color.png"), {-0.0944, 0.0156, -0.9954}));
+  CHECK(named(robot, "images/robot/000000-color.png").lens.distortion.k1 == Approx(0.139889));
+
+  const PosedCamera lego = read_transforms(sample("nerf_blender/transforms_train.json")).at(0).camera;
+  CHECK((lego.name == "train/r_0.png" && lego.lens.fy == Approx(69.4444) && lego.lens.cy == 24.5f));
+  CHECK(looks_along(lego, {0.0133, -0.9539, -0.2997}));
+}
+
+TEST_CASE("A COLMAP text model reads the same however it was saved") {
+  const std::string first = "7 1 0 0 0 0 0 2 3 my photos/a b.jpg", second = "9 0 1 0 0 1e0 +0 2. 3 z.jpg";
+  const std::string images =
+      GENERATE_COPY(first + "\n\n" + second + "\n1 2 -1\n", first + "\n" + second,
+                    "\xEF\xBB\xBF# note\r\n" + second + " \r\n1 2 -1 3 4 5\r\n\r\n" + first + "\r\n");
+  const auto cameras = read_text_model("\xEF\xBB\xBF 3\tRADIAL 640 480 500 320 240 0.1 0.2 \r\n", images);
+  REQUIRE(cameras.size() == 2);
+  CHECK(cameras[0].name == "my photos/a b.jpg");
+  CHECK((stands_at(cameras[0], {0, 0, -2}) && stands_at(cameras[1], {-1, 0, 2})));
+  CHECK((cameras[1].lens.cy == 239.5f && cameras[1].lens.distortion == Distortion{0.1f, 0.2f}));
+
+  const TemporaryFolder folder;
+  write_colmap(folder.path, cameras);
+  const PosedCamera back = read_colmap(folder.path).at(1);
+  CHECK((back.world_from_camera.isApprox(cameras[1].world_from_camera) && back.lens.cx == cameras[1].lens.cx));
+}
+
+TEST_CASE("A COLMAP model that cannot be used names the line and the cause") {
+  const std::string camera = "1 PINHOLE 640 480 500 500 320 240\n", image = "1 1 0 0 0 0 0 2 1 a.jpg\n";
+  CHECK_THROWS_WITH(read_text_model("#\n1 OPENCV_FISHEYE 640 480 1 1 1 1 0 0 0 0", image),
+                    ContainsSubstring("line 2: the camera model is OPENCV_FISHEYE"));
+  CHECK_THROWS_WITH(read_text_model("1 PINHOLE 640 480 500,5 500 320 240", image), ContainsSubstring("\"500,5\""));
+  CHECK_THROWS_WITH(read_text_model("1 PINHOLE 640 480 500 500 320 240 0.1", image),
+                    ContainsSubstring("more parameters"));
+  CHECK_THROWS_WITH(read_text_model(camera + camera, image), ContainsSubstring("camera 1 stands twice"));
+  CHECK_THROWS_WITH(read_text_model(camera, "1 1 0 0 0 0 0 2 5 a.jpg"), ContainsSubstring("camera 5"));
+  CHECK_THROWS_WITH(read_text_model(camera, "1 1 0 0 0 0 nan 2 1 a.jpg"), ContainsSubstring("finite"));
+}
+
+TEST_CASE("A binary COLMAP model that is cut off anywhere is refused") {
+  const TemporaryFolder folder;
+  std::filesystem::copy(sample("colmap_bin_rig/cameras.bin"), folder.path);
+  const std::string whole = read_file(sample("colmap_bin_rig/images.bin"));
+  write_file(folder.path / "images.bin", whole.substr(0, GENERATE_COPY(0, 5, 40, 75, 90, 5000, whole.size() - 1)));
+  CHECK_THROWS_WITH(read_colmap(folder.path), ContainsSubstring("cut off"));
+}
+
+TEST_CASE("Photos are read as linear light, and soft masks are cut at half") {
+  const TemporaryFolder folder;
+  write_image(folder.path / "a.png", Image<Rgb>(2, 2, {255, 188, 0}));
+  const LinearImage coded = read_linear(folder.path / "a.png");
+  CHECK((coded.white == 1 && coded.color(1, 1).isApprox(Vec3(1, 0.5f, 0), 0.01f)));
+  const Path linear = folder.path / GENERATE("a.exr", "a.hdr");
+  write_image(linear, Image<Vec3>(16, 8, {40, 20, 10}));
+  CHECK(read_panorama(linear)(3, 3).isApprox(Vec3(40, 20, 10), 0.01f));
+  write_image(linear, Image<Vec3>(kMaxImageSide + 1, 1, Vec3::Ones()));
+  CHECK_THROWS_WITH(read_panorama(linear), ContainsSubstring("8193 x 1"));
+  CHECK_THROWS_WITH(read_panorama(folder.path / "a.png"), ContainsSubstring("linear light"));
+
+  Image<std::uint8_t> soft(3, 1);
+  soft.pixels = {3, 100, 250};
+  write_image(folder.path / "mask.png", soft);
+  CHECK(read_matte(folder.path / "mask.png").pixels == std::vector<std::uint8_t>{0, 0, 255});
+}
+
+TEST_CASE("A cropped and shrunk photo shows each ray where the whole one did") {
+  const PosedCamera camera{"a", {1200, 900, 1000, 1010, 590, 460, {-0.1f, 0.02f}}};
+  LinearImage image{Image<Vec3>(1200, 900, Vec3::Zero())};
+  Image<std::uint8_t> mask(1200, 900);
+  for (int y = 0; y < 900; ++y) {
+    for (int x = 0; x < 1200; ++x) {
+      image.color(x, y) = {float(x), float(y), 1};
+      mask(x, y) = std::hypot(x - 800, y - 350) < 250 ? 1 : 0;
+    }
+  }
+  const Photo photo = crop_photo(camera, image, mask, 200);
+  CHECK(std::max(photo.coverage.width, photo.coverage.height) <= 200);
+  const Vec2 at = photo.camera.lens.project_px(camera.lens.ray(900, 300));
+  CHECK((bilinear(photo.image.color, at.x(), at.y()) - Vec3(900, 300, 1)).norm() < 0.1f);
+  REQUIRE(photo.background.size() > 500);
+  for (const auto& [ray, color] : photo.background) {
+    CHECK((camera.lens.project_px(ray) - color.head<2>()).norm() < 0.1f);
+    CHECK(std::hypot(color.x() - 800, color.y() - 350) > 250);
+  }
+}
+
+}  // namespace vrecon::test

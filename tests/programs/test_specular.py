@@ -1,0 +1,137 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from helpers import read_ply, run, write_png
+
+HULL = ("--method", "hull")
+
+
+@pytest.fixture(scope="module")
+def shoot(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("shoot")
+    options = ("--photos", 16, "--width", 160, "--phone", "--tint", 1, 0.8, 0.4)
+    assert run("vrecon-simulate", "--mirror", "dented", "-o", folder, *options).returncode == 0
+    assert specular(folder / "capture", folder / "hull.ply", *HULL).returncode == 0
+    return folder
+
+
+@pytest.fixture
+def photos(shoot, tmp_path):
+    return shutil.copytree(shoot / "capture", tmp_path / "théière en argent")
+
+
+@pytest.fixture
+def mesh(tmp_path):
+    return tmp_path / "out" / "tea pot.ply"
+
+
+def specular(capture, out, *options):
+    return run("vrecon-specular", capture, "-o", out, *options)
+
+
+def chamfer_mm(result, truth):
+    return json.loads(run("vrecon-eval", result, truth, "--json", "--samples", 5000).stdout)["chamfer_mm"]
+
+
+def rows(path):
+    return [line.split() for line in path.read_text().splitlines() if line]
+
+
+def disc(value=255, shape=(120, 160)):
+    y, x = np.indices(shape)
+    return (value * (np.hypot(x - shape[1] / 2, y - shape[0] / 2) < 57)).astype("u1")
+
+
+def test_a_run_writes_a_mesh_a_report_and_a_picture_whatever_the_threads(shoot, mesh):
+    result = specular(shoot / "capture", mesh)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert chamfer_mm(mesh, shoot / "truth.ply") < 0.2 * chamfer_mm(shoot / "hull.ply", shoot / "truth.ply")
+    vertices, faces = read_ply(mesh)
+    assert len(np.unique(vertices[["x", "y", "z"]])) == len(vertices) == len(faces) / 2 + 2
+    assert np.median(vertices["confidence"]) > 0.8
+    report = json.loads(mesh.with_suffix(".report.json").read_text())
+    assert report["tint"] == pytest.approx([1, 0.8, 0.4], abs=0.03)
+    assert [photo["name"] for photo in report["photos"]] == [f"{i:02}.jpg" for i in range(16)]
+    assert all(0 < photo["error"] < 15 for photo in report["photos"])
+    assert mesh.with_suffix(".comparison.png").read_bytes().startswith(b"\x89PNG")
+    first = mesh.read_bytes()
+    assert specular(shoot / "capture", mesh, "--threads", 1).returncode == 0
+    assert mesh.read_bytes() == first
+
+
+def test_subfolders_spaces_and_the_other_mask_names_change_nothing(shoot, photos, mesh):
+    for kind in ("images", "masks"):
+        files = list((photos / kind).iterdir())
+        (photos / kind / "day 1").mkdir()
+        for file in files:
+            file.rename(photos / kind / "day 1" / f"shot {file.name}".replace(".jpg.png", ".png"))
+    poses = photos / "sparse/images.txt"
+    poses.write_text("".join(f"{' '.join(row[:9])} day 1/shot {row[9]}\r\n\r\n" for row in rows(poses)))
+    (photos / "sparse").rename(photos / "0")
+    (photos / "sparse").mkdir()
+    (photos / "0").rename(photos / "sparse/0")
+    assert specular(photos, mesh, *HULL).returncode == 0
+    assert mesh.read_bytes() == (shoot / "hull.ply").read_bytes()
+
+
+@pytest.mark.parametrize("shift", [0, 6e6])
+def test_transforms_json_gives_the_same_shape_at_any_origin(shoot, photos, mesh, shift):
+    frames = []
+    for _, *pose, _, name in rows(photos / "sparse/images.txt"):
+        w, x, y, z, *translation = map(float, pose)
+        cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+        rotation = np.eye(3) + 2 * w * cross + 2 * cross @ cross
+        matrix = np.column_stack([rotation.T * [3, -3, -3], shift - rotation.T @ translation])
+        frames.append({"file_path": f"./images/{name}", "transform_matrix": [*matrix.tolist(), [0, 0, 0, 1]]})
+    values = map(float, rows(photos / "sparse/cameras.txt")[0][2:])
+    lens = dict(zip(["w", "h", "fl_x", "fl_y", "cx", "cy", "k1", "k2", "p1", "p2"], values, strict=True))
+    (photos / "transforms.json").write_text(json.dumps(lens | {"frames": frames[::-1]}))
+    shutil.rmtree(photos / "sparse")
+    assert specular(photos, mesh, *HULL).returncode == 0
+    found, expected = read_ply(mesh)[0], read_ply(shoot / "hull.ply")[0]
+    for axis in "xyz":
+        assert np.quantile(found[axis] - shift, [0, 1]) == pytest.approx(np.quantile(expected[axis], [0, 1]), abs=1e-5)
+
+
+def test_masks_of_0_and_1_are_read_and_photos_left_out_are_listed(photos, mesh):
+    write_png(photos / "masks/03.jpg.png", disc(1))
+    (photos / "images/05.jpg").rename(photos / "images/extra.jpg")
+    result = specular(photos, mesh, *HULL)
+    assert result.returncode == 0
+    assert "(no pose): extra.jpg" in result.stderr
+    assert "(a pose but no file): 05.jpg" in result.stderr
+    assert len(json.loads(mesh.with_suffix(".report.json").read_text())["left_out"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("damage", "words"),
+    [
+        (lambda c: (c / "masks/03.jpg.png").unlink(), ["03.jpg has no mask", "03.jpg.png", "masks/03.png"]),
+        (lambda c: write_png(c / "masks/03.jpg.png", disc(0)), ["03.jpg", "all black"]),
+        (lambda c: write_png(c / "masks/03.jpg.png", disc() | 255), ["03.jpg", "all white"]),
+        (lambda c: write_png(c / "masks/03.jpg.png", ~disc()), ["03.jpg", "inverted"]),
+        (lambda c: write_png(c / "masks/03.jpg.png", disc(shape=(60, 80))), ["03.jpg", "80 x 60", "160 x 120"]),
+        (lambda c: write_png(c / "masks/03.jpg.png", disc(shape=(160, 120))), ["03.jpg", "EXIF"]),
+        (lambda c: (c / "images/03.jpg").write_bytes(b"\xff\xd8"), ["03.jpg", "damaged"]),
+        (lambda c: (c / "panorama.hdr").unlink(), ["neither panorama.hdr nor panorama.exr"]),
+        (lambda c: shutil.rmtree(c / "sparse"), ["no poses", "transforms.json"]),
+        (lambda c: shutil.rmtree(c / "images"), ["none of the photos", "00.jpg"]),
+    ],
+)
+def test_bad_input_gets_one_line_and_no_mesh(photos, mesh, damage, words):
+    damage(photos)
+    result = specular(photos, mesh)
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert all(word in result.stderr for word in words), result.stderr
+    assert not mesh.parent.exists()
+
+
+def test_files_of_others_are_not_overwritten(shoot, photos, mesh):
+    mesh.parent.mkdir()
+    mesh.write_text("my scan")
+    assert "would be lost" in specular(shoot / "capture", mesh, *HULL).stderr
+    assert mesh.read_text() == "my scan"
+    photos.rename(photos.with_name("capture"))
+    assert "would be overwritten" in run("vrecon-simulate", "--mirror", "pebble", "-o", photos.parent).stderr
