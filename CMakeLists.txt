@@ -51,9 +51,10 @@ target_compile_definitions(hwy::hwy INTERFACE
 vrecon_library(core
   core/files.cpp core/light.cpp core/mesh.cpp core/tensor_file.cpp core/voxel_grid.cpp
   sensor/alignment.cpp sensor/depth_filter.cpp sensor/depth_map.cpp sensor/intake.cpp sensor/lens.cpp
-  sensor/photo.cpp sensor/rig.cpp sensor/view_checks.cpp
-  fusion/deformation.cpp fusion/deformation_graph.cpp fusion/sliding_fusion.cpp fusion/tracking.cpp fusion/tsdf.cpp
-  fusion/view_surface.cpp
+  sensor/mask_completion.cpp sensor/person_calibration.cpp sensor/photo.cpp sensor/registration.cpp sensor/rig.cpp
+  sensor/room_planes.cpp sensor/stage.cpp sensor/stage_parts.cpp sensor/target_calibration.cpp sensor/view_checks.cpp
+  fusion/deformation.cpp fusion/deformation_graph.cpp fusion/sliding_fusion.cpp fusion/still_volume.cpp
+  fusion/tracking.cpp fusion/tsdf.cpp fusion/view_surface.cpp
   surface/cleanup.cpp surface/coloring.cpp surface/cube_cases.cpp surface/glimpses.cpp surface/marching_cubes.cpp
   surface/render.cpp surface/sampling.cpp surface/solid.cpp
   metrics/comparison.cpp metrics/surface_samples.cpp metrics/triangle_tree.cpp
@@ -73,12 +74,24 @@ target_link_libraries(vrecon_train PUBLIC vrecon::implicit PRIVATE torch_cpu)
 if(NOT VRECON_GPU_TARGETS_ONLY)
   find_package(assimp REQUIRED)
   find_package(embree 4 REQUIRED)
-  find_package(OpenCV REQUIRED COMPONENTS core imgcodecs)
+  find_package(OpenCV REQUIRED COMPONENTS core imgcodecs imgproc objdetect)
+  find_package(pugixml REQUIRED)
+  find_package(realsense2 REQUIRED)
+  find_package(yaml-cpp REQUIRED)
+  foreach(name IN ITEMS avcodec avformat avutil lz4)
+    find_library(${name}_LIBRARY ${name} REQUIRED)
+  endforeach()
 
   vrecon_library(io
-    io/capture_folder.cpp io/colmap.cpp io/evaluation.cpp io/images.cpp io/json_field.cpp io/mesh_reader.cpp
-    io/photo_folder.cpp io/ply_writer.cpp io/rig_file.cpp io/transforms_file.cpp)
-  target_link_libraries(vrecon_io PUBLIC vrecon::core PRIVATE assimp::assimp opencv_core opencv_imgcodecs)
+    io/board.cpp io/calibration_formats.cpp io/capture.cpp io/capture_folder.cpp io/colmap.cpp io/evaluation.cpp
+    io/images.cpp io/json_field.cpp io/kinect_calibration.cpp io/kinect_file.cpp io/kinect_writer.cpp
+    io/line_reader.cpp io/mesh_reader.cpp io/photo_folder.cpp io/ply_writer.cpp io/realsense_bag.cpp
+    io/realsense_camera.cpp io/recording_formats.cpp io/recording_set.cpp io/rig_calibration.cpp io/rig_check.cpp
+    io/rig_facts.cpp io/rig_file.cpp io/rig_import.cpp io/rosbag.cpp io/still_sequence.cpp io/transforms_file.cpp
+    io/tree_file.cpp)
+  target_link_libraries(vrecon_io PUBLIC vrecon::core PRIVATE
+    assimp::assimp opencv_core opencv_imgcodecs opencv_imgproc opencv_objdetect pugixml::pugixml realsense2::realsense2
+    yaml-cpp::yaml-cpp ${avformat_LIBRARY} ${avcodec_LIBRARY} ${avutil_LIBRARY} ${lz4_LIBRARY})
 
   vrecon_library(rays surface/ray_scene.cpp)
   target_link_libraries(vrecon_rays PUBLIC vrecon::core PRIVATE embree)
@@ -86,7 +99,7 @@ if(NOT VRECON_GPU_TARGETS_ONLY)
   vrecon_library(synth
     synth/avatar.cpp synth/bake.cpp synth/cast.cpp synth/figure.cpp synth/makehuman.cpp synth/mirror_shapes.cpp synth/mirror_studio.cpp synth/motion.cpp
     synth/outer_surface.cpp synth/painting.cpp synth/props.cpp synth/puppet.cpp synth/remeshing.cpp
-    synth/sensor_model.cpp synth/tailoring.cpp synth/take.cpp)
+    synth/room.cpp synth/sensor_model.cpp synth/tailoring.cpp synth/take.cpp)
   target_link_libraries(vrecon_synth PUBLIC vrecon::io vrecon::rays PRIVATE assimp::assimp)
 
   if(VRECON_SPECULAR)

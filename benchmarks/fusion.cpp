@@ -24,10 +24,7 @@ class DepthErrors {
            const std::function<Image<float>(const DepthMap&)>& reference_m) {
     std::array<TrackableFrame, 3> frames;
     for (int f = 0; f < 3; ++f) {
-      for (int c = 0; c < std::ssize(rig.cameras); ++c) {
-        DepthMap map{.camera = c};
-        if (prepare_depth(window[f].views[c], rig.cameras[c], map) == Emptied::kNo) frames[f].maps.push_back(map);
-      }
+      prepare_views(window[f], rig, frames[f].maps);
       frames[f].build_surfaces();
     }
     std::vector<DepthMap> fused;

@@ -13,6 +13,7 @@ endfunction()
 
 vrecon_program(eval vrecon::io nlohmann_json::nlohmann_json)
 vrecon_program(fuse vrecon::vrecon)
+vrecon_program(rig vrecon::io)
 vrecon_program(simulate vrecon::synth)
 vrecon_program(train vrecon::train)
 if(VRECON_SPECULAR)

@@ -17,7 +17,8 @@ struct Arguments {
   Path out;
   std::optional<Path> assets, meshes;
   std::optional<int> frames, samples;
-  bool clips = false;
+  bool clips = false, mkv = false;
+  float pose_error_mm = 0;
   CastOptions cast;
   TakeOptions take;
   std::optional<std::string> mirror;
@@ -48,7 +49,10 @@ void make_take(const Arguments& arguments, const std::optional<Cast>& cast) {
     options.frames = int(files.size());
   }
   options.frames = arguments.frames.value_or(options.frames);
-  write_take(SimulatedTake(performance, options), arguments.out, cli::progress_bar("Recording"));
+  options.room |= arguments.mkv;
+  options.pose_error_m = arguments.pose_error_mm / 1000;
+  (arguments.mkv ? write_take_as_recordings : write_take)(SimulatedTake(performance, options), arguments.out,
+                                                          cli::progress_bar("Recording"));
   fmt::print("{} frame(s) in {}, their true shapes in {}\n", options.frames, (arguments.out / "capture").string(),
              (arguments.out / "truth").string());
 }
@@ -122,6 +126,16 @@ void declare(CLI::App& app, Arguments& arguments) {
   cli::add_choice(app, "--sensor", arguments.take.sensor,
                   {{"tof", {}}, {"stereo", SensorModel::stereo_camera()}, {"perfect", SensorModel::perfect()}},
                   "The kind of depth camera")
+      ->excludes(samples);
+  app.add_flag("--room", arguments.take.room, "As a rig records it: Kinects' lenses, a room in view, no masks")
+      ->excludes(samples);
+  app.add_flag("--mkv", arguments.mkv, "The same, as one Kinect recording for each camera")->excludes(samples);
+  cli::add_choice(app, "--act", arguments.take.act,
+                  {{"perform", Act::kPerform}, {"turn", Act::kTurn}, {"board", Act::kBoard}, {"nobody", Act::kNobody}},
+                  "turn and board are for calibrating; nobody is the empty room")
+      ->excludes(samples);
+  app.add_option("--pose-error-mm", arguments.pose_error_mm, "Make the poses in rig.json wrong")
+      ->check(CLI::Range(0.0, 1000.0))
       ->excludes(samples);
   declare_mirror(app, arguments);
   app.add_option("--seed", arguments.take.seed, "Fixes figures, rigs and noise");

@@ -1,6 +1,7 @@
 #include <future>
 #include <set>
 #include <vrecon/fuse.hpp>
+#include <vrecon/fusion/still_volume.hpp>
 #include <vrecon/io/capture_folder.hpp>
 #include <vrecon/io/images.hpp>
 #include <vrecon/io/mesh_file.hpp>
@@ -35,6 +36,18 @@ std::set<std::int64_t> earlier_meshes(const Path& out) {
   return numbers;
 }
 
+void finish_folder(const Path& out, RunReport& report, const std::set<std::int64_t>& stale, const Mesh* shown,
+                   const Rig& rig, const std::optional<std::string>& stopped_by = {}) {
+  if (!stale.empty()) {
+    report.add_warning(fmt::format("{} also holds an earlier run's meshes, for frame(s) {}", out.string(),
+                                   describe_frames({stale.begin(), stale.end()})));
+  }
+  report.write(out / kReportFile, stopped_by);
+  if (shown == nullptr) return;
+  const Vec3 front = rig.cameras[0].world_from_depth.translation() - bounds(*shown).center();
+  write_image(out / kPreviewFile, render_preview(*shown, up_direction(rig), front));
+}
+
 class Run {
  public:
   Run(FrameSource& source, Path out, const ReconstructorOptions& options)
@@ -45,6 +58,9 @@ class Run {
         reconstructor_(source.rig(), options) {}
 
   void reconstruct_all(const Progress& progress) {
+    const Stopwatch clock;
+    const Survey survey = reconstructor_.survey(source_);
+    report_.add(survey, clock.seconds());
     std::future<Read> reading = read_ahead();
     for (bool more = true; more;) {
       try {
@@ -76,16 +92,8 @@ class Run {
   }
 
   FuseSummary finish(const std::optional<std::string>& stopped_by = {}) {
-    if (!stale_.empty()) {
-      report_.add_warning(fmt::format("{} also holds an earlier run's meshes, for frame(s) {}", out_.string(),
-                                      describe_frames({stale_.begin(), stale_.end()})));
-    }
-    report_.write(out_ / kReportFile, stopped_by);
-    if (shown_) {
-      const Rig& rig = source_.rig();
-      const Vec3 front = rig.cameras[0].world_from_depth.translation() - bounds(*shown_).center();
-      write_image(out_ / kPreviewFile, render_preview(*shown_, up_direction(rig), front));
-    }
+    for (const std::string& warning : source_.warnings()) report_.add_warning(warning);
+    finish_folder(out_, report_, stale_, shown_.get(), source_.rig(), stopped_by);
     return report_.summary();
   }
 
@@ -143,6 +151,40 @@ FuseSummary fuse(FrameSource& source, const Path& out, const ReconstructorOption
     throw;
   }
   return run.finish();
+}
+
+FuseSummary fuse(const StillSequence& sequence, const Path& out, const ReconstructorOptions& options,
+                 const Progress& progress) {
+  validate(options);
+  if (options.surface != SurfaceMethod::kTsdf)
+    throw Error("this is a still scene from a moving camera, not people before a rig; expected --surface tsdf");
+  Rig rig{{sequence.camera}};
+  RunReport report(rig, options);
+  std::set<std::int64_t> stale = earlier_meshes(out);
+  StillVolume volume(options.voxel_m);
+  Stopwatch clock;
+  for (std::int64_t done = 0; const StillSequence::Shot& shot : sequence.shots) {
+    rig.cameras[0].world_from_depth = shot.world_from_depth;
+    try {
+      volume.add(sequence.read(shot), rig.cameras[0]);
+    } catch (const FrameError& error) {
+      report.add_warning(fmt::format("frame {} is left out: {}", shot.number, error.what()));
+    }
+    if (progress) progress(++done, std::ssize(sequence.shots));
+  }
+  FrameResult result{.number = sequence.shots.at(0).number, .times = {{"fuse_tsdf", clock.lap()}}};
+  result.mesh = volume.extract();
+  result.times.push_back({"marching_cubes", clock.lap()});
+  if (result.mesh.faces.empty())
+    throw Error("the depth images form no surface within {:g} m of the camera", StillVolume::kFarthestM);
+  write_ply(out / (frame_name(result.number) + ".ply"), result.mesh);
+  stale.erase(result.number);
+  report.add(result);
+  for (const std::string& warning : sequence.warnings) report.add_warning(warning);
+  finish_folder(out, report, stale, &result.mesh, rig);
+  FuseSummary summary = report.summary();
+  summary.frames = std::ssize(sequence.shots);
+  return summary;
 }
 
 }  // namespace vrecon

@@ -15,18 +15,6 @@
 namespace vrecon {
 namespace {
 
-ReconstructorOptions validated(const ReconstructorOptions& options) {
-  if (options.window < 1 || options.window > kMaxWindow || options.window % 2 == 0) {
-    throw Error("the window is {} frames; expected an odd number from 1 to {}", options.window, kMaxWindow);
-  }
-  if (!(options.voxel_m > 0.000999f && options.voxel_m < 0.020001f)) {
-    throw Error("the voxel size is {:g} mm; expected 1 to 20", 1000 * options.voxel_m);
-  }
-  if (options.device == Device::kCuda)
-    throw Error("the device is cuda, but vrecon computes on the CPU only; expected cpu or auto");
-  return options;
-}
-
 /// A frame in the window.
 struct HeldFrame : TrackableFrame {
   FrameResult result;  ///< What is known before its turn.
@@ -41,12 +29,28 @@ Window make_window(const ReconstructorOptions& options) {
 
 }  // namespace
 
+void validate(const ReconstructorOptions& options) {
+  if (options.window < 1 || options.window > kMaxWindow || options.window % 2 == 0) {
+    throw Error("the window is {} frames; expected an odd number from 1 to {}", options.window, kMaxWindow);
+  }
+  if (!(options.voxel_m > 0.000999f && options.voxel_m < 0.020001f)) {
+    throw Error("the voxel size is {:g} mm; expected 1 to 20", 1000 * options.voxel_m);
+  }
+  if (options.device == Device::kCuda)
+    throw Error("the device is cuda, but vrecon computes on the CPU only; expected cpu or auto");
+}
+
 class Reconstructor::Pipeline {
  public:
   Pipeline(const Rig& rig, const ReconstructorOptions& options)
-      : options_(validated(options)), intake_(rig), window_(make_window(options)) {
+      : options_(options), intake_(rig, options.stage), window_(make_window(options)) {
     if (options.surface == SurfaceMethod::kNetwork) geonet_.emplace(find_weights(kGeoNetFile, options.weights_folder));
     if (options.color == ColorMethod::kNetwork) colornet_.emplace(find_weights(kColorNetFile, options.weights_folder));
+  }
+
+  Survey survey(FrameSource& source) {
+    constexpr int kFrames = 4;
+    return intake_.survey(sample_depth(source, kFrames), options_.refine_poses);
   }
 
   std::vector<FrameResult> push(const FrameSet& frame) {
@@ -148,12 +152,15 @@ class Reconstructor::Pipeline {
   Glimpses glimpses_;
 };
 
-Reconstructor::Reconstructor(const Rig& rig, const ReconstructorOptions& options)
-    : pipeline_(std::make_unique<Pipeline>(rig, options)) {}
+Reconstructor::Reconstructor(const Rig& rig, const ReconstructorOptions& options) {
+  validate(options);
+  pipeline_ = std::make_unique<Pipeline>(rig, options);
+}
 Reconstructor::~Reconstructor() = default;
 Reconstructor::Reconstructor(Reconstructor&&) noexcept = default;
 Reconstructor& Reconstructor::operator=(Reconstructor&&) noexcept = default;
 
+Survey Reconstructor::survey(FrameSource& source) { return pipeline_->survey(source); }
 std::vector<FrameResult> Reconstructor::push(const FrameSet& frame) { return pipeline_->push(frame); }
 std::vector<FrameResult> Reconstructor::flush() { return pipeline_->flush(); }
 

@@ -32,6 +32,7 @@ RunReport::RunReport(const Rig& rig, const ReconstructorOptions& options)
                 {"surface", options.surface == SurfaceMethod::kTsdf ? "tsdf" : "network"},
                 {"color", options.color == ColorMethod::kBlend ? "blend" : "network"},
                 {"voxel_mm", rounded(1000 * options.voxel_m, 1e3)},
+                {"refine_poses", options.refine_poses},
                 {"device", "cpu"},
                 {"threads", thread_count()}}),
       disagreements_m_(rig.cameras.size()) {
@@ -39,6 +40,13 @@ RunReport::RunReport(const Rig& rig, const ReconstructorOptions& options)
 }
 
 bool RunReport::is_own(const Path& file) { return file_starts_with(file, kOpening); }
+
+void RunReport::add(const Survey& survey, double seconds) {
+  for (std::size_t c = 0; c < cameras_.size(); ++c)
+    corrections_[cameras_[c]] = rounded(1000 * survey.corrections_m[c], 100);
+  for (const std::string& warning : survey.warnings) add_warning(warning);
+  survey_seconds_ = seconds;
+}
 
 void RunReport::add(const FrameResult& result) {
   if (result.error) {
@@ -106,8 +114,10 @@ void RunReport::write(const Path& file, const std::optional<std::string>& stoppe
                        {"options", options_},
                        {"meshes", all.meshes},
                        {"seconds", rounded(all.seconds, 1e3)},
+                       {"survey_seconds", rounded(survey_seconds_, 1e3)},
                        {"stage_seconds_per_frame", per_frame(stages_)},
                        {"overlapped_seconds_per_frame", per_frame(overlapped_)},
+                       {"pose_correction_mm", corrections_},
                        {"disagreement_mm", disagreement},
                        {"warnings", all.warnings},
                        {"errors", all.errors},

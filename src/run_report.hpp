@@ -18,6 +18,7 @@ class RunReport {
   /// Whether `write` wrote this file.
   static bool is_own(const Path& file);
 
+  void add(const Survey& survey, double seconds);
   void add(const FrameResult& result);
   void add_error(std::int64_t number, const std::string& error);
   void add_warning(const std::string& warning) { run_warnings_.push_back(warning); }
@@ -35,7 +36,8 @@ class RunReport {
 
   Stopwatch clock_;
   std::vector<std::string> cameras_, run_warnings_, errors_;
-  Json options_, stages_ = Json::object();
+  Json options_, stages_ = Json::object(), corrections_ = Json::object();
+  double survey_seconds_ = 0;
   std::map<std::string, double> overlapped_;
   std::map<std::string, std::vector<std::int64_t>> frame_warnings_;
   std::map<std::int64_t, Json> frames_;

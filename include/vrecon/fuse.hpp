@@ -1,6 +1,7 @@
 #pragma once
 
 #include <vrecon/core/progress.hpp>
+#include <vrecon/io/still_sequence.hpp>
 #include <vrecon/reconstructor.hpp>
 
 namespace vrecon {
@@ -16,6 +17,11 @@ struct FuseSummary {
 /// (docs/programs.md). The next frame is read, and the last one written, while one is computed.
 /// It replaces only files that vrecon wrote, and throws before it starts if another is in the way.
 FuseSummary fuse(FrameSource& source, const Path& out, const ReconstructorOptions& options = {},
+                 const Progress& progress = {});
+
+/// Fuses all shots of a still scene into one open mesh, named after the first, with the same report and preview.
+/// Of the options it takes the voxel size; the surface must be SurfaceMethod::kTsdf.
+FuseSummary fuse(const StillSequence& sequence, const Path& out, const ReconstructorOptions& options,
                  const Progress& progress = {});
 
 }  // namespace vrecon

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vrecon/core/files.hpp>
 #include <vrecon/core/mesh.hpp>
-#include <vrecon/sensor/frame.hpp>
+#include <vrecon/sensor/intake.hpp>
 
 namespace vrecon {
 
@@ -31,7 +31,12 @@ struct ReconstructorOptions {
   float voxel_m = 0.005f;  ///< From 1 to 20 mm. Time and the number of faces grow with its inverse square.
   Device device = Device::kAuto;
   std::optional<Path> weights_folder;  ///< Its networks replace those that come with vrecon.
+  StageOptions stage;                  ///< For frames without masks.
+  bool refine_poses = true;            ///< In Reconstructor::survey.
 };
+
+/// Throws an Error that names an option that is out of range.
+void validate(const ReconstructorOptions& options);
 
 struct StageTime {
   std::string stage;
@@ -53,6 +58,7 @@ struct FrameResult {
 /// Frames in, meshes out. It computes on the threads that set_thread_count gave the calling thread.
 ///
 ///     Reconstructor reconstructor(source.rig());
+///     reconstructor.survey(source);  // Optional.
 ///     while (const auto frame = source.next()) use(reconstructor.push(*frame));
 ///     use(reconstructor.flush());
 class Reconstructor {
@@ -61,6 +67,10 @@ class Reconstructor {
   ~Reconstructor();
   Reconstructor(Reconstructor&&) noexcept;
   Reconstructor& operator=(Reconstructor&&) noexcept;
+
+  /// Looks at a few frames from all over a capture, to learn its room and to correct slightly wrong poses. Call it
+  /// before the first push. Without it poses stay as given, and the room is learnt from the first frame.
+  Survey survey(FrameSource& source);
 
   /// Returns the results that have become ready, in order.
   /// Frame numbers must rise. Throws an Error if the frame does not fit the rig, or shows that the rig is wrong.

@@ -27,13 +27,16 @@ bool file_starts_with(const Path& path, std::string_view opening) {
   return found == opening;
 }
 
-void write_file(const Path& path, std::string_view bytes) {
+Path temporary_name(const Path& path) {
   std::error_code status;
   if (path.has_parent_path()) fs::create_directories(path.parent_path(), status);
   if (status) throw Error("cannot create the folder {}: {}", path.parent_path().string(), status.message());
+  return path.parent_path() / fmt::format(".{}.{:08x}.tmp", path.filename().string(), std::random_device()());
+}
 
-  const Path temporary =
-      path.parent_path() / fmt::format(".{}.{:08x}.tmp", path.filename().string(), std::random_device()());
+void write_file(const Path& path, std::string_view bytes) {
+  const Path temporary = temporary_name(path);
+  std::error_code status;
   std::ofstream file(temporary, std::ios::binary);
   file << bytes;
   file.close();

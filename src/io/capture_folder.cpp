@@ -2,6 +2,7 @@
 #include <charconv>
 #include <set>
 #include <vrecon/core/error.hpp>
+#include <vrecon/core/parallel.hpp>
 #include <vrecon/io/capture_folder.hpp>
 #include <vrecon/io/images.hpp>
 #include <vrecon/io/rig_file.hpp>
@@ -42,6 +43,13 @@ Image<T> checked(Image<T> image, const Path& file, const Lens& lens, const char*
   return image;
 }
 
+Rig rig_of(const Path& folder, const CaptureOptions& options) {
+  if (!std::filesystem::is_directory(folder)) {
+    throw Error("{} is not a folder; expected a capture: rig.json and a folder for each camera", folder.string());
+  }
+  return read_rig(options.rig_file.value_or(folder / "rig.json"));
+}
+
 }  // namespace
 
 FrameRange FrameRange::parse(std::string_view text) {
@@ -59,11 +67,11 @@ std::string frame_name(std::int64_t number) { return fmt::format("{:06}", number
 
 std::optional<std::int64_t> frame_number(const Path& file) { return parse_number(file.stem().string()); }
 
-CaptureFolder::CaptureFolder(const Path& folder, const CaptureOptions& options) {
-  if (!std::filesystem::is_directory(folder)) {
-    throw Error("{} is not a folder; expected a capture: rig.json and a folder for each camera", folder.string());
-  }
-  rig_ = read_rig(options.rig_file.value_or(folder / "rig.json"));
+CaptureFolder::CaptureFolder(const Path& folder, const CaptureOptions& options)
+    : CaptureFolder(folder, rig_of(folder, options), options.frames) {}
+
+CaptureFolder::CaptureFolder(const Path& folder, Rig rig, const FrameRange& frames) : rig_(std::move(rig)) {
+  validate(rig_);
   std::set<std::int64_t> numbers;
   for (const Camera& camera : rig_.cameras) {
     CameraFiles& files = files_.emplace_back();
@@ -75,10 +83,6 @@ CaptureFolder::CaptureFolder(const Path& folder, const CaptureOptions& options) 
       throw Error("{}: {} has no images; expected 16-bit PNG files named 000000.png, 000001.png, ...", camera.name,
                   (files.folder / "depth").string());
     }
-    if (files.mask.empty()) {
-      throw Error("{}: {} has no images; expected a PNG mask for each depth image, not 0 on the subject", camera.name,
-                  (files.folder / "mask").string());
-    }
     for (const auto& [number, file] : files.mask) {
       if (extension_of(file) != ".png") {
         throw Error("{}: {} is a JPEG, whose noise would count as subject; expected a PNG mask", camera.name,
@@ -87,8 +91,8 @@ CaptureFolder::CaptureFolder(const Path& folder, const CaptureOptions& options) 
     }
     for (const auto& [number, file] : files.depth) numbers.insert(number);
   }
-  std::ranges::copy_if(numbers, std::back_inserter(numbers_),
-                       [&](std::int64_t n) { return options.frames.contains(n); });
+  all_numbers_.assign(numbers.begin(), numbers.end());
+  std::ranges::copy_if(numbers, std::back_inserter(numbers_), [&](std::int64_t n) { return frames.contains(n); });
   if (numbers_.empty()) {
     throw Error("no frame is in the range asked for; {} has frames {} to {}", folder.string(), *numbers.begin(),
                 *numbers.rbegin());
@@ -100,7 +104,24 @@ std::optional<FrameSet> CaptureFolder::next() {
   return read(numbers_[next_++]);
 }
 
-FrameSet CaptureFolder::read(std::int64_t number) const {
+void CaptureFolder::sample(int count, bool with_color, const Visitor& visit) {
+  const std::int64_t all = std::ssize(all_numbers_), shown = std::min<std::int64_t>(count, all);
+  for (std::int64_t first = 0; first < shown; first += thread_count()) {
+    std::vector<FrameSet> frames(std::min<std::int64_t>(thread_count(), shown - first));
+    parallel_for(std::ssize(frames), [&](std::int64_t i) {
+      try {
+        frames[i] = read(all_numbers_[sampled_index(first + i, shown, all)], with_color);
+      } catch (const Error&) {
+        frames[i] = {};  // It is reported when its turn comes.
+      }
+    });
+    for (FrameSet& frame : frames) {
+      if (!frame.views.empty()) visit(std::move(frame));
+    }
+  }
+}
+
+FrameSet CaptureFolder::read(std::int64_t number, bool with_color) const {
   FrameSet frame{number, std::vector<View>(files_.size())};
   for (std::size_t i = 0; i < files_.size(); ++i) {
     const Camera& camera = rig_.cameras[i];
@@ -110,12 +131,13 @@ FrameSet CaptureFolder::read(std::int64_t number) const {
     try {
       View& view = frame.views[i];
       view.depth = checked(read_depth(depth->second), depth->second, camera.depth, "depth");
-      if (mask == files.mask.end()) {
-        throw FrameError("{}.png is missing; expected a mask for each depth image",
+      if (mask != files.mask.end()) {
+        view.mask = checked(read_mask(mask->second), mask->second, camera.depth, "depth");
+      } else if (!files.mask.empty()) {
+        throw FrameError("{}.png is missing; expected a mask for each depth image, or for none",
                          (files.folder / "mask" / frame_name(number)).string());
       }
-      view.mask = checked(read_mask(mask->second), mask->second, camera.depth, "depth");
-      if (color != files.color.end()) {
+      if (with_color && color != files.color.end()) {
         view.color =
             checked(read_color(color->second), color->second, camera.color_lens(), camera.color ? "color" : "depth");
       }
@@ -136,7 +158,7 @@ void write_frame(const Path& folder, const Rig& rig, const FrameSet& frame) {
     const Path camera = folder / rig.cameras[i].name;
     if (view.depth.empty()) continue;
     write_image(camera / "depth" / (name + ".png"), view.depth);
-    write_image(camera / "mask" / (name + ".png"), view.mask);
+    if (!view.mask.empty()) write_image(camera / "mask" / (name + ".png"), view.mask);
     if (!view.color.empty()) write_image(camera / "color" / (name + ".jpg"), view.color);
   }
 }

@@ -1,9 +1,11 @@
 #include <algorithm>
-#include <charconv>
 #include <fstream>
 #include <map>
+#include <utility>
 #include <vrecon/core/error.hpp>
 #include <vrecon/io/photo_poses.hpp>
+
+#include "io/line_reader.hpp"
 
 namespace vrecon {
 namespace {
@@ -78,71 +80,34 @@ class BinarySource {
 /// The values of a text model, one after another.
 class TextSource {
  public:
-  explicit TextSource(const Path& path) : file_(path, std::ios::binary) {
-    if (!file_) throw Error("cannot read {}", path.string());
-  }
+  explicit TextSource(const Path& path) : lines_(path) {}
 
-  std::string place() const { return fmt::format("line {}", number_); }
+  std::string place() const { return fmt::format("line {}", lines_.line_number()); }
   bool next_record() {
-    while (std::getline(file_, line_)) {
-      rest_ = line_;
-      if (number_++ == 0 && rest_.starts_with("\xEF\xBB\xBF")) rest_.remove_prefix(3);
-      if (rest_.find('\0') != std::string_view::npos)
-        throw Error("it holds zero bytes; expected UTF-8 text, not UTF-16");
-      skip_blanks();
-      if (rest_.empty() || rest_.starts_with('#')) continue;
-      // An image's second line lists its points. It may be empty, and editors remove empty lines.
-      if (!std::exchange(after_image_, false) || !lists_points()) return true;
-    }
-    return false;
+    if (!lines_.next_line()) return false;
+    // An image's second line lists its points in threes. It may be empty, and editors remove empty lines.
+    const bool lists_points = std::exchange(after_image_, false) && lines_.count_numbers().value_or(1) % 3 == 0;
+    return !lists_points || lines_.next_line();
   }
   template <class T>
   T read(const char* what) {
-    const std::string_view text = word();
-    const std::optional<double> value = parse(text);
-    if (!value || (std::is_integral_v<T> && !(*value >= 0 && *value < 4e9 && *value == std::floor(*value)))) {
-      throw Error("{} is {:.40?}; expected a {}number", what, text, std::is_integral_v<T> ? "whole " : "");
-    }
-    return static_cast<T>(*value);
+    const double value = lines_.number(what);
+    if (std::is_integral_v<T> && !(value >= 0 && value < 4e9 && value == std::floor(value)))
+      throw Error("{} is {:g}; expected a whole number", what, value);
+    return static_cast<T>(value);
   }
-  const Model& model() { return model_named(word()); }
+  const Model& model() { return model_named(lines_.word()); }
   void end_camera(const Model& model) const {
-    if (!rest_.empty()) throw Error("there are more parameters than the {} of {}", model.parameters, model.name);
+    if (!lines_.rest().empty())
+      throw Error("there are more parameters than the {} of {}", model.parameters, model.name);
   }
   std::string end_image() {
     after_image_ = true;
-    return std::string(rest_.substr(0, rest_.find_last_not_of(kBlanks) + 1));
+    return std::string(lines_.rest());
   }
 
  private:
-  static constexpr std::string_view kBlanks = " \t\r";
-
-  static std::optional<double> parse(std::string_view text) {
-    if (text.starts_with('+')) text.remove_prefix(1);
-    double value = 0;
-    const auto [end, status] = std::from_chars(text.data(), text.data() + text.size(), value);
-    return status == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
-  }
-  void skip_blanks() { rest_.remove_prefix(std::min(rest_.find_first_not_of(kBlanks), rest_.size())); }
-  std::string_view word() {
-    const std::string_view text = rest_.substr(0, rest_.find_first_of(kBlanks));
-    rest_.remove_prefix(text.size());
-    skip_blanks();
-    return text;
-  }
-  bool lists_points() {
-    const std::string_view whole = rest_;
-    int numbers = 0;
-    bool all_numbers = true;
-    for (; all_numbers && !rest_.empty(); ++numbers) all_numbers = parse(word()).has_value();
-    rest_ = whole;
-    return all_numbers && numbers % 3 == 0;
-  }
-
-  std::ifstream file_;
-  std::string line_;
-  std::string_view rest_;
-  int number_ = 0;
+  LineReader lines_;
   bool after_image_ = false;
 };
 

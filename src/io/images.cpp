@@ -75,11 +75,24 @@ Image<T> to_image(const cv::Mat& mat) {
 }
 
 template <class T>
-void encode(const Path& path, const Image<T>& image, int type) {
+std::vector<std::uint8_t> encode(const Path& path, const Image<T>& image, int type) {
   const cv::Mat mat(image.height, image.width, type, const_cast<T*>(image.pixels.data()));
   std::vector<std::uint8_t> bytes;
-  if (!cv::imencode(extension_of(path), mat, bytes)) throw Error("cannot encode {}", path.string());
+  if (!cv::haveImageWriter(extension_of(path)) || !cv::imencode(extension_of(path), mat, bytes))
+    throw Error("cannot encode {}; expected a name such as picture.png", path.string());
+  return bytes;
+}
+
+template <class T>
+void save(const Path& path, const Image<T>& image, int type) {
+  const std::vector<std::uint8_t> bytes = encode(path, image, type);
   write_file(path, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+}
+
+template <class T>
+Image<T> to_bgr(Image<T> image) {
+  for (T& pixel : image.pixels) std::swap(pixel[0], pixel[2]);
+  return image;
 }
 
 /// Empty unless some pixels are transparent.
@@ -163,17 +176,11 @@ LinearImage read_linear(const Path& path) {
   return image;
 }
 
-void write_image(const Path& path, const Image<Vec3>& image) {
-  Image<Vec3> bgr = image;
-  for (Vec3& pixel : bgr.pixels) pixel.reverseInPlace();
-  encode(path, bgr, CV_32FC3);
-}
-void write_image(const Path& path, const Image<std::uint16_t>& image) { encode(path, image, CV_16UC1); }
-void write_image(const Path& path, const Image<std::uint8_t>& image) { encode(path, image, CV_8UC1); }
-void write_image(const Path& path, const Image<Rgb>& image) {
-  Image<Rgb> bgr = image;
-  for (Rgb& pixel : bgr.pixels) std::swap(pixel[0], pixel[2]);
-  encode(path, bgr, CV_8UC3);
-}
+void write_image(const Path& path, const Image<std::uint16_t>& image) { save(path, image, CV_16UC1); }
+void write_image(const Path& path, const Image<std::uint8_t>& image) { save(path, image, CV_8UC1); }
+void write_image(const Path& path, const Image<Rgb>& image) { save(path, to_bgr(image), CV_8UC3); }
+void write_image(const Path& path, const Image<Vec3>& image) { save(path, to_bgr(image), CV_32FC3); }
+
+std::vector<std::uint8_t> encode_jpeg(const Image<Rgb>& image) { return encode("photo.jpg", to_bgr(image), CV_8UC3); }
 
 }  // namespace vrecon

@@ -4,10 +4,7 @@
 
 namespace vrecon {
 
-namespace {
-
 Json parse_json(const std::string& text, const JsonLimits& limits) {
-  constexpr int kMaxNesting = 16;
   std::vector<std::set<std::string>> keys;
   int objects = 0;
   const auto check = [&](int depth, Json::parse_event_t event, const Json& parsed) {
@@ -25,25 +22,25 @@ Json parse_json(const std::string& text, const JsonLimits& limits) {
     }
     return true;
   };
-  return Json::parse(text, check, true, true);
+  try {
+    return Json::parse(text, check, true, true);
+  } catch (const Json::exception& error) {
+    const std::string_view reason = error.what();
+    throw Error("it is not JSON in UTF-8: {:.300}", reason.substr(reason.find("] ") + 2));
+  }
 }
-
-}  // namespace
 
 void read_json(const Path& path, const JsonLimits& limits, const std::function<void(const JsonField&)>& use) {
   const std::string text = read_file(path, limits.bytes);
   try {
     use({parse_json(text, limits), "the file", ""});
-  } catch (const Json::exception& error) {
-    const std::string_view reason = error.what();
-    throw Error("{} is not JSON in UTF-8: {}", path.string(), reason.substr(reason.find("] ") + 2));
   } catch (const Error& error) {
     throw Error("{}: {}", path.string(), error.what());
   }
 }
 
 void JsonField::refuse(std::string_view expected) const {
-  const std::string found = value.dump(-1, ' ', true);
+  const std::string found = value.dump(-1, ' ', true, Json::error_handler_t::replace);
   throw Error("{} is {}; expected {}", name, found.size() > 60 ? found.substr(0, 60) + "..." : found, expected);
 }
 
@@ -63,6 +60,14 @@ JsonField JsonField::at(std::string_view key, std::string_view expected) const {
 JsonField JsonField::item(std::size_t index) const {
   const std::string place = fmt::format("{}[{}]", name, index);
   return {value[index], place, place + "."};
+}
+
+std::vector<JsonField> JsonField::items() const {
+  if (!value.is_array()) refuse("a list");
+  std::vector<JsonField> all;
+  all.reserve(value.size());
+  for (std::size_t i = 0; i < value.size(); ++i) all.push_back(item(i));
+  return all;
 }
 
 int JsonField::whole_number() const {

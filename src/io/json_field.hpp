@@ -22,6 +22,7 @@ struct JsonField {
   std::optional<JsonField> find(std::string_view key) const;
   JsonField at(std::string_view key, std::string_view expected) const;
   JsonField item(std::size_t index) const;
+  std::vector<JsonField> items() const;  ///< Throws unless it is a list.
   int whole_number() const;
 
   template <class T = float>
@@ -46,8 +47,12 @@ struct JsonLimits {
   int keys = std::numeric_limits<int>::max();
 };
 
-/// Hands a file's value to `use`, and names the file in any error. Refuses deep nesting, and a key given twice, where
-/// the parser would silently keep one of the values.
+inline constexpr int kMaxNesting = 16;
+
+/// Refuses deep nesting, and a key given twice, where the parser would silently keep one of the values.
+Json parse_json(const std::string& text, const JsonLimits& limits);
+
+/// Hands a file's value to `use`, and names the file in any error.
 void read_json(const Path& path, const JsonLimits& limits, const std::function<void(const JsonField&)>& use);
 
 }  // namespace vrecon

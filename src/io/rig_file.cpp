@@ -2,31 +2,50 @@
 #include <vrecon/core/error.hpp>
 #include <vrecon/io/rig_file.hpp>
 
-#include "io/json_field.hpp"
+#include "io/calibration_formats.hpp"
 
 namespace vrecon {
 namespace {
 
 constexpr int kVersion = 1;
 constexpr std::uintmax_t kMaxBytes = 1 << 20;
-constexpr std::array<std::pair<std::string_view, float Distortion::*>, 8> kTerms = {{{"k1", &Distortion::k1},
-                                                                                     {"k2", &Distortion::k2},
-                                                                                     {"p1", &Distortion::p1},
-                                                                                     {"p2", &Distortion::p2},
-                                                                                     {"k3", &Distortion::k3},
-                                                                                     {"k4", &Distortion::k4},
-                                                                                     {"k5", &Distortion::k5},
-                                                                                     {"k6", &Distortion::k6}}};
+constexpr std::array<std::pair<std::string_view, float Distortion::*>, 10> kTerms = {{{"k1", &Distortion::k1},
+                                                                                      {"k2", &Distortion::k2},
+                                                                                      {"p1", &Distortion::p1},
+                                                                                      {"p2", &Distortion::p2},
+                                                                                      {"k3", &Distortion::k3},
+                                                                                      {"k4", &Distortion::k4},
+                                                                                      {"k5", &Distortion::k5},
+                                                                                      {"k6", &Distortion::k6},
+                                                                                      {"codx", &Distortion::codx},
+                                                                                      {"cody", &Distortion::cody}}};
+
+/// In the order of LensModel.
+struct Model {
+  std::string_view name, terms;
+
+  bool has(std::string_view term) const { return terms.find(term) != std::string_view::npos; }
+};
+constexpr std::array<Model, 5> kModels = {{{"rational", "k1 k2 p1 p2 k3 k4 k5 k6"},
+                                           {"rational6kt", "k1 k2 p1 p2 k3 k4 k5 k6 codx cody"},
+                                           {"modified_brown_conrady", "k1 k2 p1 p2 k3"},
+                                           {"equidistant", "k1 k2 k3 k4"},
+                                           {"fov", "k1"}}};
 
 Distortion parse_distortion(const JsonField& field) {
-  if (const auto model = field.find("model"); model && model->value != "rational")
-    model->refuse("\"rational\" (OpenCV's model), or no model");
   Distortion distortion;
+  if (const auto name = field.find("model")) {
+    const auto* found = std::ranges::find_if(kModels, [&](const Model& known) { return name->value == known.name; });
+    if (found == kModels.end())
+      name->refuse("rational (OpenCV's), rational6kt, modified_brown_conrady, equidistant or fov");
+    distortion.model = LensModel(found - kModels.begin());
+  }
+  const Model& model = kModels[std::size_t(distortion.model)];
   for (const auto& [key, value] : field.value.items()) {
     if (key == "model") continue;
     const auto* term = std::ranges::find(kTerms, key, [](const auto& known) { return known.first; });
-    if (term == kTerms.end())
-      throw Error("{} has the unknown term \"{}\"; expected k1 to k6, p1 and p2", field.name, key);
+    if (term == kTerms.end() || !model.has(key))
+      throw Error("{} has the unknown term {:?}; the model {} has {}", field.name, key, model.name, model.terms);
     distortion.*term->second = field.at(key, "a number").number();
   }
   return distortion;
@@ -34,11 +53,12 @@ Distortion parse_distortion(const JsonField& field) {
 
 Lens parse_lens(const JsonField& field) {
   const auto pixels = [&](std::string_view key) { return field.at(key, "a number of pixels"); };
-  Lens lens{pixels("width").whole_number(), pixels("height").whole_number(), pixels("fx").number(),
-            pixels("fy").number(),          pixels("cx").number(),           pixels("cy").number()};
+  const auto side = [&](std::string_view key) { return field.find(key) ? pixels(key).whole_number() : 0; };
+  Lens lens{side("width"),         side("height"),        pixels("fx").number(),
+            pixels("fy").number(), pixels("cx").number(), pixels("cy").number()};
   if (const auto distortion = field.find("distortion")) lens.distortion = parse_distortion(*distortion);
   for (const auto& [key, member] : kTerms) {
-    if (const auto stray = field.find(key)) stray->refuse("it inside \"distortion\"");
+    if (const auto stray = field.find(key); stray && kModels[0].has(key)) stray->refuse("it inside \"distortion\"");
   }
   return lens;
 }
@@ -60,67 +80,36 @@ Pose parse_pose(const JsonField& field) {
   return pose;
 }
 
-Camera parse_camera(const Json& value, std::size_t index) {
-  const std::string place = fmt::format("cameras[{}]", index);
-  const JsonField name = JsonField{value, place, place + "."}.at("name", "the name of the camera's folder");
-  if (!name.value.is_string()) name.refuse("the name of the camera's folder, in quotes");
-  Camera camera;
-  camera.name = name.value.get<std::string>();
-  if (camera.name.empty() || camera.name == "." || camera.name == ".." ||
-      std::ranges::any_of(camera.name, [](unsigned char c) { return c < ' ' || c == '/' || c == '\\'; })) {
-    name.refuse("the name of one folder inside the capture");
-  }
-
-  const JsonField field{value, camera.name, camera.name + ": "};
-  camera.depth_unit_m = field.at("depth_unit_m", "the metres in one step of the depth image, such as 0.001").number();
-  camera.world_from_depth = parse_pose(field.at("world_from_depth", "4 rows of 4 numbers"));
-  camera.depth = parse_lens(field.at("depth", "the lens: width, height, fx, fy, cx and cy"));
-  if (const auto color = field.find("color")) {
-    camera.color = parse_lens(*color);
-    camera.color_from_depth =
-        parse_pose(field.at("color_from_depth", "4 rows of 4 numbers, since there is a \"color\" lens"));
-  } else if (const auto offset = field.find("color_from_depth"); offset && !parse_pose(*offset).matrix().isIdentity()) {
-    throw Error("{}: color is missing; expected the colour camera's lens, since color_from_depth is given",
-                camera.name);
-  }
+CameraFacts parse_camera(const JsonField& listed) {
+  CameraFacts camera{parse_name(listed.at("name", "the name of the camera's folder"))};
+  const JsonField field{listed.value, camera.name, camera.name + ": "};
+  if (const auto serial = field.find("serial"); serial && serial->value.is_string()) camera.serial = serial->value;
+  if (const auto unit = field.find("depth_unit_m")) camera.depth_unit_m = unit->number();
+  if (const auto pose = field.find("world_from_depth")) camera.world_from_depth = parse_pose(*pose);
+  if (const auto lens = field.find("depth")) camera.depth = parse_lens(*lens);
+  if (const auto lens = field.find("color")) camera.color = parse_lens(*lens);
+  if (const auto offset = field.find("color_from_depth")) camera.color_from_depth = parse_pose(*offset);
+  if (const auto owner = field.find("pose_of")) camera.pose_of_color = owner->value == "color";
   if (const auto stray = field.find("distortion")) stray->refuse(R"(it inside "depth" or "color")");
+  camera.resolve_pose();
   return camera;
 }
 
-/// Removes what rounding to a few digits left in a rotation.
-void make_rigid(Pose& pose) {
-  for (int step = 0; step < 3; ++step) {
-    const Eigen::Matrix3f error = pose.linear().transpose() * pose.linear() - Eigen::Matrix3f::Identity();
-    if (error.cwiseAbs().maxCoeff() > 1e-6f) pose.linear() -= 0.5f * pose.linear() * error;
-  }
-}
-
-Rig parse_rig(const JsonField& root) {
-  if (const auto version = root.find("version"); version && version->whole_number() != kVersion) {
-    version->refuse(fmt::format("{}, the newest that this release reads", kVersion));
-  }
-  Rig rig;
-  if (const auto fps = root.find("fps")) rig.fps = fps->number();
-  if (const auto up = root.find("up")) rig.up = up->numbers<3>();
-  const JsonField cameras = root.at("cameras", "a list of cameras");
-  if (!cameras.value.is_array()) cameras.refuse("a list of cameras");
-  for (const Json& camera : cameras.value) rig.cameras.push_back(parse_camera(camera, rig.cameras.size()));
-  validate(rig);
-  for (Camera& camera : rig.cameras) {
-    make_rigid(camera.world_from_depth);
-    make_rigid(camera.color_from_depth);
-  }
-  return rig;
-}
-
 /// The double that prints as the float's shortest spelling: 0.001, not 0.0010000000474974513.
-double tidy(float x) { return Json::parse(fmt::format("{}", x)).get<double>(); }
+double tidy(float x) {
+  if (!std::isfinite(x)) throw Error("a lens or pose has a value too large to be right");
+  return Json::parse(fmt::format("{}", x)).get<double>();
+}
 
 Json to_json(const Lens& lens) {
   Json json = {{"width", lens.width}, {"height", lens.height}, {"fx", tidy(lens.fx)},
                {"fy", tidy(lens.fy)}, {"cx", tidy(lens.cx)},   {"cy", tidy(lens.cy)}};
-  if (lens.distortion != Distortion{}) {
-    for (const auto& [key, member] : kTerms) json["distortion"][key] = tidy(lens.distortion.*member);
+  if (lens.width == 0) json.erase("width"), json.erase("height");
+  if (lens.distortion == Distortion{}) return json;
+  const Model& model = kModels[std::size_t(lens.distortion.model)];
+  if (lens.distortion.model != LensModel::kRational) json["distortion"]["model"] = model.name;
+  for (const auto& [key, member] : kTerms) {
+    if (model.has(key)) json["distortion"][key] = tidy(lens.distortion.*member);
   }
   return json;
 }
@@ -131,30 +120,69 @@ Json to_json(const Pose& pose) {
   return rows;
 }
 
+Json to_json(const CameraFacts& camera) {
+  Json json = {{"name", camera.name}};
+  if (!camera.serial.empty()) json["serial"] = camera.serial;
+  if (camera.depth_unit_m) json["depth_unit_m"] = tidy(*camera.depth_unit_m);
+  if (camera.world_from_depth) json["world_from_depth"] = to_json(*camera.world_from_depth);
+  if (camera.pose_of_color) json["pose_of"] = "color";
+  if (camera.depth) json["depth"] = to_json(*camera.depth);
+  if (camera.color) json["color"] = to_json(*camera.color);
+  if (camera.color && camera.color_from_depth) json["color_from_depth"] = to_json(*camera.color_from_depth);
+  return json;
+}
+
 }  // namespace
+
+RigFacts parse_rig_facts(const JsonField& root) {
+  if (const auto version = root.find("version"); version && version->whole_number() != kVersion) {
+    version->refuse(fmt::format("{}, the newest that this release reads", kVersion));
+  }
+  RigFacts facts;
+  if (const auto fps = root.find("fps")) facts.fps = fps->number();
+  if (const auto up = root.find("up")) facts.up = up->numbers<3>();
+  for (const JsonField& camera : root.at("cameras", "a list of cameras").items())
+    facts.cameras.push_back(parse_camera(camera));
+  return facts;
+}
+
+RigFacts read_rig_facts(const Path& path) {
+  RigFacts facts;
+  read_json(path, {kMaxBytes}, [&](const JsonField& root) { facts = parse_rig_facts(root); });
+  return facts;
+}
 
 Rig read_rig(const Path& path) {
   Rig rig;
-  read_json(path, {kMaxBytes}, [&](const JsonField& root) { rig = parse_rig(root); });
+  read_json(path, {kMaxBytes}, [&](const JsonField& root) { rig = complete(parse_rig_facts(root)); });
   return rig;
+}
+
+std::string rig_json(const RigFacts& facts) {
+  Json json = {{"version", kVersion}};
+  if (facts.fps) json["fps"] = tidy(*facts.fps);
+  if (facts.up) json["up"] = {tidy(facts.up->x()), tidy(facts.up->y()), tidy(facts.up->z())};
+  for (const CameraFacts& camera : facts.cameras) json["cameras"].push_back(to_json(camera));
+  return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 void write_rig(const Path& path, const Rig& rig) {
   validate(rig);
-  Json json = {{"version", kVersion}, {"fps", tidy(rig.fps)}};
-  if (rig.up) json["up"] = {tidy(rig.up->x()), tidy(rig.up->y()), tidy(rig.up->z())};
-  for (const Camera& camera : rig.cameras) {
-    Json entry = {{"name", camera.name},
-                  {"depth_unit_m", tidy(camera.depth_unit_m)},
-                  {"world_from_depth", to_json(camera.world_from_depth)},
-                  {"depth", to_json(camera.depth)}};
-    if (camera.color) {
-      entry["color"] = to_json(*camera.color);
-      entry["color_from_depth"] = to_json(camera.color_from_depth);
-    }
-    json["cameras"].push_back(entry);
+  write_file(path, rig_json(facts_of(rig)));
+}
+
+void write_rig_facts(const Path& path, const RigFacts& facts) {
+  const auto is_ours = [](const CameraFacts& camera) {
+    return camera.depth || camera.world_from_depth || camera.depth_unit_m;
+  };
+  bool replaceable = !exists(path);
+  try {
+    replaceable = replaceable || std::ranges::any_of(read_rig_facts(path).cameras, is_ours);
+  } catch (const Error&) {
+    replaceable = false;
   }
-  write_file(path, json.dump(2) + "\n");
+  if (!replaceable) throw Error("{} is not a rig.json, and would be lost; choose another name", path.string());
+  write_file(path, rig_json(facts));
 }
 
 }  // namespace vrecon

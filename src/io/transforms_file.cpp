@@ -95,10 +95,8 @@ PosedFile parse_frame(const JsonField& frame, const JsonField& root, const Path&
 std::vector<PosedFile> read_transforms(const Path& path) {
   std::vector<PosedFile> files;
   read_json(path, kLimits, [&](const JsonField& root) {
-    const JsonField frames = root.at("frames", "a list of frames");
-    if (!frames.value.is_array()) frames.refuse("a list of frames");
-    for (std::size_t i = 0; i < frames.value.size(); ++i)
-      files.push_back(parse_frame(frames.item(i), root, path.parent_path()));
+    for (const JsonField& frame : root.at("frames", "a list of frames").items())
+      files.push_back(parse_frame(frame, root, path.parent_path()));
   });
   std::ranges::stable_sort(files, {}, [](const PosedFile& file) -> const std::string& { return file.camera.name; });
   return files;

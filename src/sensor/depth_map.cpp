@@ -74,6 +74,20 @@ bool clean(DepthMap& map) {
   return any;
 }
 
+void find_free_space(DepthMap& map) {
+  std::vector<float>& free_m = map.free_m.pixels;
+  map.free_m.reshape(map.depth_m.width, map.depth_m.height);
+  std::ranges::transform(map.depth_m.pixels, free_m.begin(), [](float z) { return z > 0 ? z : kFar; });
+  constexpr int kEdgeLossPx = 2;  // Cameras lose this much along every edge; a wider hole may hide anything.
+  erode(map.free_m, kEdgeLossPx);
+  for (std::size_t i = 0; i < free_m.size(); ++i) {
+    const float z = map.depth_m.pixels[i];
+    const bool wide_hole = map.mask.pixels[i] != 0 && free_m[i] == kFar;
+    free_m[i] = z > 0 || wide_hole ? z : kFar;
+  }
+  erode(map.free_m, std::clamp(round_int(kFreeMarginM / map.pixel_m), kEdgeLossPx + 1, 10));
+}
+
 }  // namespace
 
 Emptied prepare_depth(const View& view, const Camera& camera, DepthMap& map) {
@@ -107,25 +121,26 @@ Emptied prepare_depth(const View& view, const Camera& camera, DepthMap& map) {
   const BinDepth binning{view.depth.view(), view.mask.view(), camera.depth_unit_m, factor,
                          corner.x(),        corner.y(),       map.depth_m.span(),  map.mask.span()};
   parallel_for(lens.height, [&](std::int64_t y) {
-    for (int x = 0; x < lens.width; ++x) binning.bin(x, int(y));
+    for (int x = 0; x < lens.width; ++x) {
+      binning.bin(x, int(y));
+      const int u = (corner.x() + x) * factor, v = (corner.y() + int(y)) * factor;
+      if (view.hidden.contains(u, v) && view.hidden(u, v) != 0) map.mask(x, int(y)) = kHiddenPixel;
+    }
   });
   if (!clean(map)) return Emptied::kByCleaning;
   find_free_space(map);
   return Emptied::kNo;
 }
 
-void find_free_space(DepthMap& map) {
-  std::vector<float>& free_m = map.free_m.pixels;
-  map.free_m.reshape(map.depth_m.width, map.depth_m.height);
-  std::ranges::transform(map.depth_m.pixels, free_m.begin(), [](float z) { return z > 0 ? z : kFar; });
-  constexpr int kEdgeLossPx = 2;  // Cameras lose this much along every edge; a wider hole may hide anything.
-  erode(map.free_m, kEdgeLossPx);
-  for (std::size_t i = 0; i < free_m.size(); ++i) {
-    const float z = map.depth_m.pixels[i];
-    const bool wide_hole = map.mask.pixels[i] != 0 && free_m[i] == kFar;
-    free_m[i] = z > 0 || wide_hole ? z : kFar;
-  }
-  erode(map.free_m, std::clamp(round_int(kFreeMarginM / map.pixel_m), kEdgeLossPx + 1, 10));
+std::vector<Emptied> prepare_views(const FrameSet& frame, const Rig& rig, std::vector<DepthMap>& maps) {
+  std::vector<Emptied> steps(frame.views.size());
+  maps.resize(steps.size());
+  parallel_for(std::ssize(steps), [&](std::int64_t c) {
+    steps[c] = prepare_depth(frame.views[c], rig.cameras[c], maps[c]);
+    maps[c].camera = int(c);
+  });
+  std::erase_if(maps, [&](const DepthMap& map) { return steps[map.camera] != Emptied::kNo; });
+  return steps;
 }
 
 std::vector<Vec3> measured_points(const DepthMap& map, int step) {

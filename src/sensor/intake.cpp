@@ -3,6 +3,7 @@
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/sensor/alignment.hpp>
 #include <vrecon/sensor/intake.hpp>
+#include <vrecon/sensor/registration.hpp>
 #include <vrecon/sensor/view_checks.hpp>
 
 namespace vrecon {
@@ -10,12 +11,17 @@ namespace {
 
 constexpr float kLargeDisagreementM = 0.015f;
 
-const char* describe(Emptied step) {
+bool lacks_masks(const FrameSet& frame) {
+  return std::ranges::any_of(frame.views, [](const View& view) { return !view.depth.empty() && view.mask.empty(); });
+}
+
+const char* describe(Emptied step, bool mask_given) {
   switch (step) {
     case Emptied::kDropped:
       return "no depth image for this frame";
     case Emptied::kByMask:
-      return "the mask is empty";
+      return mask_given ? "the mask is empty"
+                        : "it sees no subject in the space that the cameras share, or within the bounds";
     case Emptied::kByMissingDepth:
       return "no depth was measured inside the mask";
     default:
@@ -25,17 +31,23 @@ const char* describe(Emptied step) {
 
 }  // namespace
 
-Intake::Intake(const Rig& rig)
+Intake::Intake(const Rig& rig, StageOptions options)
     : rig_(rig),
-      upright_(rig),
+      stage_options_(std::move(options)),
       depth_proven_(rig.cameras.size()),
       pose_proven_(rig.cameras.size()),
       had_color_(rig.cameras.size()) {
   validate(rig);
-  const Vec3 up = up_direction(rig), side = up.unitOrthogonal();
+  set_upright();
+}
+
+void Intake::set_upright() {
+  upright_ = rig_;
+  world_from_upright_.setIdentity();
+  const Vec3 up = up_direction(rig_), side = up.unitOrthogonal();
   world_from_upright_.linear() << side, up, side.cross(up);
-  for (const Camera& camera : rig.cameras) {
-    world_from_upright_.translation() += camera.world_from_depth.translation() / float(rig.cameras.size());
+  for (const Camera& camera : rig_.cameras) {
+    world_from_upright_.translation() += camera.world_from_depth.translation() / float(rig_.cameras.size());
   }
   upright_.up = Vec3::UnitY();
   for (Camera& camera : upright_.cameras) {
@@ -43,34 +55,61 @@ Intake::Intake(const Rig& rig)
   }
 }
 
-Findings Intake::prepare(const FrameSet& frame, std::vector<DepthMap>& maps) {
-  validate(frame, rig_);
+Survey Intake::survey(std::vector<FrameSet> frames, bool correct_poses) {
+  Survey found{std::vector<float>(rig_.cameras.size())};
+  for (const FrameSet& frame : frames) validate(frame, rig_);
+  if (std::ranges::any_of(frames, lacks_masks)) {
+    const Stage& stage = stage_.emplace(rig_, frames, stage_options_);
+    if (const std::optional<Plane>& floor = stage.floor(); floor && !rig_.up) rig_.up = floor->normal();
+    for (const Vec3& p : stage.furniture_m()) {
+      found.warnings.push_back(fmt::format(
+          "something that stands still at ({:.1f}, {:.1f}, {:.1f}) is left out as furniture; a recording of "
+          "the empty room would settle what belongs to it",
+          p.x(), p.y(), p.z()));
+    }
+  } else if (!frames.empty() && (stage_options_.bounds_m || !stage_options_.empty_room.empty())) {
+    throw Error(
+        "bounds and an empty room serve to find the subjects, but this capture has masks; expected one or the other");
+  }
+  if (correct_poses && rig_.cameras.size() > 1) {
+    std::vector<Moment> moments(frames.size());
+    parallel_for(std::ssize(frames), [&](std::int64_t f) {
+      if (stage_) stage_->find_subjects(frames[f]);
+      moments[f] = scan_frame(frames[f], rig_);
+    });
+    found.corrections_m = refine_poses(rig_, moments);
+    if (stage_) stage_->set_poses(rig_);
+  }
+  set_upright();
+  return found;
+}
+
+Findings Intake::prepare(const FrameSet& given, std::vector<DepthMap>& maps) {
+  validate(given, rig_);
+  if (lacks_masks(given)) {
+    if (!stage_) stage_.emplace(rig_, std::span(&given, 1), stage_options_);
+    stage_->find_subjects(masked_ = given);
+  }
+  const FrameSet& frame = lacks_masks(given) ? masked_ : given;
   const int count = int(frame.views.size());
   Findings findings;
-  maps.resize(count);
-  std::vector<Emptied> steps(count);
-  std::vector<std::optional<std::string>> doubts(count);
-  parallel_for(count, [&](std::int64_t c) {
-    doubts[c] = implausible_depth(frame.views[c], rig_.cameras[c]);
-    steps[c] = prepare_depth(frame.views[c], upright_.cameras[c], maps[c]);
-    maps[c].camera = int(c);
-  });
+  const std::vector<Emptied> steps = prepare_views(frame, upright_, maps);
   for (int c = 0; c < count; ++c) {
     const std::string& name = rig_.cameras[c].name;
-    if (const std::optional<std::string>& doubt = doubts[c]) {
+    if (const std::optional<std::string> doubt = implausible_depth(given.views[c], rig_.cameras[c])) {
       if (!depth_proven_[c]) throw Error("{}", *doubt);
       findings.warnings.push_back(*doubt);
     } else if (steps[c] == Emptied::kNo) {
       depth_proven_[c] = true;
     }
-    if (steps[c] != Emptied::kNo) findings.warnings.push_back(fmt::format("{}: {}", name, describe(steps[c])));
+    if (steps[c] != Emptied::kNo)
+      findings.warnings.push_back(fmt::format("{}: {}", name, describe(steps[c], !given.views[c].mask.empty())));
     if (!frame.views[c].color.empty()) {
       had_color_[c] = true;
     } else if (had_color_[c] && steps[c] == Emptied::kNo) {
       findings.warnings.push_back(name + ": no colour image for this frame");
     }
   }
-  std::erase_if(maps, [&](const DepthMap& map) { return steps[map.camera] != Emptied::kNo; });
   check_fit(maps, findings);
   if (const auto* cut = find_cut_off(maps)) {
     findings.warnings.push_back(

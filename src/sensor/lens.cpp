@@ -44,10 +44,9 @@ void validate(const Lens& lens, std::string_view prefix) {
   }
   const Distortion& d = lens.distortion;
   const float radius = lens.field_radius(), needed = 0.35f * std::min(width / lens.fx, height / lens.fy);
-  if (!std::isfinite(d.p1 + d.p2) || !(radius * d.radial(square(radius)) >= needed)) {
-    throw Error(
-        "{}distortion folds the image over {:.0f} pixels from its centre; expected OpenCV's k1 to k6, p1 and p2",
-        prefix, lens.fx * radius * d.radial(square(radius)));
+  if (!std::isfinite(d.p1 + d.p2 + d.codx + d.cody) || !(radius * d.radial(square(radius)) >= needed)) {
+    throw Error("{}distortion folds the image over {:.0f} pixels from its centre; expected the terms of its model",
+                prefix, lens.fx * radius * d.radial(square(radius)));
   }
 }
 

@@ -90,12 +90,17 @@ void validate(const FrameSet& frame, const Rig& rig) {
     const Camera& camera = rig.cameras[i];
     if (view.depth.empty()) continue;
     validate(view.depth, camera.depth, camera, "depth", "depth");
-    if (view.mask.empty())
-      throw Error("{}: frame {} has no mask; expected one that marks the subject", camera.name, frame.number);
-    validate(view.mask, camera.depth, camera, "mask", "depth");
+    if (!view.mask.empty()) validate(view.mask, camera.depth, camera, "mask", "depth");
+    if (!view.hidden.empty()) validate(view.hidden, camera.depth, camera, "hidden", "depth");
     if (!view.color.empty())
       validate(view.color, camera.color_lens(), camera, "colour", camera.color ? "color" : "depth");
   }
+}
+
+std::vector<FrameSet> sample_depth(FrameSource& source, int count) {
+  std::vector<FrameSet> frames;
+  source.sample(count, false, [&](FrameSet frame) { frames.push_back(std::move(frame)); });
+  return frames;
 }
 
 Vec3 up_direction(const Rig& rig) {

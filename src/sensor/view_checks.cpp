@@ -29,7 +29,7 @@ std::optional<std::string> implausible_depth(const View& view, const Camera& cam
   int rough = 0, smooth = 0;  // Pairs of neighbours that differ more, or less, as they are than with bytes swapped.
   const std::vector<std::uint16_t>& depth = view.depth.pixels;
   for (std::size_t i = 1; i < depth.size(); i += 23) {
-    if (view.mask.pixels[i] == 0 || depth[i] == 0 || depth[i - 1] == 0) continue;
+    if ((!view.mask.empty() && view.mask.pixels[i] == 0) || depth[i] == 0 || depth[i - 1] == 0) continue;
     depths_m.push_back(float(depth[i]) * camera.depth_unit_m);
     const int step = std::abs(depth[i] - depth[i - 1]),
               swapped = std::abs(std::rotl(depth[i], 8) - std::rotl(depth[i - 1], 8));

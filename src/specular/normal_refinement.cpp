@@ -43,7 +43,7 @@ Mesh refine_by_normals(Scene& scene, const Environment& environment, Mesh mesh, 
     scene.develop(0);
     const std::vector<Wish> wishes = representative_normals(scene, environment, mirror, blur_deg * kPi / 180);
     SurfaceFit fit(mesh);
-    fit_wishes(fit, mesh, wishes, frontier_anchors(mesh, fit.directions(), frontier, edge), {300, 0.3f, kVolumeWeight});
+    fit_wishes(fit, mesh, wishes, frontier_anchors(mesh, fit.directions(), frontier, edge), {50, 0.3f, kVolumeWeight});
     fit.apply(2 * edge);
     keep_inside_hull(scene, mesh);
     mesh = remesh(mesh, edge);

@@ -1,11 +1,14 @@
+#include <deque>
 #include <mutex>
 #include <nlohmann/json.hpp>
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/io/capture_folder.hpp>
 #include <vrecon/io/mesh_file.hpp>
+#include <vrecon/io/recording.hpp>
 #include <vrecon/io/rig_file.hpp>
 #include <vrecon/synth/outer_surface.hpp>
+#include <vrecon/synth/room.hpp>
 #include <vrecon/synth/take.hpp>
 
 namespace vrecon {
@@ -33,6 +36,7 @@ void clear_earlier_take(const Path& out) {
   }
   std::vector<Path> folders = {out / "truth"};
   for (int c = 0; c < kMaxCameras; ++c) {
+    fs::remove(out / "capture" / fmt::format("cam{}.mkv", c));
     for (const char* kind : {"depth", "mask", "color"})
       folders.push_back(out / "capture" / fmt::format("cam{}", c) / kind);
   }
@@ -42,7 +46,19 @@ void clear_earlier_take(const Path& out) {
       const std::optional<std::int64_t> number = frame_number(file);
       if (number && *number < mark["simulated_frames"].get<std::int64_t>()) fs::remove(file);
     }
+    if (fs::is_empty(folder)) fs::remove(folder);
   }
+}
+
+void begin_take(const SimulatedTake& take, const Path& out) {
+  clear_earlier_take(out);
+  write_file(out / kMarkFile, nlohmann::json{{"simulated_frames", take.size().value_or(0)}}.dump() + "\n");
+  write_rig(out / "capture" / "rig.json", take.rig());
+  write_rig(out / "truth" / "rig.json", take.true_rig());
+}
+
+void write_truth(const Path& out, std::int64_t number, const Mesh& truth) {
+  if (!truth.faces.empty()) write_ply(out / "truth" / (frame_name(number) + ".ply"), truth);
 }
 
 }  // namespace
@@ -50,13 +66,37 @@ void clear_earlier_take(const Path& out) {
 SimulatedTake::SimulatedTake(Performance performance, const TakeOptions& options)
     : performance_(std::move(performance)), options_(options) {
   if (options.frames < 1) throw Error("{} frames were asked for; expected at least 1", options.frames);
-  const Box box = bounds(performance_(0));
+  const Box box = subject_m_ = bounds(performance_(0));
   check_scene_size(box);
   RingOptions ring{.cameras = options.cameras};
   ring.radius_m = std::max(ring.radius_m, 1.15f * box.sizes().maxCoeff());
   Random random(options.seed);
   rig_ = make_ring(box.center(), ring, random);
   rig_.fps = kFps;
+  if (options.room) {
+    for (Camera& camera : rig_.cameras) make_kinect(camera, random);
+    room_ = make_room({box.center().x(), box.min().y(), box.center().z()}, rig_);
+  }
+  true_rig_ = rig_;
+  if (options.pose_error_m > 0) miscalibrate(rig_, box.center(), options.pose_error_m, random);
+  rig_.cameras[0] = true_rig_.cameras[0];
+}
+
+Mesh SimulatedTake::subject_at(std::int64_t number) const {
+  if (options_.act == Act::kPerform) return performance_(float(number) / kFps);
+  if (options_.act == Act::kNobody) return {};
+  const Vec3 middle_m = subject_m_.center();
+  Random random(options_.seed, std::uint32_t(-1 - number));
+  if (options_.act == Act::kBoard) return hold_board(true_rig_, int(number % options_.cameras), middle_m, random);
+  Mesh mesh = performance_(0);
+  const Eigen::AngleAxisf turn(2 * kPi * float(number) / float(options_.frames), Vec3::UnitY());
+  for (Vec3& vertex : mesh.vertices) vertex = middle_m + turn * (vertex - middle_m);
+  return mesh;
+}
+
+void SimulatedTake::sample(int count, bool /*with_color*/, const Visitor& visit) {
+  const std::int64_t shown = std::min(count, options_.frames);
+  for (std::int64_t i = 0; i < shown; ++i) visit(record(sampled_index(i, shown, options_.frames)));
 }
 
 std::optional<FrameSet> SimulatedTake::next() {
@@ -65,15 +105,24 @@ std::optional<FrameSet> SimulatedTake::next() {
 }
 
 FrameSet SimulatedTake::record(std::int64_t number, Mesh* truth) const {
-  const Mesh mesh = performance_(float(number) / kFps);
+  constexpr float kReachM = 4.2f;  // Of a Kinect.
+  Mesh mesh = subject_at(number);
+  if (truth != nullptr) *truth = outer_surface(mesh, RayScene(mesh));
+  if (options_.room) {
+    mesh.colors.resize(mesh.vertices.size(), kUnpaintedColor);
+    append(mesh, room_);
+  }
   const RayScene scene(mesh);
   FrameSet frame{number, std::vector<View>(rig_.cameras.size())};
   parallel_for(std::ssize(frame.views), [&](std::int64_t c) {
     Random random(options_.seed, std::uint32_t(1 + number * kMaxCameras + c));
     const auto camera_seed = std::uint32_t(std::int64_t{options_.seed} * kMaxCameras + c);
-    frame.views[c] = vrecon::record(mesh, scene, rig_.cameras[c], options_.sensor, camera_seed, random);
+    const Camera& camera = true_rig_.cameras[c];
+    View& view = frame.views[c] = vrecon::record(mesh, scene, camera, options_.sensor, camera_seed, random);
+    if (!options_.room) return;
+    view.mask = {};
+    std::ranges::replace_if(view.depth.pixels, [&](float z) { return z * camera.depth_unit_m > kReachM; }, 0);
   });
-  if (truth != nullptr) *truth = outer_surface(mesh, scene);
   return frame;
 }
 
@@ -84,18 +133,36 @@ Performance play_meshes(const std::vector<Path>& files) {
 
 void write_take(const SimulatedTake& take, const Path& out, const Progress& progress) {
   const std::int64_t frames = take.size().value_or(0);
-  clear_earlier_take(out);
-  write_file(out / kMarkFile, nlohmann::json{{"simulated_frames", frames}}.dump() + "\n");
-  write_rig(out / "capture" / "rig.json", take.rig());
+  begin_take(take, out);
   std::mutex progress_mutex;
   std::int64_t done = 0;
   parallel_for(frames, [&](std::int64_t number) {
     Mesh truth;
     write_frame(out / "capture", take.rig(), take.record(number, &truth));
-    write_ply(out / "truth" / (frame_name(number) + ".ply"), truth);
+    write_truth(out, number, truth);
     const std::scoped_lock lock(progress_mutex);
     if (progress) progress(++done, frames);
   });
+}
+
+void write_take_as_recordings(const SimulatedTake& take, const Path& out, const Progress& progress) {
+  constexpr std::int64_t kStartUs = 5000000, kDelayUs = 160;  // Each camera's laser fires after the one before.
+  const std::int64_t frames = take.size().value_or(0);
+  begin_take(take, out);
+  std::deque<KinectWriter> writers;
+  for (const Camera& camera : take.rig().cameras) {
+    const std::int64_t delay_us = kDelayUs * std::ssize(writers);
+    writers.emplace_back(out / "capture" / (camera.name + ".mkv"), camera, kStartUs + delay_us, delay_us);
+  }
+  for (std::int64_t number = 0; number < frames; ++number) {
+    Mesh truth;
+    const FrameSet frame = take.record(number, &truth);
+    for (int c = 0; c < std::ssize(writers); ++c)
+      writers[c].write(frame.views[c], kStartUs + kDelayUs * c + std::llround(1e6 * double(number) / kFps));
+    write_truth(out, number, truth);
+    if (progress) progress(number + 1, frames);
+  }
+  for (KinectWriter& writer : writers) writer.finish();
 }
 
 }  // namespace vrecon

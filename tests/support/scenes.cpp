@@ -86,10 +86,7 @@ FrameSet record(const Mesh& mesh, const Rig& rig, float noise_m, std::int64_t nu
 
 std::vector<DepthMap> prepare(const FrameSet& frame, const Rig& rig) {
   std::vector<DepthMap> maps;
-  for (int c = 0; c < std::ssize(frame.views); ++c) {
-    DepthMap map{.camera = c};
-    if (prepare_depth(frame.views[c], rig.cameras[c], map) == Emptied::kNo) maps.push_back(std::move(map));
-  }
+  prepare_views(frame, rig, maps);
   return maps;
 }
 

@@ -33,14 +33,16 @@ struct CaptureOptions {
 class CaptureFolder : public FrameSource {
  public:
   explicit CaptureFolder(const Path& folder, const CaptureOptions& options = {});
+  CaptureFolder(const Path& folder, Rig rig, const FrameRange& frames = {});
 
   const Rig& rig() const override { return rig_; }
   std::optional<FrameSet> next() override;
   std::optional<std::int64_t> size() const override { return std::ssize(numbers_); }
+  void sample(int count, bool with_color, const Visitor& visit) override;
 
   /// The frames that any camera has a depth image for, in order.
   const std::vector<std::int64_t>& numbers() const { return numbers_; }
-  FrameSet read(std::int64_t number) const;
+  FrameSet read(std::int64_t number, bool with_color = true) const;
 
  private:
   using Files = std::map<std::int64_t, Path>;
@@ -51,7 +53,7 @@ class CaptureFolder : public FrameSource {
 
   Rig rig_;
   std::vector<CameraFiles> files_;
-  std::vector<std::int64_t> numbers_;
+  std::vector<std::int64_t> all_numbers_, numbers_;
   std::size_t next_ = 0;
 };
 

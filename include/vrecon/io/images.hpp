@@ -28,4 +28,6 @@ void write_image(const Path& path, const Image<std::uint8_t>& image);
 void write_image(const Path& path, const Image<Rgb>& image);
 void write_image(const Path& path, const Image<Vec3>& image);  ///< Linear light, as .hdr or .exr.
 
+std::vector<std::uint8_t> encode_jpeg(const Image<Rgb>& image);
+
 }  // namespace vrecon

@@ -1,12 +1,21 @@
 #pragma once
 
 #include <vrecon/core/files.hpp>
-#include <vrecon/sensor/rig.hpp>
+#include <vrecon/io/rig_facts.hpp>
 
 namespace vrecon {
 
 /// Reads and validates a rig.json (docs/capture.md).
 Rig read_rig(const Path& path);
 void write_rig(const Path& path, const Rig& rig);
+
+/// Reads a rig.json from which fields may be left out.
+RigFacts read_rig_facts(const Path& path);
+
+/// The text of a rig.json, without what is unknown.
+std::string rig_json(const RigFacts& facts);
+
+/// Writes that text. It replaces another rig.json, but no other kind of file.
+void write_rig_facts(const Path& path, const RigFacts& facts);
 
 }  // namespace vrecon

@@ -9,6 +9,8 @@ namespace vrecon {
 /// Anything a camera measured is at least this far from the space that it calls free.
 inline constexpr float kFreeMarginM = 0.022f;
 
+inline constexpr std::uint8_t kHiddenPixel = 2;  ///< In a DepthMap's mask, for View::hidden.
+
 /// The part of a camera's image that holds the subject.
 struct Crop {
   Viewpoint viewpoint;           ///< Its lens describes the crop's pixels.
@@ -31,9 +33,9 @@ struct DepthMap {
   int camera = 0;  ///< Its place in the rig.
   Crop crop;
   float median_m = 0;
-  float pixel_m = 0;     ///< A pixel's width at the median depth.
-  Image<float> depth_m;  ///< 0 off the subject and where nothing sound was measured.
-  Image<std::uint8_t> mask;
+  float pixel_m = 0;         ///< A pixel's width at the median depth.
+  Image<float> depth_m;      ///< 0 off the subject and where nothing sound was measured.
+  Image<std::uint8_t> mask;  ///< 0, 1, or kHiddenPixel.
 
   /// The camera saw nothing nearer than this around the pixel: kFar off the subject, 0 where it cannot tell.
   Image<float> free_m;
@@ -61,8 +63,8 @@ enum class Emptied : std::uint8_t { kNo, kDropped, kByMask, kByMissingDepth, kBy
 /// Flying pixels, specks and the background that a loose mask takes in are dropped.
 Emptied prepare_depth(const View& view, const Camera& camera, DepthMap& map);
 
-/// Brings `free_m` up to date with the map's depth and mask.
-void find_free_space(DepthMap& map);
+/// Fills `maps` with the views that have any depth left, reusing their memory. Returns what became of each view.
+std::vector<Emptied> prepare_views(const FrameSet& frame, const Rig& rig, std::vector<DepthMap>& maps);
 
 /// The points of every `step`th pixel of every `step`th row.
 std::vector<Vec3> measured_points(const DepthMap& map, int step);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <vrecon/sensor/depth_map.hpp>
+#include <vrecon/sensor/stage.hpp>
 
 namespace vrecon {
 
@@ -9,25 +10,39 @@ struct Findings {
   std::vector<std::optional<float>> disagreement_m;  ///< For each camera of the rig.
 };
 
+/// What a look at the whole capture brought.
+struct Survey {
+  std::vector<float> corrections_m;  ///< For each camera, how far the correction of its pose moves the subject.
+  std::vector<std::string> warnings;
+};
+
 /// Checks and prepares the frames of one rig.
 ///
 /// A depth or a pose that cannot be right is an Error until a frame has shown it to be right. After that it is the
 /// frame's fault, such as a person who walks up to a camera, and only a warning.
 class Intake {
  public:
-  explicit Intake(const Rig& rig);
+  explicit Intake(const Rig& rig, StageOptions options = {});
+
+  /// Learns the room, if some of these frames have no masks, and if asked corrects the poses. Without a survey, the
+  /// room is learnt from the first frame that needs it.
+  Survey survey(std::vector<FrameSet> frames, bool correct_poses);
 
   /// The same cameras in a frame whose +Y is up and whose origin is among them.
   const Rig& upright_rig() const { return upright_; }
   const Pose& world_from_upright() const { return world_from_upright_; }
 
   /// Fills `maps` with the usable views, in the upright frame, reusing their memory.
-  Findings prepare(const FrameSet& frame, std::vector<DepthMap>& maps);
+  Findings prepare(const FrameSet& given, std::vector<DepthMap>& maps);
 
  private:
+  void set_upright();
   void check_fit(std::span<const DepthMap> maps, Findings& findings);
 
   Rig rig_, upright_;
+  StageOptions stage_options_;
+  std::optional<Stage> stage_;
+  FrameSet masked_;  ///< The last frame that had no masks, with them.
   Pose world_from_upright_ = Pose::Identity();
   std::vector<bool> depth_proven_, pose_proven_, had_color_;
 };

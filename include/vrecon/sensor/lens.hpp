@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <string_view>
 #include <vrecon/core/types.hpp>
 
@@ -7,20 +8,38 @@ namespace vrecon {
 
 inline constexpr int kMaxImageSide = 8192;  ///< Pixels.
 
-/// OpenCV's rational model: k1 to k3 over k4 to k6, plus two tangential terms. All zeros is a pinhole.
+enum class LensModel : std::uint8_t {
+  kRational,       ///< OpenCV's: k1 to k3 over k4 to k6, plus two tangential terms.
+  kRational6kt,    ///< Early Kinects: the same about (codx, cody), with half the tangential xy terms.
+  kModifiedBrown,  ///< RealSense: the tangential terms act on the radially distorted point.
+  kEquidistant,    ///< A fisheye (Kannala and Brandt): k1 to k4 on the angle.
+  kFov,            ///< A fisheye (Devernay and Faugeras): k1 is its angle in radians.
+};
+
+/// All zeros is a pinhole.
 struct Distortion {
-  float k1 = 0, k2 = 0, p1 = 0, p2 = 0, k3 = 0, k4 = 0, k5 = 0, k6 = 0;
+  float k1 = 0, k2 = 0, p1 = 0, p2 = 0, k3 = 0, k4 = 0, k5 = 0, k6 = 0, codx = 0, cody = 0;
+  LensModel model = LensModel::kRational;
 
   bool operator==(const Distortion&) const = default;
 
+  /// By how much a point at this squared radius moves outward.
   VRECON_HOST_DEVICE float radial(float r2) const {
-    return (1 + r2 * (k1 + r2 * (k2 + r2 * k3))) / (1 + r2 * (k4 + r2 * (k5 + r2 * k6)));
+    if (model < LensModel::kEquidistant)
+      return (1 + r2 * (k1 + r2 * (k2 + r2 * k3))) / (1 + r2 * (k4 + r2 * (k5 + r2 * k6)));
+    const float r = sqrtf(r2 + 1e-12f);
+    if (model == LensModel::kFov) return k1 == 0 ? 1 : atanf(2 * r * tanf(k1 / 2)) / (k1 * r);
+    const float angle = atanf(r), a2 = angle * angle;
+    return angle / r * (1 + a2 * (k1 + a2 * (k2 + a2 * (k3 + a2 * k4))));
   }
 
   /// Moves a point of the plane z = 1 to where the lens shows it.
   VRECON_HOST_DEVICE Vec2 apply(const Vec2& p) const {
-    const float x = p.x(), y = p.y(), r2 = x * x + y * y, scale = radial(r2);
-    return {x * scale + 2 * p1 * x * y + p2 * (r2 + 2 * x * x), y * scale + p1 * (r2 + 2 * y * y) + 2 * p2 * x * y};
+    const float x = p.x() - codx, y = p.y() - cody, r2 = x * x + y * y, scale = radial(r2);
+    const float twice = model == LensModel::kModifiedBrown ? 2 * scale * scale : 2;
+    const float xy = (model == LensModel::kRational6kt ? 1 : twice) * x * y;
+    return {codx + x * scale + p1 * xy + p2 * (r2 + twice * x * x),
+            cody + y * scale + p1 * (r2 + twice * y * y) + p2 * xy};
   }
 
   /// The inverse of apply(), by Newton steps along the radius.

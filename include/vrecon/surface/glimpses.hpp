@@ -13,7 +13,7 @@ struct Glimpse {
   float hidden_m = 0;         ///< Behind the nearest part of the mesh.
   float edge_m = 0;           ///< From the nearest step in the mesh's depth, or from the mask's outline.
   float psdf_m = 0;           ///< Against the same camera's depth; 0 where it has none.
-  std::int8_t evidence = 0;   ///< 1 on measured depth, 0 on a hole, -1 outside the mask.
+  std::int8_t evidence = 0;   ///< 1 on measured depth, 0 on a hole, -1 outside the mask or behind furniture.
   bool in_photo = false;      ///< And not on its far side. If not, all else is 0.
 
   /// For blending without a network.
@@ -87,7 +87,7 @@ struct LookUpDepth {
     const Vec3 seen = crop.locate(vertices_m[i]);
     if (seen.z() == 0) return;
     const int x = round_int(seen.x()), y = round_int(seen.y());
-    glimpses[i].evidence = std::int8_t(depth_m(x, y) > 0 ? 1 : int(mask(x, y) != 0) - 1);
+    glimpses[i].evidence = std::int8_t(depth_m(x, y) > 0 ? 1 : int(mask(x, y) == 1) - 1);
     glimpses[i].psdf_m = depth_m(x, y) > 0 ? depth_m(x, y) - seen.z() : 0;
   }
 };
