@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(vrecon VERSION 0.1.0 LANGUAGES C CXX)
+project(vrecon VERSION 0.2.0 LANGUAGES C CXX)
 
 option(VRECON_GPU_TARGETS_ONLY "Build only core, implicit, train and their tests: no OpenCV, Assimp or Embree" OFF)
 option(VRECON_SPECULAR "Build the mirror objects' part, which CGAL and HEALPix put under the GPL" ${PROJECT_IS_TOP_LEVEL})

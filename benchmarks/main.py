@@ -9,6 +9,7 @@ from pathlib import Path
 
 from mirrors import Mirrors
 from people import People
+from rigs import Rigs
 
 TABLES = {
     "accuracy": People,
@@ -16,6 +17,8 @@ TABLES = {
     "speed": People,
     "memory": People,
     "fusion": People,
+    "raw": Rigs,
+    "calibration": Rigs,
     "mirrors": Mirrors,
     "simulated_mirrors": Mirrors,
 }

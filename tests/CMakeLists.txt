@@ -18,15 +18,18 @@ endfunction()
 
 vrecon_tests(core_tests
   SOURCES core/core_test.cpp fusion/fusion_test.cpp metrics/metrics_test.cpp sensor/depth_test.cpp sensor/rig_test.cpp
-          surface/coloring_test.cpp surface/meshing_test.cpp
+          sensor/stage_test.cpp surface/coloring_test.cpp surface/meshing_test.cpp
   LIBRARIES hwy::hwy)
 vrecon_tests(network_tests
   SOURCES implicit/encoding_test.cpp implicit/networks_test.cpp reconstructor_test.cpp train/training_test.cpp
   LIBRARIES vrecon::train hwy::hwy torch_cpu)
 
 if(NOT VRECON_GPU_TARGETS_ONLY)
-  vrecon_tests(file_tests SOURCES io/formats_test.cpp io/photos_test.cpp synth/simulator_test.cpp LIBRARIES vrecon::synth)
-  set(subjects fuse bad_input tools)
+  vrecon_tests(file_tests
+    SOURCES io/formats_test.cpp io/fuzz_test.cpp io/import_test.cpp io/photos_test.cpp io/recordings_test.cpp
+            support/recordings.cpp synth/simulator_test.cpp
+    LIBRARIES vrecon::synth nlohmann_json::nlohmann_json realsense2::realsense2)
+  set(subjects fuse bad_input rigs tools)
   if(VRECON_SPECULAR)
     vrecon_tests(specular_tests
       SOURCES specular/likelihood_test.cpp specular/mesh_care_test.cpp specular/reconstruct_test.cpp

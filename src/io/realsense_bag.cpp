@@ -35,15 +35,14 @@ struct RosImage {
 
   PixelFormat format() const {
     using enum PixelFormat;
-    constexpr std::array<std::pair<std::string_view, PixelFormat>, 9> kFormats = {{{"rgb8", kRgb},
+    constexpr std::array<std::pair<std::string_view, PixelFormat>, 8> kFormats = {{{"rgb8", kRgb},
                                                                                    {"bgr8", kBgr},
                                                                                    {"rgba8", kRgba},
                                                                                    {"bgra8", kBgra},
                                                                                    {"mono8", kGrey},
                                                                                    {"8UC1", kGrey},
                                                                                    {"YUYV", kYuy2},
-                                                                                   {"yuv422", kUyvy},
-                                                                                   {"UYVY", kUyvy}}};
+                                                                                   {"yuv422", kUyvy}}};
     for (const auto& [name, format] : kFormats) {
       if (name == encoding) return format;
     }

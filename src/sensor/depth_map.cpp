@@ -118,13 +118,14 @@ Emptied prepare_depth(const View& view, const Camera& camera, DepthMap& map) {
 
   map.depth_m.reshape(lens.width, lens.height);
   map.mask.reshape(lens.width, lens.height);
+  map.hidden = view.hidden.empty() ? Image<std::uint8_t>() : Image<std::uint8_t>(lens.width, lens.height);
   const BinDepth binning{view.depth.view(), view.mask.view(), camera.depth_unit_m, factor,
                          corner.x(),        corner.y(),       map.depth_m.span(),  map.mask.span()};
   parallel_for(lens.height, [&](std::int64_t y) {
     for (int x = 0; x < lens.width; ++x) {
       binning.bin(x, int(y));
       const int u = (corner.x() + x) * factor, v = (corner.y() + int(y)) * factor;
-      if (view.hidden.contains(u, v) && view.hidden(u, v) != 0) map.mask(x, int(y)) = kHiddenPixel;
+      if (view.hidden.contains(u, v) && view.hidden(u, v) != 0) map.hidden(x, int(y)) = 1;
     }
   });
   if (!clean(map)) return Emptied::kByCleaning;

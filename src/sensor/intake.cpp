@@ -15,6 +15,17 @@ bool lacks_masks(const FrameSet& frame) {
   return std::ranges::any_of(frame.views, [](const View& view) { return !view.depth.empty() && view.mask.empty(); });
 }
 
+std::vector<std::string> describe_furniture(const Stage& stage) {
+  std::vector<std::string> lines;
+  for (const Vec3& p : stage.furniture_m()) {
+    lines.push_back(
+        fmt::format("something that stands still at ({:.1f}, {:.1f}, {:.1f}) is left out as furniture; a recording of "
+                    "the empty room would settle what belongs to it",
+                    p.x(), p.y(), p.z()));
+  }
+  return lines;
+}
+
 const char* describe(Emptied step, bool mask_given) {
   switch (step) {
     case Emptied::kDropped:
@@ -61,12 +72,7 @@ Survey Intake::survey(std::vector<FrameSet> frames, bool correct_poses) {
   if (std::ranges::any_of(frames, lacks_masks)) {
     const Stage& stage = stage_.emplace(rig_, frames, stage_options_);
     if (const std::optional<Plane>& floor = stage.floor(); floor && !rig_.up) rig_.up = floor->normal();
-    for (const Vec3& p : stage.furniture_m()) {
-      found.warnings.push_back(fmt::format(
-          "something that stands still at ({:.1f}, {:.1f}, {:.1f}) is left out as furniture; a recording of "
-          "the empty room would settle what belongs to it",
-          p.x(), p.y(), p.z()));
-    }
+    found.warnings = describe_furniture(stage);
   } else if (!frames.empty() && (stage_options_.bounds_m || !stage_options_.empty_room.empty())) {
     throw Error(
         "bounds and an empty room serve to find the subjects, but this capture has masks; expected one or the other");
@@ -86,13 +92,13 @@ Survey Intake::survey(std::vector<FrameSet> frames, bool correct_poses) {
 
 Findings Intake::prepare(const FrameSet& given, std::vector<DepthMap>& maps) {
   validate(given, rig_);
+  Findings findings;
   if (lacks_masks(given)) {
-    if (!stage_) stage_.emplace(rig_, std::span(&given, 1), stage_options_);
+    if (!stage_) findings.warnings = describe_furniture(stage_.emplace(rig_, std::span(&given, 1), stage_options_));
     stage_->find_subjects(masked_ = given);
   }
   const FrameSet& frame = lacks_masks(given) ? masked_ : given;
   const int count = int(frame.views.size());
-  Findings findings;
   const std::vector<Emptied> steps = prepare_views(frame, upright_, maps);
   for (int c = 0; c < count; ++c) {
     const std::string& name = rig_.cameras[c].name;

@@ -7,6 +7,24 @@ namespace {
 
 using Window = Eigen::AlignedBox2i;
 
+/// Something that is no subject stands in this pixel, in front of a subject at `behind_m`.
+void hide(View& view, const Camera& camera, int x, int y, float behind_m) {
+  constexpr int kGapPx = 2;  // Between the points that other cameras measured.
+  // The colour camera, standing to one side, loses a little more of the subject.
+  const float parallax = 1 / (float(view.depth(x, y)) * camera.depth_unit_m) - 1 / behind_m;
+  const int reach =
+      kGapPx + 2 + int(std::min(camera.color_from_depth.translation().norm() * camera.depth.fx * parallax, 20.0f));
+  if (view.hidden.empty()) view.hidden = {view.mask.width, view.mask.height};
+  for (int v = std::max(y - reach, 0); v <= std::min(y + reach, view.mask.height - 1); ++v) {
+    for (int u = std::max(x - reach, 0); u <= std::min(x + reach, view.mask.width - 1); ++u) {
+      view.hidden(u, v) = 255;
+      const bool near = std::abs(u - x) <= kGapPx && std::abs(v - y) <= kGapPx;
+      if (near && view.mask(u, v) == 0 && float(view.depth(u, v)) * camera.depth_unit_m < behind_m)
+        view.mask(u, v) = 255, view.depth(u, v) = 0;
+    }
+  }
+}
+
 void add_points_from_elsewhere(View& view, const Camera& camera, std::span<const Vec3> points_m) {
   constexpr float kBehindM = 0.06f;
   const Viewpoint viewpoint = camera.depth_viewpoint();
@@ -16,20 +34,9 @@ void add_points_from_elsewhere(View& view, const Camera& camera, std::span<const
     if (seen.z() == 0 || view.mask(x, y) != 0) continue;
     if (view.depth(x, y) == 0) {
       view.mask(x, y) = 255;
-      continue;
+    } else if (float(view.depth(x, y)) * camera.depth_unit_m < seen.z() - kBehindM) {
+      hide(view, camera, x, y, seen.z());
     }
-    for (int i = 0; i < 25 && float(view.depth(x, y)) * camera.depth_unit_m < seen.z() - kBehindM; ++i) {
-      const int u = x + i % 5 - 2, v = y + i / 5 - 2;
-      if (!view.mask.contains(u, v) || view.mask(u, v) != 0 || float(view.depth(u, v)) * camera.depth_unit_m > seen.z())
-        continue;
-      if (view.hidden.empty()) view.hidden = {view.mask.width, view.mask.height};
-      view.hidden(u, v) = 255;
-    }
-  }
-  for (std::size_t i = 0; i < view.hidden.pixels.size(); ++i) {
-    if (view.hidden.pixels[i] == 0) continue;
-    view.mask.pixels[i] = 255;
-    view.depth.pixels[i] = 0;
   }
 }
 

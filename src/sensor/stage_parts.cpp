@@ -131,7 +131,8 @@ void StageParts::sort_out_furniture(std::span<const FrameSet> frames, std::size_
       ++all[part];
     }
   }
-  // The main subject is the largest in the images of those near the middle. Beside it, things that stand still are
+  // The main subject is the largest in the images of those near the middle; something low and still must be right in
+  // it. Beside it, things that stand still are
   // furniture if they are low or far from it. Far from the middle, they always are.
   const auto is_central = [&](std::size_t p) {
     return parts[p].kept && off_axes_m(stage_.rig_, parts[p].box_m.center()) < 0.35f * stage_.radius_m_;
@@ -141,14 +142,15 @@ void StageParts::sort_out_furniture(std::span<const FrameSet> frames, std::size_
   };
   const auto share_still = [&](std::size_t p) { return float(still[p]) / float(std::max(all[p], 1)); };
   const auto prominence = [&](std::size_t p) {
-    return is_central(p) ? float(all[p]) * (share_still(p) > 0.9f && is_low(p) ? 0.1f : 1) : 0;
+    if (!is_central(p) || share_still(p) <= 0.9f || !is_low(p)) return is_central(p) ? float(all[p]) : 0;
+    return off_axes_m(stage_.rig_, parts[p].box_m.center()) < 0.15f * stage_.radius_m_ ? 0.1f * float(all[p]) : 0;
   };
   if (parts.empty()) return;
   const std::size_t main = std::ranges::max(std::views::iota(std::size_t{0}, parts.size()), {}, prominence);
   for (std::size_t p = 0; p < parts.size(); ++p) {
     Part& part = parts[p];
     const bool airborne = part.kept && stage_.floor_ && part.box_m.min().y() > stage_.floor_y_m_ + kGroundedM;
-    if (part.cells < kLeastCells || (airborne && frames.size() == 1) || (p == main && is_central(p))) continue;
+    if (part.cells < kLeastCells || (airborne && frames.size() == 1) || (p == main && prominence(p) > 0)) continue;
     const bool apart = !is_central(p) || part.box_m.exteriorDistance(parts[main].box_m) > kApartM;
     part.furniture = apart ? share_still(p) > 0.7f : share_still(p) > 0.9f && is_low(p);
     part.doubtful = part.furniture && part.kept && part.cells > 20;

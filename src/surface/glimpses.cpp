@@ -67,7 +67,8 @@ void look_through(const Camera& camera, const DepthMap& map, const Image<Rgb>& p
   const int factor = int(clamp(0.9f * spacing_m * lens.fx / map.median_m, 1, float(std::min(lens.width, lens.height))));
   lens = lens.binned(factor);
 
-  const LookUpDepth depth{map.crop, map.depth_m.view(), map.mask.view(), mesh.vertices.data(), glimpses.data()};
+  const LookUpDepth depth{map.crop,          map.depth_m.view(),   map.mask.view(),
+                          map.hidden.view(), mesh.vertices.data(), glimpses.data()};
   parallel_for(count, [&](std::int64_t v) {
     seen[v] = kernel.viewpoint.project(mesh.vertices[v]);
     glimpses[v] = {};

@@ -80,9 +80,13 @@ def test_jpeg_depth_is_refused(capture, out):
     assert_refused(capture, out, "cam0", "000000.jpg", "16-bit PNG")
 
 
-def test_missing_masks_are_named(capture, out):
+def test_a_camera_without_masks_has_its_subject_found_but_one_missing_mask_is_named(capture, out):
     shutil.rmtree(capture / "cam1/mask")
-    assert_refused(capture, out, "cam1", "mask")
+    (capture / "cam2/mask/000001.png").unlink()
+    result = fuse(capture, out, *QUICK)
+    assert "cam2/mask/000001.png is missing" in result.stderr
+    assert "cam1" not in result.stderr
+    assert mesh_names(out) == ["000000.ply", "000002.ply"]
 
 
 def test_an_enormous_image_is_refused(capture, out):

@@ -4,7 +4,7 @@ import shutil
 import pytest
 from helpers import QUICK, ROOT, fuse, mesh_names, read_ply, run
 
-PROGRAMS = ["vrecon-eval", "vrecon-fuse", "vrecon-simulate", "vrecon-specular", "vrecon-train"]
+PROGRAMS = ["vrecon-eval", "vrecon-fuse", "vrecon-rig", "vrecon-simulate", "vrecon-specular", "vrecon-train"]
 
 
 def write_square(path, height_mm):
@@ -21,10 +21,10 @@ def test_help_version_and_a_wrong_command_line(program):
     assert (wrong.returncode, wrong.stdout, wrong.stderr.count("\n")) == (2, "", 1)
 
 
-@pytest.mark.parametrize("program", ["vrecon-eval", "vrecon-simulate", "vrecon-specular"])
+@pytest.mark.parametrize("program", ["vrecon-eval", "vrecon-rig", "vrecon-simulate", "vrecon-specular"])
 def test_programs_without_a_network_do_not_load_libtorch(program):
     libraries = run("ldd", shutil.which(program)).stdout
-    assert "opencv" in libraries
+    assert "libfmt" in libraries
     assert "torch" not in libraries
 
 

@@ -9,8 +9,6 @@ namespace vrecon {
 /// Anything a camera measured is at least this far from the space that it calls free.
 inline constexpr float kFreeMarginM = 0.022f;
 
-inline constexpr std::uint8_t kHiddenPixel = 2;  ///< In a DepthMap's mask, for View::hidden.
-
 /// The part of a camera's image that holds the subject.
 struct Crop {
   Viewpoint viewpoint;           ///< Its lens describes the crop's pixels.
@@ -33,9 +31,10 @@ struct DepthMap {
   int camera = 0;  ///< Its place in the rig.
   Crop crop;
   float median_m = 0;
-  float pixel_m = 0;         ///< A pixel's width at the median depth.
-  Image<float> depth_m;      ///< 0 off the subject and where nothing sound was measured.
-  Image<std::uint8_t> mask;  ///< 0, 1, or kHiddenPixel.
+  float pixel_m = 0;     ///< A pixel's width at the median depth.
+  Image<float> depth_m;  ///< 0 off the subject and where nothing sound was measured.
+  Image<std::uint8_t> mask;
+  Image<std::uint8_t> hidden;  ///< As in View, and empty if that is.
 
   /// The camera saw nothing nearer than this around the pixel: kFar off the subject, 0 where it cannot tell.
   Image<float> free_m;

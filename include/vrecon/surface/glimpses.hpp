@@ -13,8 +13,9 @@ struct Glimpse {
   float hidden_m = 0;         ///< Behind the nearest part of the mesh.
   float edge_m = 0;           ///< From the nearest step in the mesh's depth, or from the mask's outline.
   float psdf_m = 0;           ///< Against the same camera's depth; 0 where it has none.
-  std::int8_t evidence = 0;   ///< 1 on measured depth, 0 on a hole, -1 outside the mask or behind furniture.
-  bool in_photo = false;      ///< And not on its far side. If not, all else is 0.
+  std::int8_t evidence = 0;   ///< 1 on measured depth, 0 on a hole, -1 outside the mask.
+  bool behind_furniture = false;
+  bool in_photo = false;  ///< And not on its far side or behind furniture. If not, all else is 0.
 
   /// For blending without a network.
   VRECON_HOST_DEVICE float weight() const {
@@ -49,7 +50,7 @@ struct LookUpColors {
     const Vec3 sight = (vertices_m[i] - viewpoint.center_m).normalized();
     const int column = round_int((at.x() - first_px.x()) * scale), row = round_int((at.y() - first_px.y()) * scale);
     const float facing = -normals[i].dot(sight);
-    if (facing < kFarSide) {
+    if (facing < kFarSide || glimpse.behind_furniture) {
       glimpse = {};
       return;
     }
@@ -79,7 +80,7 @@ struct LookUpColors {
 struct LookUpDepth {
   Crop crop;
   ImageView<const float> depth_m;
-  ImageView<const std::uint8_t> mask;
+  ImageView<const std::uint8_t> mask, hidden;
   const Vec3* vertices_m = nullptr;
   Glimpse* glimpses = nullptr;
 
@@ -87,7 +88,8 @@ struct LookUpDepth {
     const Vec3 seen = crop.locate(vertices_m[i]);
     if (seen.z() == 0) return;
     const int x = round_int(seen.x()), y = round_int(seen.y());
-    glimpses[i].evidence = std::int8_t(depth_m(x, y) > 0 ? 1 : int(mask(x, y) == 1) - 1);
+    glimpses[i].evidence = std::int8_t(depth_m(x, y) > 0 ? 1 : int(mask(x, y) != 0) - 1);
+    glimpses[i].behind_furniture = hidden.contains(x, y) && hidden(x, y) != 0;
     glimpses[i].psdf_m = depth_m(x, y) > 0 ? depth_m(x, y) - seen.z() : 0;
   }
 };

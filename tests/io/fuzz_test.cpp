@@ -1,0 +1,113 @@
+#include <catch2/catch_get_random_seed.hpp>
+#include <vrecon/io/capture.hpp>
+#include <vrecon/io/images.hpp>
+#include <vrecon/io/photo_poses.hpp>
+#include <vrecon/io/rig_file.hpp>
+#include <vrecon/io/still_sequence.hpp>
+
+#include "io/calibration_formats.hpp"
+#include "support/calibrations.hpp"
+#include "support/recordings.hpp"
+#include "support/scenes.hpp"
+
+namespace vrecon::test {
+namespace {
+
+/// Only the first 4 kB change, since the rest of a recording is pixels.
+std::string mutated(std::string bytes, Random& random) {
+  const std::array<std::string, 14> words = {"-",
+                                             "1e39",
+                                             "1e308",
+                                             "nan",
+                                             "\"",
+                                             "[",
+                                             "{",
+                                             "null",
+                                             ",",
+                                             "\n",
+                                             "99999999999",
+                                             "<a>",
+                                             "\xFF\xFF\xFF\x7F",
+                                             std::string(4, '\0')};
+  for (int edits = 1 + random.below(3); edits > 0 && !bytes.empty(); --edits) {
+    const std::size_t at = random.below(std::min<std::size_t>(bytes.size(), 4000));
+    const std::string& word = random.pick(words);
+    const int kind = random.below(9);
+    if (kind < 3) bytes[at] = char(random.below(256));
+    if (kind == 3 || kind == 4) bytes.replace(at, word.size(), word);
+    if (kind == 5) bytes.insert(at, word);
+    if (kind == 6) bytes.erase(at, random.below(12));
+    if (kind == 7) bytes.insert(at, bytes.substr(random.below(bytes.size()), 30));
+    if (kind == 8) bytes.resize(random.below(bytes.size()));
+  }
+  return bytes;
+}
+
+/// Each damaged file must be read, or refused with an Error. Returns how many were refused.
+int attack(const Path& file, const std::string& clean, int rounds, Random& random, const std::function<void()>& read) {
+  INFO(file.filename());
+  write_file(file, clean);
+  REQUIRE_NOTHROW(read());
+  int refused = 0;
+  for (int round = 0; round < rounds; ++round) {
+    write_file(file, mutated(clean, random));
+    try {
+      read();
+    } catch (const Error&) {
+      ++refused;
+    }
+  }
+  write_file(file, clean);
+  return refused;
+}
+
+void fuzz(int rounds, std::uint32_t seed) {
+  const TemporaryFolder folder;
+  Random random(seed);
+  const auto check = [&](const char* name, const std::string& clean, const std::function<void(const Path&)>& read,
+                         int share = 1) {
+    const Path file = folder.path / name;
+    CHECK(attack(file, clean, rounds / share, random, [&] { read(file); }) > 0);
+  };
+  const Camera camera = kinect("a", 1);
+  const auto import_file = [](const Path& file) { rig_json(import_rig({&file, 1}, {"NFOV_UNBINNED", "720P"})); };
+  for (const std::string_view text : {kKalibr, kOpenCvYaml, kOpenCvXml, kPanoptic, kCwipc, kOpen3d})
+    check("calibration", std::string(text), import_file);
+  check("kinect.json", kinect_calibration_json(camera), import_file);
+  check("own.json", rig_json(facts_of({{camera}})), read_rig);
+
+  const auto play = [](const Path& file) {
+    const auto source = open_capture({&file, 1});
+    sample_depth(*source, 2);
+    while (source->next()) continue;
+  };
+  check("a.bag", bag_bytes("1", 4, 1000000), play);
+  write_mkv(folder.path / "a.mkv", camera, {0, 1});
+  check("a.mkv", read_file(folder.path / "a.mkv"), play, 10);
+
+  const auto read_model = [](const Path& file) { read_colmap(file.parent_path()); };
+  write_colmap(folder.path / "model", {{"a b.jpg", camera.depth}, {"c.jpg", camera.color_lens()}});
+  for (const char* name : {"model/cameras.txt", "model/images.txt"})
+    check(name, read_file(folder.path / name), read_model);
+  check(
+      "transforms.json",
+      R"({"w": 8, "h": 6, "fl_x": 7, "k1": 0.1, "frames": [{"file_path": "a", "transform_matrix": [[1,0,0,0],[0,1,0,0],[0,0,1,0]]}]})",
+      read_transforms);
+
+  const auto read_scene = [](const Path& file) { open_still_sequence(file.parent_path()); };
+  write_file(folder.path / "tum/depth.txt", "# freiburg1\n1.0 depth/a.png\n");
+  check("tum/groundtruth.txt", "0.99 0 0 0 0 0 0 1\n1.01 0 0 1 0 0 0 1\n", read_scene);
+  check("tum/depth.txt", read_file(folder.path / "tum/depth.txt"), read_scene);
+  write_image(folder.path / "scene/depth/0.png", Image<std::uint16_t>(640, 480));
+  write_file(folder.path / "scene/camera.json", kOpen3d);
+  check("scene/a.log", "0 0 1\n1 0 0 0\n0 1 0 0\n0 0 1 0\n0 0 0 1\n", read_scene);
+}
+
+}  // namespace
+
+TEST_CASE("Damaged files are read or refused, and nothing else") { fuzz(200, 1); }
+
+// Run it by name, in a build with sanitizers; --rng-seed repeats a run.
+TEST_CASE("Long fuzzing", "[.]") { fuzz(5000, Catch::getSeed()); }
+
+}  // namespace vrecon::test
