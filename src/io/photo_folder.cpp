@@ -33,9 +33,9 @@ Path find_mask(const Path& folder, const PosedFile& file) {
   if (name.empty() || *name.begin() == "..") name = file.camera.name;
   std::vector<std::string> tried;
   for (const Path& mask : {Path(name.string() + ".png"), Path(name).replace_extension(".png"), name}) {
-    const std::string path = (folder / "masks" / mask).string();
+    Path path = folder / "masks" / mask;
     if (path != file.photo && fs::is_regular_file(path)) return path;
-    if (std::ranges::count(tried, path) == 0) tried.push_back(path);
+    if (std::ranges::count(tried, path.string()) == 0) tried.push_back(path.string());
   }
   if (has_transparency(file.photo)) return file.photo;
   throw Error("{} has no mask; tried {}", file.camera.name, fmt::join(tried, " and "));

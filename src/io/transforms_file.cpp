@@ -64,7 +64,7 @@ Lens parse_lens(const LensFields& fields, const Path& photo) {
 Eigen::Isometry3d parse_pose(const JsonField& field) {
   if (!field.value.is_array() || field.value.size() < 3 || field.value.size() > 4) field.refuse("4 rows of 4 numbers");
   Eigen::Matrix4d matrix = Eigen::Matrix4d::Identity();
-  for (int r = 0; r < int(field.value.size()); ++r) matrix.row(r) = field.item(r).numbers<4, double>();
+  for (int r = 0; r < std::ssize(field.value); ++r) matrix.row(r) = field.item(r).numbers<4, double>();
   if (!matrix.row(3).head<3>().isZero(1e-4)) field.refuse("rows, with the translation in the last column");
   const Eigen::Matrix3d axes =
       matrix.topLeftCorner<3, 3>().colwise().normalized() * Eigen::DiagonalMatrix<double, 3>(1, -1, -1);

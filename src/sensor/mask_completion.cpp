@@ -7,20 +7,17 @@ namespace {
 
 using Window = Eigen::AlignedBox2i;
 
-/// Something that is no subject stands in this pixel, in front of a subject at `behind_m`.
-void hide(View& view, const Camera& camera, int x, int y, float behind_m) {
-  constexpr int kGapPx = 2;  // Between the points that other cameras measured.
-  // The colour camera, standing to one side, loses a little more of the subject.
-  const float parallax = 1 / (float(view.depth(x, y)) * camera.depth_unit_m) - 1 / behind_m;
-  const int reach =
-      kGapPx + 2 + int(std::min(camera.color_from_depth.translation().norm() * camera.depth.fx * parallax, 20.0f));
+/// Something that is no subject stands in this pixel, nearer than `limit_m`, in front of a subject.
+void hide(View& view, const Camera& camera, int x, int y, float limit_m) {
+  constexpr float kUnseenM = 0.04f;  // The subject may go on this far beyond what other cameras measured.
+  // The colour camera, standing to one side, loses a little more of it.
+  const float parallax = camera.color_from_depth.translation().norm() *
+                         (1 / (float(view.depth(x, y)) * camera.depth_unit_m) - 1 / limit_m);
+  const int reach = 1 + int(std::min(camera.depth.fx * std::max(kUnseenM / limit_m, 1.5f * parallax), 40.0f));
   if (view.hidden.empty()) view.hidden = {view.mask.width, view.mask.height};
   for (int v = std::max(y - reach, 0); v <= std::min(y + reach, view.mask.height - 1); ++v) {
     for (int u = std::max(x - reach, 0); u <= std::min(x + reach, view.mask.width - 1); ++u) {
       view.hidden(u, v) = 255;
-      const bool near = std::abs(u - x) <= kGapPx && std::abs(v - y) <= kGapPx;
-      if (near && view.mask(u, v) == 0 && float(view.depth(u, v)) * camera.depth_unit_m < behind_m)
-        view.mask(u, v) = 255, view.depth(u, v) = 0;
     }
   }
 }
@@ -28,6 +25,7 @@ void hide(View& view, const Camera& camera, int x, int y, float behind_m) {
 void add_points_from_elsewhere(View& view, const Camera& camera, std::span<const Vec3> points_m) {
   constexpr float kBehindM = 0.06f;
   const Viewpoint viewpoint = camera.depth_viewpoint();
+  float limit_m = 0;
   for (const Vec3& point_m : points_m) {
     const Vec3 seen = viewpoint.project(point_m);
     const int x = round_int(seen.x()), y = round_int(seen.y());
@@ -35,8 +33,16 @@ void add_points_from_elsewhere(View& view, const Camera& camera, std::span<const
     if (view.depth(x, y) == 0) {
       view.mask(x, y) = 255;
     } else if (float(view.depth(x, y)) * camera.depth_unit_m < seen.z() - kBehindM) {
-      hide(view, camera, x, y, seen.z());
+      hide(view, camera, x, y, seen.z() - kBehindM);
+      limit_m = std::max(limit_m, seen.z() - kBehindM);
     }
+  }
+  for (std::size_t i = 0; i < view.hidden.pixels.size(); ++i) {
+    if (view.hidden.pixels[i] == 0 || view.mask.pixels[i] != 0 || view.depth.pixels[i] == 0 ||
+        float(view.depth.pixels[i]) * camera.depth_unit_m > limit_m)
+      continue;
+    view.mask.pixels[i] = 255;
+    view.depth.pixels[i] = 0;
   }
 }
 

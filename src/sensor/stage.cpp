@@ -25,12 +25,20 @@ Image<Vec2> rays_of(const Lens& lens) {
   return rays;
 }
 
-Backdrop make_backdrop(const Camera& camera, std::span<const RoomPlane> planes, const Vec3& up,
+Backdrop make_backdrop(const Camera& camera, std::vector<RoomPlane> planes, const std::optional<Plane>& world_floor,
                        const Image<std::uint16_t>* empty_room) {
   const Lens& lens = camera.depth;
   Backdrop backdrop{
       rays_of(lens), {lens.width, lens.height, 1e9f}, {lens.width, lens.height}, {lens.width, lens.height}};
-  const RoomPlane* floor = find_floor(planes, camera.world_from_depth.linear().transpose() * up);
+  const RoomPlane* floor = nullptr;
+  if (world_floor) {
+    const Pose& pose = camera.world_from_depth;
+    const Plane expected(Vec3(pose.linear().transpose() * world_floor->normal()),
+                         world_floor->signedDistance(pose.translation()));
+    floor = find_floor(planes, expected.normal());
+    // A camera that sees too little floor to find it takes the others' word, with room for an error in its pose.
+    if (floor == nullptr && expected.offset() > 0.15f) floor = &planes.emplace_back(expected, 0, 0.006f, 0);
+  }
   for (const RoomPlane& plane : planes) {
     // The floor is cut as closely as its noise allows, so that feet stay.
     const float clear_m = plane.plane.offset() - std::max(&plane == floor ? 0.006f : 0.04f, 3 * plane.noise_m);
@@ -105,18 +113,22 @@ std::vector<Image<std::uint16_t>> steady_depth(const Rig& rig, std::span<const F
 Stage::Stage(const Rig& rig, std::span<const FrameSet> frames, const StageOptions& options)
     : bounds_m_(options.bounds_m), backdrops_(rig.cameras.size()) {
   check(options, rig);
-  const Vec3 rough_up = up_direction(rig);
+  const auto empty_room_of = [&](std::int64_t c) {
+    return options.empty_room.empty() ? nullptr : &options.empty_room[c];
+  };
   std::vector<std::vector<RoomPlane>> planes(rig.cameras.size());
   parallel_for(std::ssize(planes), [&](std::int64_t c) {
-    const Image<std::uint16_t>* empty_room = options.empty_room.empty() ? nullptr : &options.empty_room[c];
+    const Image<std::uint16_t>* empty_room = empty_room_of(c);
     const auto first =
         std::ranges::find_if(frames, [c](const FrameSet& frame) { return !frame.views[c].depth.empty(); });
     if (empty_room != nullptr || first != frames.end()) {
       planes[c] = find_room_planes(empty_room != nullptr ? *empty_room : first->views[c].depth, rig.cameras[c]);
     }
-    backdrops_[c] = make_backdrop(rig.cameras[c], planes[c], rough_up, empty_room);
   });
   floor_ = find_world_floor(rig, planes);
+  parallel_for(std::ssize(planes), [&](std::int64_t c) {
+    backdrops_[c] = make_backdrop(rig.cameras[c], planes[c], floor_, empty_room_of(c));
+  });
   place(rig);
   if (options.empty_room.empty()) learn_furniture(frames);
 }

@@ -132,8 +132,7 @@ void StageParts::sort_out_furniture(std::span<const FrameSet> frames, std::size_
     }
   }
   // The main subject is the largest in the images of those near the middle; something low and still must be right in
-  // it. Beside it, things that stand still are
-  // furniture if they are low or far from it. Far from the middle, they always are.
+  // it. Other things that stand still are furniture if they are low, far from it, or far from the middle.
   const auto is_central = [&](std::size_t p) {
     return parts[p].kept && off_axes_m(stage_.rig_, parts[p].box_m.center()) < 0.35f * stage_.radius_m_;
   };

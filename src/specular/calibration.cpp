@@ -252,8 +252,7 @@ void check_agreement(const Scene& scene, const Photometry& photometry, float fit
   if (photometry.agreement >= least) return;
   throw Error(
       "the object's reflections do not match the panorama (agreement {:.2f}; expected at least {:.2f}), {}. --method "
-      "hull "
-      "gives the shape that the masks alone show",
+      "hull gives the shape that the masks alone show",
       photometry.agreement, least,
       backgrounds_match(scene) ? "although the photos' backgrounds do: the object is matte or rough, or it mirrors "
                                  "things close by that the panorama lacks"

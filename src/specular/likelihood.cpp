@@ -65,7 +65,7 @@ HWY_INLINE Reflection reflect(const ScoreNormals& kernel, const Probe::Glance& g
   const Ints cell = cell_of(u, v, kSkySide), word_number = hn::ShiftRight<5>(cell);
   Ints word = all(0);
   VRECON_UNROLL
-  for (int i = 0; i < int(probe.open.size()); ++i)
+  for (int i = 0; i < std::ssize(probe.open); ++i)
     word = hn::IfThenElse(hn::Eq(word_number, all(i)), all(int(probe.open[i])), word);
   const auto open = hn::RebindMask(kTag, hn::TestBit(word >> (cell & all(31)), all(1)));
   const auto speaks = hn::And(open, hn::Gt(twice_cosine, all(0.0f)));

@@ -9,7 +9,7 @@ constexpr float kLift = 0.2f;  // Rays start this far above the surface, so that
 const std::array<Vec3, kSkySide * kSkySide>& sky_directions() {
   static const auto directions = [] {
     std::array<Vec3, kSkySide * kSkySide> result;
-    for (int cell = 0; cell < int(result.size()); ++cell) result[cell] = cell_direction(cell, kSkySide);
+    for (int cell = 0; cell < std::ssize(result); ++cell) result[cell] = cell_direction(cell, kSkySide);
     return result;
   }();
   return directions;

@@ -161,8 +161,8 @@ TEST_CASE("A target's points give the poses despite an outlier, but not for a ca
     for (int i = 0; i < 15; ++i) {
       const Vec3 point_m = random.normal3(0.2f);
       for (const std::size_t c : {s % 3, s % 3 + 1}) {
-        sightings[s][c].push_back(truth.cameras[c].world_from_depth.inverse() * point_m +
-                                  random.normal3(s == 0 ? 0.1f : 0.0005f));
+        sightings[s][c].emplace_back(truth.cameras[c].world_from_depth.inverse() * point_m +
+                                     random.normal3(s == 0 ? 0.1f : 0.0005f));
       }
     }
   }
