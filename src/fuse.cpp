@@ -55,7 +55,10 @@ class Run {
         out_(std::move(out)),
         report_(source.rig(), options),
         stale_(earlier_meshes(out_)),
-        reconstructor_(source.rig(), options) {}
+        reconstructor_(source.rig(), options) {
+    const int reach = options.look_ahead ? options.window / 2 : options.window - 1;
+    source.add_context(reach, options.look_ahead ? reach : 0);
+  }
 
   void reconstruct_all(const Progress& progress) {
     const Stopwatch clock;
@@ -68,6 +71,7 @@ class Run {
         report_.add_overlapped("read", read.seconds);
         more = read.frame.has_value();
         if (more) reading = read_ahead();
+        if (read.frame && read.frame->context) --done_;
         deliver(read.frame ? reconstructor_.push(*read.frame) : reconstructor_.flush());
       } catch (const FrameError& error) {
         report_.add_error(error.frame(), error.what());

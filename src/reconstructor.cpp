@@ -19,6 +19,7 @@ namespace {
 struct HeldFrame : TrackableFrame {
   FrameResult result;  ///< What is known before its turn.
   std::vector<Image<Rgb>> photos;
+  bool context = false;
 };
 using Window = SlidingWindow<HeldFrame>;
 
@@ -56,7 +57,14 @@ class Reconstructor::Pipeline {
   std::vector<FrameResult> push(const FrameSet& frame) {
     const Stopwatch clock;
     HeldFrame& held = window_.blank();
-    const Findings findings = intake_.prepare(frame, held.maps);
+    Findings findings;
+    try {
+      findings = intake_.prepare(frame, held.maps);
+    } catch (const Error&) {
+      if (frame.context) return {};
+      throw;
+    }
+    held.context = frame.context;
     if (options_.window > 1) held.build_surfaces();
     held.photos.resize(frame.views.size());
     for (std::size_t c = 0; c < frame.views.size(); ++c) held.photos[c] = frame.views[c].color;
@@ -65,25 +73,25 @@ class Reconstructor::Pipeline {
                    .times = {{"prepare_depth", clock.seconds()}},
                    .disagreement_m = findings.disagreement_m};
     std::vector<FrameResult> results;
-    window_.push(frame.number, [&](const Window::Turn& turn) { results.push_back(take(turn)); });
+    window_.push(frame.number, [&](const Window::Turn& turn) { take(turn, results); });
     return results;
   }
 
   std::vector<FrameResult> flush() {
     std::vector<FrameResult> results;
-    window_.flush([&](const Window::Turn& turn) { results.push_back(take(turn)); });
+    window_.flush([&](const Window::Turn& turn) { take(turn, results); });
     return results;
   }
 
  private:
-  FrameResult take(const Window::Turn& turn) {
-    FrameResult result = turn.current->result;
+  void take(const Window::Turn& turn, std::vector<FrameResult>& results) {
+    if (turn.current->context) return;
+    FrameResult& result = results.emplace_back(turn.current->result);
     try {
       reconstruct(turn, result);
     } catch (const FrameError& error) {
       result.error = error.what();
     }
-    return result;
   }
 
   void reconstruct(const Window::Turn& turn, FrameResult& result) {

@@ -70,7 +70,8 @@ std::optional<std::int64_t> frame_number(const Path& file) { return parse_number
 CaptureFolder::CaptureFolder(const Path& folder, const CaptureOptions& options)
     : CaptureFolder(folder, rig_of(folder, options), options.frames) {}
 
-CaptureFolder::CaptureFolder(const Path& folder, Rig rig, const FrameRange& frames) : rig_(std::move(rig)) {
+CaptureFolder::CaptureFolder(const Path& folder, Rig rig, const FrameRange& frames)
+    : rig_(std::move(rig)), frames_(frames), given_(frames) {
   validate(rig_);
   std::set<std::int64_t> numbers;
   for (const Camera& camera : rig_.cameras) {
@@ -100,8 +101,17 @@ CaptureFolder::CaptureFolder(const Path& folder, Rig rig, const FrameRange& fram
 }
 
 std::optional<FrameSet> CaptureFolder::next() {
-  if (next_ == numbers_.size()) return std::nullopt;
-  return read(numbers_[next_++]);
+  while (next_ < all_numbers_.size()) {
+    const std::int64_t number = all_numbers_[next_++];
+    if (frames_.contains(number)) return read(number);
+    if (!given_.contains(number)) continue;
+    try {
+      return FrameSet{number, read(number).views, true};
+    } catch (const Error&) {
+      continue;  // It is another range's to report.
+    }
+  }
+  return std::nullopt;
 }
 
 void CaptureFolder::sample(int count, bool with_color, const Visitor& visit) {

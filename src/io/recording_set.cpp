@@ -47,7 +47,7 @@ View RecordingSet::Track::take(double period_us, bool with_color) {
 }
 
 RecordingSet::RecordingSet(std::vector<std::unique_ptr<Recording>> recordings, Rig rig, const FrameRange& frames)
-    : rig_(std::move(rig)), frames_(frames) {
+    : rig_(std::move(rig)), frames_(frames), given_(frames) {
   validate(rig_);
   if (recordings.size() != rig_.cameras.size())
     throw Error("there are {} recordings for {} cameras", recordings.size(), rig_.cameras.size());
@@ -144,9 +144,22 @@ FrameSet RecordingSet::take(std::int64_t number, const std::vector<std::optional
 
 std::optional<FrameSet> RecordingSet::next() {
   std::vector<std::optional<std::int64_t>> numbers;
-  const std::optional<std::int64_t> number = next_number(numbers);
-  if (!number || *number >= frames_.end) return std::nullopt;
-  return take(*number, numbers, true);
+  while (const std::optional<std::int64_t> number = next_number(numbers)) {
+    if (*number >= given_.end) break;
+    if (frames_.contains(*number)) return take(*number, numbers, true);
+    try {
+      return FrameSet{*number, take(*number, numbers, true).views, true};
+    } catch (const FrameError&) {
+      continue;  // It is another range's to report.
+    }
+  }
+  return std::nullopt;
+}
+
+void RecordingSet::add_context(int before, int after) {
+  if (live_) return;
+  given_ = frames_.widened(before, after);
+  go_to(given_.first);
 }
 
 void RecordingSet::sample(int count, bool with_color, const Visitor& visit) {
@@ -172,7 +185,7 @@ void RecordingSet::sample(int count, bool with_color, const Visitor& visit) {
   if (live_) {
     set_clock();
   } else {
-    go_to(frames_.first);
+    go_to(given_.first);
   }
 }
 

@@ -9,13 +9,13 @@
 namespace vrecon {
 namespace {
 
-/// What one camera makes of the person without knowing where the others are: a scan for each frame.
-std::vector<Moment> scan_alone(const Rig& alone, std::vector<FrameSet> frames) {
-  const Stage stage(alone, frames);
+/// What the rig's cameras make of the person in each frame.
+std::vector<Moment> scan_person(const Rig& rig, std::vector<FrameSet> frames) {
+  const Stage stage(rig, frames);
   std::vector<Moment> moments(frames.size());
   parallel_for(std::ssize(frames), [&](std::int64_t f) {
     stage.find_subjects(frames[f]);
-    moments[f] = scan_frame(frames[f], alone);
+    moments[f] = scan_frame(frames[f], rig);
   });
   return moments;
 }
@@ -104,9 +104,9 @@ float calibrate_from_person(Rig& rig, std::span<const FrameSet> frames) {
     own.reserve(frames.size());
     for (const FrameSet& frame : frames) own.push_back({frame.number, {frame.views[c]}});
     poses[c] = alone.cameras[0].world_from_depth =
-        stand_camera(rig.cameras[c], rooms[c], all_samples(scan_alone(alone, own)));
+        stand_camera(rig.cameras[c], rooms[c], all_samples(scan_person(alone, own)));
     alone.up = Vec3::UnitY();
-    for (std::size_t f = 0; Moment& moment : scan_alone(alone, own)) {
+    for (std::size_t f = 0; Moment& moment : scan_person(alone, own)) {
       for (Scan& scan : moment) moments[f].emplace_back(std::move(scan)).camera = c;
       ++f;
     }
@@ -134,6 +134,11 @@ float calibrate_from_person(Rig& rig, std::span<const FrameSet> frames) {
     register_scans(moments, poses, options);
   }
 
+  // Together, the cameras can also tell what furniture hides from each.
+  Rig found = rig;
+  found.up = Vec3::UnitY();
+  for (int c = 0; c < count; ++c) found.cameras[c].world_from_depth = poses[c];
+  moments = scan_person(found, {frames.begin(), frames.end()});
   float worst_m = 0;
   const std::vector<Agreement> agreements = measure_each(moments, poses);
   for (int c = 0; c < count && count > 1; ++c) {
@@ -147,8 +152,7 @@ float calibrate_from_person(Rig& rig, std::span<const FrameSet> frames) {
     }
     worst_m = std::max(worst_m, gap_m);
   }
-  for (int c = 0; c < count; ++c) rig.cameras[c].world_from_depth = poses[c];
-  rig.up = Vec3::UnitY();
+  rig = found;
   return worst_m;
 }
 

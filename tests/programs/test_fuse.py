@@ -50,6 +50,15 @@ def test_a_rig_with_a_bom_and_crlf_gives_the_same_bytes(capture, out, tmp_path):
     assert (out / "000001.ply").read_bytes() == (tmp_path / "again/000001.ply").read_bytes()
 
 
+def test_a_range_gives_a_whole_runs_meshes_and_passes_over_a_bad_neighbour(capture, out, tmp_path):
+    assert fuse(capture, tmp_path / "whole", *QUICK).returncode == 0
+    assert fuse(capture, out, *QUICK, "--frames", "1:2").returncode == 0
+    assert (out / "000001.ply").read_bytes() == (tmp_path / "whole/000001.ply").read_bytes()
+    write_png(capture / "cam0/depth/000002.png", np.zeros((576, 640), "u1"))
+    result = fuse(capture, out, *QUICK, "--frames", "1:2")
+    assert (result.returncode, result.stderr) == (0, "")
+
+
 def test_colour_may_have_alpha_or_be_absent(capture, out):
     for camera in capture.glob("cam*"):
         shutil.rmtree(camera / "color")

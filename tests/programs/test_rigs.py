@@ -24,7 +24,7 @@ def figures(result, truth):
 
 
 def test_recordings_give_the_subject_alone_and_any_range_agrees(room, out, tmp_path):
-    result = fuse(room / "capture", out, "--window", 1)
+    result = fuse(room / "capture", out)
     assert result.returncode == 0
     assert "furniture" in result.stderr
     assert figures(out, room / "truth")["chamfer_mm"] < 2
@@ -33,8 +33,9 @@ def test_recordings_give_the_subject_alone_and_any_range_agrees(room, out, tmp_p
     assert not np.any((vertices["green"] > 150) & (vertices["red"] < 80)), "the green table shows on the legs"
 
     files = sorted((room / "capture").glob("*.mkv"), reverse=True)
-    assert run("vrecon-fuse", *files, "-o", tmp_path / "part", "--window", 1, "--frames", "2:").returncode == 0
-    assert (tmp_path / "part/000002.ply").read_bytes() == (out / "000002.ply").read_bytes()
+    assert run("vrecon-fuse", *files, "-o", tmp_path / "part", "--frames", "1:2").returncode == 0
+    assert mesh_names(tmp_path / "part") == ["000001.ply"]
+    assert (tmp_path / "part/000001.ply").read_bytes() == (out / "000001.ply").read_bytes()
 
 
 def test_the_empty_room_and_bounds_take_the_place_of_guessing(room, out):

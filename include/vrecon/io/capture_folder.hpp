@@ -14,6 +14,10 @@ struct FrameRange {
 
   bool contains(std::int64_t number) const { return number >= first && number < end; }
 
+  FrameRange widened(int before, int after) const {
+    return {std::max<std::int64_t>(first - before, 0), std::min(end, FrameRange{}.end - after) + after};
+  }
+
   /// Reads "A:B"; either number may be left out.
   static FrameRange parse(std::string_view text);
 };
@@ -39,6 +43,7 @@ class CaptureFolder : public FrameSource {
   std::optional<FrameSet> next() override;
   std::optional<std::int64_t> size() const override { return std::ssize(numbers_); }
   void sample(int count, bool with_color, const Visitor& visit) override;
+  void add_context(int before, int after) override { given_ = frames_.widened(before, after); }
 
   /// The frames that any camera has a depth image for, in order.
   const std::vector<std::int64_t>& numbers() const { return numbers_; }
@@ -52,6 +57,7 @@ class CaptureFolder : public FrameSource {
   };
 
   Rig rig_;
+  FrameRange frames_, given_;  ///< Without and with context.
   std::vector<CameraFiles> files_;
   std::vector<std::int64_t> all_numbers_, numbers_;
   std::size_t next_ = 0;

@@ -17,6 +17,7 @@ class RecordingSet : public FrameSource {
   std::optional<FrameSet> next() override;
   std::optional<std::int64_t> size() const override { return size_; }
   void sample(int count, bool with_color, const Visitor& visit) override;
+  void add_context(int before, int after) override;
   std::vector<std::string> warnings() const override;
 
  private:
@@ -38,7 +39,7 @@ class RecordingSet : public FrameSource {
 
   std::vector<Track> tracks_;
   Rig rig_;
-  FrameRange frames_;
+  FrameRange frames_, given_;  // Without and with context.
   bool live_ = false;
   double period_us_ = 0;
   std::int64_t zero_us_ = 0, least_ = 0;             // least_ is the lowest number that may come next.
