@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/core/statistics.hpp>
 #include <vrecon/sensor/registration.hpp>
@@ -36,7 +37,13 @@ Scan scan_of(const DepthMap& map) {
   }
   for (std::size_t i = 0; i < sound.size(); i += 1 + sound.size() / kSamples) scan.samples.push_back(sound[i]);
   // Only the normals stay smoothed: smoothing shrinks a limb, and differently from each side.
-  for (const int i : sound) scan.points_m.pixels[i] *= map.depth_m.pixels[i] / scan.points_m.pixels[i].z();
+  std::vector<float> noises_m = {0};
+  for (const int i : sound) {
+    const Vec3 change_m = points_m[i] * (map.depth_m.pixels[i] / points_m[i].z() - 1);
+    noises_m.push_back(std::abs(change_m.dot(scan.normals.pixels[i])));
+    scan.points_m.pixels[i] += change_m;
+  }
+  scan.noise_m = quantile(noises_m, 0.5f);
   return scan;
 }
 
@@ -190,8 +197,13 @@ std::vector<float> refine_poses(Rig& rig, std::span<const Moment> moments) {
   if (largest_m == 0) return shifts_m;
   const Agreement before = measure_agreement(moments, given, options),
                   after = measure_agreement(moments, poses, options);
-  if (largest_m > kLargestShiftM || after.gap_m.value_or(1) > 0.85f * before.gap_m.value_or(1) ||
-      after.denied > before.denied + 0.005f) {
+  // Real cameras' depth has errors of its own, which a wrong pose can partly make up for. So a correction must leave
+  // little but noise, or else close most of the gap.
+  float noise_m = 0;
+  for (const Scan& scan : std::views::join(moments)) noise_m = std::max(noise_m, scan.noise_m);
+  const float left_m = after.gap_m.value_or(1), share = left_m / before.gap_m.value_or(1);
+  const bool explained = share < 0.4f || (share < 0.75f && left_m < 2.5f * noise_m);
+  if (!explained || largest_m > kLargestShiftM || after.denied > before.denied + 0.005f) {
     return std::vector<float>(poses.size());
   }
   for (const int c : options.moving) rig.cameras[c].world_from_depth = poses[c];

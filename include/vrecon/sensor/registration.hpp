@@ -12,6 +12,7 @@ struct Scan {
   Image<Vec3> points_m, normals;  ///< The normal is 0 at edges and grazing angles, and off the subject.
   Image<float> free_m;            ///< As in DepthMap.
   std::vector<int> samples;       ///< Some pixels that have a normal, spread evenly.
+  float noise_m = 0;              ///< The median distance of a point from the smoothed surface.
 };
 using Moment = std::vector<Scan>;
 
