@@ -9,7 +9,7 @@ import numpy as np
 from bench import Bench, print_table, timed
 from numpy.typing import NDArray
 
-# The corners and the middle of the space that a standing person fills, about the cameras' focus.
+# Points around a person who stands at the origin, at three heights.
 BODY = np.array([[x, y, z, 1] for x, y, z in product((-0.25, 0.25), (0.1, 0.9, 1.7), (-0.25, 0.25))]).T
 
 
