@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(vrecon VERSION 0.2.0 LANGUAGES C CXX)
 
 option(VRECON_GPU_TARGETS_ONLY "Build only core, implicit, train and their tests: no OpenCV, Assimp or Embree" OFF)
-option(VRECON_SPECULAR "Build the mirror objects' part, which CGAL and HEALPix put under the GPL" ${PROJECT_IS_TOP_LEVEL})
+option(VRECON_SPECULAR "Build vrecon::specular, which links libraries under the GPL" ${PROJECT_IS_TOP_LEVEL})
 option(VRECON_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(VRECON_WERROR "Treat warnings as errors" OFF)
 
@@ -97,7 +97,8 @@ if(NOT VRECON_GPU_TARGETS_ONLY)
   target_link_libraries(vrecon_rays PUBLIC vrecon::core PRIVATE embree)
 
   vrecon_library(synth
-    synth/avatar.cpp synth/bake.cpp synth/cast.cpp synth/figure.cpp synth/makehuman.cpp synth/mirror_shapes.cpp synth/mirror_studio.cpp synth/motion.cpp
+    synth/avatar.cpp synth/bake.cpp synth/cast.cpp synth/figure.cpp synth/makehuman.cpp synth/mirror_shapes.cpp
+    synth/mirror_studio.cpp synth/motion.cpp
     synth/outer_surface.cpp synth/painting.cpp synth/props.cpp synth/puppet.cpp synth/remeshing.cpp
     synth/room.cpp synth/sensor_model.cpp synth/tailoring.cpp synth/take.cpp)
   target_link_libraries(vrecon_synth PUBLIC vrecon::io vrecon::rays PRIVATE assimp::assimp)

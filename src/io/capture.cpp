@@ -88,12 +88,15 @@ std::vector<CameraFacts> match_cameras(const std::vector<CameraFacts>& given, Re
   return cameras;
 }
 
-/// Cameras named after their recordings. One alone is the world's origin; more have no poses.
+/// Cameras named after their files or, where that would not tell them apart, their serial numbers. One alone is the
+/// world's origin; more have no poses.
 RigFacts bare_rig(const Recordings& recordings) {
+  const auto stem_of = [](const auto& recording) { return Path(recording->info().source).stem().string(); };
   RigFacts facts;
   for (const auto& recording : recordings) {
-    const RecordingInfo& info = recording->info();
-    facts.cameras.push_back({info.live ? info.camera.serial : Path(info.source).stem().string()});
+    const std::string& serial = recording->info().camera.serial;
+    const bool by_file = !recording->info().live && std::ranges::count(recordings, stem_of(recording), stem_of) == 1;
+    facts.cameras.push_back({by_file ? stem_of(recording) : serial, serial});
   }
   if (recordings.size() == 1) facts.cameras[0].world_from_depth = Pose::Identity();
   return facts;
@@ -118,7 +121,8 @@ std::unique_ptr<FrameSource> open_capture(std::span<const Path> paths, const Ope
         "the {} recordings need the cameras' poses; give --rig FILE, which vrecon-rig calibrate or import can make",
         recordings.size());
   }
-  if (!recordings.empty()) facts.cameras = match_cameras(facts.cameras, recordings);
+  const std::vector<CameraFacts> given = facts.cameras;
+  if (!recordings.empty()) facts.cameras = match_cameras(given, recordings);
   if (options.without_poses) {
     facts.up.reset();
     for (CameraFacts& camera : facts.cameras) camera.world_from_depth = Pose::Identity();
@@ -130,7 +134,12 @@ std::unique_ptr<FrameSource> open_capture(std::span<const Path> paths, const Ope
     throw Error("{}: {}", (exists(file) ? file : paths[0]).string(), error.what());
   }
   if (recordings.empty()) return std::make_unique<CaptureFolder>(paths[0], rig, options.frames);
-  return std::make_unique<RecordingSet>(std::move(recordings), rig, options.frames);
+  auto source = std::make_unique<RecordingSet>(std::move(recordings), rig, options.frames);
+  for (const CameraFacts& camera : given) {
+    if (std::ranges::count(rig.cameras, camera.name, &Camera::name) == 0)
+      source->add_warning(camera.name + " is in the rig, but has no recording");
+  }
+  return source;
 }
 
 std::vector<Image<std::uint16_t>> read_empty_room(std::span<const Path> paths, const Rig& rig) {

@@ -190,7 +190,7 @@ void RecordingSet::sample(int count, bool with_color, const Visitor& visit) {
 }
 
 std::vector<std::string> RecordingSet::warnings() const {
-  std::vector<std::string> lines;
+  std::vector<std::string> lines = warnings_;
   for (const Track& track : tracks_) {
     const RecordingInfo& info = track.recording->info();
     if (info.cut_off) lines.push_back(info.source + " was cut off; its frames up to there are used");

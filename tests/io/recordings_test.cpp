@@ -115,6 +115,7 @@ TEST_CASE("Kinect recordings are paired by time, through drops, late starts and 
         Seen{{0, {0, -1}}, {1, {1, -1}}, {2, {2, 2}}, {3, {-1, 3}}, {4, {4, 4}}, {5, {5, 5}}, {7, {7, -1}}});
   CHECK(source->warnings().empty());
   CHECK(moments_in(*open_capture({&folder.path, 1}, {.frames = {3, 5}})) == Seen{{3, {-1, 3}}, {4, {4, 4}}});
+  CHECK(open_capture(std::array{folder.path / "z master.mkv"})->warnings().at(0).starts_with("b is in the rig"));
 
   std::filesystem::resize_file(folder.path / "sub: 1.mkv", file_size(folder.path / "sub: 1.mkv") * 6 / 10);
   const auto cut = open_capture({&folder.path, 1}, {.frames = {3, 6}});
@@ -138,6 +139,14 @@ TEST_CASE("Bags whose cameras are not in step are paired within half a frame, al
   CHECK(source->rig().cameras[1].depth_unit_m == 0.00025f);
   CHECK(moments_in(*source) == Seen{{2, {2, 1}}, {3, {3, 2}}, {4, {4, 3}}, {5, {5, 4}}});
   CHECK(source->warnings().size() == 1);
+}
+
+TEST_CASE("Recordings that share a file name are told apart by their serial numbers") {
+  const TemporaryFolder folder;
+  const std::array files = {folder.path / "left/output.bag", folder.path / "right/output.bag"};
+  write_file(files[0], bag_bytes("11", 1, 0));
+  write_file(files[1], bag_bytes("22", 1, 0));
+  CHECK(open_capture(files, {.without_poses = true})->rig().cameras.at(1).name == "22");
 }
 
 TEST_CASE("Live cameras that drop frames give only frames that all have") {

@@ -19,6 +19,7 @@ class RecordingSet : public FrameSource {
   void sample(int count, bool with_color, const Visitor& visit) override;
   void add_context(int before, int after) override;
   std::vector<std::string> warnings() const override;
+  void add_warning(const std::string& warning) { warnings_.push_back(warning); }
 
  private:
   struct Track {
@@ -39,6 +40,7 @@ class RecordingSet : public FrameSource {
 
   std::vector<Track> tracks_;
   Rig rig_;
+  std::vector<std::string> warnings_;
   FrameRange frames_, given_;  // Without and with context.
   bool live_ = false;
   double period_us_ = 0;
