@@ -30,10 +30,11 @@ Json parse_json(const std::string& text, const JsonLimits& limits) {
   }
 }
 
-void read_json(const Path& path, const JsonLimits& limits, const std::function<void(const JsonField&)>& use) {
+void read_json(const Path& path, const JsonLimits& limits, const std::function<void(const JsonField&)>& use,
+               Json (*parse)(const std::string&, const JsonLimits&)) {
   const std::string text = read_file(path, limits.bytes);
   try {
-    use({parse_json(text, limits), "the file", ""});
+    use({parse(text, limits), "the file", ""});
   } catch (const Error& error) {
     throw Error("{}: {}", path.string(), error.what());
   }

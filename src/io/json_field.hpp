@@ -53,6 +53,7 @@ inline constexpr int kMaxNesting = 16;
 Json parse_json(const std::string& text, const JsonLimits& limits);
 
 /// Hands a file's value to `use`, and names the file in any error.
-void read_json(const Path& path, const JsonLimits& limits, const std::function<void(const JsonField&)>& use);
+void read_json(const Path& path, const JsonLimits& limits, const std::function<void(const JsonField&)>& use,
+               Json (*parse)(const std::string&, const JsonLimits&) = parse_json);
 
 }  // namespace vrecon

@@ -77,7 +77,7 @@ RigCheck check_rig(FrameSource& source) {
     prepare_views(frame, rig, maps);
     const Alignment alignment = check_alignment(maps, rig);
     if (alignment.misfit && 2 * ++misfits > frames.size()) check.misfit = alignment.misfit;
-    moments.push_back(scan_frame(frame, rig));
+    moments.push_back(scan_maps(maps));
     if (maps.size() > shown.size()) shown = maps;
   }
   if (shown.empty())

@@ -167,11 +167,12 @@ bool is_tum(const Path& folder) { return exists(folder / "depth.txt") && exists(
 
 View StillSequence::read(const Shot& shot) const {
   constexpr std::uint16_t kSevenScenesNone = 65535;
-  View view{read_depth(shot.depth)};
+  FrameSet frame{shot.number};
+  View& view = frame.views.emplace_back(read_depth(shot.depth));
   std::ranges::replace(view.depth.pixels, kSevenScenesNone, 0);
   if (shot.color) view.color = read_color(*shot.color);
-  validate({shot.number, {view}}, {{camera}});
-  return view;
+  validate(frame, {{camera}});
+  return std::move(view);
 }
 
 bool is_still_sequence(const Path& folder) {

@@ -67,7 +67,7 @@ class Converter {
   int nodes_ = 0;
 };
 
-Json parse_tree(const std::string& text) {
+Json parse_tree(const std::string& text, const JsonLimits& limits) {
   constexpr std::size_t kMaxYamlBytes = 2 << 20;  // yaml-cpp needs hundreds of bytes for each value.
   const std::size_t start = text.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
   if (start == std::string::npos) throw Error("it is empty");
@@ -83,7 +83,7 @@ Json parse_tree(const std::string& text) {
   const std::size_t second = text.find_first_not_of(" \t\r\n", start + 1);
   if (text[start] == '/' ||
       (text[start] == '{' && (second == std::string::npos || std::isalpha(std::uint8_t(text[second])) == 0)))
-    return parse_json(text, kLimits);
+    return parse_json(text, limits);
   if (text.size() > kMaxYamlBytes) throw Error("it has {} bytes; the limit for YAML is {}", text.size(), kMaxYamlBytes);
   try {
     return Converter().convert(YAML::Load(text), 0);
@@ -95,12 +95,7 @@ Json parse_tree(const std::string& text) {
 }  // namespace
 
 void read_tree(const Path& path, const std::function<void(const JsonField&)>& use) {
-  const std::string text = read_file(path, kLimits.bytes);
-  try {
-    use({parse_tree(text), "the file", ""});
-  } catch (const Error& error) {
-    throw Error("{}: {}", path.string(), error.what());
-  }
+  read_json(path, kLimits, use, parse_tree);
 }
 
 std::vector<float> numbers_of(const JsonField& field, std::optional<std::size_t> count) {

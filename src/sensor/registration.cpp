@@ -105,12 +105,16 @@ std::vector<Vec3> points_in_world(std::span<const Moment> moments, std::span<con
 
 }  // namespace
 
-Moment scan_frame(const FrameSet& frame, const Rig& rig) {
-  std::vector<DepthMap> maps;
-  prepare_views(frame, rig, maps);
+Moment scan_maps(std::span<const DepthMap> maps) {
   Moment moment(maps.size());
   parallel_for(std::ssize(maps), [&](std::int64_t m) { moment[m] = scan_of(maps[m]); });
   return moment;
+}
+
+Moment scan_frame(const FrameSet& frame, const Rig& rig) {
+  std::vector<DepthMap> maps;
+  prepare_views(frame, rig, maps);
+  return scan_maps(maps);
 }
 
 Agreement measure_agreement(std::span<const Moment> moments, std::span<const Pose> poses,

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>
+#include <vrecon/core/statistics.hpp>
 #include <vrecon/specular/hull.hpp>
 #include <vrecon/surface/render.hpp>
 #include <vrecon/surface/solid.hpp>
@@ -48,14 +49,14 @@ void check_hull(const Scene& scene, const Mesh& hull) {
   std::vector<float> shares(scene.views.size());
   parallel_for(std::ssize(shares),
                [&](std::int64_t i) { shares[i] = share_covered(scene.views[i], hull, 0.02f * scene.radius); });
-  std::vector<float> sorted = shares;
-  std::ranges::sort(sorted);
-  if (sorted[sorted.size() / 2] >= kLeastShare) return;
+  std::vector<float> reordered = shares;
+  const float typical = quantile(reordered, 0.5f);
+  if (typical >= kLeastShare) return;
   // The mask that carved too much away is the one that the rest still fills.
   const View& suspect = scene.views[std::ranges::max_element(shares) - shares.begin()];
   throw Error(
       "the masks disagree: what lies inside all of them fills only {:.0f}% of a typical one; {}. Look first at {}",
-      100 * sorted[sorted.size() / 2], kAdvice, suspect.photo->camera.name);
+      100 * typical, kAdvice, suspect.photo->camera.name);
 }
 
 void keep_inside_hull(const Scene& scene, Mesh& mesh) {

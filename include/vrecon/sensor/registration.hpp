@@ -16,7 +16,8 @@ struct Scan {
 };
 using Moment = std::vector<Scan>;
 
-/// The scans of a frame that has masks.
+/// The scans of prepared views, or of a frame that has masks.
+Moment scan_maps(std::span<const DepthMap> maps);
 Moment scan_frame(const FrameSet& frame, const Rig& rig);
 
 struct RegistrationOptions {
