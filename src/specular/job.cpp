@@ -77,8 +77,13 @@ JobSummary reconstruct_folder(const Path& capture, const Path& out_ply, const Jo
                               const Progress& progress) {
   if (extension_of(out_ply) != ".ply" || is_directory(out_ply))
     throw Error("the output is {}; expected the name of a .ply file", out_ply.string());
-  if (exists(out_ply) && !is_own_ply(out_ply)) {
-    throw Error("{} was not written by vrecon, and would be lost; move it or choose another name", out_ply.string());
+  const Path report = Path(out_ply).replace_extension(".report.json");
+  const Path picture = Path(out_ply).replace_extension(".comparison.png");
+  const bool own_report = file_starts_with(report, "{\n \"format\": \"vrecon-specular-report-");
+  for (const auto& [file, own] :
+       {std::pair{out_ply, is_own_ply(out_ply)}, {report, own_report}, {picture, own_report}}) {
+    if (exists(file) && !own)
+      throw Error("{} was not written by vrecon, and would be lost; move it or choose another name", file.string());
   }
   const Stopwatch stopwatch;
   const auto stage = [&](std::int64_t from, std::int64_t length) -> Progress {
@@ -96,9 +101,9 @@ JobSummary reconstruct_folder(const Path& capture, const Path& out_ply, const Jo
   if (result.lighting) warn_of_lighting(*result.lighting, summary.warnings);
 
   write_ply(out_ply, result.mesh, result.origin);
-  if (result.lighting) write_image(Path(out_ply).replace_extension(".comparison.png"), result.lighting->comparison);
   summary.seconds = stopwatch.seconds();
-  write_file(Path(out_ply).replace_extension(".report.json"), report_of(summary, photos, method));
+  write_file(report, report_of(summary, photos, method));
+  if (result.lighting) write_image(picture, result.lighting->comparison);
   return summary;
 }
 

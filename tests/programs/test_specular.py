@@ -130,8 +130,10 @@ def test_bad_input_gets_one_line_and_no_mesh(photos, mesh, damage, words):
 
 def test_files_of_others_are_not_overwritten(shoot, photos, mesh):
     mesh.parent.mkdir()
-    mesh.write_text("my scan")
-    assert "would be lost" in specular(shoot / "capture", mesh, *HULL).stderr
-    assert mesh.read_text() == "my scan"
+    for file in (mesh, mesh.with_suffix(".report.json"), mesh.with_suffix(".comparison.png")):
+        file.write_text("my scan")
+        assert "would be lost" in specular(shoot / "capture", mesh, *HULL).stderr
+        assert file.read_text() == "my scan"
+        file.unlink()
     photos.rename(photos.with_name("capture"))
     assert "would be overwritten" in run("vrecon-simulate", "--mirror", "pebble", "-o", photos.parent).stderr
