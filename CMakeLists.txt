@@ -1,8 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-project(vrecon VERSION 0.2.0 LANGUAGES C CXX)
+project(vrecon VERSION 0.3.0 LANGUAGES C CXX)
 
 option(VRECON_GPU_TARGETS_ONLY "Build only core, implicit, train and their tests: no OpenCV, Assimp or Embree" OFF)
 option(VRECON_SPECULAR "Build vrecon::specular, which links libraries under the GPL" ${PROJECT_IS_TOP_LEVEL})
+option(VRECON_PYTHON "Build the Python package" ${PROJECT_IS_TOP_LEVEL})
 option(VRECON_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(VRECON_WERROR "Treat warnings as errors" OFF)
 
@@ -19,30 +20,27 @@ endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers;-fno-math-errno;-fno-trapping-math>"
                     "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${VRECON_WERROR}>>:-Werror>")
 add_link_options(LINKER:--as-needed)
+include(GNUInstallDirs)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 # vrecon_library(NAME SOURCE...) makes vrecon::NAME from sources under src/.
 function(vrecon_library name)
   list(TRANSFORM ARGN PREPEND src/)
   add_library(vrecon_${name} STATIC ${ARGN})
   add_library(vrecon::${name} ALIAS vrecon_${name})
-  target_include_directories(vrecon_${name} PUBLIC include PRIVATE src)
+  target_include_directories(vrecon_${name} PRIVATE src
+                             PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
   target_compile_features(vrecon_${name} PUBLIC cxx_std_20)
-  target_link_libraries(vrecon_${name} PRIVATE nlohmann_json::nlohmann_json)
+  target_link_libraries(vrecon_${name} PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+  set_target_properties(vrecon_${name} PROPERTIES EXPORT_NAME ${name})
+  install(TARGETS vrecon_${name} EXPORT vrecon-targets COMPONENT library)
 endfunction()
 
-find_package(Eigen3 REQUIRED NO_MODULE)
-find_package(fmt REQUIRED)
-find_package(hwy REQUIRED)
+include(cmake/dependencies.cmake)
 find_package(nanoflann REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
-# PyTorch's own CMake package would turn on CUDA and its compiler flags for the whole project.
 find_path(TORCH_INCLUDE_DIR ATen/ATen.h REQUIRED)
-find_library(TORCH_CPU_LIBRARY torch_cpu REQUIRED)
-find_library(TORCH_C10_LIBRARY c10 REQUIRED)
-add_library(torch_cpu INTERFACE IMPORTED)
-target_include_directories(torch_cpu INTERFACE ${TORCH_INCLUDE_DIR} ${TORCH_INCLUDE_DIR}/torch/csrc/api/include)
-target_link_libraries(torch_cpu INTERFACE ${TORCH_CPU_LIBRARY} ${TORCH_C10_LIBRARY})
+target_include_directories(vrecon_torch INTERFACE ${TORCH_INCLUDE_DIR} ${TORCH_INCLUDE_DIR}/torch/csrc/api/include)
 
 # Kernels are compiled for AVX-512, AVX2 and the baseline. They keep vectors in arrays, which scalable ones cannot be.
 target_compile_definitions(hwy::hwy INTERFACE
@@ -55,43 +53,41 @@ vrecon_library(core
   sensor/room_planes.cpp sensor/stage.cpp sensor/stage_parts.cpp sensor/target_calibration.cpp sensor/view_checks.cpp
   fusion/deformation.cpp fusion/deformation_graph.cpp fusion/sliding_fusion.cpp fusion/still_volume.cpp
   fusion/tracking.cpp fusion/tsdf.cpp fusion/view_surface.cpp
-  surface/cleanup.cpp surface/coloring.cpp surface/cube_cases.cpp surface/glimpses.cpp surface/marching_cubes.cpp
-  surface/render.cpp surface/sampling.cpp surface/solid.cpp
+  surface/atlas.cpp surface/baking.cpp surface/cleanup.cpp surface/coloring.cpp surface/cube_cases.cpp
+  surface/glimpses.cpp surface/half_edges.cpp surface/marching_cubes.cpp surface/render.cpp surface/sampling.cpp
+  surface/simplify.cpp surface/solid.cpp
   metrics/comparison.cpp metrics/surface_samples.cpp metrics/triangle_tree.cpp
   train/sample.cpp)
-target_link_libraries(vrecon_core PUBLIC Eigen3::Eigen fmt::fmt OpenMP::OpenMP_CXX PRIVATE hwy::hwy nanoflann::nanoflann)
+target_link_libraries(vrecon_core PUBLIC Eigen3::Eigen fmt::fmt OpenMP::OpenMP_CXX
+                      PRIVATE hwy::hwy meshoptimizer::meshoptimizer $<BUILD_INTERFACE:nanoflann::nanoflann>)
 
 vrecon_library(implicit
   implicit/carving.cpp implicit/cells.cpp implicit/colornet.cpp implicit/geonet.cpp implicit/layers.cpp
   implicit/observation.cpp implicit/psdf.cpp implicit/torch_layers.cpp implicit/weights.cpp reconstructor.cpp)
-target_link_libraries(vrecon_implicit PUBLIC vrecon::core PRIVATE hwy::hwy torch_cpu)
-set_property(SOURCE src/implicit/weights.cpp PROPERTY COMPILE_DEFINITIONS VRECON_DATA_FOLDER="${PROJECT_SOURCE_DIR}/data")
+target_link_libraries(vrecon_implicit PUBLIC vrecon::core PRIVATE hwy::hwy vrecon_torch)
+set_source_files_properties(src/implicit/weights.cpp PROPERTIES
+  COMPILE_DEFINITIONS VRECON_DATA_FOLDER="${PROJECT_SOURCE_DIR}/data"
+  OBJECT_DEPENDS "${PROJECT_SOURCE_DIR}/data/geonet.safetensors;${PROJECT_SOURCE_DIR}/data/colornet.safetensors")
 
 vrecon_library(train
   train/color_example.cpp train/color_trainer.cpp train/example.cpp train/optimizer.cpp train/trainer.cpp)
-target_link_libraries(vrecon_train PUBLIC vrecon::implicit PRIVATE torch_cpu)
+target_link_libraries(vrecon_train PUBLIC vrecon::implicit PRIVATE vrecon_torch)
 
 if(NOT VRECON_GPU_TARGETS_ONLY)
-  find_package(assimp REQUIRED)
-  find_package(embree 4 REQUIRED)
-  find_package(OpenCV REQUIRED COMPONENTS core imgcodecs imgproc objdetect)
-  find_package(pugixml REQUIRED)
-  find_package(realsense2 REQUIRED)
-  find_package(yaml-cpp REQUIRED)
-  foreach(name IN ITEMS avcodec avformat avutil lz4)
-    find_library(${name}_LIBRARY ${name} REQUIRED)
-  endforeach()
-
   vrecon_library(io
     io/board.cpp io/calibration_formats.cpp io/capture.cpp io/capture_folder.cpp io/colmap.cpp io/evaluation.cpp
-    io/images.cpp io/json_field.cpp io/kinect_calibration.cpp io/kinect_file.cpp io/kinect_writer.cpp
-    io/line_reader.cpp io/mesh_reader.cpp io/photo_folder.cpp io/ply_writer.cpp io/realsense_bag.cpp
-    io/realsense_camera.cpp io/recording_formats.cpp io/recording_set.cpp io/rig_calibration.cpp io/rig_check.cpp
-    io/rig_facts.cpp io/rig_file.cpp io/rig_import.cpp io/rosbag.cpp io/still_sequence.cpp io/transforms_file.cpp
-    io/tree_file.cpp)
+    io/glb_writer.cpp io/images.cpp io/json_field.cpp io/kinect_calibration.cpp io/kinect_file.cpp io/kinect_writer.cpp
+    io/line_reader.cpp io/mesh_reader.cpp io/mesh_writer.cpp io/obj_writer.cpp io/photo_folder.cpp io/playback.cpp
+    io/ply_writer.cpp io/realsense_bag.cpp io/realsense_camera.cpp io/recording_formats.cpp io/recording_set.cpp
+    io/rig_calibration.cpp io/rig_check.cpp io/rig_facts.cpp io/rig_file.cpp io/rig_import.cpp io/rosbag.cpp
+    io/still_sequence.cpp io/transforms_file.cpp io/tree_file.cpp io/usd_take.cpp)
+  file(READ src/io/playback.html page)
+  file(CONFIGURE OUTPUT generated/playback_page.inc CONTENT "R\"page(@page@)page\"" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/io/playback.html)
+  set_property(SOURCE src/io/playback.cpp PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
   target_link_libraries(vrecon_io PUBLIC vrecon::core PRIVATE
     assimp::assimp opencv_core opencv_imgcodecs opencv_imgproc opencv_objdetect pugixml::pugixml realsense2::realsense2
-    yaml-cpp::yaml-cpp ${avformat_LIBRARY} ${avcodec_LIBRARY} ${avutil_LIBRARY} ${lz4_LIBRARY})
+    yaml-cpp::yaml-cpp vrecon_codecs)
 
   vrecon_library(rays surface/ray_scene.cpp)
   target_link_libraries(vrecon_rays PUBLIC vrecon::core PRIVATE embree)
@@ -107,7 +103,6 @@ if(NOT VRECON_GPU_TARGETS_ONLY)
     # CGAL's own CMake package would change the whole project's compiler flags; its headers are all that is needed.
     find_path(CGAL_INCLUDE_DIR CGAL/version.h REQUIRED)
     find_path(HEALPIX_INCLUDE_DIR healpix_cxx/healpix_base.h REQUIRED)
-    find_library(HEALPIX_LIBRARY healpix_cxx REQUIRED)
     vrecon_library(specular
       specular/calibration.cpp specular/contours.cpp specular/depth_search.cpp specular/environment.cpp
       specular/frontier.cpp specular/hull.cpp specular/job.cpp specular/likelihood.cpp specular/mesh_care.cpp
@@ -115,18 +110,23 @@ if(NOT VRECON_GPU_TARGETS_ONLY)
       specular/photo_refinement.cpp specular/photometry.cpp specular/reconstruct.cpp specular/remeshing.cpp
       specular/rerender.cpp specular/scene.cpp specular/surface_fit.cpp specular/wishes.cpp)
     target_include_directories(vrecon_specular SYSTEM PRIVATE ${CGAL_INCLUDE_DIR} ${HEALPIX_INCLUDE_DIR})
-    target_link_libraries(vrecon_specular PUBLIC vrecon::io vrecon::rays PRIVATE hwy::hwy ${HEALPIX_LIBRARY})
-    target_compile_definitions(vrecon_specular PRIVATE CGAL_DISABLE_GMP VRECON_VERSION="${PROJECT_VERSION}")
+    target_link_libraries(vrecon_specular PUBLIC vrecon::io vrecon::rays PRIVATE hwy::hwy vrecon_healpix)
+    target_compile_definitions(vrecon_specular PRIVATE CGAL_DISABLE_GMP)
+    set_property(SOURCE src/specular/job.cpp PROPERTY COMPILE_DEFINITIONS VRECON_VERSION="${PROJECT_VERSION}")
   endif()
 
-  vrecon_library(vrecon fuse.cpp run_report.cpp)
-  target_link_libraries(vrecon_vrecon PUBLIC vrecon::implicit vrecon::io)
+  vrecon_library(vrecon run/fuse.cpp run/ledger.cpp run/output_folder.cpp run/record.cpp run/report.cpp)
+  target_link_libraries(vrecon_vrecon PUBLIC vrecon::implicit vrecon::io PRIVATE Threads::Threads)
   target_compile_definitions(vrecon_vrecon PRIVATE VRECON_VERSION="${PROJECT_VERSION}")
 
   add_subdirectory(cli)
   add_subdirectory(benchmarks)
 endif()
 
+include(cmake/install.cmake)
+if(VRECON_PYTHON)
+  add_subdirectory(python)
+endif()
 if(VRECON_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <memory>
+#include <vrecon/core/names.hpp>
 #include <vrecon/core/progress.hpp>
 
 /// What all of vrecon's programs share.
@@ -27,6 +28,12 @@ CLI::Option* add_choice(CLI::App& app, const std::string& name, T& value,
   return app.add_option_function<std::string>(name, choose, help)
       ->check(CLI::IsMember(choices))
       ->default_str(choices[0].first);
+}
+
+template <class T, std::size_t Count>
+CLI::Option* add_choice(CLI::App& app, const std::string& name, T& value, const Names<T, Count>& names,
+                        const std::string& help) {
+  return add_choice(app, name, value, {names.begin(), names.end()}, help);
 }
 
 /// Draws on stderr if that is a terminal, and otherwise does nothing.

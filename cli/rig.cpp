@@ -52,7 +52,7 @@ int calibrate(Arguments arguments) {
   for (const std::string& warning : source->warnings()) cli::note("warning: " + warning);
   if (!result.found_floor) cli::note("warning: no camera sees the floor, so y = 0 is the height that they look at");
   cli::note(fmt::format("Calibrated from the {}; the cameras agree on it within {:.1f} mm.",
-                        result.target == CalibrationTarget::kBoard ? "board" : "person", 1000 * result.gap_m));
+                        name_of(result.target, kTargetNames), 1000 * result.gap_m));
   return 0;
 }
 
@@ -102,10 +102,7 @@ int main(int argc, char** argv) {
         add_capture_command(app, "calibrate", "Finds the poses, from a board or a person who turns", arguments);
     calibrating->add_option("--print-board", arguments.board, "Only draw the board, into this .png")
         ->excludes("CAPTURE");
-    cli::add_choice(*calibrating, "--target", arguments.target,
-                    {{"auto", CalibrationTarget::kAuto},
-                     {"board", CalibrationTarget::kBoard},
-                     {"person", CalibrationTarget::kPerson}},
+    cli::add_choice(*calibrating, "--target", arguments.target, kTargetNames,
                     "auto is the board if any camera sees it");
     for (CLI::App* command : {importing, calibrating})
       command->add_option("-o,--out", arguments.out, "Write the rig.json here instead of printing it");

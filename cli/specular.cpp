@@ -21,8 +21,7 @@ int main(int argc, char** argv) {
     app.add_option("CAPTURE", capture, "A folder with sparse/ or transforms.json, images/, masks/ and panorama.hdr")
         ->required();
     app.add_option("-o,--out", out, "The .ply file; a report and a picture are written beside it")->required();
-    cli::add_choice(app, "--method", options.reconstruction.method,
-                    {specular::kMethodNames.begin(), specular::kMethodNames.end()},
+    cli::add_choice(app, "--method", options.reconstruction.method, specular::kMethodNames,
                     "paper follows Godard et al.; hull uses the masks alone");
     app.add_option("--panorama", options.panorama_file, "Use this .hdr or .exr file instead of the capture's");
     cli::add_threads_option(app);

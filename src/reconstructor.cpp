@@ -7,6 +7,7 @@
 #include <vrecon/implicit/geonet.hpp>
 #include <vrecon/reconstructor.hpp>
 #include <vrecon/sensor/intake.hpp>
+#include <vrecon/surface/baking.hpp>
 #include <vrecon/surface/cleanup.hpp>
 #include <vrecon/surface/coloring.hpp>
 #include <vrecon/surface/marching_cubes.hpp>
@@ -23,12 +24,12 @@ struct HeldFrame : TrackableFrame {
 };
 using Window = SlidingWindow<HeldFrame>;
 
-Window make_window(const ReconstructorOptions& options) {
+}  // namespace
+
+WindowReach window_reach(const ReconstructorOptions& options) {
   const int ahead = options.look_ahead ? options.window / 2 : 0;
   return {options.window - 1 - ahead, ahead};
 }
-
-}  // namespace
 
 void validate(const ReconstructorOptions& options) {
   if (options.window < 1 || options.window > kMaxWindow || options.window % 2 == 0) {
@@ -37,6 +38,12 @@ void validate(const ReconstructorOptions& options) {
   if (!(options.voxel_m > 0.000999f && options.voxel_m < 0.020001f)) {
     throw Error("the voxel size is {:g} mm; expected 1 to 20", 1000 * options.voxel_m);
   }
+  if (options.faces && *options.faces < kLeastFaces)
+    throw Error("the number of faces is {}; expected at least {}", *options.faces, kLeastFaces);
+  if (options.texture_px && (*options.texture_px < kLeastTexturePx || *options.texture_px > kMostTexturePx)) {
+    throw Error("the texture is {} pixels a side; expected {} to {}", *options.texture_px, kLeastTexturePx,
+                kMostTexturePx);
+  }
   if (options.device == Device::kCuda)
     throw Error("the device is cuda, but vrecon computes on the CPU only; expected cpu or auto");
 }
@@ -44,9 +51,11 @@ void validate(const ReconstructorOptions& options) {
 class Reconstructor::Pipeline {
  public:
   Pipeline(const Rig& rig, const ReconstructorOptions& options)
-      : options_(options), intake_(rig, options.stage), window_(make_window(options)) {
-    if (options.surface == SurfaceMethod::kNetwork) geonet_.emplace(find_weights(kGeoNetFile, options.weights_folder));
-    if (options.color == ColorMethod::kNetwork) colornet_.emplace(find_weights(kColorNetFile, options.weights_folder));
+      : options_(options),
+        intake_(rig, options.stage),
+        window_(window_reach(options).back, window_reach(options).ahead) {
+    if (options.surface == SurfaceMethod::kNetwork) geonet_.emplace(load_weights(kGeoNetFile, options.weights_folder));
+    if (options.color == ColorMethod::kNetwork) colornet_.emplace(load_weights(kColorNetFile, options.weights_folder));
   }
 
   Survey survey(FrameSource& source) {
@@ -54,7 +63,7 @@ class Reconstructor::Pipeline {
     return intake_.survey(sample_depth(source, kFrames), options_.refine_poses);
   }
 
-  std::vector<FrameResult> push(const FrameSet& frame) {
+  std::vector<FrameResult> push(FrameSet& frame) {
     const Stopwatch clock;
     HeldFrame& held = window_.blank();
     Findings findings;
@@ -67,7 +76,7 @@ class Reconstructor::Pipeline {
     held.context = frame.context;
     if (options_.window > 1) held.build_surfaces();
     held.photos.resize(frame.views.size());
-    for (std::size_t c = 0; c < frame.views.size(); ++c) held.photos[c] = frame.views[c].color;
+    for (std::size_t c = 0; c < frame.views.size(); ++c) held.photos[c] = std::move(frame.views[c].color);
     held.result = {.number = frame.number,
                    .warnings = findings.warnings,
                    .times = {{"prepare_depth", clock.seconds()}},
@@ -91,6 +100,7 @@ class Reconstructor::Pipeline {
       reconstruct(turn, result);
     } catch (const FrameError& error) {
       result.error = error.what();
+      result.mesh = {};
     }
   }
 
@@ -135,13 +145,34 @@ class Reconstructor::Pipeline {
     if (geonet_) smooth(mesh, adjacency);
     finish("clean_up");
     take_glimpses(mesh, options_.voxel_m, intake_.upright_rig(), maps, turn.current->photos, glimpses_);
+    const std::vector<Vec3> gains = glimpses_.empty() ? std::vector<Vec3>() : balance_photos(glimpses_);
     if (!glimpses_.empty()) mesh.colors = color(adjacency);
-    for (Vec3& vertex : mesh.vertices) vertex = intake_.world_from_upright() * vertex;
     finish("color");
+    if (options_.faces || options_.texture_px) {
+      Simplified fewer = simplify(mesh, options_.faces.value_or(std::numeric_limits<int>::max()));
+      finish("simplify");
+      if (options_.texture_px && !glimpses_.empty()) {
+        result.texture = bake_texture(fewer, mesh, baking_photos(*turn.current, gains), *options_.texture_px);
+        finish("bake_texture");
+      } else if (options_.texture_px) {
+        result.warnings.emplace_back("no texture: no camera has a colour image");
+      }
+      mesh = std::move(fewer.mesh);
+    }
+    for (Vec3& vertex : mesh.vertices) vertex = intake_.world_from_upright() * vertex;
+  }
+
+  std::vector<BakingPhoto> baking_photos(const HeldFrame& frame, std::span<const Vec3> gains) const {
+    std::vector<BakingPhoto> photos;
+    for (const DepthMap& map : frame.maps) {
+      if (frame.photos[map.camera].empty()) continue;
+      photos.push_back({intake_.upright_rig().cameras[map.camera].color_viewpoint(), &frame.photos[map.camera],
+                        glimpses_[photos.size()], gains[photos.size()]});
+    }
+    return photos;
   }
 
   std::vector<Rgb> color(const Adjacency& adjacency) {
-    balance_photos(glimpses_);
     const std::vector<Vec3> blended = blend_photos(glimpses_, adjacency);
     if (colornet_) return colornet_->infer(glimpses_, blended);
     std::vector<Rgb> colors(blended.size());
@@ -169,7 +200,7 @@ Reconstructor::Reconstructor(Reconstructor&&) noexcept = default;
 Reconstructor& Reconstructor::operator=(Reconstructor&&) noexcept = default;
 
 Survey Reconstructor::survey(FrameSource& source) { return pipeline_->survey(source); }
-std::vector<FrameResult> Reconstructor::push(const FrameSet& frame) { return pipeline_->push(frame); }
+std::vector<FrameResult> Reconstructor::push(FrameSet frame) { return pipeline_->push(frame); }
 std::vector<FrameResult> Reconstructor::flush() { return pipeline_->flush(); }
 
 }  // namespace vrecon

@@ -18,30 +18,36 @@ endfunction()
 
 vrecon_tests(core_tests
   SOURCES core/core_test.cpp fusion/fusion_test.cpp metrics/metrics_test.cpp sensor/depth_test.cpp sensor/rig_test.cpp
-          sensor/stage_test.cpp surface/coloring_test.cpp surface/meshing_test.cpp
+          sensor/stage_test.cpp surface/coloring_test.cpp surface/meshing_test.cpp surface/simplify_test.cpp
   LIBRARIES hwy::hwy)
 vrecon_tests(network_tests
   SOURCES implicit/encoding_test.cpp implicit/networks_test.cpp reconstructor_test.cpp train/training_test.cpp
-  LIBRARIES vrecon::train hwy::hwy torch_cpu)
+  LIBRARIES vrecon::train hwy::hwy vrecon_torch)
 
 if(NOT VRECON_GPU_TARGETS_ONLY)
   vrecon_tests(file_tests
     SOURCES io/formats_test.cpp io/fuzz_test.cpp io/import_test.cpp io/photos_test.cpp io/recordings_test.cpp
             support/recordings.cpp synth/simulator_test.cpp
     LIBRARIES vrecon::synth nlohmann_json::nlohmann_json realsense2::realsense2)
-  set(subjects fuse bad_input rigs tools)
+  set(subjects programs/test_bad_input programs/test_export programs/test_fuse programs/test_long_takes
+               programs/test_playback programs/test_rigs programs/test_tools)
   if(VRECON_SPECULAR)
     vrecon_tests(specular_tests
       SOURCES specular/likelihood_test.cpp specular/mesh_care_test.cpp specular/reconstruct_test.cpp
       LIBRARIES vrecon::specular vrecon::synth hwy::hwy)
-    list(APPEND subjects specular)
+    list(APPEND subjects programs/test_specular)
+  endif()
+  if(VRECON_PYTHON)
+    list(APPEND subjects python/test_arrays python/test_distributed python/test_jobs)
+  endif()
+  if(VRECON_PYTHON AND VRECON_SPECULAR)
+    list(APPEND subjects packaging/test_docs packaging/test_install)
   endif()
 
   find_package(Python REQUIRED COMPONENTS Interpreter)
   foreach(subject IN LISTS subjects)
-    add_test(NAME programs_${subject}
-             COMMAND Python::Interpreter -m pytest -q -rs ${CMAKE_CURRENT_SOURCE_DIR}/programs/test_${subject}.py)
-    set_tests_properties(programs_${subject} PROPERTIES
-                         ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+    add_test(NAME ${subject} COMMAND Python::Interpreter -m pytest -q -rs ${CMAKE_CURRENT_SOURCE_DIR}/${subject}.py)
+    set_tests_properties(${subject} PROPERTIES ENVIRONMENT_MODIFICATION
+      "PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY};PYTHONPATH=set:${PROJECT_BINARY_DIR}/python")
   endforeach()
 endif()

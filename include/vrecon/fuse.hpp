@@ -1,27 +1,55 @@
 #pragma once
 
 #include <vrecon/core/progress.hpp>
+#include <vrecon/io/capture.hpp>
 #include <vrecon/io/still_sequence.hpp>
 #include <vrecon/reconstructor.hpp>
 
+/// A capture in, a folder of meshes out. Link vrecon::vrecon.
+///
+///     const FuseSummary summary = fuse({.capture = {"capture"}, .output = {.format = MeshFormat::kGlb}}, "out");
 namespace vrecon {
+
+enum class MeshFormat : std::uint8_t { kPly, kObj, kGlb, kUsd };
+
+inline constexpr Names<MeshFormat, 4> kMeshFormatNames = {
+    {{"ply", MeshFormat::kPly}, {"obj", MeshFormat::kObj}, {"glb", MeshFormat::kGlb}, {"usd", MeshFormat::kUsd}}};
+
+struct OutputOptions {
+  MeshFormat format = MeshFormat::kPly;
+
+  /// Keep the frames that the folder already has. It is an Error if they are of another capture or other options.
+  bool resume = false;
+};
 
 struct FuseSummary {
   std::int64_t frames = 0, meshes = 0;
   double seconds = 0;
   std::vector<std::string> warnings;  ///< Each once, with the frames that it concerns.
   std::vector<std::string> errors;    ///< One for each frame that had to be skipped.
+  std::int64_t kept = 0;              ///< Of the frames, those that a resumed run found done.
 };
 
-/// Reconstructs every frame of `source` into the folder `out`: NNNNNN.ply, report.json and preview.png
+/// Reconstructs every frame of `source` into the folder `out`: the meshes, report.json, preview.png and index.html
 /// (docs/programs.md). The next frame is read, and the last one written, while one is computed.
-/// It replaces only files that vrecon wrote, and throws before it starts if another is in the way.
+/// Calls with the same capture and options, even on several machines at once, add to one result. Any other result is
+/// first moved into a subfolder. It throws before it starts if a file that vrecon did not write is in the way.
 FuseSummary fuse(FrameSource& source, const Path& out, const ReconstructorOptions& options = {},
-                 const Progress& progress = {});
+                 const Progress& progress = {}, const OutputOptions& output = {});
 
-/// Fuses all shots of a still scene into one open mesh, named after the first, with the same report and preview.
-/// Of the options it takes the voxel size; the surface must be SurfaceMethod::kTsdf.
+/// Fuses all shots of a still scene into one open mesh, named after the first. Of the options it takes the voxel size
+/// and the number of faces; the surface must be SurfaceMethod::kTsdf.
 FuseSummary fuse(const StillSequence& sequence, const Path& out, const ReconstructorOptions& options,
-                 const Progress& progress = {});
+                 const Progress& progress = {}, const OutputOptions& output = {});
+
+/// All that vrecon-fuse is told.
+struct FuseJob {
+  std::vector<Path> capture;     ///< What open_capture takes, or a still scene.
+  std::vector<Path> background;  ///< Optional: a capture of the empty room.
+  OpenOptions reading;
+  ReconstructorOptions reconstruction;
+  OutputOptions output;
+};
+FuseSummary fuse(const FuseJob& job, const Path& out, const Progress& progress = {});
 
 }  // namespace vrecon

@@ -3,7 +3,9 @@
 #include <memory>
 #include <vrecon/core/files.hpp>
 #include <vrecon/core/mesh.hpp>
+#include <vrecon/core/names.hpp>
 #include <vrecon/sensor/intake.hpp>
+#include <vrecon/surface/texture.hpp>
 
 namespace vrecon {
 
@@ -19,6 +21,13 @@ enum class ColorMethod : std::uint8_t {
 
 enum class Device : std::uint8_t { kAuto, kCpu, kCuda };
 
+inline constexpr Names<SurfaceMethod, 2> kSurfaceNames = {
+    {{"network", SurfaceMethod::kNetwork}, {"tsdf", SurfaceMethod::kTsdf}}};
+inline constexpr Names<ColorMethod, 2> kColorNames = {
+    {{"network", ColorMethod::kNetwork}, {"blend", ColorMethod::kBlend}}};
+inline constexpr Names<Device, 3> kDeviceNames = {
+    {{"auto", Device::kAuto}, {"cpu", Device::kCpu}, {"cuda", Device::kCuda}}};
+
 struct ReconstructorOptions {
   int window = 3;  ///< Frames that are fused into each mesh: 1, 3, 5 or 7.
 
@@ -33,10 +42,18 @@ struct ReconstructorOptions {
   std::optional<Path> weights_folder;  ///< Its networks replace those that come with vrecon.
   StageOptions stage;                  ///< For frames without masks.
   bool refine_poses = true;            ///< In Reconstructor::survey.
+  std::optional<int> faces;            ///< Each mesh is simplified to at most this many.
+  std::optional<int> texture_px;       ///< The side of a texture that is baked from the photos, from 256 to 8192.
 };
 
 /// Throws an Error that names an option that is out of range.
 void validate(const ReconstructorOptions& options);
+
+/// How many frame numbers a mesh draws on, before and after its own.
+struct WindowReach {
+  int back = 0, ahead = 0;
+};
+WindowReach window_reach(const ReconstructorOptions& options);
 
 struct StageTime {
   std::string stage;
@@ -53,6 +70,8 @@ struct FrameResult {
 
   /// For each camera: the median distance from its surface to the others', where they see the same part.
   std::vector<std::optional<float>> disagreement_m;
+
+  Texture texture;  ///< Empty unless one was asked for, and the frame has a photo.
 };
 
 /// Frames in, meshes out. It computes on the threads that set_thread_count gave the calling thread.
@@ -73,8 +92,9 @@ class Reconstructor {
   Survey survey(FrameSource& source);
 
   /// Returns the results that have become ready, in order.
+  /// The photos are kept until the frame's turn, so moving the frame in saves a copy.
   /// Frame numbers must rise. Throws an Error if the frame does not fit the rig, or shows that the rig is wrong.
-  std::vector<FrameResult> push(const FrameSet& frame);
+  std::vector<FrameResult> push(FrameSet frame);
 
   /// Returns the results that are still held back. Call it after the last frame; a new take may follow.
   std::vector<FrameResult> flush();

@@ -7,7 +7,13 @@
 #include <vrecon/core/files.hpp>
 
 namespace vrecon {
+namespace {
+
 namespace fs = std::filesystem;
+
+constexpr std::string_view kTemporary = ".vrecon-tmp";
+
+}  // namespace
 
 std::string read_file(const Path& path, std::uintmax_t limit_bytes) {
   std::error_code status;
@@ -31,7 +37,13 @@ Path temporary_name(const Path& path) {
   std::error_code status;
   if (path.has_parent_path()) fs::create_directories(path.parent_path(), status);
   if (status) throw Error("cannot create the folder {}: {}", path.parent_path().string(), status.message());
-  return path.parent_path() / fmt::format(".{}.{:08x}.tmp", path.filename().string(), std::random_device()());
+  return path.parent_path() / fmt::format(".{}.{:08x}{}", path.filename().string(), std::random_device()(), kTemporary);
+}
+
+std::optional<Path> target_of_temporary(const Path& temporary) {
+  const std::string name = temporary.stem().stem().string();
+  if (temporary.extension() != kTemporary || !name.starts_with('.')) return std::nullopt;
+  return temporary.parent_path() / name.substr(1);
 }
 
 void write_file(const Path& path, std::string_view bytes) {

@@ -7,20 +7,21 @@ namespace vrecon {
 static_assert(std::endian::native == std::endian::little,
               "safetensors and binary PLY are written from memory as it is");
 
-TensorFile TensorFile::read(const Path& path) {
-  const std::string bytes = read_file(path);
+TensorFile TensorFile::read(const Path& path) { return parse(read_file(path), path.string()); }
+
+TensorFile TensorFile::parse(std::string_view bytes, const std::string& source) {
   const auto damaged = [&](std::string_view why) {
-    return Error("{} is not a whole safetensors file: {}", path.string(), why);
+    return Error("{} is not a whole safetensors file: {}", source, why);
   };
   std::uint64_t header_size = 0;
   if (bytes.size() < sizeof header_size) throw damaged("it has no header");
   std::memcpy(&header_size, bytes.data(), sizeof header_size);
-  const std::string_view rest = std::string_view(bytes).substr(sizeof header_size);
+  const std::string_view rest = bytes.substr(sizeof header_size);
   if (header_size > rest.size()) throw damaged("its header is cut off");
   const std::string_view data = rest.substr(header_size);
 
   TensorFile file;
-  file.source_ = path.string();
+  file.source_ = source;
   try {
     const auto header = nlohmann::json::parse(rest.substr(0, header_size));
     for (const auto& [name, item] : header.items()) {

@@ -74,9 +74,7 @@ void ColorNetModule::correct(const float* features, int photos, std::span<Vec3> 
   }
 }
 
-ColorNet::ColorNet(const Path& weights_file) : module_(std::make_shared<ColorNetModule>()) {
-  module_->load(weights_file);
-}
+ColorNet::ColorNet(const TensorFile& weights) : module_(std::make_shared<ColorNetModule>()) { module_->load(weights); }
 
 std::vector<Rgb> ColorNet::infer(const Glimpses& glimpses, std::span<const Vec3> blended) const {
   constexpr std::int64_t kBatch = ColorNetModule::kMostVertices;

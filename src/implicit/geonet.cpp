@@ -111,7 +111,7 @@ void GeoNetModule::decode(const Observation& observation, const at::Tensor& cell
   }
 }
 
-GeoNet::GeoNet(const Path& weights_file) : module_(std::make_shared<GeoNetModule>()) { module_->load(weights_file); }
+GeoNet::GeoNet(const TensorFile& weights) : module_(std::make_shared<GeoNetModule>()) { module_->load(weights); }
 
 Field GeoNet::infer(const Observation& observation) const {
   const at::NoGradGuard no_gradients;

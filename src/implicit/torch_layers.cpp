@@ -153,8 +153,7 @@ std::vector<at::Tensor> Module::tensors() const {
   return all;
 }
 
-void Module::load(const Path& file) const {
-  const TensorFile tensors = TensorFile::read(file);
+void Module::load(const TensorFile& tensors) const {
   tensors.expect_format(format_);
   restore(parameters_, tensors);
 }

@@ -40,7 +40,7 @@ class Module {
  public:
   const Parameters& parameters() const { return parameters_; }
   std::vector<at::Tensor> tensors() const;  ///< In the order of the parameters.
-  void load(const Path& file) const;
+  void load(const TensorFile& tensors) const;
   void save(const Path& file) const;
 
  protected:

@@ -1,15 +1,25 @@
-#include <vrecon/core/error.hpp>
 #include <vrecon/implicit/weights.hpp>
+
+// The weights are part of the library, so that a program which links it can be moved anywhere.
+#define VRECON_EMBED(name)                                                                    \
+  asm(".pushsection .rodata\nvrecon_" #name "_begin: .incbin \"" VRECON_DATA_FOLDER "/" #name \
+      ".safetensors\"\n"                                                                      \
+      "vrecon_" #name "_end:\n.popsection");                                                  \
+  extern "C" __attribute__((visibility("hidden"))) const char vrecon_##name##_begin, vrecon_##name##_end
+VRECON_EMBED(geonet);
+VRECON_EMBED(colornet);
 
 namespace vrecon {
 
-Path find_weights(const char* name, const std::optional<Path>& folder) {
+TensorFile load_weights(std::string_view name, const std::optional<Path>& folder) {
   using std::filesystem::exists;
-  if (folder && exists(*folder / name)) return *folder / name;
+  if (folder && exists(*folder / name)) return TensorFile::read(*folder / name);
   if (folder && !exists(*folder / kGeoNetFile) && !exists(*folder / kColorNetFile)) {
     throw Error("{} holds no weights; expected a folder with {} or {}", folder->string(), kGeoNetFile, kColorNetFile);
   }
-  return Path(VRECON_DATA_FOLDER) / name;
+  if (name == kGeoNetFile) return TensorFile::parse({&vrecon_geonet_begin, &vrecon_geonet_end}, kGeoNetFile);
+  if (name == kColorNetFile) return TensorFile::parse({&vrecon_colornet_begin, &vrecon_colornet_end}, kColorNetFile);
+  throw Error("vrecon has no weights named {}; expected {} or {}", name, kGeoNetFile, kColorNetFile);
 }
 
 }  // namespace vrecon

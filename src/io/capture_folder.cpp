@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <charconv>
 #include <set>
+#include <vrecon/core/digest.hpp>
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/io/capture_folder.hpp>
@@ -103,6 +104,7 @@ CaptureFolder::CaptureFolder(const Path& folder, Rig rig, const FrameRange& fram
 std::optional<FrameSet> CaptureFolder::next() {
   while (next_ < all_numbers_.size()) {
     const std::int64_t number = all_numbers_[next_++];
+    if (frames_.contains(number) && unneeded_ && unneeded_(number)) continue;
     if (frames_.contains(number)) return read(number);
     if (!given_.contains(number)) continue;
     try {
@@ -129,6 +131,21 @@ void CaptureFolder::sample(int count, bool with_color, const Visitor& visit) {
       if (!frame.views.empty()) visit(std::move(frame));
     }
   }
+}
+
+std::uint64_t CaptureFolder::stamp(std::int64_t number) const {
+  Digest digest;
+  for (const CameraFiles& camera : files_) {
+    for (const Files* files : {&camera.depth, &camera.mask, &camera.color}) {
+      const auto file = files->find(number);
+      try {
+        digest.add(file == files->end() ? std::string() : read_file(file->second, kMaxImageFileBytes));
+      } catch (const Error& error) {
+        digest.add(std::string_view(error.what()));  // It is reported when the frame is read.
+      }
+    }
+  }
+  return digest.value();
 }
 
 FrameSet CaptureFolder::read(std::int64_t number, bool with_color) const {

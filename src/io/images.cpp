@@ -9,7 +9,6 @@
 namespace vrecon {
 namespace {
 
-constexpr std::uintmax_t kMaxFileBytes = std::uintmax_t{512} << 20U;
 constexpr float kBrightest = 1e12f;  // Stands in for infinity, which a sun becomes in half floats.
 
 cv::Size2l claimed_hdr_size(std::string_view header) {
@@ -105,7 +104,7 @@ cv::Mat alpha_of(const cv::Mat& image) {
 
 /// A mask's alpha channel, or without one its brightest channel.
 cv::Mat read_opacity(const Path& path) {
-  const cv::Mat image = decode(read_file(path, kMaxFileBytes), path, cv::IMREAD_UNCHANGED);
+  const cv::Mat image = decode(read_file(path, kMaxImageFileBytes), path, cv::IMREAD_UNCHANGED);
   if (cv::Mat alpha = alpha_of(image); !alpha.empty()) return alpha;
   std::vector<cv::Mat> channels;
   cv::split(image, channels);
@@ -127,7 +126,7 @@ void convert_pixels(const cv::Mat& stored, Image<Vec3>& color, const Convert& co
 }  // namespace
 
 Image<std::uint16_t> read_depth(const Path& path) {
-  const cv::Mat image = decode(read_file(path, kMaxFileBytes), path, cv::IMREAD_UNCHANGED);
+  const cv::Mat image = decode(read_file(path, kMaxImageFileBytes), path, cv::IMREAD_UNCHANGED);
   if (image.type() != CV_16UC1) {
     throw Error(
         "{} is {}-bit with {} channel(s); expected the sensor's own depth as a 16-bit PNG with 1 channel "
@@ -141,7 +140,7 @@ Image<Rgb> decode_color(std::string_view bytes, const Path& name) {
   return to_image<Rgb>(decode(bytes, name, cv::IMREAD_COLOR_RGB | cv::IMREAD_IGNORE_ORIENTATION));
 }
 
-Image<Rgb> read_color(const Path& path) { return decode_color(read_file(path, kMaxFileBytes), path); }
+Image<Rgb> read_color(const Path& path) { return decode_color(read_file(path, kMaxImageFileBytes), path); }
 
 Image<std::uint8_t> read_mask(const Path& path) { return to_image<std::uint8_t>(read_opacity(path) != 0); }
 
@@ -151,11 +150,11 @@ Image<std::uint8_t> read_matte(const Path& path) {
 }
 
 bool has_transparency(const Path& path) {
-  return !alpha_of(decode(read_file(path, kMaxFileBytes), path, cv::IMREAD_UNCHANGED)).empty();
+  return !alpha_of(decode(read_file(path, kMaxImageFileBytes), path, cv::IMREAD_UNCHANGED)).empty();
 }
 
 LinearImage read_linear(const Path& path) {
-  const cv::Mat stored = decode(read_file(path, kMaxFileBytes), path, cv::IMREAD_UNCHANGED);
+  const cv::Mat stored = decode(read_file(path, kMaxImageFileBytes), path, cv::IMREAD_UNCHANGED);
   LinearImage image{Image<Vec3>(stored.cols, stored.rows)};
   if (stored.depth() == CV_32F) {
     convert_pixels<float>(stored, image.color, [](float x) { return std::isnan(x) ? 0 : clamp(x, 0, kBrightest); });

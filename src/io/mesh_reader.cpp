@@ -3,6 +3,7 @@
 
 #include <assimp/Importer.hpp>
 #include <vrecon/core/error.hpp>
+#include <vrecon/core/light.hpp>
 #include <vrecon/io/mesh_file.hpp>
 
 namespace vrecon {
@@ -18,6 +19,7 @@ Mesh read_mesh(const Path& path) {
       path.string(), aiProcess_ValidateDataStructure | aiProcess_Triangulate | aiProcess_PreTransformVertices);
   if (scene == nullptr) throw Error("cannot read the mesh {}: {}", path.string(), importer.GetErrorString());
 
+  const bool linear = extension_of(path).starts_with(".gl");  // As glTF's vertex colours are.
   Mesh mesh;
   for (const aiMesh* source : std::span(scene->mMeshes, scene->mNumMeshes)) {
     Mesh part;
@@ -27,7 +29,7 @@ Mesh read_mesh(const Path& path) {
     }
     if (source->HasVertexColors(0)) {
       for (const aiColor4D& c : std::span(source->mColors[0], source->mNumVertices))
-        part.colors.push_back(to_rgb(255 * Vec3(c.r, c.g, c.b)));
+        part.colors.push_back(linear ? srgb_from_linear({c.r, c.g, c.b}) : to_rgb(255 * Vec3(c.r, c.g, c.b)));
     }
     for (const aiFace& face : std::span(source->mFaces, source->mNumFaces)) {
       if (face.mNumIndices == 3)

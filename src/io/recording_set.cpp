@@ -146,6 +146,10 @@ std::optional<FrameSet> RecordingSet::next() {
   std::vector<std::optional<std::int64_t>> numbers;
   while (const std::optional<std::int64_t> number = next_number(numbers)) {
     if (*number >= given_.end) break;
+    if (frames_.contains(*number) && unneeded_ && unneeded_(*number)) {
+      least_ = *number + 1;
+      continue;
+    }
     if (frames_.contains(*number)) return take(*number, numbers, true);
     try {
       return FrameSet{*number, take(*number, numbers, true).views, true};

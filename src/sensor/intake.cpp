@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <vrecon/core/digest.hpp>
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/sensor/alignment.hpp>
@@ -68,11 +69,18 @@ void Intake::set_upright() {
 
 Survey Intake::survey(std::vector<FrameSet> frames, bool correct_poses) {
   Survey found{std::vector<float>(rig_.cameras.size())};
-  for (const FrameSet& frame : frames) validate(frame, rig_);
+  for (const FrameSet& frame : frames) {
+    validate(frame, rig_);
+    Digest digest;
+    for (const View& view : frame.views) digest.add(view.depth.pixels).add(view.mask.pixels);
+    found.frames[frame.number] = digest.value();
+  }
+  Digest outcome;
   if (std::ranges::any_of(frames, lacks_masks)) {
     const Stage& stage = stage_.emplace(rig_, frames, stage_options_);
     if (const std::optional<Plane>& floor = stage.floor(); floor && !rig_.up) rig_.up = floor->normal();
     found.warnings = describe_furniture(stage);
+    for (const auto& [number, digest] : found.frames) outcome.add(std::array{digest});
   } else if (!frames.empty() && (stage_options_.bounds_m || !stage_options_.empty_room.empty())) {
     throw Error(
         "bounds and an empty room serve to find the subjects, but this capture has masks; expected one or the other");
@@ -87,11 +95,30 @@ Survey Intake::survey(std::vector<FrameSet> frames, bool correct_poses) {
     if (stage_) stage_->set_poses(rig_);
   }
   set_upright();
+  found.up = up_direction(rig_);
+  found.outcome = outcome.add(found.corrections_m).value();
+  surveyed_ = std::move(frames);
   return found;
+}
+
+/// Lets the survey's frames prove what they can, so that a range of frames is not refused where a whole run goes on.
+void Intake::consult_survey() {
+  std::vector<DepthMap> maps;
+  for (FrameSet& frame : std::exchange(surveyed_, {})) {
+    if (stage_) stage_->find_subjects(frame);
+    prepare_views(frame, upright_, maps);
+    for (const DepthMap& map : maps) {
+      if (!implausible_depth(frame.views[map.camera], rig_.cameras[map.camera])) depth_proven_[map.camera] = true;
+    }
+    const Alignment alignment = check_alignment(maps, rig_);
+    if (alignment.misfit) continue;
+    for (const int camera : alignment.compared) pose_proven_[camera] = true;
+  }
 }
 
 Findings Intake::prepare(const FrameSet& given, std::vector<DepthMap>& maps) {
   validate(given, rig_);
+  if (given.number == 0) surveyed_.clear();  // They only stand in for the frames before a range.
   Findings findings;
   if (lacks_masks(given)) {
     if (!stage_) findings.warnings = describe_furniture(stage_.emplace(rig_, std::span(&given, 1), stage_options_));
@@ -103,6 +130,7 @@ Findings Intake::prepare(const FrameSet& given, std::vector<DepthMap>& maps) {
   for (int c = 0; c < count; ++c) {
     const std::string& name = rig_.cameras[c].name;
     if (const std::optional<std::string> doubt = implausible_depth(given.views[c], rig_.cameras[c])) {
+      consult_survey();
       if (!depth_proven_[c]) throw Error("{}", *doubt);
       findings.warnings.push_back(*doubt);
     } else if (steps[c] == Emptied::kNo) {
@@ -128,10 +156,12 @@ Findings Intake::prepare(const FrameSet& given, std::vector<DepthMap>& maps) {
 void Intake::check_fit(std::span<const DepthMap> maps, Findings& findings) {
   const Alignment alignment = check_alignment(maps, rig_);
   if (alignment.misfit) {
+    consult_survey();
     if (!std::ranges::all_of(alignment.compared, [&](int camera) { return pose_proven_[camera]; })) {
       throw Error("{}", *alignment.misfit);
     }
-    findings.warnings.emplace_back("the cameras' views do not fit together, as they did earlier (did one move?)");
+    findings.warnings.emplace_back(
+        "the cameras' views do not fit together, as they do in other frames (did one move?)");
   } else {
     for (const int camera : alignment.compared) pose_proven_[camera] = true;
   }

@@ -57,7 +57,7 @@ std::string report_of(const JobSummary& summary, const PhotoFolder& capture, Met
   const Result& result = summary.result;
   Json report = {{"format", "vrecon-specular-report-1"},
                  {"vrecon", VRECON_VERSION},
-                 {"method", std::ranges::find(kMethodNames, method, &MethodName::second)->first},
+                 {"method", name_of(method, kMethodNames)},
                  {"seconds", rounded(summary.seconds)},
                  {"vertices", result.mesh.vertices.size()},
                  {"faces", result.mesh.faces.size()},
@@ -81,7 +81,7 @@ JobSummary reconstruct_folder(const Path& capture, const Path& out_ply, const Jo
   const Path picture = Path(out_ply).replace_extension(".comparison.png");
   const bool own_report = file_starts_with(report, "{\n \"format\": \"vrecon-specular-report-");
   for (const auto& [file, own] :
-       {std::pair{out_ply, is_own_ply(out_ply)}, {report, own_report}, {picture, own_report}}) {
+       {std::pair{out_ply, has_own_mark(out_ply)}, {report, own_report}, {picture, own_report}}) {
     if (exists(file) && !own)
       throw Error("{} was not written by vrecon, and would be lost; move it or choose another name", file.string());
   }

@@ -52,7 +52,7 @@ ColorValidation train_colornet(const Path& samples, const Path& out, const Train
     throw Error("{} would be overwritten; choose another folder", (out / kColorNetFile).string());
   }
   const ColorNetModule network(options.seed);
-  if (options.start_from) network.load(*options.start_from / kColorNetFile);
+  if (options.start_from) network.load(TensorFile::read(*options.start_from / kColorNetFile));
   const auto geonet_folder = std::filesystem::exists(out / kGeoNetFile) ? std::optional(out) : std::nullopt;
   ColorExample unseen = read_examples(samples / "validation", geonet_folder, 0);
   const ColorExample all = read_examples(samples / "train", geonet_folder, options.seed);

@@ -80,7 +80,7 @@ class Training {
         optimizer_(network_.parameters()),
         tensors_(network_.tensors()),
         examples_(options.batch) {
-    if (options.start_from) network_.load(*options.start_from / kGeoNetFile);
+    if (options.start_from) network_.load(TensorFile::read(*options.start_from / kGeoNetFile));
   }
 
   const GeoNetModule& network() const { return network_; }

@@ -99,7 +99,7 @@ TEST_CASE("ColorNet's fast path gives what its libtorch definition does") {
   features.select(1, kInPhoto).fill_(1);
   features[2].zero_();
   const ColorNetModule network;
-  network.load(find_weights(kColorNetFile));
+  network.load(load_weights(kColorNetFile));
   for_each_instruction_set([&] {
     std::vector<Vec3> found(kVertices);
     network.correct(features.data_ptr<float>(), photos, found);
@@ -108,8 +108,8 @@ TEST_CASE("ColorNet's fast path gives what its libtorch definition does") {
 }
 
 TEST_CASE("Weights of another network are refused by name") {
-  CHECK_THROWS_WITH(GeoNetModule().load(find_weights(kColorNetFile)), ContainsSubstring("vrecon-geonet-1"));
-  CHECK_THROWS_WITH(find_weights(kGeoNetFile, "nowhere"), ContainsSubstring("nowhere holds no weights"));
+  CHECK_THROWS_WITH(GeoNetModule().load(load_weights(kColorNetFile)), ContainsSubstring("vrecon-geonet-1"));
+  CHECK_THROWS_WITH(load_weights(kGeoNetFile, "nowhere"), ContainsSubstring("nowhere holds no weights"));
 }
 
 }  // namespace vrecon::test

@@ -3,18 +3,7 @@ import shutil
 
 import numpy as np
 import pytest
-from helpers import QUICK, SHARED, fuse, mesh_names, read_ply, read_report, run, write_png
-
-
-def assert_closed_and_outward(path):
-    vertices, faces = read_ply(path)
-    points = np.column_stack([vertices[axis] for axis in "xyz"]).astype(float)
-    starts, ends = faces.astype("i8").ravel(), np.roll(faces, 1, axis=1).astype("i8").ravel()
-    edges = np.sort(starts << 32 | ends)
-    assert np.all(np.diff(edges) > 0)
-    assert np.array_equal(edges, np.sort(ends << 32 | starts))
-    assert len(np.unique(points, axis=0)) == len(points)
-    assert 0.03 < np.linalg.det(points[faces]).sum() / 6 < 0.2
+from helpers import QUICK, SHARED, assert_closed_and_outward, fuse, mesh_names, read_ply, read_report, run, write_png
 
 
 def test_a_take_gives_closed_accurate_meshes_a_report_and_a_preview(take, capture, out):
@@ -98,8 +87,3 @@ def test_a_users_own_file_is_never_overwritten(capture, out, name):
     assert result.returncode == 1
     assert name in result.stderr
     assert [(file.name, file.read_text()) for file in out.iterdir()] == [(name, "mine")]
-
-
-def test_meshes_left_from_an_earlier_run_are_named(capture, out):
-    assert fuse(capture, out, *QUICK).returncode == 0
-    assert "earlier run's meshes, for frame(s) 1-2" in fuse(capture, out, *QUICK, "--frames", ":1").stderr

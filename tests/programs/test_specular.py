@@ -8,15 +8,6 @@ from helpers import read_ply, run, write_png
 HULL = ("--method", "hull")
 
 
-@pytest.fixture(scope="module")
-def shoot(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("shoot")
-    options = ("--photos", 16, "--width", 160, "--phone", "--tint", 1, 0.8, 0.4)
-    assert run("vrecon-simulate", "--mirror", "dented", "-o", folder, *options).returncode == 0
-    assert specular(folder / "capture", folder / "hull.ply", *HULL).returncode == 0
-    return folder
-
-
 @pytest.fixture
 def photos(shoot, tmp_path):
     return shutil.copytree(shoot / "capture", tmp_path / "théière en argent")

@@ -58,7 +58,7 @@ Rig ring(int cameras) {
   return rig;
 }
 
-FrameSet record(const Mesh& mesh, const Rig& rig, float noise_m, std::int64_t number) {
+FrameSet record(const Mesh& mesh, const Rig& rig, float noise_m, std::int64_t number, Vec3 (*paint)(const Vec3&)) {
   FrameSet frame{number, {}};
   Random random(7, std::uint32_t(number));
   for (const Camera& camera : rig.cameras) {
@@ -77,7 +77,7 @@ FrameSet record(const Mesh& mesh, const Rig& rig, float noise_m, std::int64_t nu
     for (int y = 0; y < shown.height; ++y) {
       for (int x = 0; x < shown.width; ++x) {
         if (shown(x, y).face < 0) continue;
-        view.color(x, y) = to_rgb(paint_at(viewpoint.unproject(float(x), float(y), shown(x, y).depth_m)));
+        view.color(x, y) = to_rgb(paint(viewpoint.unproject(float(x), float(y), shown(x, y).depth_m)));
       }
     }
   }
@@ -94,6 +94,20 @@ float mean_error_m(const Shape& shape, std::span<const Vec3> points_m) {
   double sum = 0;
   for (const Vec3& point : points_m) sum += std::abs(distance_m(shape, point));
   return float(sum / double(points_m.size()));
+}
+
+bool has_single_fans(const Mesh& mesh) {
+  std::vector<std::vector<std::pair<int, int>>> rims(mesh.vertices.size());
+  for (const Vec3i& face : mesh.faces) {
+    for (int i = 0; i < 3; ++i) rims[face[i]].emplace_back(face[(i + 1) % 3], face[(i + 2) % 3]);
+  }
+  return std::ranges::all_of(rims, [](const std::vector<std::pair<int, int>>& rim) {
+    std::size_t steps = 1;
+    for (int at = rim.at(0).second; at != rim[0].first && steps <= rim.size(); ++steps) {
+      at = std::ranges::find(rim, at, &std::pair<int, int>::first)->second;
+    }
+    return steps == rim.size();
+  });
 }
 
 int count_parts(const Mesh& mesh) {

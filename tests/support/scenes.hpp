@@ -38,12 +38,14 @@ Mesh mesh_of(const Shape& shape, float voxel_m = 0.005f);
 /// Cameras 1.2 m from the origin, the first on +Z, whose pixels are 4.4 mm there. Y is up.
 Rig ring(int cameras);
 
-FrameSet record(const Mesh& mesh, const Rig& rig, float noise_m = 0, std::int64_t number = 0);
+FrameSet record(const Mesh& mesh, const Rig& rig, float noise_m = 0, std::int64_t number = 0,
+                Vec3 (*paint)(const Vec3&) = paint_at);
 std::vector<DepthMap> prepare(const FrameSet& frame, const Rig& rig);
 
 /// The mean distance from the points to the shape's surface.
 float mean_error_m(const Shape& shape, std::span<const Vec3> points_m);
 int count_parts(const Mesh& mesh);
+bool has_single_fans(const Mesh& mesh);  ///< Whether the faces around each vertex form one fan.
 
 /// A path in the shared data. Where that is absent the test is skipped.
 Path shared_file(const std::string& name);

@@ -7,24 +7,6 @@
 #include "support/scenes.hpp"
 
 namespace vrecon::test {
-namespace {
-
-/// Whether the faces around each vertex form one fan.
-bool has_single_fans(const Mesh& mesh) {
-  std::vector<std::vector<std::pair<int, int>>> rims(mesh.vertices.size());
-  for (const Vec3i& face : mesh.faces) {
-    for (int i = 0; i < 3; ++i) rims[face[i]].emplace_back(face[(i + 1) % 3], face[(i + 2) % 3]);
-  }
-  return std::ranges::all_of(rims, [](const std::vector<std::pair<int, int>>& rim) {
-    std::size_t steps = 1;
-    for (int at = rim.at(0).second; at != rim[0].first && steps <= rim.size(); ++steps) {
-      at = std::ranges::find(rim, at, &std::pair<int, int>::first)->second;
-    }
-    return steps == rim.size();
-  });
-}
-
-}  // namespace
 
 TEST_CASE("Any values give a closed, manifold, outward mesh without coincident vertices") {
   Random random(GENERATE(1U, 2U, 3U));

@@ -3,6 +3,12 @@
 #include <vrecon/fusion/tracking.hpp>
 #include <vrecon/fusion/tsdf.hpp>
 
+/// Takes the noise out of depth by fusing neighbouring frames. Link vrecon::core.
+///
+///     std::array<TrackableFrame, 3> window;  // For each: intake.prepare(frame, maps), then build_surfaces().
+///     const std::array<const TrackableFrame*, 1> before = {&window[0]}, after = {&window[2]};
+///     std::vector<DepthMap> fused;
+///     fuse_window(window[1], before, after, fused);
 namespace vrecon {
 
 inline constexpr int kMaxWindow = 7;

@@ -4,6 +4,11 @@
 #include <vrecon/core/voxel_grid.hpp>
 #include <vrecon/sensor/depth_map.hpp>
 
+/// Plain TSDF fusion of one moment's views. Link vrecon::core.
+///
+///     VoxelGrid grid;
+///     fuse_tsdf(maps, 0.005f, grid);
+///     const Mesh mesh = marching_cubes(grid);
 namespace vrecon {
 
 /// The depth at a place between pixels, and how squarely the surface there faces the camera.

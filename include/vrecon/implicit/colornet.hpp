@@ -63,10 +63,15 @@ struct EncodeGlimpses {
 
 class ColorNetModule;
 
-/// The trained network that decides, for each vertex, which photos' pixels to believe.
+/// The trained network that decides, for each vertex, which photos' pixels to believe. Link vrecon::implicit.
+///
+///     Glimpses glimpses;
+///     take_glimpses(mesh, 0.005f, intake.upright_rig(), maps, photos, glimpses);
+///     balance_photos(glimpses);
+///     mesh.colors = ColorNet().infer(glimpses, blend_photos(glimpses, Adjacency(mesh)));
 class ColorNet {
  public:
-  explicit ColorNet(const Path& weights_file = find_weights(kColorNetFile));
+  explicit ColorNet(const TensorFile& weights = load_weights(kColorNetFile));
 
   /// `blended` is what blend_photos gave for these glimpses, of which there must be at least one photo's.
   std::vector<Rgb> infer(const Glimpses& glimpses, std::span<const Vec3> blended) const;

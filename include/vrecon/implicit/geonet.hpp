@@ -9,10 +9,16 @@ namespace vrecon {
 
 class GeoNetModule;
 
-/// The trained network that turns an Observation into a solid.
+/// The trained network that turns an Observation into a solid. Link vrecon::implicit.
+///
+///     Observation observation;
+///     observation.encode(maps);
+///     VoxelGrid grid;
+///     sample_field(GeoNet().infer(observation), 0.005f, grid);
+///     const Mesh mesh = marching_cubes(grid);
 class GeoNet {
  public:
-  explicit GeoNet(const Path& weights_file = find_weights(kGeoNetFile));
+  explicit GeoNet(const TensorFile& weights = load_weights(kGeoNetFile));
 
   /// Runs the U-Net. The result runs the decoder; it refers to `observation`, which must not change meanwhile.
   /// Outside the observation's cells the field is empty without asking.

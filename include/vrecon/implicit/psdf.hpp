@@ -5,6 +5,11 @@
 
 /// The PSDF encoder: what one camera knows about a point, as 16 numbers from -1 to 1. A point's projective signed
 /// distance (PSDF) is the depth measured at its pixel less its own: positive in front of the surface.
+/// Link vrecon::implicit.
+///
+///     PsdfEncoder encoder;
+///     std::array<float, kPsdfFeatures> features;
+///     encoder.encode(map).encode(point_m, floor_m, features.data());
 namespace vrecon {
 
 enum PsdfFeature : std::uint8_t {

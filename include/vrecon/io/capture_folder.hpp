@@ -44,6 +44,8 @@ class CaptureFolder : public FrameSource {
   std::optional<std::int64_t> size() const override { return std::ssize(numbers_); }
   void sample(int count, bool with_color, const Visitor& visit) override;
   void add_context(int before, int after) override { given_ = frames_.widened(before, after); }
+  void pass_over(const FrameTest& unneeded) override { unneeded_ = unneeded; }
+  std::uint64_t stamp(std::int64_t number) const override;
 
   /// The frames that any camera has a depth image for, in order.
   const std::vector<std::int64_t>& numbers() const { return numbers_; }
@@ -58,6 +60,7 @@ class CaptureFolder : public FrameSource {
 
   Rig rig_;
   FrameRange frames_, given_;  ///< Without and with context.
+  FrameTest unneeded_;
   std::vector<CameraFiles> files_;
   std::vector<std::int64_t> all_numbers_, numbers_;
   std::size_t next_ = 0;

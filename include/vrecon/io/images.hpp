@@ -5,6 +5,8 @@
 
 namespace vrecon {
 
+inline constexpr std::uintmax_t kMaxImageFileBytes = std::uintmax_t{512} << 20U;
+
 /// Readers throw FrameError for a file that is cut off or damaged, and Error for one of the wrong kind.
 /// Pixels are taken as stored: EXIF rotation is not applied.
 

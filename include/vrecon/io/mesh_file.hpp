@@ -2,6 +2,7 @@
 
 #include <vrecon/core/files.hpp>
 #include <vrecon/core/mesh.hpp>
+#include <vrecon/surface/texture.hpp>
 
 namespace vrecon {
 
@@ -15,7 +16,16 @@ Mesh read_mesh(const Path& path);
 /// An `origin_m` other than zero is added to every vertex, and x y z are then written as doubles.
 void write_ply(const Path& path, const Mesh& mesh, const Eigen::Vector3d& origin_m = Eigen::Vector3d::Zero());
 
-/// Whether write_ply wrote this file.
-bool is_own_ply(const Path& path);
+/// Writes .ply, .obj or .glb (docs/export.md). With a texture, PLY and OBJ get a .jpg of the same name beside them, and
+/// OBJ an .mtl. GLB is turned so that `up` is +Y. Returns the files that it wrote.
+std::vector<Path> write_mesh(const Path& path, const Mesh& mesh, const Texture& texture = {},
+                             const Vec3& up = Vec3::UnitY());
+
+/// The turn that takes `up` to +Y, and keeps +X as near as it can to where it was.
+Eigen::Matrix3f upright_from_world(const Vec3& up);
+
+/// Every mesh, texture and page that vrecon writes has these words near its beginning.
+inline constexpr std::string_view kOwnMark = "made by vrecon";
+bool has_own_mark(const Path& path);
 
 }  // namespace vrecon

@@ -18,6 +18,7 @@ class RecordingSet : public FrameSource {
   std::optional<std::int64_t> size() const override { return size_; }
   void sample(int count, bool with_color, const Visitor& visit) override;
   void add_context(int before, int after) override;
+  void pass_over(const FrameTest& unneeded) override { unneeded_ = unneeded; }
   std::vector<std::string> warnings() const override;
   void add_warning(const std::string& warning) { warnings_.push_back(warning); }
 
@@ -42,6 +43,7 @@ class RecordingSet : public FrameSource {
   Rig rig_;
   std::vector<std::string> warnings_;
   FrameRange frames_, given_;  // Without and with context.
+  FrameTest unneeded_;
   bool live_ = false;
   double period_us_ = 0;
   std::int64_t zero_us_ = 0, least_ = 0;             // least_ is the lowest number that may come next.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <vrecon/core/names.hpp>
 #include <vrecon/core/progress.hpp>
 #include <vrecon/sensor/frame.hpp>
 
@@ -11,6 +12,9 @@ enum class CalibrationTarget : std::uint8_t {
   kBoard,
   kPerson,
 };
+
+inline constexpr Names<CalibrationTarget, 3> kTargetNames = {
+    {{"auto", CalibrationTarget::kAuto}, {"board", CalibrationTarget::kBoard}, {"person", CalibrationTarget::kPerson}}};
 
 struct RigCalibration {
   Rig rig;

@@ -2,6 +2,9 @@
 
 #include <vrecon/core/mesh.hpp>
 
+/// How far one mesh is from another. Link vrecon::core.
+///
+///     const double chamfer_mm = compare(result, truth).chamfer_mm;
 namespace vrecon {
 
 struct ComparisonOptions {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vrecon/sensor/depth_map.hpp>
 #include <vrecon/sensor/stage.hpp>
 
@@ -14,12 +15,21 @@ struct Findings {
 struct Survey {
   std::vector<float> corrections_m;  ///< For each camera, how far the correction of its pose moves the subject.
   std::vector<std::string> warnings;
+  Vec3 up = Vec3::UnitY();  ///< In the world: the rig's, or else the floor's normal, or else an estimate.
+
+  /// Digests, by which a later run can tell that it has the same capture and goes on from the same survey.
+  std::map<std::int64_t, std::uint64_t> frames;
+  std::uint64_t outcome = 0;
 };
 
-/// Checks and prepares the frames of one rig.
+/// Checks and prepares the frames of one rig. Link vrecon::core.
 ///
-/// A depth or a pose that cannot be right is an Error until a frame has shown it to be right. After that it is the
-/// frame's fault, such as a person who walks up to a camera, and only a warning.
+/// A depth or a pose that cannot be right is an Error until a frame, or one of the survey, has shown it to be right.
+/// After that it is the frame's fault, such as a person who walks up to a camera, and only a warning.
+///
+///     Intake intake(rig);
+///     std::vector<DepthMap> maps;
+///     intake.prepare(frame, maps);  // For fuse_tsdf, fuse_window or Observation::encode.
 class Intake {
  public:
   explicit Intake(const Rig& rig, StageOptions options = {});
@@ -37,12 +47,14 @@ class Intake {
 
  private:
   void set_upright();
+  void consult_survey();
   void check_fit(std::span<const DepthMap> maps, Findings& findings);
 
   Rig rig_, upright_;
   StageOptions stage_options_;
   std::optional<Stage> stage_;
-  FrameSet masked_;  ///< The last frame that had no masks, with them.
+  std::vector<FrameSet> surveyed_;  ///< Until a doubt arises.
+  FrameSet masked_;                 ///< The last frame that had no masks, with them.
   Pose world_from_upright_ = Pose::Identity();
   std::vector<bool> depth_proven_, pose_proven_, had_color_;
 };

@@ -3,6 +3,7 @@
 #include <optional>
 #include <span>
 #include <vrecon/core/mesh.hpp>
+#include <vrecon/core/names.hpp>
 #include <vrecon/core/progress.hpp>
 #include <vrecon/sensor/photo.hpp>
 
@@ -19,8 +20,7 @@ enum class Method : std::uint8_t {
   kHull,   ///< The visual hull alone. It needs no panorama.
 };
 
-using MethodName = std::pair<std::string_view, Method>;
-inline constexpr std::array<MethodName, 3> kMethodNames = {
+inline constexpr Names<Method, 3> kMethodNames = {
     {{"default", Method::kDefault}, {"paper", Method::kPaper}, {"hull", Method::kHull}}};
 
 struct Options {

@@ -24,6 +24,16 @@ struct Glimpse {
   }
 };
 
+/// Beyond the border the border's colours go on.
+VRECON_HOST_DEVICE inline Vec3 bilinear_color(ImageView<const Rgb> photo, float x, float y) {
+  x = clamp(x, 0, float(photo.width) - 1);
+  y = clamp(y, 0, float(photo.height) - 1);
+  const int left = int(x), top = int(y), right = left + int(x > float(left)), bottom = top + int(y > float(top));
+  const float across = x - float(left), down = y - float(top);
+  return (1 - down) * ((1 - across) * to_vec(photo(left, top)) + across * to_vec(photo(right, top))) +
+         down * ((1 - across) * to_vec(photo(left, bottom)) + across * to_vec(photo(right, bottom)));
+}
+
 /// Fills in one photo's Glimpse of a vertex, apart from its depth cues.
 struct LookUpColors {
   static constexpr float kFarSide =
@@ -59,11 +69,7 @@ struct LookUpColors {
     glimpse.hidden_m = at.z() - nearest_m(column, row);
     glimpse.edge_m = SeedOffset(to_edge(column, row)).distance_px() * cell_m;
 
-    const float x = clamp(at.x(), 0, float(photo.width) - 1), y = clamp(at.y(), 0, float(photo.height) - 1);
-    const int left = int(x), top = int(y), right = left + int(x > float(left)), bottom = top + int(y > float(top));
-    const float across = x - float(left), down = y - float(top);
-    glimpse.sharp = (1 - down) * ((1 - across) * to_vec(photo(left, top)) + across * to_vec(photo(right, top))) +
-                    down * ((1 - across) * to_vec(photo(left, bottom)) + across * to_vec(photo(right, bottom)));
+    glimpse.sharp = bilinear_color(photo, at.x(), at.y());
 
     const float px_per_m = viewpoint.lens.fx / at.z(), reach_px = 0.004f * px_per_m;
     const Vec2 outward = viewpoint.rotation.topRows<2>() * (normals[i] + glimpse.facing * sight);

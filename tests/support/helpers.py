@@ -48,6 +48,25 @@ def read_ply(path):
     return vertices, faces["corners"]
 
 
+def points_of(vertices):
+    return np.column_stack([vertices[axis] for axis in "xyz"]).astype(float)
+
+
+def assert_closed_and_outward(path):
+    vertices, faces = read_ply(path)
+    points = points_of(vertices)
+    starts, ends = faces.astype("i8").ravel(), np.roll(faces, 1, axis=1).astype("i8").ravel()
+    edges = np.sort(starts << 32 | ends)
+    assert np.all(np.diff(edges) > 0)
+    assert np.array_equal(edges, np.sort(ends << 32 | starts))
+    assert len(np.unique(points, axis=0)) == len(points)
+    assert 0.03 < np.linalg.det(points[faces]).sum() / 6 < 0.2
+
+
+def mesh_bytes(folder):
+    return {file.name: file.read_bytes() for file in folder.glob("*.ply")}
+
+
 def write_png(path, pixels, claimed_size=None):
     height, width = pixels.shape[:2]
     colour_type = {1: 0, 3: 2, 4: 6}[pixels.size // (width * height)]

@@ -1,0 +1,15 @@
+# A project of its own, built against an installed vrecon (docs/cpp.md).
+cmake_minimum_required(VERSION 3.25)
+project(vrecon_examples LANGUAGES C CXX)
+
+find_package(vrecon REQUIRED)
+add_executable(meshes meshes.cpp)
+target_link_libraries(meshes PRIVATE vrecon::vrecon)
+
+add_executable(stages stages.cpp)
+target_link_libraries(stages PRIVATE vrecon::implicit vrecon::io)
+
+if(TARGET vrecon::specular)
+  add_executable(mirror mirror.cpp)
+  target_link_libraries(mirror PRIVATE vrecon::specular)
+endif()

@@ -1,0 +1,54 @@
+// stages CAPTURE TRUTH: the second frame's mesh, by calling each part in turn.
+#include <iostream>
+#include <vrecon/fusion/sliding_fusion.hpp>
+#include <vrecon/implicit/colornet.hpp>
+#include <vrecon/implicit/geonet.hpp>
+#include <vrecon/io/capture_folder.hpp>
+#include <vrecon/io/mesh_file.hpp>
+#include <vrecon/metrics/comparison.hpp>
+#include <vrecon/sensor/intake.hpp>
+#include <vrecon/surface/coloring.hpp>
+#include <vrecon/surface/marching_cubes.hpp>
+#include <vrecon/surface/sampling.hpp>
+
+int main(int argc, char** argv) try {
+  using namespace vrecon;
+  if (argc != 3) throw std::invalid_argument("expected a capture folder, and the truth of its second frame");
+  constexpr float kVoxelM = 0.008f;
+  const CaptureFolder capture(argv[1]);
+
+  Intake intake(capture.rig());
+  std::array<TrackableFrame, 3> window;
+  std::vector<Image<Rgb>> photos;
+  for (int i = 0; i < 3; ++i) {
+    const FrameSet frame = capture.read(capture.numbers().at(i));
+    intake.prepare(frame, window[i].maps);
+    window[i].build_surfaces();
+    for (const View& view : frame.views) {
+      if (i == 1) photos.push_back(view.color);
+    }
+  }
+
+  const std::array<const TrackableFrame*, 1> before = {&window[0]}, after = {&window[2]};
+  std::vector<DepthMap> fused;
+  fuse_window(window[1], before, after, fused);
+
+  Observation observation;
+  observation.encode(fused);
+  VoxelGrid grid;
+  sample_field(GeoNet().infer(observation), kVoxelM, grid);
+  Mesh mesh = marching_cubes(grid);
+
+  Glimpses glimpses;
+  take_glimpses(mesh, kVoxelM, intake.upright_rig(), fused, photos, glimpses);
+  if (!glimpses.empty()) {
+    balance_photos(glimpses);
+    mesh.colors = ColorNet().infer(glimpses, blend_photos(glimpses, Adjacency(mesh)));
+  }
+
+  for (Vec3& vertex : mesh.vertices) vertex = intake.world_from_upright() * vertex;
+  std::cout << compare(mesh, read_mesh(argv[2])).chamfer_mm << " mm from the truth\n";
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

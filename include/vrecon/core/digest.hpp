@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <ranges>
+#include <string_view>
+
+namespace vrecon {
+
+/// A hash of arrays, to notice that input has changed. It is no defence against forgery.
+class Digest {
+ public:
+  template <std::ranges::contiguous_range Values>
+  Digest& add(const Values& values) {
+    const std::string_view bytes(reinterpret_cast<const char*>(std::data(values)),
+                                 std::size(values) * sizeof(*std::data(values)));
+    value_ = (value_ ^ std::hash<std::string_view>()(bytes)) * 0x100000001B3U;
+    return *this;
+  }
+
+  std::uint64_t value() const { return value_; }
+
+ private:
+  std::uint64_t value_ = 1;
+};
+
+}  // namespace vrecon

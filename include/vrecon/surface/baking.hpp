@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vrecon/surface/glimpses.hpp>
+#include <vrecon/surface/simplify.hpp>
+#include <vrecon/surface/texture.hpp>
+
+namespace vrecon {
+
+/// One photo, as the colouring of a mesh used it.
+struct BakingPhoto {
+  Viewpoint viewpoint;
+  const Image<Rgb>* image = nullptr;
+  std::span<const Glimpse> glimpses;  ///< Of each vertex, after balance_photos.
+  Vec3 gain = Vec3::Ones();           ///< What balance_photos gave.
+};
+
+/// A square texture for `target`, which was made from `colored`. It has that mesh's colours, plus what the photos show
+/// between its vertices. Throws a FrameError if the mesh falls into more pieces than fit in the texture.
+Texture bake_texture(const Simplified& target, const Mesh& colored, std::span<const BakingPhoto> photos, int side_px);
+
+}  // namespace vrecon

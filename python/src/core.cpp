@@ -1,0 +1,22 @@
+#include "core.hpp"
+
+PYBIND11_MODULE(_core, module) {
+  using namespace vrecon::python;
+  module.doc() = "The compiled part of vrecon; import its names from vrecon.";
+  module.attr("__version__") = VRECON_VERSION;
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 sets the signature.
+  py::register_exception_translator([](std::exception_ptr thrown) {
+    try {
+      if (thrown) std::rethrow_exception(thrown);
+    } catch (const vrecon::Error& error) {
+      py::set_error(result_class("Error"), text_of(error.what()));
+    }
+  });
+  bind_rigs(module);
+  bind_meshes(module);
+  bind_live(module);
+  bind_stages(module);
+#ifdef VRECON_WITH_FILES
+  bind_files(module);
+#endif
+}

@@ -1,0 +1,162 @@
+#include <pybind11/native_enum.h>
+
+#include "core.hpp"
+
+namespace vrecon::python {
+namespace {
+
+using Terms = std::map<std::string, float>;
+constexpr Names<float Distortion::*, 10> kTerms = {{{"k1", &Distortion::k1},
+                                                    {"k2", &Distortion::k2},
+                                                    {"p1", &Distortion::p1},
+                                                    {"p2", &Distortion::p2},
+                                                    {"k3", &Distortion::k3},
+                                                    {"k4", &Distortion::k4},
+                                                    {"k5", &Distortion::k5},
+                                                    {"k6", &Distortion::k6},
+                                                    {"codx", &Distortion::codx},
+                                                    {"cody", &Distortion::cody}}};
+
+/// Pickles an object as its constructor's arguments, which are these attributes.
+template <class T>
+void pickle_as(py::class_<T>& type, std::vector<const char*> attributes) {
+  type.def("__reduce__", [names = std::move(attributes)](const py::object& self) {
+    py::list arguments;
+    for (const char* name : names) arguments.append(self.attr(name));
+    return py::make_tuple(py::type::of(self), py::tuple(arguments));
+  });
+}
+
+void bind_lens(py::module_& module) {
+  py::native_enum<LensModel>(module, "LensModel", "enum.Enum", "The distortion models of docs/capture.md.")
+      .value("RATIONAL", LensModel::kRational)
+      .value("RATIONAL_6KT", LensModel::kRational6kt)
+      .value("MODIFIED_BROWN", LensModel::kModifiedBrown)
+      .value("EQUIDISTANT", LensModel::kEquidistant)
+      .value("FOV", LensModel::kFov)
+      .finalize();
+  py::class_<Lens> type(module, "Lens", "Intrinsics, in pixels. (0, 0) is the centre of the first pixel.");
+  type.def(py::init([](int width, int height, float fx, float fy, float cx, float cy, const std::optional<Terms>& terms,
+                       LensModel model) {
+             Lens lens{width, height, fx, fy, cx, cy, {.model = model}};
+             for (const auto& [name, value] : terms.value_or(Terms()))
+               lens.distortion.*choice_of(name, kTerms, "a distortion term") = value;
+             validate(lens, "the lens's ");
+             return lens;
+           }),
+           "width"_a, "height"_a, "fx"_a, "fy"_a, "cx"_a, "cy"_a, "distortion"_a = py::none(),
+           "model"_a = Distortion().model)
+      .def_readonly("width", &Lens::width)
+      .def_readonly("height", &Lens::height)
+      .def_readonly("fx", &Lens::fx)
+      .def_readonly("fy", &Lens::fy)
+      .def_readonly("cx", &Lens::cx)
+      .def_readonly("cy", &Lens::cy)
+      .def_property_readonly("model", [](const Lens& lens) { return lens.distortion.model; })
+      .def_property_readonly(
+          "distortion",
+          [](const Lens& lens) {
+            Terms terms;
+            for (const auto& [name, term] : kTerms) {
+              if (lens.distortion.*term != 0) terms[std::string(name)] = lens.distortion.*term;
+            }
+            return terms;
+          },
+          "The terms that are not 0, named as in rig.json.");
+  pickle_as(type, {"width", "height", "fx", "fy", "cx", "cy", "distortion", "model"});
+}
+
+void bind_camera(py::module_& module) {
+  using Matrix = std::optional<Dense<double>>;
+  py::class_<Camera> type(module, "Camera",
+                          "An RGB-D camera, as in rig.json. Its axes are x right, y down and z forward.");
+  type.def(py::init([](const std::string& name, const Lens& depth, const Matrix& world_from_depth, float depth_unit_m,
+                       const std::optional<Lens>& color, const Matrix& color_from_depth, const std::string& serial) {
+             const auto pose = [&](const Matrix& matrix, const char* field) {
+               return matrix ? pose_of(*matrix, name + ": " + field).cast<float>() : Pose::Identity();
+             };
+             return Camera{name,  depth_unit_m, pose(world_from_depth, "world_from_depth"),
+                           depth, color,        pose(color_from_depth, "color_from_depth"),
+                           serial};
+           }),
+           "name"_a, "depth"_a, "world_from_depth"_a = py::none(), "depth_unit_m"_a = Camera().depth_unit_m,
+           "color"_a = py::none(), "color_from_depth"_a = py::none(), "serial"_a = "")
+      .def_readonly("name", &Camera::name)
+      .def_readonly("depth", &Camera::depth)
+      .def_readonly("depth_unit_m", &Camera::depth_unit_m)
+      .def_readonly("color", &Camera::color, "None if colour is registered to depth.")
+      .def_readonly("serial", &Camera::serial)
+      .def_property_readonly("world_from_depth",
+                             [](const Camera& c) { return to_array(c.world_from_depth.matrix().cast<double>()); })
+      .def_property_readonly("color_from_depth",
+                             [](const Camera& c) { return to_array(c.color_from_depth.matrix().cast<double>()); });
+  pickle_as(type, {"name", "depth", "world_from_depth", "depth_unit_m", "color", "color_from_depth", "serial"});
+}
+
+void bind_rig(py::module_& module) {
+  using Up = std::optional<std::array<float, 3>>;
+  py::class_<Rig> type(module, "Rig", "One to eight cameras in one world, in metres.");
+  type.def(py::init([](const std::vector<Camera>& cameras, float fps, const Up& up) {
+             Rig rig{cameras, fps};
+             if (up) rig.up = Vec3(up->data());
+             validate(rig);
+             return rig;
+           }),
+           "cameras"_a, "fps"_a = Rig().fps, "up"_a = py::none())
+      .def_readonly("cameras", &Rig::cameras)
+      .def_readonly("fps", &Rig::fps)
+      .def_property_readonly(
+          "up", [](const Rig& rig) { return rig.up ? Up({rig.up->x(), rig.up->y(), rig.up->z()}) : Up(); });
+  pickle_as(type, {"cameras", "fps", "up"});
+}
+
+template <class Scalar, class T>
+auto images(Image<T> View::* member) {
+  return [member](const py::object& self) {
+    py::list all;
+    for (const View& one : self.cast<const FrameSet&>().views) all.append(view<Scalar>(one.*member, self));
+    return all;
+  };
+}
+
+}  // namespace
+
+Rig rig_of(const py::object& given) {
+  return (py::isinstance<Rig>(given) ? given : py::module_::import("vrecon").attr("read_rig")(given)).cast<Rig>();
+}
+
+FrameSet frame_of(const py::object& depths, const py::object& colors, const py::object& masks, std::int64_t number) {
+  const auto one_each = [](const py::object& given, std::size_t count, const char* name) {
+    if (given.is_none()) return py::list(py::make_tuple(py::none()) * py::int_(count));
+    if (py::len(given) > kMaxCameras)
+      throw Error("{} has {} entries; expected a list with one image for each camera", name, py::len(given));
+    if (py::len(given) != count) throw Error("there are {} {} for {} depths", py::len(given), name, count);
+    return py::list(given);
+  };
+  const std::size_t count = py::len(depths);
+  const py::list all_depths = one_each(depths, count, "depths"), all_colors = one_each(colors, count, "colors"),
+                 all_masks = one_each(masks, count, "masks");
+  FrameSet frame{number, std::vector<View>(count)};
+  for (std::size_t c = 0; c < count; ++c) {
+    if (all_depths[c].is_none()) continue;
+    frame.views[c] = {depth_of(all_depths[c], fmt::format("depths[{}]", c)),
+                      mask_of(all_masks[c], fmt::format("masks[{}]", c)),
+                      color_of(all_colors[c], fmt::format("colors[{}]", c))};
+  }
+  return frame;
+}
+
+void bind_rigs(py::module_& module) {
+  bind_lens(module);
+  bind_camera(module);
+  bind_rig(module);
+  py::class_<FrameSet>(module, "Frame",
+                       "What a rig's cameras recorded at one moment. The arrays are as for Reconstructor.push.")
+      .def(py::init(&frame_of), "depths"_a, "colors"_a = py::none(), "masks"_a = py::none(), "number"_a = 0)
+      .def_readonly("number", &FrameSet::number)
+      .def_property_readonly("depths", images<std::uint16_t>(&View::depth))
+      .def_property_readonly("colors", images<std::uint8_t>(&View::color))
+      .def_property_readonly("masks", images<std::uint8_t>(&View::mask));
+}
+
+}  // namespace vrecon::python

@@ -1,0 +1,96 @@
+#include <vrecon/specular/job.hpp>
+
+#include "support.hpp"
+
+namespace vrecon::python {
+namespace {
+
+Photo make_photo(const py::object& image, const py::object& mask, const Lens& lens,
+                 const Dense<double>& world_from_camera, const std::string& name) {
+  LinearImage light;
+  if (py::array(image).dtype().kind() == 'f') {
+    light.color = light_of(image, name + ": the image");
+  } else {
+    const Image<Rgb> stored = color_of(image, name + ": the image");
+    std::array<float, 256> levels{};
+    for (int i = 0; i < 256; ++i) levels[i] = linear_from_srgb(float(i) / 255);
+    light = {Image<Vec3>(stored.width, stored.height), 1};
+    std::ranges::transform(stored.pixels, light.color.pixels.begin(),
+                           [&](const Rgb& c) { return Vec3(levels[c[0]], levels[c[1]], levels[c[2]]); });
+  }
+  const PosedCamera camera{name, lens, pose_of(world_from_camera, name + ": world_from_camera")};
+  const Image<std::uint8_t> marks = mask_of(mask, name + ": the mask");
+  return compute([&] { return crop_photo(camera, light, marks); });
+}
+
+py::object to_python(specular::Result result) {
+  py::object lighting = py::none();
+  if (std::optional<specular::Lighting>& found = result.lighting) {
+    lighting = result_class("Lighting")(to_array(found->panorama_from_world.cast<double>()), found->panorama_distance,
+                                        to_array(found->tint.cast<double>()), found->agreement,
+                                        adopt<std::uint8_t>(std::move(found->comparison)));
+  }
+  return result_class("MirrorResult")(FrameResult{.mesh = std::move(result.mesh)}, to_array(result.origin), lighting);
+}
+
+specular::Options options_of(const std::string& method) {
+  return {choice_of(method, specular::kMethodNames, "method")};
+}
+
+void bind_specular(py::module_& module) {
+  py::class_<Photo>(module, "Photo", R"(What is kept of one photo of an object.
+
+`image` is uint8 sRGB or linear floats, in red, green, blue order. `mask` is not 0 on the object. The camera's axes are
+x right, y down and z forward.)")
+      .def(py::init(&make_photo), "image"_a, "mask"_a, "lens"_a, "world_from_camera"_a, "name"_a = "a photo")
+      .def_property_readonly("name", [](const Photo& photo) { return text_of(photo.camera.name); });
+  module.def(
+      "read_photos",
+      [](const Path& capture) {
+        const py::object silent = py::none();
+        PhotoFolder folder = compute([&] { return read_photo_folder(capture, progress_of(silent)); });
+        for (const auto& [name, reason] : folder.left_out) warn(fmt::format("{} is left out: {}", name, reason));
+        return std::move(folder.photos);
+      },
+      "capture"_a, "The posed and masked photos of a capture.");
+  module.def(
+      "read_panorama", [](const Path& path) { return adopt<float>(compute([&] { return read_panorama(path); })); },
+      "path"_a, "An .hdr or .exr file, as (H, W, 3) linear light.");
+  module.def(
+      "reconstruct",
+      [](const std::vector<Photo>& photos, const py::object& panorama, const std::string& method,
+         std::optional<int> threads, const py::object& progress) {
+        const specular::Options options = options_of(method);
+        if (panorama.is_none() && options.method != specular::Method::kHull)
+          throw Error("there is no panorama; only the method \"hull\" does without");
+        const Image<Vec3> light = light_of(panorama, "the panorama");
+        return to_python(
+            compute([&] { return specular::reconstruct(photos, light, options, progress_of(progress)); }, threads));
+      },
+      "photos"_a, "panorama"_a = py::none(), py::kw_only(), "method"_a = "default", "threads"_a = py::none(),
+      "progress"_a = py::none(),
+      "The closed mesh of a mirror-like object, from its photos and an equirectangular panorama in linear light.");
+  module.def(
+      "reconstruct_folder",
+      [](const Path& capture, const Path& out, const std::string& method, const std::optional<Path>& panorama,
+         std::optional<int> threads, const py::object& progress) {
+        specular::JobSummary summary = compute(
+            [&] {
+              return specular::reconstruct_folder(capture, out, {options_of(method), panorama}, progress_of(progress));
+            },
+            threads);
+        for (const std::string& warning : summary.warnings) warn(warning);
+        return to_python(std::move(summary.result));
+      },
+      "capture"_a, "out"_a, py::kw_only(), "method"_a = "default", "panorama"_a = py::none(), "threads"_a = py::none(),
+      "progress"_a = py::none(),
+      "All of vrecon-specular: writes the .ply file `out`, with a report and a picture beside it.");
+}
+
+}  // namespace
+}  // namespace vrecon::python
+
+PYBIND11_MODULE(specular, module) {
+  module.doc() = "Mirror-like objects, from posed photos and a panorama.";
+  vrecon::python::bind_specular(module);
+}

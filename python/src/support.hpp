@@ -1,0 +1,104 @@
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+#include <pybind11/stl/filesystem.h>
+
+#include <mutex>
+#include <vrecon/core/error.hpp>
+#include <vrecon/core/progress.hpp>
+#include <vrecon/reconstructor.hpp>
+
+/// What the bindings share: arrays both ways, and running without the GIL.
+namespace vrecon::python {
+
+namespace py = pybind11;
+using namespace py::literals;
+
+/// An array over memory that `owner` keeps alive; None if there is none.
+template <class Scalar, class T>
+py::object view(const std::vector<T>& values, std::vector<py::ssize_t> shape, py::handle owner) {
+  if (values.empty()) return py::none();
+  if (sizeof(T) > sizeof(Scalar)) shape.push_back(sizeof(T) / sizeof(Scalar));
+  return py::array_t<Scalar>(shape, reinterpret_cast<const Scalar*>(values.data()), owner);
+}
+template <class Scalar, class T>
+py::object view(const std::vector<T>& values, py::handle owner) {
+  return view<Scalar>(values, {std::ssize(values)}, owner);
+}
+template <class Scalar, class T>
+py::object view(const Image<T>& image, py::handle owner) {
+  return view<Scalar>(image.pixels, {image.height, image.width}, owner);
+}
+
+/// An array that takes over the image's memory.
+template <class Scalar, class T>
+py::object adopt(Image<T> image) {
+  auto held = std::make_unique<Image<T>>(std::move(image));
+  const py::capsule owner(held.get(),
+                          [](void* pointer) { std::default_delete<Image<T>>()(static_cast<Image<T>*>(pointer)); });
+  return view<Scalar>(*held.release(), owner);
+}
+
+/// The caller's own memory if it has this type and no gaps, and otherwise a converted copy.
+template <class Scalar>
+using Dense = py::array_t<Scalar, py::array::c_style | py::array::forcecast>;
+
+/// Throws an Error that gives the array's shape and type, and what was expected.
+[[noreturn]] void refuse(const py::array& given, std::string_view name, std::string_view expected);
+
+/// These take anything that numpy.asarray does, with any strides. None gives an empty image.
+Image<std::uint16_t> depth_of(const py::object& given, std::string_view name);
+Image<std::uint8_t> mask_of(const py::object& given, std::string_view name);
+Image<Rgb> color_of(const py::object& given, std::string_view name);
+Image<Vec3> light_of(const py::object& given, std::string_view name);
+
+std::span<const Vec3> points_of(const Dense<float>& points, std::string_view name);
+Eigen::Isometry3d pose_of(const Dense<double>& matrix, std::string_view name);
+py::array to_array(const Eigen::MatrixXd& matrix);
+
+/// Python may have written to the mesh's arrays, so this comes before C++ trusts them.
+const Mesh& checked(const FrameResult& result);
+
+template <class Enum, std::size_t Count>
+Enum choice_of(const std::string& word, const Names<Enum, Count>& names, std::string_view option) {
+  std::string words;
+  for (const auto& [name, value] : names) {
+    if (name == word) return value;
+    words += fmt::format("{}\"{}\"", words.empty() ? "" : " or ", name);
+  }
+  throw Error("{} is \"{}\"; expected {}", option, word, words);
+}
+
+/// Text in which a file's name may not be UTF-8.
+py::str text_of(std::string_view bytes);
+py::list texts_of(const std::vector<std::string>& lines);
+void warn(std::string_view message);
+
+/// One of the classes in vrecon/_results.py.
+py::object result_class(const char* name);
+
+/// Lets Ctrl-C through, and calls `callback` unless it is None. That must outlive the result.
+Progress progress_of(const py::object& callback);
+
+/// While it lives, other Python threads run, and this one computes on `threads` threads.
+class Computing {
+ public:
+  explicit Computing(std::optional<int> threads = {});
+  ~Computing();
+  Computing(const Computing&) = delete;
+  Computing& operator=(const Computing&) = delete;
+
+ private:
+  py::gil_scoped_release released_;
+  int threads_before_;
+};
+
+template <class Work>
+auto compute(const Work& work, std::optional<int> threads = {}) {
+  const Computing computing(threads);
+  return work();
+}
+
+}  // namespace vrecon::python

@@ -1,0 +1,19 @@
+"""Closed meshes of moving people, from a few RGB-D cameras.
+
+    for mesh in vrecon.reconstruct("capture"):
+        print(mesh.frame, mesh.vertices.shape)
+
+`fuse` writes a take to files, and `Reconstructor` takes arrays live. Mirror-like objects are in `vrecon.specular`, and
+clusters in `vrecon.distributed`.
+"""
+
+from vrecon._core import *  # noqa: F403  # Which names there are depends on the targets that were built.
+from vrecon._core import __version__ as __version__
+from vrecon._options import Options as Options
+from vrecon._results import CaptureWarning as CaptureWarning
+from vrecon._results import Comparison as Comparison
+from vrecon._results import Error as Error
+from vrecon._results import FuseSummary as FuseSummary
+from vrecon._results import Lighting as Lighting
+from vrecon._results import MirrorResult as MirrorResult
+from vrecon._results import RigCheck as RigCheck

@@ -1,0 +1,28 @@
+"""The types of arguments that several functions share."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Literal, TypedDict
+
+type File = str | os.PathLike[str]
+type Files = File | Sequence[File]
+type Frames = tuple[int | None, int | None]
+type Format = Literal["ply", "obj", "glb", "usd"]
+type Progress = Callable[[int, int], object]
+
+
+class Options(TypedDict, total=False):
+    """The keywords of `reconstruct`, `fuse` and `Reconstructor`; docs/programs.md describes them as vrecon-fuse's."""
+
+    window: int
+    look_ahead: bool
+    surface: Literal["network", "tsdf"]
+    color: Literal["network", "blend"]
+    voxel_mm: float
+    faces: int | None
+    texture_px: int | None
+    bounds_m: Sequence[float] | None
+    refine_poses: bool
+    weights: File | None
+    device: Literal["auto", "cpu", "cuda"]
+    threads: int | None

@@ -1,0 +1,73 @@
+"""Spreads a take over a Dask cluster. It needs the extra: pip install "vrecon[distributed]"."""
+
+import os
+import time
+import warnings
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Unpack
+
+from distributed import Client, as_completed
+
+import vrecon
+from vrecon._options import File, Files, Format, Frames, Options, Progress
+
+
+def _absolute(value: Any) -> Any:  # noqa: ANN401
+    """Workers have working folders of their own."""
+    if isinstance(value, list | tuple):
+        return [_absolute(item) for item in value]
+    return Path(value).absolute() if isinstance(value, str | os.PathLike) else value
+
+
+def _fuse_part(job: dict[str, Any], frames: Frames | None, resume: bool) -> vrecon.FuseSummary:
+    return vrecon.fuse(**job, frames=frames, resume=resume)
+
+
+def fuse(
+    client: Client,
+    capture: Files,
+    out: File,
+    *,
+    frames: Frames | None = None,
+    rig: vrecon.Rig | File | None = None,
+    background: Files | None = None,
+    format: Format = "ply",
+    resume: bool = False,
+    part_frames: int = 50,
+    progress: Progress | None = None,
+    **options: Unpack[Options],
+) -> vrecon.FuseSummary:
+    """As `vrecon.fuse`, with each `part_frames` frames a task. This process and all workers must see the same files.
+
+    Dask gives the part of a worker that dies to another. If the whole job dies, call this again with `resume`.
+    """
+    start = time.perf_counter()
+    if part_frames < 1:
+        raise vrecon.Error(f"part_frames is {part_frames}; expected at least 1")
+    numbers = vrecon.Capture(capture, frames=frames, rig=rig).numbers
+    if numbers is None:
+        raise vrecon.Error("live cameras cannot be spread over a cluster; expected a capture folder or recordings")
+    paths = {"capture": capture, "out": out, "rig": rig, "background": background, "weights": options.get("weights")}
+    job = {**options, "format": format} | {name: _absolute(value) for name, value in paths.items()}
+    submit = partial(client.submit, partial(_fuse_part, job), pure=False)
+    parts = [numbers[first : first + part_frames] for first in range(0, len(numbers), part_frames)]
+    tasks = [submit((part[0], part[-1] + 1), resume) for part in parts]
+    done = kept = 0
+    moved = []
+    try:
+        for task in as_completed(tasks):
+            summary = task.result()
+            done, kept = done + summary.frames, kept + summary.kept
+            moved += [warning for warning in summary.warnings if warning.startswith("an earlier run")]
+            if progress:
+                progress(done, len(numbers))
+    finally:
+        client.cancel(tasks)
+    # This finds every frame done, and so only checks them and sums them up.
+    whole: vrecon.FuseSummary = submit(frames, True).result()
+    whole = replace(whole, kept=kept, seconds=time.perf_counter() - start, warnings=moved + whole.warnings)
+    for message in whole.warnings + whole.errors:
+        warnings.warn(message, vrecon.CaptureWarning, stacklevel=2)
+    return whole

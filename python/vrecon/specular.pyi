@@ -1,0 +1,38 @@
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from vrecon._core import Lens
+from vrecon._options import File, Progress
+from vrecon._results import MirrorResult
+
+type _Method = Literal["default", "paper", "hull"]
+
+class Photo:
+    def __init__(
+        self, image: ArrayLike, mask: ArrayLike, lens: Lens, world_from_camera: ArrayLike, name: str = ...
+    ) -> None: ...
+    @property
+    def name(self) -> str: ...
+
+def read_photos(capture: File) -> list[Photo]: ...
+def read_panorama(path: File) -> NDArray[np.float32]: ...
+def reconstruct(
+    photos: Sequence[Photo],
+    panorama: ArrayLike | None = None,
+    *,
+    method: _Method = "default",
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> MirrorResult: ...
+def reconstruct_folder(
+    capture: File,
+    out: File,
+    *,
+    method: _Method = "default",
+    panorama: File | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> MirrorResult: ...

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <nlohmann/json.hpp>
+#include <vrecon/reconstructor.hpp>
+
+namespace vrecon {
+
+using Json = nlohmann::ordered_json;
+
+/// What became of one frame. It is one line of a journal, and one entry of the report.
+struct Record {
+  std::int64_t number = 0;
+  std::int64_t written_ns = 0;                  ///< Of two records of a frame, the later one holds.
+  std::optional<std::uint64_t> stamp;           ///< Of the input. Without one, a resumed run makes the frame again.
+  std::optional<std::string> mesh, error;       ///< The mesh's file, from the output folder.
+  std::map<std::string, std::uintmax_t> files;  ///< All of the frame's, with their sizes.
+  std::int64_t vertices = 0, faces = 0;
+  bool textured = false;
+  std::optional<float> tracked_share;
+  std::vector<std::string> warnings;
+  std::vector<std::optional<float>> disagreement_m;
+  std::vector<std::pair<std::string, double>> stages;  ///< Seconds, as are the next three.
+  double reading = 0, writing = 0, elapsed = 0;        ///< `elapsed` counts from the record before.
+
+  static Record of(const FrameResult& result);
+  std::string line() const;
+  static std::optional<Record> parse(std::string_view line);  ///< Nothing, for a line that was cut off.
+};
+
+using Records = std::map<std::int64_t, Record>;
+
+/// Names in which the bytes are not UTF-8 do not stop it.
+inline std::string dump(const Json& json, int indent = -1) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+}  // namespace vrecon

@@ -1,0 +1,78 @@
+"""The installed library and the wheel, used from outside. Neither may refer to the checkout."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+from helpers import ROOT, mesh_names
+
+BUILD = Path(shutil.which("vrecon-fuse")).parents[1]
+
+
+def call(*words, **keywords):
+    result = subprocess.run(list(map(str, words)), capture_output=True, text=True, check=False, **keywords)
+    assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]
+    return result.stdout
+
+
+def assert_independent(folder):
+    for file in folder.rglob("*"):
+        # Weights are compiled in, and assertions name their source files; no other path may be left.
+        if file.is_file():
+            content = file.read_bytes()
+            assert os.fsencode(ROOT / "data") not in content, file
+            assert file.suffix != ".cmake" or os.fsencode(ROOT) not in content, file
+            assert not content.startswith(b"\x7fELF") or str(BUILD) not in call("readelf", "-d", file), file
+
+
+def test_an_outside_project_builds_against_a_moved_installation(take, shoot, tmp_path):
+    call("cmake", "--install", BUILD, "--prefix", tmp_path / "first")
+    prefix = (tmp_path / "first").rename(tmp_path / "prefix")
+    assert_independent(prefix)
+    project, build = shutil.copytree(ROOT / "examples/cpp", tmp_path / "project"), tmp_path / "build"
+    call(
+        "cmake",
+        "-G",
+        "Ninja",
+        "-S",
+        project,
+        "-B",
+        build,
+        f"-DCMAKE_PREFIX_PATH={prefix}",
+        "-DCMAKE_BUILD_TYPE=Release",
+    )
+    call("cmake", "--build", build, "--parallel", 2)
+    call(prefix / "bin/vrecon-fuse", take / "capture", "-o", "out", "--voxel-mm", 15, cwd=tmp_path)
+    shutil.rmtree(prefix)
+    assert call(build / "meshes", take / "capture").count("litres, 0 open edges") == 3
+    assert float(call(build / "stages", take / "capture", take / "truth/000001.ply").split()[0]) < 1.5
+    call(build / "mirror", shoot / "capture", tmp_path / "object.ply")
+    assert (tmp_path / "object.ply").stat().st_size > 10000
+
+
+def test_a_wheel_holds_the_package_the_programs_and_the_weights(take, tmp_path):
+    pip = (sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check")
+    # In a folder beside the usual one, and with the same flags, ccache has every object already.
+    with tempfile.TemporaryDirectory(dir=ROOT, prefix="build-wheel-") as folder:
+        settings = [
+            f"build-dir={folder}",
+            "cmake.define.VRECON_WERROR=ON",
+            "cmake.define.CMAKE_CXX_COMPILER_LAUNCHER=ccache",
+        ]
+        call(
+            *pip, "wheel", ROOT, "--no-deps", "--no-build-isolation", "-w", tmp_path, *(f"-C{one}" for one in settings)
+        )
+    (wheel,) = tmp_path.glob("*.whl")
+    assert {"vrecon/py.typed", "vrecon/_core.pyi"} < set(zipfile.ZipFile(wheel).namelist())
+    site = tmp_path / "site"
+    call(*pip, "install", "--no-deps", "--no-index", "--target", site, wheel)
+    assert_independent(site)
+    elsewhere = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
+    script = f"import vrecon.specular; vrecon.fuse('{take}/capture', 'a', voxel_mm=15); print(vrecon.__file__)"
+    assert call(sys.executable, "-c", script, **elsewhere).startswith(str(site))
+    call(site / "bin/vrecon-fuse", take / "capture", "-o", "b", "--voxel-mm", 15, **elsewhere)
+    assert len(mesh_names(tmp_path / "a")) == len(mesh_names(tmp_path / "b")) == 3
