@@ -7,6 +7,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
+from export import Export
 from mirrors import Mirrors
 from people import People
 from rigs import Rigs
@@ -17,6 +18,7 @@ TABLES = {
     "speed": People,
     "memory": People,
     "fusion": People,
+    "export": Export,
     "raw": Rigs,
     "calibration": Rigs,
     "mirrors": Mirrors,
