@@ -4,6 +4,7 @@ project(vrecon VERSION 0.3.0 LANGUAGES C CXX)
 option(VRECON_GPU_TARGETS_ONLY "Build only core, implicit, train and their tests: no OpenCV, Assimp or Embree" OFF)
 option(VRECON_SPECULAR "Build vrecon::specular, which links libraries under the GPL" ${PROJECT_IS_TOP_LEVEL})
 option(VRECON_PYTHON "Build the Python package" ${PROJECT_IS_TOP_LEVEL})
+option(VRECON_CUDA "Compile the kernels for a GPU, if there is an nvcc" ON)
 option(VRECON_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(VRECON_WERROR "Treat warnings as errors" OFF)
 
@@ -36,6 +37,7 @@ function(vrecon_library name)
   install(TARGETS vrecon_${name} EXPORT vrecon-targets COMPONENT library)
 endfunction()
 
+include(cmake/cuda.cmake)
 include(cmake/dependencies.cmake)
 find_package(nanoflann REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -47,30 +49,38 @@ target_compile_definitions(hwy::hwy INTERFACE
   "HWY_DISABLED_TARGETS=(HWY_AVX10_2|HWY_AVX3_SPR|HWY_AVX3_ZEN4|HWY_AVX3_DL|HWY_SSE4|HWY_SSSE3|HWY_ALL_SVE|HWY_RVV)")
 
 vrecon_library(core
-  core/files.cpp core/light.cpp core/mesh.cpp core/tensor_file.cpp core/voxel_grid.cpp
+  core/device.cpp core/files.cpp core/light.cpp core/mesh.cpp core/tensor_file.cpp core/voxel_grid.cpp
+  cuda/core_kernels.cu cuda/runtime.cpp specular/likelihood.cpp
   sensor/alignment.cpp sensor/depth_filter.cpp sensor/depth_map.cpp sensor/intake.cpp sensor/lens.cpp
   sensor/mask_completion.cpp sensor/person_calibration.cpp sensor/photo.cpp sensor/registration.cpp sensor/rig.cpp
   sensor/room_planes.cpp sensor/stage.cpp sensor/stage_parts.cpp sensor/target_calibration.cpp sensor/view_checks.cpp
-  fusion/deformation.cpp fusion/deformation_graph.cpp fusion/sliding_fusion.cpp fusion/still_volume.cpp
+  fusion/deformation_graph.cpp fusion/sliding_fusion.cpp fusion/still_volume.cpp
   fusion/tracking.cpp fusion/tsdf.cpp fusion/view_surface.cpp
   surface/atlas.cpp surface/baking.cpp surface/cleanup.cpp surface/coloring.cpp surface/cube_cases.cpp
-  surface/glimpses.cpp surface/half_edges.cpp surface/marching_cubes.cpp surface/render.cpp surface/sampling.cpp
+  surface/device_mesh.cpp surface/glimpses.cpp surface/half_edges.cpp surface/marching_cubes.cpp surface/render.cpp surface/sampling.cpp
   surface/simplify.cpp surface/solid.cpp
   metrics/comparison.cpp metrics/surface_samples.cpp metrics/triangle_tree.cpp
   train/sample.cpp)
 target_link_libraries(vrecon_core PUBLIC Eigen3::Eigen fmt::fmt OpenMP::OpenMP_CXX
                       PRIVATE hwy::hwy meshoptimizer::meshoptimizer $<BUILD_INTERFACE:nanoflann::nanoflann>)
+if(VRECON_WITH_CUDA)
+  target_link_libraries(vrecon_core PRIVATE CUDA::cudart_static)
+  set_property(SOURCE src/cuda/runtime.cpp PROPERTY COMPILE_DEFINITIONS VRECON_WITH_CUDA)
+endif()
 
 vrecon_library(implicit
   implicit/carving.cpp implicit/cells.cpp implicit/colornet.cpp implicit/geonet.cpp implicit/layers.cpp
-  implicit/observation.cpp implicit/psdf.cpp implicit/torch_layers.cpp implicit/weights.cpp reconstructor.cpp)
-target_link_libraries(vrecon_implicit PUBLIC vrecon::core PRIVATE hwy::hwy vrecon_torch)
+  implicit/observation.cpp implicit/psdf.cpp implicit/quick_linear.cpp
+  implicit/weights.cpp cuda/implicit_kernels.cu frame_maker.cpp
+  reconstructor.cpp)
+target_link_libraries(vrecon_implicit PUBLIC vrecon::core PRIVATE hwy::hwy Threads::Threads)
 set_source_files_properties(src/implicit/weights.cpp PROPERTIES
   COMPILE_DEFINITIONS VRECON_DATA_FOLDER="${PROJECT_SOURCE_DIR}/data"
   OBJECT_DEPENDS "${PROJECT_SOURCE_DIR}/data/geonet.safetensors;${PROJECT_SOURCE_DIR}/data/colornet.safetensors")
 
 vrecon_library(train
-  train/color_example.cpp train/color_trainer.cpp train/example.cpp train/optimizer.cpp train/trainer.cpp)
+  train/color_example.cpp train/color_trainer.cpp train/example.cpp train/modules.cpp train/optimizer.cpp
+  train/torch_device.cpp train/torch_layers.cpp train/trainer.cpp)
 target_link_libraries(vrecon_train PUBLIC vrecon::implicit PRIVATE vrecon_torch)
 
 if(NOT VRECON_GPU_TARGETS_ONLY)
@@ -105,12 +115,12 @@ if(NOT VRECON_GPU_TARGETS_ONLY)
     find_path(HEALPIX_INCLUDE_DIR healpix_cxx/healpix_base.h REQUIRED)
     vrecon_library(specular
       specular/calibration.cpp specular/contours.cpp specular/depth_search.cpp specular/environment.cpp
-      specular/frontier.cpp specular/hull.cpp specular/job.cpp specular/likelihood.cpp specular/mesh_care.cpp
+      specular/frontier.cpp specular/hull.cpp specular/job.cpp specular/mesh_care.cpp
       specular/mirror.cpp specular/normal_distribution.cpp specular/normal_refinement.cpp specular/outline.cpp
       specular/photo_refinement.cpp specular/photometry.cpp specular/reconstruct.cpp specular/remeshing.cpp
       specular/rerender.cpp specular/scene.cpp specular/surface_fit.cpp specular/wishes.cpp)
     target_include_directories(vrecon_specular SYSTEM PRIVATE ${CGAL_INCLUDE_DIR} ${HEALPIX_INCLUDE_DIR})
-    target_link_libraries(vrecon_specular PUBLIC vrecon::io vrecon::rays PRIVATE hwy::hwy vrecon_healpix)
+    target_link_libraries(vrecon_specular PUBLIC vrecon::io vrecon::rays PRIVATE vrecon_healpix)
     target_compile_definitions(vrecon_specular PRIVATE CGAL_DISABLE_GMP)
     set_property(SOURCE src/specular/job.cpp PROPERTY COMPILE_DEFINITIONS VRECON_VERSION="${PROJECT_VERSION}")
   endif()
@@ -120,8 +130,8 @@ if(NOT VRECON_GPU_TARGETS_ONLY)
   target_compile_definitions(vrecon_vrecon PRIVATE VRECON_VERSION="${PROJECT_VERSION}")
 
   add_subdirectory(cli)
-  add_subdirectory(benchmarks)
 endif()
+add_subdirectory(benchmarks)
 
 include(cmake/install.cmake)
 if(VRECON_PYTHON)

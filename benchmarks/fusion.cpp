@@ -11,6 +11,8 @@
 #include <vrecon/synth/puppet.hpp>
 #include <vrecon/synth/take.hpp>
 
+#include "sensor/depth_kernels.hpp"
+
 namespace {
 
 using namespace vrecon;
@@ -78,12 +80,13 @@ void measure_real(const Path& folder) {
     errors.add(rig, {read(n - 1), read(n), read(n + 1)}, [&](const DepthMap& map) {
       const int factor = round_int(rig.cameras[0].depth.fx / map.crop.viewpoint.lens.fx);
       const Vec2 corner_px = -(map.crop.first_px.array() + 0.5f);
-      Image<float> depth_m = map.depth_m;
-      Image<std::uint8_t> unused = map.mask;
+      Image<float> depth_m = map.depth_m.download();
+      Image<std::uint8_t> unused = map.mask.download();
       const Image<std::uint8_t> everywhere(reference.width, reference.height, 1);
-      const BinDepth binning{reference.view(),         everywhere.view(),        0.001f,         factor,
-                             round_int(corner_px.x()), round_int(corner_px.y()), depth_m.span(), unused.span()};
-      for (std::int64_t i = 0; i < std::ssize(depth_m.pixels); ++i) binning(i);
+      const BinDepth binning{
+          reference.view(),         everywhere.view(), {},           0.001f, factor, round_int(corner_px.x()),
+          round_int(corner_px.y()), depth_m.span(),    unused.span()};
+      for (int i = 0; i < std::ssize(depth_m.pixels); ++i) binning(i % depth_m.width, i / depth_m.width);
       return depth_m;
     });
   }

@@ -11,12 +11,14 @@ from export import Export
 from mirrors import Mirrors
 from people import People
 from rigs import Rigs
+from speed import Speed
 
 TABLES = {
     "accuracy": People,
     "studio": People,
-    "speed": People,
-    "memory": People,
+    "speed": Speed,
+    "scaling": Speed,
+    "live": Speed,
     "fusion": People,
     "export": Export,
     "raw": Rigs,

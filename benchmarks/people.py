@@ -1,6 +1,5 @@
 """vrecon-fuse beside Open3D's TSDF fusion and Screened Poisson."""
 
-import json
 import shutil
 import subprocess
 import tempfile
@@ -64,30 +63,6 @@ class People(Bench):
                 [method, *(format(mean(score[key] for score in scores), form) for key, form in formats.items())]
             )
         print_table(["Real captures", "Depth error mm", "Silhouette IoU", "Colour PSNR dB", "Open edges"], rows)
-
-    def speed(self) -> None:
-        capture, frames = self.shared / "bench/people/skirt/capture", 30
-        seconds = {
-            method: fuse(capture, self.work / f"timed{i}", options).seconds / frames
-            for i, (method, options) in enumerate(OURS.items())
-        }
-        for method, name in PEERS.items():
-            seconds[method] = self.tool("peers.py", name, capture, self.work / name, "9")["seconds_per_frame"]
-        rows = [
-            [method, f"{time:.3f}", f"{seconds['Screened Poisson'] / time:.1f}"] for method, time in seconds.items()
-        ]
-        print_table(["Speed", "Seconds a frame", "Times Poisson's speed"], rows)
-        stages = json.loads((self.work / "timed0/report.json").read_text())["stage_seconds_per_frame"]
-        print_table(["Stage", *stages], [["ms a frame", *(f"{1000 * time:.0f}" for time in stages.values())]])
-
-    def memory(self) -> None:
-        rows = []
-        for frames in (30, 300):
-            with tempfile.TemporaryDirectory(dir=self.work) as folder:
-                to_and_fro = {number: 29 - abs(number % 58 - 29) for number in range(frames)}
-                capture = link_frames(self.shared / "bench/people/skirt/capture", Path(folder) / "capture", to_and_fro)
-                rows.append([str(frames), f"{fuse(capture, Path(folder) / 'out', []).peak_mb:.0f}"])
-        print_table(["Frames", "Peak memory MB"], rows)
 
     def fusion(self) -> None:
         subprocess.run(["fusion_benchmark", self.shared], check=True)

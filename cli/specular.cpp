@@ -24,6 +24,7 @@ int main(int argc, char** argv) {
     cli::add_choice(app, "--method", options.reconstruction.method, specular::kMethodNames,
                     "paper follows Godard et al.; hull uses the masks alone");
     app.add_option("--panorama", options.panorama_file, "Use this .hdr or .exr file instead of the capture's");
+    cli::add_choice(app, "--device", options.reconstruction.device, kDeviceNames, "auto is the CPU");
     cli::add_threads_option(app);
     return job;
   });

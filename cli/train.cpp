@@ -42,6 +42,7 @@ int main(int argc, char** argv) {
     app.add_option("--seed", options.seed, "Fixes the first weights and the order of scenes");
     app.add_option("--checkpoint-steps", options.checkpoint_steps, "Steps between checkpoints");
     app.add_option("--start-from", options.start_from, "A folder of weights to fine-tune");
+    cli::add_choice(app, "--device", options.device, kDeviceNames, "auto is the CPU");
     cli::add_threads_option(app);
     return job;
   });

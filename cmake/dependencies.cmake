@@ -5,6 +5,9 @@ find_package(hwy REQUIRED)
 find_package(meshoptimizer REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
+if(VRECON_WITH_CUDA)
+  find_package(CUDAToolkit REQUIRED)
+endif()
 
 # vrecon_find_libraries(TARGET NAME...) is for libraries whose own CMake package is missing or does too much.
 function(vrecon_find_libraries target)
@@ -20,6 +23,12 @@ endfunction()
 
 # PyTorch's package would turn on CUDA and its compiler flags for the whole project.
 vrecon_find_libraries(vrecon_torch torch_cpu c10)
+# Its CUDA half registers itself when it is loaded; no symbol asks for it.
+cmake_path(GET VRECON_torch_cpu_LIBRARY PARENT_PATH vrecon_torch_folder)
+if(VRECON_WITH_CUDA AND EXISTS ${vrecon_torch_folder}/libtorch_cuda.so)
+  target_link_libraries(vrecon_torch INTERFACE
+                        -Wl,--push-state,--no-as-needed,${vrecon_torch_folder}/libtorch_cuda.so,--pop-state)
+endif()
 
 if(NOT VRECON_GPU_TARGETS_ONLY)
   find_package(assimp REQUIRED)

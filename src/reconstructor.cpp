@@ -1,30 +1,11 @@
-#include <algorithm>
-#include <vrecon/core/error.hpp>
+#include <future>
+#include <vrecon/core/parallel.hpp>
 #include <vrecon/core/progress.hpp>
-#include <vrecon/fusion/sliding_fusion.hpp>
-#include <vrecon/fusion/sliding_window.hpp>
-#include <vrecon/implicit/colornet.hpp>
-#include <vrecon/implicit/geonet.hpp>
-#include <vrecon/reconstructor.hpp>
-#include <vrecon/sensor/intake.hpp>
-#include <vrecon/surface/baking.hpp>
-#include <vrecon/surface/cleanup.hpp>
-#include <vrecon/surface/coloring.hpp>
-#include <vrecon/surface/marching_cubes.hpp>
-#include <vrecon/surface/sampling.hpp>
+#include <vrecon/surface/simplify.hpp>
+
+#include "frame_maker.hpp"
 
 namespace vrecon {
-namespace {
-
-/// A frame in the window.
-struct HeldFrame : TrackableFrame {
-  FrameResult result;  ///< What is known before its turn.
-  std::vector<Image<Rgb>> photos;
-  bool context = false;
-};
-using Window = SlidingWindow<HeldFrame>;
-
-}  // namespace
 
 WindowReach window_reach(const ReconstructorOptions& options) {
   const int ahead = options.look_ahead ? options.window / 2 : 0;
@@ -44,19 +25,19 @@ void validate(const ReconstructorOptions& options) {
     throw Error("the texture is {} pixels a side; expected {} to {}", *options.texture_px, kLeastTexturePx,
                 kMostTexturePx);
   }
-  if (options.device == Device::kCuda)
-    throw Error("the device is cuda, but vrecon computes on the CPU only; expected cpu or auto");
+  if (options.frames_at_once && (*options.frames_at_once < 1 || *options.frames_at_once > 16))
+    throw Error("{} frames are to be made at once; expected 1 to 16", *options.frames_at_once);
+  resolve(options.device);
 }
 
 class Reconstructor::Pipeline {
  public:
   Pipeline(const Rig& rig, const ReconstructorOptions& options)
       : options_(options),
-        intake_(rig, options.stage),
-        window_(window_reach(options).back, window_reach(options).ahead) {
-    if (options.surface == SurfaceMethod::kNetwork) geonet_.emplace(load_weights(kGeoNetFile, options.weights_folder));
-    if (options.color == ColorMethod::kNetwork) colornet_.emplace(load_weights(kColorNetFile, options.weights_folder));
-  }
+        at_once_(options.frames_at_once.value_or(1)),
+        intake_(rig, options.stage, options.device),
+        maker_(options, intake_),
+        window_(window_reach(options).back, window_reach(options).ahead) {}
 
   Survey survey(FrameSource& source) {
     constexpr int kFrames = 4;
@@ -64,131 +45,60 @@ class Reconstructor::Pipeline {
   }
 
   std::vector<FrameResult> push(FrameSet& frame) {
+    const ThreadCount share((thread_count() + at_once_ - 1) / at_once_);
     const Stopwatch clock;
-    HeldFrame& held = window_.blank();
+    const auto held = std::make_shared<HeldFrame>();
     Findings findings;
     try {
-      findings = intake_.prepare(frame, held.maps);
+      findings = intake_.prepare(frame, held->maps);
     } catch (const Error&) {
       if (frame.context) return {};
       throw;
     }
-    held.context = frame.context;
-    if (options_.window > 1) held.build_surfaces();
-    held.photos.resize(frame.views.size());
-    for (std::size_t c = 0; c < frame.views.size(); ++c) held.photos[c] = std::move(frame.views[c].color);
-    held.result = {.number = frame.number,
-                   .warnings = findings.warnings,
-                   .times = {{"prepare_depth", clock.seconds()}},
-                   .disagreement_m = findings.disagreement_m};
-    std::vector<FrameResult> results;
-    window_.push(frame.number, [&](const Window::Turn& turn) { take(turn, results); });
-    return results;
+    held->context = frame.context;
+    if (options_.window > 1) held->build_surfaces();
+    for (View& view : frame.views) held->photos.push_back(std::move(view.color));
+    held->result = {.number = frame.number,
+                    .warnings = findings.warnings,
+                    .times = {{"prepare_depth", clock.seconds()}},
+                    .disagreement_m = findings.disagreement_m};
+    window_.push(frame.number, held, [&](const Window::Turn& turn) { take(turn); });
+    return std::exchange(ready_, {});
   }
 
   std::vector<FrameResult> flush() {
-    std::vector<FrameResult> results;
-    window_.flush([&](const Window::Turn& turn) { take(turn, results); });
-    return results;
+    const ThreadCount share((thread_count() + at_once_ - 1) / at_once_);
+    window_.flush([&](const Window::Turn& turn) { take(turn); });
+    await_all_but(0);
+    return std::exchange(ready_, {});
   }
 
  private:
-  void take(const Window::Turn& turn, std::vector<FrameResult>& results) {
+  void take(const Window::Turn& turn) {
     if (turn.current->context) return;
-    FrameResult& result = results.emplace_back(turn.current->result);
-    try {
-      reconstruct(turn, result);
-    } catch (const FrameError& error) {
-      result.error = error.what();
-      result.mesh = {};
-    }
+    if (at_once_ == 1) return ready_.push_back(maker_.make(turn));
+    await_all_but(at_once_ - 1);
+    making_.push_back(std::async(std::launch::async, [this, turn, threads = thread_count()] {
+      set_thread_count(threads);
+      return maker_.make(turn);
+    }));
   }
 
-  void reconstruct(const Window::Turn& turn, FrameResult& result) {
-    Stopwatch clock;
-    const auto finish = [&](const char* stage) { result.times.push_back({stage, clock.lap()}); };
-    std::span<const DepthMap> maps = turn.current->maps;
-    if (maps.empty()) {
-      result.warnings.emplace_back("no mesh: no camera has depth on a subject");
-      return;
+  void await_all_but(std::size_t count) {
+    while (making_.size() > count) {
+      std::future<FrameResult> oldest = std::move(making_.front());
+      making_.pop_front();
+      ready_.push_back(oldest.get());
     }
-
-    if (!turn.before.empty() || !turn.after.empty()) {
-      using Frames = std::vector<const TrackableFrame*>;
-      result.tracked_share = fuse_window(*turn.current, Frames(turn.before.begin(), turn.before.end()),
-                                         Frames(turn.after.begin(), turn.after.end()), fused_);
-      maps = fused_;
-      finish("sliding_fusion");
-    }
-    if (geonet_) {
-      observation_.encode(maps);
-      finish("encode_psdf");
-      const Field field = geonet_->infer(observation_);
-      finish("geonet_cells");
-      sample_field(field, options_.voxel_m, grid_);
-      finish("geonet_points");
-    } else {
-      fuse_tsdf(maps, options_.voxel_m, grid_);
-      finish("fuse_tsdf");
-    }
-    Mesh& mesh = result.mesh = marching_cubes(grid_);
-    finish("marching_cubes");
-    const bool found = !mesh.faces.empty();
-    rate_vertices(mesh, maps);
-    if (geonet_) remove_specks(mesh);
-    if (mesh.faces.empty()) {
-      result.warnings.emplace_back(found ? "no mesh: all of the surface was removed as specks"
-                                         : "no mesh: the depth inside the masks forms no surface");
-      return;
-    }
-    const Adjacency adjacency(mesh);
-    if (geonet_) smooth(mesh, adjacency);
-    finish("clean_up");
-    take_glimpses(mesh, options_.voxel_m, intake_.upright_rig(), maps, turn.current->photos, glimpses_);
-    const std::vector<Vec3> gains = glimpses_.empty() ? std::vector<Vec3>() : balance_photos(glimpses_);
-    if (!glimpses_.empty()) mesh.colors = color(adjacency);
-    finish("color");
-    if (options_.faces || options_.texture_px) {
-      Simplified fewer = simplify(mesh, options_.faces.value_or(std::numeric_limits<int>::max()));
-      finish("simplify");
-      if (options_.texture_px && !glimpses_.empty()) {
-        result.texture = bake_texture(fewer, mesh, baking_photos(*turn.current, gains), *options_.texture_px);
-        finish("bake_texture");
-      } else if (options_.texture_px) {
-        result.warnings.emplace_back("no texture: no camera has a colour image");
-      }
-      mesh = std::move(fewer.mesh);
-    }
-    for (Vec3& vertex : mesh.vertices) vertex = intake_.world_from_upright() * vertex;
-  }
-
-  std::vector<BakingPhoto> baking_photos(const HeldFrame& frame, std::span<const Vec3> gains) const {
-    std::vector<BakingPhoto> photos;
-    for (const DepthMap& map : frame.maps) {
-      if (frame.photos[map.camera].empty()) continue;
-      photos.push_back({intake_.upright_rig().cameras[map.camera].color_viewpoint(), &frame.photos[map.camera],
-                        glimpses_[photos.size()], gains[photos.size()]});
-    }
-    return photos;
-  }
-
-  std::vector<Rgb> color(const Adjacency& adjacency) {
-    const std::vector<Vec3> blended = blend_photos(glimpses_, adjacency);
-    if (colornet_) return colornet_->infer(glimpses_, blended);
-    std::vector<Rgb> colors(blended.size());
-    std::ranges::transform(blended, colors.begin(), to_rgb);
-    return colors;
   }
 
   ReconstructorOptions options_;
+  int at_once_;
   Intake intake_;
+  FrameMaker maker_;
   Window window_;
-  std::optional<GeoNet> geonet_;
-  std::optional<ColorNet> colornet_;
-  std::vector<DepthMap> fused_;
-  Observation observation_;
-  VoxelGrid grid_;
-  Glimpses glimpses_;
+  std::vector<FrameResult> ready_;
+  std::deque<std::future<FrameResult>> making_;
 };
 
 Reconstructor::Reconstructor(const Rig& rig, const ReconstructorOptions& options) {

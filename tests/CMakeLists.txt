@@ -7,13 +7,13 @@ target_include_directories(test_support PUBLIC . ../src)
 target_link_libraries(test_support PUBLIC vrecon::core Catch2::Catch2WithMain)
 target_compile_definitions(test_support PUBLIC VRECON_SHARED_FOLDER="${PROJECT_SOURCE_DIR}/../shared")
 
-# vrecon_tests(NAME SOURCES file... LIBRARIES target...)
+# vrecon_tests(NAME SOURCES file... LIBRARIES target... [PREFIX text])
 function(vrecon_tests name)
-  cmake_parse_arguments(PARSE_ARGV 1 given "" "" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 given "" PREFIX "SOURCES;LIBRARIES")
   add_executable(${name} ${given_SOURCES})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(${name} PRIVATE test_support ${given_LIBRARIES})
-  catch_discover_tests(${name} DISCOVERY_MODE PRE_TEST)
+  catch_discover_tests(${name} DISCOVERY_MODE PRE_TEST TEST_PREFIX "${given_PREFIX}")
 endfunction()
 
 vrecon_tests(core_tests
@@ -23,6 +23,11 @@ vrecon_tests(core_tests
 vrecon_tests(network_tests
   SOURCES implicit/encoding_test.cpp implicit/networks_test.cpp reconstructor_test.cpp train/training_test.cpp
   LIBRARIES vrecon::train hwy::hwy vrecon_torch)
+
+add_library(device_tests OBJECT device/stages_test.cpp device/training_test.cpp)
+target_link_libraries(device_tests PUBLIC test_support vrecon::train vrecon_torch)
+vrecon_tests(mock_gpu_tests SOURCES device/mock_gpu.cpp LIBRARIES device_tests PREFIX "Mock GPU: ")
+vrecon_tests(gpu_tests SOURCES device/real_gpu.cpp LIBRARIES device_tests PREFIX "GPU: ")
 
 if(NOT VRECON_GPU_TARGETS_ONLY)
   vrecon_tests(file_tests

@@ -141,7 +141,6 @@ TEST_CASE("Options and images that cannot work are refused by name") {
   const Rig rig = ring(1);
   CHECK_THROWS_WITH(Reconstructor(rig, {.window = 2}), ContainsSubstring("odd"));
   CHECK_THROWS_WITH(Reconstructor(rig, {.voxel_m = 5}), ContainsSubstring("5000 mm"));
-  CHECK_THROWS_WITH(Reconstructor(rig, {.device = Device::kCuda}), ContainsSubstring("CPU"));
   CHECK_THROWS_WITH(Reconstructor(ring(9)), ContainsSubstring("1 to 8"));
   FrameSet frame = record({}, rig);
   frame.views[0].depth = {10, 20};

@@ -33,21 +33,18 @@ int main(int argc, char** argv) try {
   std::vector<DepthMap> fused;
   fuse_window(window[1], before, after, fused);
 
-  Observation observation;
-  observation.encode(fused);
+  const Observation observation(fused);
   VoxelGrid grid;
   sample_field(GeoNet().infer(observation), kVoxelM, grid);
-  Mesh mesh = marching_cubes(grid);
+  DeviceMesh mesh = extract_surface(grid);
 
-  Glimpses glimpses;
-  take_glimpses(mesh, kVoxelM, intake.upright_rig(), fused, photos, glimpses);
-  if (!glimpses.empty()) {
-    balance_photos(glimpses);
-    mesh.colors = ColorNet().infer(glimpses, blend_photos(glimpses, Adjacency(mesh)));
-  }
+  const Fans fans(mesh);
+  Glimpses glimpses = take_glimpses(mesh, fans, kVoxelM, intake.upright_rig(), fused, photos);
+  balance_photos(glimpses);
+  if (!glimpses.empty()) mesh.colors = ColorNet().infer(glimpses, blend_photos(glimpses, fans));
 
-  for (Vec3& vertex : mesh.vertices) vertex = intake.world_from_upright() * vertex;
-  std::cout << compare(mesh, read_mesh(argv[2])).chamfer_mm << " mm from the truth\n";
+  transform(mesh, intake.world_from_upright());
+  std::cout << compare(mesh.download(), read_mesh(argv[2])).chamfer_mm << " mm from the truth\n";
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

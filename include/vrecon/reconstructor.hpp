@@ -19,14 +19,10 @@ enum class ColorMethod : std::uint8_t {
   kBlend,    ///< Fixed weights, by visibility and angle.
 };
 
-enum class Device : std::uint8_t { kAuto, kCpu, kCuda };
-
 inline constexpr Names<SurfaceMethod, 2> kSurfaceNames = {
     {{"network", SurfaceMethod::kNetwork}, {"tsdf", SurfaceMethod::kTsdf}}};
 inline constexpr Names<ColorMethod, 2> kColorNames = {
     {{"network", ColorMethod::kNetwork}, {"blend", ColorMethod::kBlend}}};
-inline constexpr Names<Device, 3> kDeviceNames = {
-    {{"auto", Device::kAuto}, {"cpu", Device::kCpu}, {"cuda", Device::kCuda}}};
 
 struct ReconstructorOptions {
   int window = 3;  ///< Frames that are fused into each mesh: 1, 3, 5 or 7.
@@ -44,6 +40,10 @@ struct ReconstructorOptions {
   bool refine_poses = true;            ///< In Reconstructor::survey.
   std::optional<int> faces;            ///< Each mesh is simplified to at most this many.
   std::optional<int> texture_px;       ///< The side of a texture that is baked from the photos, from 256 to 8192.
+
+  /// From 1 to 16. Frames that are made side by side keep all cores busy, but come that many pushes later, and each
+  /// needs its own memory. Unless it is set, a Reconstructor takes 1 and fuse() up to 4. No mesh depends on it.
+  std::optional<int> frames_at_once;
 };
 
 /// Throws an Error that names an option that is out of range.

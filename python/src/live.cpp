@@ -91,6 +91,7 @@ Options::Options(const py::kwargs& given) {
   take("refine_poses", options.refine_poses);
   take("faces", options.faces);
   take("texture_px", options.texture_px);
+  take("frames_at_once", options.frames_at_once);
   take("threads", threads);
   if (!left.empty())
     throw py::type_error(

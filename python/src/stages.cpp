@@ -35,10 +35,11 @@ FrameResult extract(float voxel_mm, const Fill& fill) {
   });
 }
 
-template <class Scalar, class T>
-auto fixed_image(Image<T> DepthMap::* member) {
+template <class T>
+auto fixed_image(Raster<T> DepthMap::* member) {
   return [member](const py::object& self) {
-    py::object array = view<Scalar>(self.cast<const DepthMap&>().*member, self);
+    const Raster<T>& image = self.cast<const DepthMap&>().*member;
+    py::object array = py::array_t<T>({image.height, image.width}, image.pixels.begin(), self);
     array.attr("setflags")("write"_a = false);
     return array;
   };
@@ -48,9 +49,9 @@ void bind_sensor(py::module_& module) {
   py::class_<DepthMap>(module, "DepthMap", "One view: cropped, binned to about 4.5 mm a pixel, and cleaned.")
       .def_readonly("camera", &DepthMap::camera, "Its place in the rig.")
       .def_property_readonly("lens", [](const DepthMap& map) { return map.crop.viewpoint.lens; })
-      .def_property_readonly("depth_m", fixed_image<float>(&DepthMap::depth_m),
+      .def_property_readonly("depth_m", fixed_image(&DepthMap::depth_m),
                              "0 off the subject, and where nothing was measured.")
-      .def_property_readonly("mask", fixed_image<std::uint8_t>(&DepthMap::mask));
+      .def_property_readonly("mask", fixed_image(&DepthMap::mask));
   py::class_<Views>(module, "Views", "A frame as Intake prepared it.")
       .def_property_readonly(
           "maps", [](const Views& views) -> const auto& { return views.maps; }, "Of the cameras that see a subject.");
@@ -110,11 +111,8 @@ void bind_fusion(py::module_& module) {
 
 void bind_geometry(py::module_& module) {
   py::class_<Observation>(module, "Observation", "The PSDF encoding of a frame: all that GeoNet is told.")
-      .def(py::init([](const Views& views) {
-             auto observation = std::make_unique<Observation>();
-             compute([&] { observation->encode(views.maps); });
-             return observation;
-           }),
+      .def(py::init(
+               [](const Views& views) { return compute([&] { return std::make_unique<Observation>(views.maps); }); }),
            "views"_a)
       .def(
           "features",
@@ -168,11 +166,13 @@ void bind_color(py::module_& module) {
               FrameResult result{views.number, checked(given)};
               Mesh& mesh = result.mesh;
               const float spacing_m = std::sqrt(1.5f * float(area_m2(mesh)) / float(mesh.vertices.size()));
-              Glimpses glimpses;
-              take_glimpses(mesh, clamp(spacing_m, 0.001f, 0.1f), views.rig, views.maps, views.photos, glimpses);
+              const DeviceMesh held(mesh);
+              const Fans fans(held);
+              Glimpses glimpses =
+                  take_glimpses(held, fans, clamp(spacing_m, 0.001f, 0.1f), views.rig, views.maps, views.photos);
               if (glimpses.empty()) throw Error("no camera has both a colour image and a subject");
               balance_photos(glimpses);
-              mesh.colors = self.infer(glimpses, blend_photos(glimpses, Adjacency(mesh)));
+              mesh.colors = self.infer(glimpses, blend_photos(glimpses, fans)).download();
               return result;
             });
           },

@@ -1,7 +1,5 @@
 #include "support.hpp"
 
-#include <vrecon/core/parallel.hpp>
-
 namespace vrecon::python {
 namespace {
 
@@ -127,11 +125,8 @@ Progress progress_of(const py::object& callback) {
   };
 }
 
-Computing::Computing(std::optional<int> threads) : threads_before_(thread_count()) {
-  if (threads && (*threads < 1 || *threads > 1024)) throw Error("threads is {}; expected 1 to 1024", *threads);
-  if (threads) set_thread_count(*threads);
+Computing::Computing(std::optional<int> threads) : threads_(std::clamp(threads.value_or(thread_count()), 1, 1024)) {
+  if (threads && *threads != thread_count()) throw Error("threads is {}; expected 1 to 1024", *threads);
 }
-
-Computing::~Computing() { set_thread_count(threads_before_); }
 
 }  // namespace vrecon::python

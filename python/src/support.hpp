@@ -7,6 +7,7 @@
 
 #include <mutex>
 #include <vrecon/core/error.hpp>
+#include <vrecon/core/parallel.hpp>
 #include <vrecon/core/progress.hpp>
 #include <vrecon/reconstructor.hpp>
 
@@ -86,13 +87,10 @@ Progress progress_of(const py::object& callback);
 class Computing {
  public:
   explicit Computing(std::optional<int> threads = {});
-  ~Computing();
-  Computing(const Computing&) = delete;
-  Computing& operator=(const Computing&) = delete;
 
  private:
   py::gil_scoped_release released_;
-  int threads_before_;
+  ThreadCount threads_;
 };
 
 template <class Work>

@@ -25,4 +25,5 @@ class Options(TypedDict, total=False):
     refine_poses: bool
     weights: File | None
     device: Literal["auto", "cpu", "cuda"]
+    frames_at_once: int | None
     threads: int | None

@@ -3,12 +3,13 @@
 
 namespace vrecon {
 
-void VoxelGrid::reset(float voxel_m, float background) {
+void VoxelGrid::reset(float voxel_m, float background, Device device) {
   voxel_m_ = voxel_m;
+  background_ = background;
   places_.assign(1, Vec3i::Zero());
-  values_.resize(1);
-  values_[0].fill(background);
   numbers_.clear();
+  values_ = {device, kBlockVoxels, background};
+  links_ = {};
 }
 
 int VoxelGrid::number(const Vec3i& place) {
@@ -19,8 +20,13 @@ int VoxelGrid::number(const Vec3i& place) {
 
 int VoxelGrid::add(const Vec3i& place) {
   const int block = number(place);
-  if (block == std::ssize(values_)) values_.push_back(values_[0]);
+  grow();
   return block;
+}
+
+void VoxelGrid::add(std::span<const Vec3i> places) {
+  for (const Vec3i& place : places) number(place);
+  grow();
 }
 
 void VoxelGrid::add(std::span<const Box> boxes_m) {
@@ -38,14 +44,15 @@ void VoxelGrid::add(std::span<const Box> boxes_m) {
     }
   }
   if (size() > kMaxBlocks) {
+    constexpr std::size_t kBlockBytes = kBlockVoxels * sizeof(float);
     double all_visits = 0;
     for (const Box& box_m : boxes_m) all_visits += (blocks_in(box_m).sizes().cast<double>().array() + 1).prod();
-    const double needed_mb = size() * (all_visits / visits) * sizeof(Values) / 1e6;
-    reset(voxel_m_, values_[0][0]);
+    const double needed_mb = size() * (all_visits / visits) * kBlockBytes / 1e6;
+    reset(voxel_m_, background_, device());
     throw Error("at {:g} mm a voxel this scene needs about {:.0f} MB; the limit is {} MB. Raise --voxel-mm",
-                1000 * voxel_m_, needed_mb, kMaxBlocks * sizeof(Values) / 1'000'000);
+                1000 * voxel_m_, needed_mb, kMaxBlocks * kBlockBytes / 1'000'000);
   }
-  values_.resize(size(), Values(values_[0]));
+  grow();
 }
 
 int VoxelGrid::find(const Vec3i& place) const {
@@ -53,10 +60,19 @@ int VoxelGrid::find(const Vec3i& place) const {
   return found == numbers_.end() ? 0 : found->second;
 }
 
-std::array<int, 8> VoxelGrid::octet(int block) const {
-  std::array<int, 8> blocks{block};
-  for (int i = 1; i < 8 && block != 0; ++i) blocks[i] = find(places_[block] + cube_corner(i));
-  return blocks;
+GridView VoxelGrid::view() {
+  if (links_.size() != size()) {
+    std::vector<BlockLinks> links(size());
+    for (int b = 1; b < size(); ++b) {
+      links[b].place = places_[b];
+      for (int i = 0; i < 8; ++i) links[b].octet[i] = i == 0 ? b : find(places_[b] + cube_corner(i));
+      for (int axis = 0; axis < 3; ++axis) {
+        if (const int after = links[b].octet[1 << axis]) links[after].before[axis] = b;
+      }
+    }
+    links_ = {device(), links};
+  }
+  return {links_.data(), values_.data(), voxel_m_};
 }
 
 }  // namespace vrecon

@@ -1,94 +1,45 @@
-#include <algorithm>
-#include <numeric>
-#include <vrecon/core/disjoint_sets.hpp>
-#include <vrecon/fusion/deformation_graph.hpp>
+#include <vrecon/core/launch.hpp>
+
+#include "fusion/graph_kernels.hpp"
 
 namespace vrecon {
-namespace {
 
-using Link = std::pair<int, int>;
-
-bool on_one_surface(const Surfel& a, const Surfel& b, float surfel_m) {
-  if (!a.valid() || !b.valid()) return false;
-  const Vec3 step = b.point_m - a.point_m;
-  const float length_m = step.norm();
-  const bool valley = (b.normal - a.normal).dot(step) < 0 && a.normal.dot(b.normal) < 0.75f;
-  return !valley && length_m < 3.5f * surfel_m && std::abs((a.normal + b.normal).dot(step)) < 0.8f * length_m;
-}
-
-/// Joins the surfels of each patch, and returns the links between surfels in different cells.
-std::vector<Link> find_patches(const ViewSurface& surface, int cell, DisjointSets& patches) {
-  const ImageView<const Surfel>& surfels = surface.view().surfels;
-  std::vector<Link> crossings;
-  for (int y = 0; y + 1 < surfels.height; ++y) {
-    for (int x = 1; x + 1 < surfels.width; ++x) {
-      if (!surfels(x, y).valid()) continue;
-      for (const auto& [dx, dy] : {Link{1, 0}, {-1, 1}, {0, 1}, {1, 1}}) {
-        if (!on_one_surface(surfels(x, y), surfels(x + dx, y + dy), surface.surfel_m())) continue;
-        const Link link(y * surfels.width + x, (y + dy) * surfels.width + x + dx);
-        if (x / cell == (x + dx) / cell && y / cell == (y + dy) / cell) {
-          patches.join(link.first, link.second);
-        } else {
-          crossings.push_back(link);
-        }
-      }
-    }
-  }
-  return crossings;
-}
-
-/// Weighs the four nearest of the owner and its neighbours. A weight reaches 0 where the fifth takes over.
-void weigh(const std::vector<Vec3>& nodes_m, std::span<const Link> edges, const Vec3& point_m, float reach_m,
-           DeformationGraph::Anchor& anchor) {
-  std::array<std::pair<float, int>, 5> nearest;
-  nearest.fill({square(reach_m), anchor.owner});
-  const auto offer = [&](int node) {
-    std::pair<float, int> entry((nodes_m[node] - point_m).squaredNorm(), node);
-    for (std::pair<float, int>& held : nearest) {
-      if (entry.first < held.first) std::swap(entry, held);
-    }
+std::vector<TrackingGraphs> build_graphs(std::span<const ViewSurface> surfaces) {
+  if (surfaces.empty()) return {};
+  const Device device = surfaces[0].device();
+  std::vector<TrackingGraphs> graphs(surfaces.size());
+  std::vector<Buffer<int>> scratch;
+  std::vector<BuildGraph> tasks;
+  Buffer<int> counts(device, 4 * std::ssize(surfaces));
+  const auto prepare = [&](DeformationGraph& graph, const ViewSurface& surface, int cell, int every) {
+    const ImageView<const Surfel>& surfels = surface.view().surfels;
+    const std::int64_t count = std::int64_t{surfels.width} * surfels.height;
+    graph = {{}, {device, count}, {device, count}, {device, count}, {device, count + 1}, {device, 4 * count}};
+    graph.view = {surfels,
+                  cell,
+                  every,
+                  0,
+                  0,
+                  graph.anchors.data(),
+                  graph.anchor_numbers.data(),
+                  graph.nodes.data(),
+                  graph.starts.data(),
+                  graph.holds.data()};
+    tasks.push_back({graph.view, surface.surfel_m(), scratch.emplace_back(device, 3 * count).data(),
+                     counts.data() + 2 * tasks.size()});
   };
-  offer(anchor.owner);
-  for (const Link& edge : edges) offer(edge.second);
-  float total = 0;
-  for (int k = 0; k < 4; ++k) {
-    anchor.nodes[k] = nearest[k].second;
-    total += anchor.weights[k] = square(1 - nearest[k].first / (nearest[4].first + 1e-9f)) + 1e-9f;
+  for (std::size_t s = 0; s < surfaces.size(); ++s) {
+    prepare(graphs[s].coarse, surfaces[s], 9, 3);
+    prepare(graphs[s].fine, surfaces[s], 3, 2);
   }
-  for (float& weight : anchor.weights) weight /= total;
-}
-
-}  // namespace
-
-DeformationGraph::DeformationGraph(const ViewSurface& surface, int cell) {
-  const ImageView<const Surfel>& surfels = surface.view().surfels;
-  const int count = surfels.width * surfels.height;
-  DisjointSets patches(count);
-  const std::vector<Link> crossings = find_patches(surface, cell, patches);
-
-  std::vector<int> owners(count, -1), sizes;
-  for (int i = 0; i < count; ++i) {
-    if (!surfels.data[i].valid()) continue;
-    if (patches.find(i) == i) {
-      owners[i] = int(nodes_m.size());
-      nodes_m.emplace_back(0, 0, 0);
-      sizes.push_back(0);
-    }
-    const int owner = owners[i] = owners[patches.find(i)];
-    nodes_m[owner] += (surfels.data[i].point_m - nodes_m[owner]) / float(++sizes[owner]);
-    anchors.push_back({i, owner});
+  launch_teams(device, tasks);
+  const std::vector<int> found = counts.download();
+  for (std::size_t t = 0; t < tasks.size(); ++t) {
+    DeformationGraph& graph = t % 2 == 0 ? graphs[t / 2].coarse : graphs[t / 2].fine;
+    graph.anchors.resize(graph.view.anchor_count = found[2 * t], {});
+    graph.nodes.resize(graph.view.node_count = found[2 * t + 1], {});
   }
-  for (const auto& [a, b] : crossings) edges.insert(edges.end(), {{owners[a], owners[b]}, {owners[b], owners[a]}});
-  std::ranges::sort(edges);
-  edges.erase(std::ranges::unique(edges).begin(), edges.end());
-
-  std::vector<int> starts(nodes_m.size() + 1);
-  for (const Link& edge : edges) ++starts[edge.first + 1];
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  for (Anchor& anchor : anchors) {
-    weigh(nodes_m, {edges.begin() + starts[anchor.owner], edges.begin() + starts[anchor.owner + 1]},
-          surfels.data[anchor.surfel].point_m, 1.6f * float(cell) * surface.surfel_m(), anchor);
-  }
+  return graphs;
 }
 
 }  // namespace vrecon

@@ -13,7 +13,7 @@ DepthMap whole_map(const View& view, const Camera& camera) {
   const Image<std::uint16_t>& depth = view.depth;
   DepthMap map{
       .crop = {camera.depth_viewpoint(), {-0.5f, -0.5f}, {float(depth.width) - 0.5f, float(depth.height) - 0.5f}},
-      .depth_m = {depth.width, depth.height}};
+      .depth_m = {Device::kCpu, depth.width, depth.height, 0}};
   parallel_for(depth.height - 2, [&](std::int64_t row) {
     for (int x = 1, y = int(row) + 1; x + 1 < depth.width; ++x) {
       const float z = camera.depth_unit_m * float(depth(x, y));

@@ -1,10 +1,10 @@
-#include <vrecon/core/parallel.hpp>
+#include <vrecon/core/launch.hpp>
 #include <vrecon/fusion/tsdf.hpp>
 
 namespace vrecon {
 
 void fuse_tsdf(std::span<const DepthMap> maps, float voxel_m, VoxelGrid& grid) {
-  grid.reset(voxel_m, std::numeric_limits<float>::quiet_NaN());
+  grid.reset(voxel_m, NAN, maps.empty() ? Device::kCpu : maps[0].device());
   std::vector<Box> boxes_m;
   for (const DepthMap& map : maps) {
     const float reach_m = 1.5f * (voxel_m + map.pixel_m);
@@ -14,8 +14,8 @@ void fuse_tsdf(std::span<const DepthMap> maps, float voxel_m, VoxelGrid& grid) {
   }
   grid.add(boxes_m);
   const float truncation_m = std::max(0.015f, 3 * voxel_m);  // Above the noise, and wide enough for marching cubes.
-  const IntegrateViews kernel{DepthViews(maps), grid.places().data(), voxel_m, truncation_m, grid[0].data()};
-  parallel_for(std::int64_t{grid.size() - 1} * kBlockVoxels, [&](std::int64_t i) { kernel(kBlockVoxels + i); });
+  launch(grid.device(), std::int64_t{grid.size() - 1} * kBlockVoxels,
+         IntegrateViews{DepthViews(maps), grid.view(), truncation_m});
 }
 
 }  // namespace vrecon

@@ -1,93 +1,64 @@
-#include <algorithm>
 #include <vrecon/core/error.hpp>
-#include <vrecon/core/parallel.hpp>
-#include <vrecon/implicit/carving.hpp>
+#include <vrecon/core/launch.hpp>
+
+#include "implicit/cell_kernels.hpp"
 
 namespace vrecon {
 namespace {
 
-constexpr int kReachBlocks = 4;
-constexpr int kUnmeasuredReachBlocks = 14;
-
-/// A flood fill over blocks, one ring at a time.
-class Flood {
- public:
-  struct Ring {
-    std::vector<Vec3i> blocks;
-    std::vector<int> steps_left;
-  };
-
-  explicit Flood(const Box& box_m) {
-    table_.first_block = block_of(box_m.min()).array() - kUnmeasuredReachBlocks;
-    table_.block_counts = (block_of(box_m.max()) - table_.first_block).array() + kUnmeasuredReachBlocks + 1;
-    visited_.resize(table_.block_counts.prod());
+Buffer<Vec3> list_points(Device device, const DepthViews& views) {
+  std::vector<ListPoints> kernels;
+  std::int64_t count = 0;
+  for (const DepthView& view : std::span(views.all).first(views.count)) {
+    kernels.push_back(
+        {view, {nullptr, view.depth_m.width / ListPoints::kStep, view.depth_m.height / ListPoints::kStep}});
+    count += std::int64_t{kernels.back().points_m.width} * kernels.back().points_m.height;
   }
-
-  static Vec3i block_of(const Vec3& point_m) {
-    return shift_down(floor_int(Vec3(in_cells(point_m).array() + 0.5f)), 2);
+  Buffer<Vec3> points_m(device, count);
+  for (Vec3* next = points_m.data(); ListPoints& kernel : kernels) {
+    kernel.points_m.data = next;
+    launch(device, kernel.points_m.width, kernel.points_m.height, kernel);
+    next += std::int64_t{kernel.points_m.width} * kernel.points_m.height;
   }
-
-  void visit(const Vec3i& block, int steps_left) {
-    const int index = table_.block_index(block);
-    if (index < 0 || visited_[index]) return;
-    visited_[index] = true;
-    next_.blocks.push_back(block);
-    next_.steps_left.push_back(steps_left);
-  }
-
-  Ring take_ring() { return std::exchange(next_, {}); }
-
- private:
-  CellLookup table_;
-  std::vector<bool> visited_;
-  Ring next_;
-};
-
-/// Adds the cells that are left of one block, and floods on across the faces that they touch.
-void spread(const CarveCells& kernel, std::int64_t block, int steps_left, Flood& flood, std::vector<Vec3i>& cells) {
-  Eigen::AlignedBox3i box;
-  int unmeasured = 0;
-  for (std::int64_t i = 64 * block; i < 64 * (block + 1); ++i) {
-    if (kernel.states[i] == CellState::kEmpty) continue;
-    box.extend(cells.emplace_back(kernel.cell(i)));
-    unmeasured += int(kernel.states[i] == CellState::kUnmeasured);
-  }
-  const bool free_step = unmeasured >= 8;
-  if (box.isEmpty() || (steps_left == 0 && !free_step)) return;
-  const Vec3i& here = kernel.blocks[block];
-  for (int axis = 0; axis < 3; ++axis) {
-    if ((box.min()[axis] & 3) == 0) flood.visit(here - Vec3i::Unit(axis), steps_left - int(!free_step));
-    if ((box.max()[axis] & 3) == 3) flood.visit(here + Vec3i::Unit(axis), steps_left - int(!free_step));
-  }
+  return points_m;
 }
 
 }  // namespace
 
-CellSet carve(std::span<const DepthMap> maps, std::span<const Vec3> points_m) {
-  if (points_m.empty()) return {};
-  Box box_m;
-  for (const Vec3& point : points_m) box_m.extend(point);
+Carving carve(std::span<const DepthMap> maps) {
+  if (maps.empty()) return {};
+  const Device device = maps[0].device();
+  const DepthViews views(maps);
+  const Buffer<Vec3> points_m = list_points(device, views);
+  Buffer<MeasurePoints::Result> measured(device, 1);
+  launch_teams<MeasurePoints>(device, {{points_m.data(), int(points_m.size()), measured.data()}});
+  const auto [corners_m, floor_m] = measured.read(0);
+  const Box box_m(corners_m.col(0), corners_m.col(1));
+  if (box_m.isEmpty()) return {CellSet({}, device)};
   if (!(box_m.sizes().maxCoeff() <= kMaxSceneSpanM)) {
     throw FrameError("what the masks mark is {:.1f} m across; the limit is {:g} m (do they include the room?)",
                      box_m.sizes().maxCoeff(), kMaxSceneSpanM);
   }
-  CarveCells kernel{DepthViews(maps)};
-  Flood flood(box_m);
-  for (const Vec3& point : points_m) flood.visit(Flood::block_of(point), kReachBlocks);
-  std::vector<Vec3i> cells;
-  std::vector<CellState> states;
-  for (Flood::Ring ring = flood.take_ring(); !ring.blocks.empty(); ring = flood.take_ring()) {
-    states.resize(64 * ring.blocks.size());
-    kernel.blocks = ring.blocks.data();
-    kernel.states = states.data();
-    parallel_for(std::ssize(states), kernel);
-    for (std::int64_t b = 0; b < std::ssize(ring.blocks); ++b) spread(kernel, b, ring.steps_left[b], flood, cells);
-    if (cells.size() > kMaxCells) {
+
+  const Vec3i margin = Vec3i::Constant(4 * Flood::kUnmeasuredReachBlocks);
+  const BlockTable table = BlockTable::around(cell_at(box_m.min()) - margin, cell_at(box_m.max()) + margin);
+  Buffer<int> stamps(device, table.size(), Flood::kUnreached), queue(device, table.size()), counts(device, 2, 0);
+  Buffer<std::uint64_t> masks(device, table.size(), 0);
+  const Flood flood{table, stamps.data(), queue.data(), counts.data()};
+  launch(device, points_m.size(), SeedFlood{flood, points_m.data()});
+  for (int done = 0;;) {
+    const std::vector<int> so_far = counts.download();
+    if (so_far[1] > kMaxCells) {
       throw FrameError("the subject fills more than {:.0f} cubic metres, the limit (do the masks include the room?)",
                        kMaxCells * kCellM * square(kCellM));
     }
+    const std::int64_t ring = so_far[0] - done;
+    if (ring == 0) return {{table, std::move(masks)}, floor_m};
+    Buffer<CellState> states(device, 64 * ring);
+    launch(device, 16 * ring, CarveCells{views, table, queue.data() + done, states.data()});
+    launch(device, ring, SpreadFlood{flood, queue.data() + done, states.data(), masks.data()});
+    done = so_far[0];
   }
-  return CellSet(cells);
 }
 
 }  // namespace vrecon

@@ -160,7 +160,55 @@ void pool_gradient_rows(const PoolViewsGradient& kernel, std::int64_t begin, std
   each_row(kernel, begin, end);
 }
 void interpolate_rows(const Interpolate& kernel, std::int64_t begin, std::int64_t end) { each_row(kernel, begin, end); }
-void encode_rows(const EncodePoints& kernel, std::int64_t begin, std::int64_t end) { each_row(kernel, begin, end); }
+
+HWY_INLINE void blend_pixels(const PsdfView& view, const Vec3& seen, float* features) {
+  static constexpr PsdfScales kScales;
+  const int x = int(seen.x()), y = int(seen.y());
+  const float right = seen.x() - float(x), down = seen.y() - float(y), bottom = seen.z() > 0 ? down : 0;
+  const float top = seen.z() > 0 ? 1 - down : 0;
+  const std::array<float, 4> weights = {top - top * right, top * right, bottom - bottom * right, bottom * right};
+  VRECON_UNROLL
+  for (int f = 0; f < kPsdfFeatures; f += kLanes) {
+    const Floats depth = hn::Set(kTag, seen.z()) * hn::LoadU(kTag, &kScales.is_depth[f]);
+    Floats sum = hn::Zero(kTag);
+    VRECON_UNROLL
+    for (int corner = 0; corner < 4; ++corner) {
+      const float* values = view.pixels(x + corner % 2, y + corner / 2).values.data();
+      const Floats scale = hn::MulAdd(hn::Set(kTag, values[kIncidence]), hn::LoadU(kTag, &kScales.normal[f]),
+                                      hn::LoadU(kTag, &kScales.plain[f]));
+      const Floats feature =
+          hn::Clamp((hn::Load(kTag, values + f) - depth) * scale, hn::Set(kTag, -1), hn::Set(kTag, 1));
+      sum = hn::MulAdd(hn::Set(kTag, weights[corner]), feature, sum);
+    }
+    hn::StoreU(sum, kTag, features + f);
+  }
+}
+
+/// It locates many points before it reads their pixels, which meanwhile come from memory.
+HWY_FLATTEN void encode_rows(const EncodePoints& kernel, std::int64_t begin, std::int64_t end) {
+  constexpr int kBatch = 32;
+  std::array<std::array<Vec3, kBatch>, kMaxCameras> seen;
+  for (std::int64_t first = begin; first < end; first += kBatch) {
+    const int count = int(std::min<std::int64_t>(kBatch, end - first));
+    const Vec3* points_m = kernel.points_m + first;
+    for (int v = 0; v < kernel.view_count; ++v) {
+      const PsdfView view = kernel.views[v];
+      for (int i = 0; i < count; ++i) {
+        const Vec3& at = seen[v][i] = view.crop.locate(points_m[i]);
+        for (int corner = 0; corner < 4; ++corner)
+          __builtin_prefetch(&view.pixels(int(at.x()) + corner % 2, int(at.y()) + corner / 2));
+      }
+    }
+    for (int v = 0; v < kernel.view_count; ++v) {
+      const PsdfView view = kernel.views[v];
+      for (int i = 0; i < count; ++i) {
+        float* features = kernel.features + ((first + i) * kernel.view_count + v) * kPsdfFeatures;
+        blend_pixels(view, seen[v][i], features);
+        view.finish(seen[v][i].z(), points_m[i].y() - kernel.floor_m, features);
+      }
+    }
+  }
+}
 
 }  // namespace
 }  // namespace vrecon::HWY_NAMESPACE

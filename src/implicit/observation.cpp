@@ -1,22 +1,27 @@
-#include <algorithm>
-#include <vrecon/core/parallel.hpp>
 #include <vrecon/implicit/carving.hpp>
 #include <vrecon/implicit/observation.hpp>
 
 namespace vrecon {
 
-void Observation::encode(std::span<const DepthMap> maps) {
-  std::vector<Vec3> points_m;
-  for (const DepthMap& map : maps) std::ranges::copy(measured_points(map, 3), std::back_inserter(points_m));
-  cells_ = carve(maps, points_m);
-  if (!points_m.empty()) {
-    const auto low = points_m.begin() + std::ssize(points_m) / 500;  // Not the very lowest, which may be an outlier.
-    std::ranges::nth_element(points_m, low, {}, [](const Vec3& point) { return point.y(); });
-    floor_m_ = low->y();
-  }
-  encoders_.resize(std::max(encoders_.size(), maps.size()));
-  views_.clear();
-  for (std::size_t v = 0; v < maps.size(); ++v) views_.push_back(encoders_[v].encode(maps[v]));
+Observation::Observation(std::span<const DepthMap> maps) {
+  Carving carving = carve(maps);
+  cells_ = std::move(carving.cells);
+  floor_m_ = carving.floor_m;
+  for (const DepthMap& map : maps) views_.push_back(encode_psdf(map));
+}
+
+Observation Observation::to(Device device) const {
+  Observation moved;
+  moved.cells_ = CellSet(cells_.cells().download(), device);
+  moved.floor_m_ = floor_m_;
+  for (const PsdfImage& view : views_) moved.views_.push_back({view.crop, view.pixels.to(device)});
+  return moved;
+}
+
+EncodePoints Observation::encoder(const Vec3* points_m, float* features) const {
+  EncodePoints kernel{{}, view_count(), floor_m_, points_m, features};
+  std::ranges::transform(views_, kernel.views.begin(), &PsdfImage::view);
+  return kernel;
 }
 
 }  // namespace vrecon

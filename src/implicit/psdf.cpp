@@ -1,42 +1,33 @@
-#include <algorithm>
-#include <vrecon/core/parallel.hpp>
+#include <vrecon/core/launch.hpp>
 #include <vrecon/implicit/psdf.hpp>
 
 namespace vrecon {
-namespace {
 
-template <class T, class Convert>
-void fill_from(const Image<T>& source, Image<float>& target, const Convert& convert) {
-  target.reshape(source.width, source.height);
-  std::ranges::transform(source.pixels, target.pixels.begin(), convert);
-}
+PsdfImage encode_psdf(const DepthMap& map) {
+  const Device device = map.device();
+  const int width = map.depth_m.width, height = map.depth_m.height;
+  const Planes guess = guess_planes(map.depth_m, map.pixel_m);
+  const Planes fine = fit_planes(map.depth_m, map.pixel_m, guess, 2.3f);
+  const Planes middle = fit_planes(map.depth_m, map.pixel_m, guess, 4.1f);
+  const Planes coarse = fit_planes(map.depth_m, map.pixel_m, middle, 6.9f);
 
-}  // namespace
+  std::array<Raster<float>, 5> images;
+  for (Raster<float>& image : images) image = {device, width, height};
+  auto& [nearest_m, negated_farthest_m, to_depth, to_subject, to_background] = images;
+  launch(device, map.depth_m.area(),
+         MarkSeeds{fine.depth_m.pixels.data(), map.mask.pixels.data(), nearest_m.pixels.data(),
+                   negated_farthest_m.pixels.data(), to_depth.pixels.data(), to_subject.pixels.data(),
+                   to_background.pixels.data()});
+  erode(nearest_m, 2);
+  erode(negated_farthest_m, 2);
+  for (Raster<float>* seeds : {&to_depth, &to_subject, &to_background}) find_nearest_seeds(*seeds);
 
-PsdfView PsdfEncoder::encode(const DepthMap& map) {
-  guess_planes(map.depth_m, map.pixel_m, guess_);
-  fit_planes(map.depth_m, map.pixel_m, guess_, 2.3f, fine_);
-  fit_planes(map.depth_m, map.pixel_m, guess_, 4.1f, middle_);
-  fit_planes(map.depth_m, map.pixel_m, middle_, 6.9f, coarse_);
-
-  fill_from(fine_.depth_m, nearest_m_, [](float z) { return z > 0 ? z : kFar; });
-  fill_from(fine_.depth_m, negated_farthest_m_, [](float z) { return -z; });
-  erode(nearest_m_, 2);
-  erode(negated_farthest_m_, 2);
-  fill_from(map.depth_m, to_depth_, [](float z) { return z > 0 ? 0 : kFar; });
-  fill_from(map.mask, to_subject_, [](std::uint8_t masked) { return masked != 0 ? 0 : kFar; });
-  fill_from(map.mask, to_background_, [](std::uint8_t masked) { return masked != 0 ? kFar : 0; });
-  for (Image<float>* seeds : {&to_depth_, &to_subject_, &to_background_}) find_nearest_seeds(*seeds);
-
-  pixels_.reshape(map.depth_m.width, map.depth_m.height);
-  const GatherPsdfPixel kernel{
-      fine_.view(),     middle_.view(),     coarse_.view(),        nearest_m_.view(),       negated_farthest_m_.view(),
-      to_depth_.view(), to_subject_.view(), to_background_.view(), map.crop.viewpoint.lens, map.median_m,
-      map.pixel_m,      pixels_.span()};
-  parallel_for(pixels_.height, [&](std::int64_t y) {
-    for (int x = 0; x < pixels_.width; ++x) kernel.gather(x, int(y));
-  });
-  return {map.crop, pixels_.view()};
+  PsdfImage result{map.crop, {device, width, height}};
+  launch(device, width, height,
+         GatherPsdfPixel{fine.view(), middle.view(), coarse.view(), nearest_m.view(), negated_farthest_m.view(),
+                         to_depth.view(), to_subject.view(), to_background.view(), map.crop.viewpoint.lens,
+                         map.median_m, map.pixel_m, result.pixels.span()});
+  return result;
 }
 
 }  // namespace vrecon

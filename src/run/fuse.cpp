@@ -10,12 +10,18 @@
 namespace vrecon {
 namespace {
 
+ReconstructorOptions side_by_side(ReconstructorOptions options, const FrameSource& source) {
+  const std::int64_t most = std::min<std::int64_t>(4, source.size().value_or(2) / 2);
+  if (!options.frames_at_once) options.frames_at_once = int(std::clamp<std::int64_t>(most, 1, thread_count()));
+  return options;
+}
+
 /// Reads, computes and writes, each on a thread of its own.
 class Run {
  public:
   Run(FrameSource& source, const Path& out, const ReconstructorOptions& options, const OutputOptions& output)
       : source_(source),
-        reconstructor_(source.rig(), options),
+        reconstructor_(source.rig(), side_by_side(options, source)),
         folder_(out, source.rig(), options, output),
         backlog_(source, folder_, survey(window_reach(options)), window_reach(options)) {
     source.pass_over([this](std::int64_t number) { return backlog_.keep_unread(number); });

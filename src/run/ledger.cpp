@@ -31,7 +31,7 @@ Json describe_options(const ReconstructorOptions& options, MeshFormat format) {
           {"format", name_of(format, kMeshFormatNames)},
           {"faces", or_null(options.faces)},
           {"texture_px", or_null(options.texture_px)},
-          {"device", "cpu"}};
+          {"device", name_of(resolve(options.device), kDeviceNames)}};
 }
 
 RunIdentity::RunIdentity(const Rig& rig, const ReconstructorOptions& options, MeshFormat format, const Survey& survey)

@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <vrecon/core/parallel.hpp>
+#include <vrecon/core/launch.hpp>
 #include <vrecon/sensor/depth_filter.hpp>
 
 // Highway compiles this file once for each instruction set.
@@ -35,19 +35,29 @@ void erode_row(const Erode& kernel, int y) {
   std::array<float, 2 * kFilterMargin + 1> costs{};
   for (int k = first; k <= last; ++k) costs[k - first] = kernel.cost(k);
   const std::ptrdiff_t stride = kernel.vertical ? width : 1;
-  for (int x = 0; x < width; x += kLanes) {
-    Floats least = all(kFar);
-    for (int k = first; k <= last; ++k) least = hn::Min(least, load(row + x + k * stride) + all(costs[k - first]));
-    hn::StoreU(least, kTag, &kernel.output(x, y));
+  for (int x = 0; x < width; x += kFilterMargin) {
+    Floats least[kFilterMargin / kLanes];  // NOLINT(modernize-avoid-c-arrays): std::array would lose the alignment.
+    for (Floats& lanes : least) lanes = all(kFar);
+    for (int k = first; k <= last; ++k) {
+      const float* taps = row + x + k * stride;
+      for (int v = 0; v < kFilterMargin / kLanes; ++v)
+        least[v] = hn::Min(least[v], load(taps + v * kLanes) + all(costs[k - first]));
+    }
+    for (int v = 0; v < kFilterMargin / kLanes; ++v) hn::StoreU(least[v], kTag, &kernel.output(x + v * kLanes, y));
   }
 }
 
-struct Tap {
-  std::ptrdiff_t offset;
-  float dx, dy, weight;
+/// Taps are summed a row at a time, which takes half as many sums as the whole fit has.
+struct TapRow {
+  struct Tap {
+    std::ptrdiff_t offset;
+    float dx, weight;
+  };
+  float dy;
+  std::vector<Tap> taps;
 };
 
-void fit_lanes(const FitPlanes& kernel, const std::vector<Tap>& taps, float possible, std::ptrdiff_t i) {
+void fit_lanes(const FitPlanes& kernel, const std::vector<TapRow>& rows, float possible, std::ptrdiff_t i) {
   const Floats zero = hn::Zero(kTag), one = all(1);
   const auto valid = hn::Ne(load(kernel.depth_m.data + i), zero);
   const auto& out = kernel.output;
@@ -64,13 +74,19 @@ void fit_lanes(const FitPlanes& kernel, const std::vector<Tap>& taps, float poss
 
   Floats total = all(1e-6f), x = zero, y = zero, r = zero;
   Floats xx = zero, xy = zero, yy = zero, xr = zero, yr = zero, rr = zero;
-  for (const Tap& tap : taps) {
-    const Floats dx = all(tap.dx), dy = all(tap.dy);
-    const Floats miss = load(kernel.depth_m.data + i + tap.offset) - z - slope_x * dx - slope_y * dy;
-    const Floats near = hn::Max(one - miss * miss * per_range2, zero), weight = all(tap.weight) * near * near;
-    const Floats wx = weight * dx, wy = weight * dy, wr = weight * miss;
-    total += weight, x += wx, y += wy, r += wr;
-    xx += wx * dx, xy += wx * dy, yy += wy * dy, xr += wr * dx, yr += wr * dy, rr += wr * miss;
+  for (const TapRow& row : rows) {
+    const Floats dy = all(row.dy), level = z + slope_y * dy;
+    Floats row_total = zero, row_x = zero, row_r = zero;
+    for (const TapRow::Tap& tap : row.taps) {
+      const Floats dx = all(tap.dx),
+                   miss = hn::NegMulAdd(slope_x, dx, load(kernel.depth_m.data + i + tap.offset) - level);
+      const Floats near = hn::Max(one - miss * miss * per_range2, zero), weight = all(tap.weight) * near * near;
+      const Floats wx = weight * dx, wr = weight * miss;
+      row_total += weight, row_x += wx, row_r += wr;
+      xx += wx * dx, xr += wr * dx, rr += wr * miss;
+    }
+    total += row_total, x += row_x, r += row_r;
+    y += row_total * dy, yy += row_total * dy * dy, xy += row_x * dy, yr += row_r * dy;
   }
   const Floats share = one / total, ridge = all(FitPlanes::kRidge);
   x *= share, y *= share, r *= share;
@@ -88,16 +104,17 @@ void fit_lanes(const FitPlanes& kernel, const std::vector<Tap>& taps, float poss
 
 void fit_rows(const FitPlanes& kernel, std::int64_t begin, std::int64_t end) {
   const std::ptrdiff_t width = kernel.depth_m.width;
-  std::vector<Tap> taps;
+  std::vector<TapRow> rows;
   float possible = 0;
   for (int reach = int(kernel.radius_px), dy = -reach; dy <= reach; ++dy) {
+    TapRow& row = rows.emplace_back(float(dy));
     for (int dx = -reach; dx <= reach; ++dx) {
       const float weight = kernel.tap_weight(dx, dy);
-      if (weight > 0) taps.push_back({dy * width + dx, float(dx), float(dy), weight});
+      if (weight > 0) row.taps.push_back({dy * width + dx, float(dx), weight});
       possible += weight;
     }
   }
-  for (std::ptrdiff_t i = begin * width; i < end * width; i += kLanes) fit_lanes(kernel, taps, possible, i);
+  for (std::ptrdiff_t i = begin * width; i < end * width; i += kLanes) fit_lanes(kernel, rows, possible, i);
 }
 
 }  // namespace
@@ -111,11 +128,15 @@ namespace {
 HWY_EXPORT(erode_row);
 HWY_EXPORT(fit_rows);
 
-void erode_both_ways(Image<float>& image, int radius, float square_cost, const Vec2& linear_costs) {
-  thread_local Image<float> between;
-  between.reshape(image.width, image.height);
-  apply(Erode{image.view(), between.span(), radius, true, square_cost, linear_costs.y()});
-  apply(Erode{between.view(), image.span(), radius, false, square_cost, linear_costs.x()});
+template <class Filter>
+void run(const Filter& kernel, const Raster<float>& image) {
+  image.device() == Device::kCuda ? cuda::launch(image.area(), kernel) : apply(kernel);
+}
+
+void erode_both_ways(Raster<float>& image, int radius, float square_cost, const Vec2& linear_costs) {
+  Raster<float> between(image.device(), image.width, image.height);
+  run(Erode{image.view(), between.span(), radius, true, square_cost, linear_costs.y()}, image);
+  run(Erode{between.view(), image.span(), radius, false, square_cost, linear_costs.x()}, image);
 }
 
 }  // namespace
@@ -129,26 +150,25 @@ void apply(const FitPlanes& kernel) {
                   [&](std::int64_t begin, std::int64_t end) { HWY_DYNAMIC_DISPATCH(fit_rows)(kernel, begin, end); });
 }
 
-void erode(Image<float>& image, int radius) { erode_both_ways(image, radius, 0, Vec2::Zero()); }
+void erode(Raster<float>& image, int radius) { erode_both_ways(image, radius, 0, Vec2::Zero()); }
 
-void find_nearest_seeds(Image<float>& image) { erode_both_ways(image, kFilterMargin, 64 * 64, {64, 1}); }
+void find_nearest_seeds(Raster<float>& image) { erode_both_ways(image, kFilterMargin, 64 * 64, {64, 1}); }
 
-void guess_planes(const Image<float>& depth_m, float pixel_m, Planes& planes) {
-  thread_local Image<float> level;
-  level.reshape(depth_m.width, depth_m.height);
-  std::ranges::fill(level.pixels, 0.0f);
-  apply(FitPlanes{depth_m.view(),
-                  {depth_m.view(), level.view(), level.view()},
-                  planes.reshape(depth_m.width, depth_m.height),
-                  3,
-                  0.02f + 5 * pixel_m,
-                  pixel_m});
+Planes guess_planes(const Raster<float>& depth_m, float pixel_m) {
+  const Raster<float> level(depth_m.device(), depth_m.width, depth_m.height, 0);
+  Planes planes(depth_m);
+  run(
+      FitPlanes{
+          depth_m.view(), {depth_m.view(), level.view(), level.view()}, planes.span(), 3, 0.02f + 5 * pixel_m, pixel_m},
+      depth_m);
+  return planes;
 }
 
-void fit_planes(const Image<float>& depth_m, float pixel_m, const Planes& guess, float radius_px, Planes& planes) {
+Planes fit_planes(const Raster<float>& depth_m, float pixel_m, const Planes& guess, float radius_px) {
   constexpr float kRangeM = 0.016f;  // Above the noise of consumer cameras, below the thickness of a hand.
-  apply(FitPlanes{depth_m.view(), guess.view(), planes.reshape(depth_m.width, depth_m.height), radius_px, kRangeM,
-                  pixel_m});
+  Planes planes(depth_m);
+  run(FitPlanes{depth_m.view(), guess.view(), planes.span(), radius_px, kRangeM, pixel_m}, depth_m);
+  return planes;
 }
 
 }  // namespace vrecon

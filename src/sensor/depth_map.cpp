@@ -1,15 +1,14 @@
 #include <algorithm>
-#include <vrecon/core/disjoint_sets.hpp>
-#include <vrecon/core/parallel.hpp>
+#include <vrecon/core/launch.hpp>
 #include <vrecon/core/statistics.hpp>
-#include <vrecon/sensor/depth_map.hpp>
+
+#include "sensor/depth_kernels.hpp"
 
 namespace vrecon {
 namespace {
 
 constexpr float kWantedPixelM = 0.0045f;
 constexpr float kMostPixels = 2e6f;  // In a crop; a larger one is binned further.
-constexpr int kSmallestPatchPx = 12;
 
 struct Extent {
   Eigen::AlignedBox2i box_px;
@@ -35,62 +34,33 @@ Extent find_extent(const View& view) {
   return extent;
 }
 
-/// Keeps the patches of continuous depth that belong to the subject. Returns whether any is left.
+/// Drops all but the subject, and finds the free space. Returns whether any depth is left.
 bool clean(DepthMap& map) {
-  std::vector<float>& depth_m = map.depth_m.pixels;
-  std::vector<std::uint8_t>& mask = map.mask.pixels;
-  const int width = map.depth_m.width, count = int(depth_m.size());
-  const float step_m = 0.01f + 4 * map.pixel_m;
-  const auto joins = [&](int i, int j) { return depth_m[j] > 0 && std::abs(depth_m[i] - depth_m[j]) < step_m; };
-  const auto on_subject = [&](int i) { return mask[i] != 0 && depth_m[i] > 0; };
-
-  DisjointSets patches(count);
-  for (int i = width; i < count - width; ++i) {
-    if (!on_subject(i)) continue;
-    for (const int j : {i - 1, i - width}) {
-      if (mask[j] != 0 && joins(i, j)) patches.join(i, j);
-    }
-  }
-  struct Patch {
-    int size = 0;
-    int leaks = 0;  ///< Pixels whose surface goes on outside the mask.
-  };
-  std::vector<Patch> found(count);
-  for (int i = width; i < count - width; ++i) {
-    if (!on_subject(i)) continue;
-    Patch& patch = found[patches.find(i)];
-    ++patch.size;
-    patch.leaks += int(std::ranges::any_of(std::array{i - 1, i + 1, i - width, i + width},
-                                           [&](int j) { return mask[j] == 0 && joins(i, j); }));
-  }
-  bool any = false;
-  for (int i = 0; i < count; ++i) {
-    const Patch patch = on_subject(i) ? found[patches.find(i)] : Patch{};
-    const bool background = 4 * patch.leaks > patch.size;
-    if (background) mask[i] = 0;
-    if (background || patch.size < kSmallestPatchPx) depth_m[i] = 0;
-    any = any || depth_m[i] > 0;
-  }
-  return any;
-}
-
-void find_free_space(DepthMap& map) {
-  std::vector<float>& free_m = map.free_m.pixels;
-  map.free_m.reshape(map.depth_m.width, map.depth_m.height);
-  std::ranges::transform(map.depth_m.pixels, free_m.begin(), [](float z) { return z > 0 ? z : kFar; });
-  constexpr int kEdgeLossPx = 2;  // Cameras lose this much along every edge; a wider hole may hide anything.
+  constexpr int kEdgeLossPx = 2;  // Cameras lose this much along every edge.
+  const Device device = map.device();
+  const int width = map.depth_m.width;
+  const std::int64_t count = map.depth_m.area(), inner = count - 2 * width;
+  Buffer<int> parents = count_up(device, count), any(device, 1, 0);
+  Buffer<Patches::Size> sizes(device, count, {});
+  const Patches patches{map.depth_m.pixels.data(), map.mask.pixels.data(), width,
+                        0.01f + 4 * map.pixel_m,   {parents.data()},       sizes.data()};
+  map.free_m = {device, width, map.depth_m.height};
+  launch(device, inner, JoinPatches{patches});
+  launch(device, inner / kFilterMargin, MeasurePatches{patches});
+  launch(device, count, KeepPatches{patches, map.free_m.pixels.data(), any.data()});
   erode(map.free_m, kEdgeLossPx);
-  for (std::size_t i = 0; i < free_m.size(); ++i) {
-    const float z = map.depth_m.pixels[i];
-    const bool wide_hole = map.mask.pixels[i] != 0 && free_m[i] == kFar;
-    free_m[i] = z > 0 || wide_hole ? z : kFar;
-  }
+  launch(device, count, MarkFreeSpace{patches.depth_m, patches.mask, map.free_m.pixels.data()});
   erode(map.free_m, std::clamp(round_int(kFreeMarginM / map.pixel_m), kEdgeLossPx + 1, 10));
+  return any.read(0) != 0;
 }
 
 }  // namespace
 
-Emptied prepare_depth(const View& view, const Camera& camera, DepthMap& map) {
+DepthMap DepthMap::to(Device device) const {
+  return {camera, crop, median_m, pixel_m, depth_m.to(device), mask.to(device), hidden.to(device), free_m.to(device)};
+}
+
+Emptied prepare_depth(const View& view, const Camera& camera, DepthMap& map, Device device) {
   if (view.depth.empty()) return Emptied::kDropped;
   const Extent extent = find_extent(view);
   const Eigen::AlignedBox2i& box = extent.box_px;
@@ -116,28 +86,22 @@ Emptied prepare_depth(const View& view, const Camera& camera, DepthMap& map) {
   lens.cy -= float(corner.y());
   map.crop.viewpoint.lens = lens;
 
-  map.depth_m.reshape(lens.width, lens.height);
-  map.mask.reshape(lens.width, lens.height);
-  map.hidden = view.hidden.empty() ? Image<std::uint8_t>() : Image<std::uint8_t>(lens.width, lens.height);
-  const BinDepth binning{view.depth.view(), view.mask.view(), camera.depth_unit_m, factor,
-                         corner.x(),        corner.y(),       map.depth_m.span(),  map.mask.span()};
-  parallel_for(lens.height, [&](std::int64_t y) {
-    for (int x = 0; x < lens.width; ++x) {
-      binning.bin(x, int(y));
-      const int u = (corner.x() + x) * factor, v = (corner.y() + int(y)) * factor;
-      if (view.hidden.contains(u, v) && view.hidden(u, v) != 0) map.hidden(x, int(y)) = 1;
-    }
-  });
-  if (!clean(map)) return Emptied::kByCleaning;
-  find_free_space(map);
-  return Emptied::kNo;
+  map.depth_m = {device, lens.width, lens.height};
+  map.mask = {device, lens.width, lens.height};
+  map.hidden = {device, view.hidden.empty() ? 0 : lens.width, view.hidden.empty() ? 0 : lens.height};
+  const Lent depth(device, view.depth);
+  const Lent mask(device, view.mask), hidden(device, view.hidden);
+  launch(device, lens.width, lens.height,
+         BinDepth{depth.view(), mask.view(), hidden.view(), camera.depth_unit_m, factor, corner.x(), corner.y(),
+                  map.depth_m.span(), map.mask.span(), map.hidden.span()});
+  return clean(map) ? Emptied::kNo : Emptied::kByCleaning;
 }
 
-std::vector<Emptied> prepare_views(const FrameSet& frame, const Rig& rig, std::vector<DepthMap>& maps) {
+std::vector<Emptied> prepare_views(const FrameSet& frame, const Rig& rig, std::vector<DepthMap>& maps, Device device) {
   std::vector<Emptied> steps(frame.views.size());
   maps.resize(steps.size());
   parallel_for(std::ssize(steps), [&](std::int64_t c) {
-    steps[c] = prepare_depth(frame.views[c], rig.cameras[c], maps[c]);
+    steps[c] = prepare_depth(frame.views[c], rig.cameras[c], maps[c], device);
     maps[c].camera = int(c);
   });
   std::erase_if(maps, [&](const DepthMap& map) { return steps[map.camera] != Emptied::kNo; });
@@ -145,10 +109,11 @@ std::vector<Emptied> prepare_views(const FrameSet& frame, const Rig& rig, std::v
 }
 
 std::vector<Vec3> measured_points(const DepthMap& map, int step) {
+  const Image<float> depth_m = map.depth_m.download();
   std::vector<Vec3> points_m;
   for (int y = 0; y < map.depth_m.height; y += step) {
     for (int x = 0; x < map.depth_m.width; x += step) {
-      const float z = map.depth_m(x, y);
+      const float z = depth_m(x, y);
       if (z > 0) points_m.push_back(map.crop.viewpoint.unproject(float(x), float(y), z));
     }
   }

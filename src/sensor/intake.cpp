@@ -43,9 +43,10 @@ const char* describe(Emptied step, bool mask_given) {
 
 }  // namespace
 
-Intake::Intake(const Rig& rig, StageOptions options)
+Intake::Intake(const Rig& rig, StageOptions options, Device device)
     : rig_(rig),
       stage_options_(std::move(options)),
+      device_(resolve(device)),
       depth_proven_(rig.cameras.size()),
       pose_proven_(rig.cameras.size()),
       had_color_(rig.cameras.size()) {
@@ -126,7 +127,7 @@ Findings Intake::prepare(const FrameSet& given, std::vector<DepthMap>& maps) {
   }
   const FrameSet& frame = lacks_masks(given) ? masked_ : given;
   const int count = int(frame.views.size());
-  const std::vector<Emptied> steps = prepare_views(frame, upright_, maps);
+  const std::vector<Emptied> steps = prepare_views(frame, upright_, maps, device_);
   for (int c = 0; c < count; ++c) {
     const std::string& name = rig_.cameras[c].name;
     if (const std::optional<std::string> doubt = implausible_depth(given.views[c], rig_.cameras[c])) {
@@ -144,8 +145,13 @@ Findings Intake::prepare(const FrameSet& given, std::vector<DepthMap>& maps) {
       findings.warnings.push_back(name + ": no colour image for this frame");
     }
   }
-  check_fit(maps, findings);
-  if (const auto* cut = find_cut_off(maps)) {
+  std::vector<DepthMap> copies;
+  for (const DepthMap& map : maps) {
+    if (device_ == Device::kCuda) copies.push_back(map.to(Device::kCpu));
+  }
+  const std::span<const DepthMap> checked = device_ == Device::kCuda ? copies : maps;
+  check_fit(checked, findings);
+  if (const auto* cut = find_cut_off(checked)) {
     findings.warnings.push_back(
         fmt::format("{}: the subject runs out of the image where no other camera sees it, so the mesh is cut off there",
                     rig_.cameras[cut->camera].name));

@@ -62,7 +62,8 @@ struct Placing {
   Agreement agreement{.denied = 1};
   float rival_denied = 1;  // The least of any clearly different pose.
 
-  bool is_clear() const { return agreement.matched > 0.002f && rival_denied > 2 * agreement.denied + 0.02f; }
+  /// What furniture hides counts as denied under every pose, the right one too; hence so small a factor.
+  bool is_clear() const { return agreement.matched > 0.002f && rival_denied > 1.4f * agreement.denied + 0.02f; }
 };
 
 /// The floor leaves a turn about Y and a shift along it. Every turn is tried, from a few shifts.

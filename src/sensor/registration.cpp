@@ -13,9 +13,8 @@ namespace {
 Scan scan_of(const DepthMap& map) {
   constexpr int kSamples = 6000;
   const int width = map.depth_m.width, height = map.depth_m.height;
-  Planes planes;
-  guess_planes(map.depth_m, map.pixel_m, planes);
-  Scan scan{map.camera, map.crop, {width, height, Vec3::Zero()}, {width, height, Vec3::Zero()}, map.free_m};
+  const Planes planes = guess_planes(map.depth_m, map.pixel_m);
+  Scan scan{map.camera, map.crop, {width, height, Vec3::Zero()}, {width, height, Vec3::Zero()}, map.free_m.download()};
   scan.crop.viewpoint.rotation.setIdentity();
   scan.crop.viewpoint.center_m.setZero();
   for (int i = 0; i < width * height; ++i) {

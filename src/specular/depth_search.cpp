@@ -12,28 +12,28 @@ constexpr float kToneNoise = 0.01f, kSilentTone = 0.1f;
 /// Normals spread evenly about the z axis, and the surroundings blurred to match their spacing.
 struct Cone {
   Eigen::Matrix<float, Eigen::Dynamic, 3> normals;
-  Image<std::uint32_t> surroundings;
+  Buffer<float> candidates;
+  Raster<std::uint32_t> surroundings;
 
   Cone(int count, float angle_rad, const Scene& scene, const Environment& environment)
-      : normals(count, 3), surroundings(environment.pack(scene.placement, 1.3f * angle_rad / std::sqrt(float(count)))) {
+      : normals(count, 3),
+        surroundings(scene.device, environment.pack(scene.placement, 1.3f * angle_rad / std::sqrt(float(count)))) {
     for (int i = 0; i < count; ++i) {
       const float z = 1 - (1 - std::cos(angle_rad)) * float(i) / float(count),
                   turn = float(i) * kPi * (3 - std::sqrt(5.0f));
       normals.row(i) << std::sqrt(1 - z * z) * std::cos(turn), std::sqrt(1 - z * z) * std::sin(turn), z;
     }
+    candidates = {scene.device, std::span<const float>(normals.data(), normals.size())};
   }
 
-  ScoreNormals kernel(const Probe& probe, int first_depth, int depths, float* costs) const {
-    return {surroundings.view(),
-            normals.data(),
-            int(normals.rows()),
-            square(kToneNoise),
-            0.5f,
-            square(kSilentTone),
-            &probe,
-            first_depth,
-            depths,
-            costs};
+  ScoreNormals kernel() const {
+    return {.surroundings = surroundings.view(),
+            .candidates = candidates.data(),
+            .count = int(normals.rows()),
+            .floor = square(kToneNoise),
+            .variance_weight = 0.5f,
+            .silence = square(kSilentTone),
+            .depths = kMaxDepths};
   }
 };
 
@@ -56,25 +56,27 @@ struct Column {
 constexpr int kWide = 256, kNarrow = 32;
 constexpr float kWideRad = 0.9f, kNarrowRad = 0.1f;
 
-Column search_column(Probe& probe, const Cone& wide, const Cone& narrow) {
-  Eigen::Array<float, kWide, kMaxDepths> wide_costs;
-  Eigen::Array<float, kNarrow, 1> narrow_costs;
-  const ScoreNormals kernel = wide.kernel(probe, 0, kMaxDepths, wide_costs.data());
-  score_probe(kernel);
+void search_columns(Device device, std::span<const Probe> probes, const Cone& wide, const Cone& narrow,
+                    std::span<Column> columns) {
   constexpr float kTiltCost = 6;  // For each 1 - cosine: of equal normals, the least change wins.
-  wide_costs.colwise() += kTiltCost * (1 - wide.normals.col(2).array());
-  const Eigen::Matrix3f frame = probe.world_from_cone;
-  Column column;
-  for (int k = 0; k < kMaxDepths; ++k) {
-    int best = 0;
-    wide_costs.col(k).minCoeff(&best);
-    probe.world_from_cone = frame_about(frame * wide.normals.row(best).transpose());
-    score_probe(narrow.kernel(probe, k, 1, narrow_costs.data()));
-    column.costs[k] = narrow_costs.minCoeff(&best) - float(probe.glance_count) * std::log(kernel.silence);
-    column.normals[k] = probe.world_from_cone * narrow.normals.row(best).transpose();
-    column.costs[k] += kTiltCost * (1 - column.normals[k].dot(frame.col(2)));
+  const ProbeBatch batch(device, probes);
+  const Eigen::Array<float, kWide, 1> tilt_costs = kTiltCost * (1 - wide.normals.col(2).array());
+  const Buffer<float> wide_costs = batch.score(wide.kernel());
+  std::vector<Eigen::Matrix3f> cones(probes.size() * kMaxDepths);
+  int best = 0;
+  for (std::int64_t i = 0; i < std::ssize(cones); ++i) {
+    (Eigen::Array<float, kWide, 1>::Map(&wide_costs[i * kWide]) + tilt_costs).eval().minCoeff(&best);
+    cones[i] = frame_about(probes[i / kMaxDepths].world_from_cone * wide.normals.row(best).transpose());
   }
-  return column;
+  const Buffer<float> narrow_costs = batch.score(narrow.kernel(), cones);
+  for (std::int64_t i = 0; i < std::ssize(cones); ++i) {
+    const Probe& probe = probes[i / kMaxDepths];
+    const float least = Eigen::Array<float, kNarrow, 1>::Map(&narrow_costs[i * kNarrow]).minCoeff(&best);
+    const Vec3& normal = columns[i / kMaxDepths].normals[i % kMaxDepths] =
+        cones[i] * narrow.normals.row(best).transpose();
+    columns[i / kMaxDepths].costs[i % kMaxDepths] = least - float(probe.glance_count) * std::log(square(kSilentTone)) +
+                                                    kTiltCost * (1 - normal.dot(probe.world_from_cone.col(2)));
+  }
 }
 
 /// Depths on the far side of the object, or outside a mask, are no better than silence.
@@ -122,11 +124,15 @@ std::vector<Wish> search_depths(const Scene& scene, const Environment& environme
   const Costs offsets = spread_offsets(reach);
   std::vector<Column> columns(mesh.vertices.size());
   std::vector<Costs> costs(columns.size());
-  parallel_for(std::ssize(columns), [&](std::int64_t v) {
-    Probe probe = mirror.probe(scene, int(v), directions[v], offsets);
-    columns[v] = search_column(probe, wide, narrow);
-    rule_out(scene, mirror, mesh.vertices[v], directions[v], offsets, columns[v].costs);
-    costs[v] = columns[v].costs;
+  parallel_ranges(std::ssize(columns), ProbeBatch::size_for(scene.device), [&](std::int64_t begin, std::int64_t end) {
+    std::vector<Probe> probes;
+    probes.reserve(end - begin);
+    for (std::int64_t v = begin; v < end; ++v) probes.push_back(mirror.probe(scene, int(v), directions[v], offsets));
+    search_columns(scene.device, probes, wide, narrow, std::span(columns).subspan(begin));
+    for (std::int64_t v = begin; v < end; ++v) {
+      rule_out(scene, mirror, mesh.vertices[v], directions[v], offsets, columns[v].costs);
+      costs[v] = columns[v].costs;
+    }
   });
   smooth_costs(mesh, costs);
   std::vector<Wish> wishes(columns.size());

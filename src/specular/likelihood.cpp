@@ -82,7 +82,7 @@ HWY_INLINE Reflection reflect(const ScoreNormals& kernel, const Probe::Glance& g
           hn::IfThenElseZero(speaks, all(kScale))};
 }
 
-void score(const ScoreNormals& kernel) {
+void score_part(const ScoreNormals& kernel) {
   const Probe& probe = *kernel.probes;
   std::array<std::array<Vec3, kMaxGlances>, kMaxDepths> seen;
   for (int k = 0; k < kernel.depths; ++k) {
@@ -93,8 +93,8 @@ void score(const ScoreNormals& kernel) {
     const float* first = kernel.candidates + c;
     const Triple local{hn::LoadU(kTag, first), hn::LoadU(kTag, first + kernel.count),
                        hn::LoadU(kTag, first + 2 * kernel.count)};
-    const Triple normal{dot(local, probe.world_from_cone.row(0)), dot(local, probe.world_from_cone.row(1)),
-                        dot(local, probe.world_from_cone.row(2))};
+    const Triple normal{dot(local, kernel.cones->row(0)), dot(local, kernel.cones->row(1)),
+                        dot(local, kernel.cones->row(2))};
     std::array<Reflection, kMaxGlances> reflections;
     for (int g = 0; g < probe.glance_count; ++g) reflections[g] = reflect(kernel, probe.glances[g], normal);
     for (int k = 0; k < kernel.depths; ++k) {
@@ -122,11 +122,25 @@ HWY_AFTER_NAMESPACE();
 namespace vrecon::specular {
 namespace {
 
-HWY_EXPORT(score);
+HWY_EXPORT(score_part);
 
 }  // namespace
 
-void score_probe(const ScoreNormals& kernel) { HWY_DYNAMIC_DISPATCH(score)(kernel); }
+Buffer<float> ProbeBatch::score(ScoreNormals kernel, std::span<const Eigen::Matrix3f> cones) const {
+  const Device device = probes_.device();
+  const Buffer<Eigen::Matrix3f> held(device, cones);
+  Buffer<float> costs(device, probes_.size() * kernel.depths * kernel.count);
+  kernel.probes = probes_.data();
+  kernel.cones = held.data();
+  kernel.costs = costs.data();
+  const std::int64_t parts = probes_.size() * kernel.parts();
+  if (device == Device::kCuda) {
+    cuda::launch(parts * kernel.count, kernel);
+    return costs.to(Device::kCpu);
+  }
+  for (std::int64_t i = 0; i < parts; ++i) HWY_DYNAMIC_DISPATCH(score_part)(kernel.part(i));
+  return costs;
+}
 
 }  // namespace vrecon::specular
 #endif

@@ -92,16 +92,21 @@ std::vector<Wish> representative_normals(const Scene& scene, const Environment& 
   constexpr float kSilence = square(0.12f);
   const Directions directions = healpix_cap();
   const Kernel blur = von_mises_fisher_kernel(directions, blur_rad);
-  const Image<std::uint32_t> surroundings = environment.pack(scene.placement, 0.01f);
+  const Raster<std::uint32_t> surroundings(scene.device, environment.pack(scene.placement, 0.01f));
+  const Buffer<float> candidates(scene.device, std::span(directions.data(), directions.size()));
   std::vector<Modes> modes(mirror.mesh().vertices.size());
   parallel_ranges(std::ssize(modes), kBatch, [&](std::int64_t begin, std::int64_t end) {
     Densities log_densities = Densities::Zero(kScored, kBatch);
-    Eigen::ArrayXf costs(kScored);
-    for (std::int64_t v = begin; v < end; ++v) {
-      const Probe probe = mirror.probe(scene, int(v), mirror.normals()[v], std::array{0.0f});
-      score_probe({surroundings.view(), directions.data(), kScored, kNu * square(kSigma), 0, kSilence, &probe, 0, 1,
-                   costs.data()});
-      log_densities.col(v - begin) = (kNu + 3) / 2 * (float(probe.glance_count) * std::log(kSilence) - costs);
+    std::vector<Probe> probes;
+    for (std::int64_t v = begin; v < end; ++v)
+      probes.push_back(mirror.probe(scene, int(v), mirror.normals()[v], std::array{0.0f}));
+    const Buffer<float> costs =
+        ProbeBatch(scene.device, probes)
+            .score({surroundings.view(), candidates.data(), kScored, kNu * square(kSigma), 0, kSilence});
+    for (std::int64_t i = 0; i < end - begin; ++i) {
+      log_densities.col(i) =
+          (kNu + 3) / 2 *
+          (float(probes[i].glance_count) * std::log(kSilence) - Eigen::ArrayXf::Map(&costs[i * kScored], kScored));
     }
     const Densities blurred = blur * log_densities;
     for (std::int64_t v = begin; v < end; ++v)

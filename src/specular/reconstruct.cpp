@@ -70,6 +70,7 @@ Result reconstruct(std::span<const Photo> photos, const Image<Vec3>& panorama, c
   std::optional<Environment> environment;
   if (options.method != Method::kHull) environment.emplace(panorama);
   Scene scene(photos);
+  scene.device = resolve(options.device);
   Result result;
   result.pose_correction_deg = refine_poses(scene) * 180 / kPi;
   constexpr double kFarFromOrigin = 1e5;  // Pixels; a float's steps there are a hundredth of one.
@@ -90,7 +91,7 @@ Result reconstruct(std::span<const Photo> photos, const Image<Vec3>& panorama, c
     mesh = options.method == Method::kPaper ? refine_by_normals(scene, *environment, std::move(mesh), edge, watcher)
                                             : refine_by_photos(scene, *environment, std::move(mesh), edge, watcher);
   } else {
-    smooth(mesh, Adjacency(mesh));
+    smooth(mesh);
   }
 
   // Rounding to the result's floats could itself make faces touch, so this comes last.

@@ -81,7 +81,7 @@ class Painter {
     parallel_for(std::ssize(mesh.vertices), [&](std::int64_t v) {
       for (std::size_t p = 0; p < photos.size(); ++p) {
         const Glimpse& glimpse = photos[p].glimpses[v];
-        seen_[v * photos.size() + p] = glimpse.weight() * glimpse.sharp.homogeneous();
+        seen_[v * photos.size() + p] = glimpse.weight * glimpse.sharp.homogeneous();
       }
     });
   }

@@ -1,46 +1,45 @@
-#include <algorithm>
-#include <vrecon/core/parallel.hpp>
-#include <vrecon/surface/cleanup.hpp>
+#include <vrecon/core/launch.hpp>
+
+#include "surface/mesh_kernels.hpp"
 
 namespace vrecon {
 
-void rate_vertices(Mesh& mesh, std::span<const DepthMap> maps) {
-  mesh.confidence.resize(mesh.vertices.size());
-  parallel_for(std::ssize(mesh.vertices), RateVertices{DepthViews(maps), mesh.vertices.data(), mesh.confidence.data()});
+void rate_vertices(DeviceMesh& mesh, std::span<const DepthMap> maps) {
+  mesh.confidence = {mesh.device(), mesh.vertices.size()};
+  launch(mesh.device(), mesh.vertices.size(),
+         RateVertices{DepthViews(maps), mesh.vertices.data(), mesh.confidence.data()});
 }
 
-void remove_specks(Mesh& mesh) {
-  constexpr float kLeastVolumeM3 = 8e-6f, kLeastMeasuredM2 = 4e-4f, kLeastMeasuredShare = 0.08f;
-  DisjointSets parts = connected_parts(mesh);
-  struct Size {
-    float volume_m3 = 0, area_m2 = 0, measured_m2 = 0;
-  };
-  std::vector<Size> sizes(mesh.vertices.size());
-  for (const Vec3i& face : mesh.faces) {
-    const int part = parts.find(face[0]);
-    const Vec3 area = mesh.area_vector(face);
-    sizes[part].volume_m3 += area.dot(mesh.vertices[face[0]] - mesh.vertices[part]) / 3;
-    sizes[part].area_m2 += area.norm();
-    sizes[part].measured_m2 += area.norm() * mesh.confidence[face[0]];
-  }
-  std::vector<std::uint8_t> keep(mesh.faces.size());
-  std::ranges::transform(mesh.faces, keep.begin(), [&](const Vec3i& face) {
-    const Size& size = sizes[parts.find(face[0])];
-    return size.volume_m3 > kLeastVolumeM3 &&
-           size.measured_m2 > std::max(kLeastMeasuredM2, kLeastMeasuredShare * size.area_m2);
-  });
-  if (std::ranges::count(keep, 0) > 0) mesh = select_faces(mesh, keep);
+void remove_specks(DeviceMesh& mesh) {
+  const Device device = mesh.device();
+  const std::int64_t faces = mesh.faces.size();
+  Buffer<int> parents = count_up(device, mesh.vertices.size()), keep(device, faces + 1);
+  Buffer<Parts::Size> sizes(device, parents.size(), {});
+  const Parts parts{mesh.faces.data(), {parents.data()}, sizes.data()};
+  launch(device, faces, JoinFaces{parts});
+  launch(device, (faces + MeasureParts::kFaces - 1) / MeasureParts::kFaces,
+         MeasureParts{parts, faces, mesh.vertices.data(), mesh.confidence.data(), keep.data()});
+  launch(device, faces, KeepParts{sizes.data(), keep.data()});
+  keep_faces(mesh, std::move(keep));
 }
 
-void smooth(Mesh& mesh, const Adjacency& adjacency) {
+void smooth(DeviceMesh& mesh, const Fans& fans) {
   constexpr int kPasses = 3;
-  std::vector<Vec3> moved(mesh.vertices.size());
+  const std::int64_t count = mesh.vertices.size();
+  mesh.vertices.resize(count + 1, Vec3::Zero());
+  Buffer<Vec3> moved = mesh.vertices;
   for (int pass = 0; pass < 2 * kPasses; ++pass) {
-    parallel_for(std::ssize(moved),
-                 RelaxVertices{mesh.vertices.data(), adjacency.starts.data(), adjacency.neighbours.data(),
-                               pass % 2 == 0 ? 0.65f : -0.67f, moved.data()});
+    launch(mesh.device(), count,
+           RelaxVertices{mesh.vertices.data(), fans.view(), pass % 2 == 0 ? 0.65f : -0.67f, moved.data()});
     mesh.vertices.swap(moved);
   }
+  mesh.vertices.resize(count, Vec3::Zero());
+}
+
+void smooth(Mesh& mesh) {
+  DeviceMesh held(mesh);
+  smooth(held, Fans(held));
+  mesh.vertices = held.vertices.download();
 }
 
 }  // namespace vrecon

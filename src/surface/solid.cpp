@@ -75,7 +75,7 @@ Mesh mesh_solid(const Box& box, float voxel, const DistanceFunction& distance) {
     near_surface.push_back(at_middles[i] > -block_reach);
   }
   parallel_for(grid.size(), [&](std::int64_t b) {
-    if (b > 0) grid[b].fill(-reach);
+    if (b > 0) std::ranges::fill(grid[b], -reach);
     if (!near_surface[b]) return;
     std::array<Vec3, kBlockVoxels> points;
     for (int i = 0; i < kBlockVoxels; ++i) points[i] = grid.position_m(b, i);

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <bit>
+#include <cstring>
+#include <vrecon/core/atomics.hpp>
 #include <vrecon/core/voxel_grid.hpp>
 
 namespace vrecon {
@@ -10,10 +11,11 @@ struct VoxelBits {
   std::array<std::uint64_t, kBlockSide> words{};
 
   template <class Test>
-  static VoxelBits where(const VoxelGrid::Values& values, const Test& test) {
+  VRECON_HOST_DEVICE static VoxelBits where(const float* values, const Test& test) {
     std::array<std::uint8_t, kBlockVoxels> flags{};
     for (int i = 0; i < kBlockVoxels; ++i) flags[i] = test(values[i]) ? 1 : 0;
-    const auto rows = std::bit_cast<std::array<std::uint64_t, 64>>(flags);
+    std::array<std::uint64_t, 64> rows{};
+    memcpy(rows.data(), flags.data(), sizeof rows);
     VoxelBits bits;
     for (unsigned row = 0; row < 64; ++row) {
       bits.words[row / 8] |= (rows[row] * 0x0102040810204080U >> 56U) << (row % 8 * 8);  // Packs 8 bytes into 8 bits.
@@ -21,22 +23,31 @@ struct VoxelBits {
     return bits;
   }
 
-  bool operator[](int i) const { return (words[i >> 6] >> (i & 63) & 1U) != 0; }
-  void set(int i, bool value = true) {
+  VRECON_HOST_DEVICE bool operator[](int i) const { return (words[i >> 6] >> (i & 63) & 1U) != 0; }
+  VRECON_HOST_DEVICE void set(int i, bool value = true) {
     words[i >> 6] = (words[i >> 6] & ~(std::uint64_t{1} << (i & 63))) | std::uint64_t{value} << (i & 63);
   }
-  bool any() const { return words != VoxelBits{}.words; }
+  VRECON_HOST_DEVICE bool any() const {
+    std::uint64_t all = 0;
+    for (const std::uint64_t word : words) all |= word;
+    return all != 0;
+  }
+  VRECON_HOST_DEVICE int count() const {
+    int sum = 0;
+    for (const std::uint64_t word : words) sum += count_bits(word);
+    return sum;
+  }
 
   /// Calls `visit(i)` for each set bit, in order.
   template <class Visit>
-  void for_each(const Visit& visit) const {
+  VRECON_HOST_DEVICE void for_each(const Visit& visit) const {
     for (int z = 0; z < kBlockSide; ++z) {
-      for (std::uint64_t word = words[z]; word != 0; word &= word - 1) visit(64 * z + std::countr_zero(word));
+      for (std::uint64_t word = words[z]; word != 0; word &= word - 1) visit(64 * z + lowest_bit(word));
     }
   }
 
   /// Each voxel gets the bit of the one after it along `axis`; `next` is the block after this one.
-  VoxelBits after(int axis, const VoxelBits& next) const {
+  VRECON_HOST_DEVICE VoxelBits after(int axis, const VoxelBits& next) const {
     VoxelBits moved;
     for (int z = 0; z < kBlockSide; ++z) {
       if (axis == 0) moved.words[z] = (words[z] & ~kFirstColumn) >> 1U | (next.words[z] & kFirstColumn) << 7U;
@@ -47,7 +58,7 @@ struct VoxelBits {
   }
 
   /// The same for the voxel before it.
-  VoxelBits before(int axis, const VoxelBits& previous) const {
+  VRECON_HOST_DEVICE VoxelBits before(int axis, const VoxelBits& previous) const {
     VoxelBits moved;
     for (int z = 0; z < kBlockSide; ++z) {
       if (axis == 0) moved.words[z] = (words[z] << 1U & ~kFirstColumn) | (previous.words[z] >> 7U & kFirstColumn);
@@ -57,10 +68,10 @@ struct VoxelBits {
     return moved;
   }
 
-  VoxelBits operator&(const VoxelBits& other) const { return combine(other, std::bit_and()); }
-  VoxelBits operator|(const VoxelBits& other) const { return combine(other, std::bit_or()); }
-  VoxelBits operator^(const VoxelBits& other) const { return combine(other, std::bit_xor()); }
-  VoxelBits operator~() const {
+  VRECON_HOST_DEVICE VoxelBits operator&(const VoxelBits& other) const { return combine(other, std::bit_and()); }
+  VRECON_HOST_DEVICE VoxelBits operator|(const VoxelBits& other) const { return combine(other, std::bit_or()); }
+  VRECON_HOST_DEVICE VoxelBits operator^(const VoxelBits& other) const { return combine(other, std::bit_xor()); }
+  VRECON_HOST_DEVICE VoxelBits operator~() const {
     return combine(*this, [](std::uint64_t word, std::uint64_t) { return ~word; });
   }
 
@@ -68,7 +79,7 @@ struct VoxelBits {
   static constexpr std::uint64_t kFirstColumn = 0x0101010101010101U;
 
   template <class Operation>
-  VoxelBits combine(const VoxelBits& other, const Operation& operation) const {
+  VRECON_HOST_DEVICE VoxelBits combine(const VoxelBits& other, const Operation& operation) const {
     VoxelBits result;
     for (int z = 0; z < kBlockSide; ++z) result.words[z] = operation(words[z], other.words[z]);
     return result;

@@ -72,21 +72,21 @@ ColorExample ColorExample::make(const Sample& clip, const std::optional<Path>& w
   const ReconstructorOptions options{.window = 1, .color = ColorMethod::kBlend, .weights_folder = weights_folder};
   const Mesh mesh = reconstruct(rig, frame, options);
   if (mesh.faces.empty()) return {};
-  Glimpses glimpses;
-  take_glimpses(mesh, options.voxel_m, photo_rig, maps, photos, glimpses);
+  const DeviceMesh held(mesh);
+  const Fans fans(held);
+  Glimpses glimpses = take_glimpses(held, fans, options.voxel_m, photo_rig, maps, photos);
   balance_photos(glimpses);
-  const std::vector<Vec3> blended = blend_photos(glimpses, Adjacency(mesh));
+  const Blend blended = blend_photos(glimpses, fans);
 
   ColorExample example;
   example.features.resize(std::size_t{kVertices} * kPhotos * kColorFeatures);
-  const EncodeGlimpses encoder(glimpses, blended);
   const TriangleTree tree(clip.surface);
   const Vec3 mean_gain = (log_gains / float(maps.size())).array().exp();
   for (std::size_t i = 0; i < kVertices; ++i) {
     const int v = random.below(mesh.vertices.size());
-    encoder.encode(v, &example.features[i * kPhotos * kColorFeatures]);
+    EncodeGlimpses{GlimpsesView(glimpses), blended.data(), v, &example.features[i * kPhotos * kColorFeatures]}(0);
     const Vec3 truth = mean_gain.cwiseProduct(color_near(clip.surface, tree.closest(mesh.vertices[v]))).cwiseMin(255);
-    example.corrections.emplace_back((truth - blended[v]) / kColorUnit);
+    example.corrections.emplace_back((truth - blended[v].head<3>()) / kColorUnit);
   }
   return example;
 }

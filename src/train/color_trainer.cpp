@@ -1,12 +1,11 @@
 #include <ATen/TensorOperators.h>
-#include <ATen/ops/from_blob.h>
 #include <torch/csrc/autograd/autograd.h>
 
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/train/color_example.hpp>
 #include <vrecon/train/trainer.hpp>
 
-#include "implicit/colornet_module.hpp"
+#include "train/modules.hpp"
 #include "train/optimizer.hpp"
 
 namespace vrecon {
@@ -33,14 +32,13 @@ ColorExample read_examples(const Path& folder, const std::optional<Path>& weight
   return all;
 }
 
-at::Tensor wanted(ColorExample& example) {
-  return at::from_blob(example.corrections.data(), {std::ssize(example.corrections), 3});
+at::Tensor wanted(const ColorExample& example, Device device) {
+  return to_tensor({example.corrections[0].data(), 3 * example.corrections.size()}, device).view({-1, 3});
 }
 
-at::Tensor loss_of(const ColorNetModule& network, ColorExample& example) {
-  const at::Tensor features =
-      at::from_blob(example.features.data(), {std::ssize(example.corrections) * ColorExample::kPhotos, kColorFeatures});
-  return (network.corrections(features, ColorExample::kPhotos) - wanted(example)).abs().mean();
+at::Tensor loss_of(const ColorNetModule& network, const ColorExample& example) {
+  const at::Tensor features = to_tensor(example.features, network.device()).view({-1, kColorFeatures});
+  return (network.corrections(features, ColorExample::kPhotos) - wanted(example, network.device())).abs().mean();
 }
 
 }  // namespace
@@ -51,10 +49,10 @@ ColorValidation train_colornet(const Path& samples, const Path& out, const Train
   if (std::filesystem::exists(out / kColorNetFile)) {
     throw Error("{} would be overwritten; choose another folder", (out / kColorNetFile).string());
   }
-  const ColorNetModule network(options.seed);
+  const ColorNetModule network(options.seed, options.device);
   if (options.start_from) network.load(TensorFile::read(*options.start_from / kColorNetFile));
   const auto geonet_folder = std::filesystem::exists(out / kGeoNetFile) ? std::optional(out) : std::nullopt;
-  ColorExample unseen = read_examples(samples / "validation", geonet_folder, 0);
+  const ColorExample unseen = read_examples(samples / "validation", geonet_folder, 0);
   const ColorExample all = read_examples(samples / "train", geonet_folder, options.seed);
 
   Optimizer optimizer(network.parameters());
@@ -70,7 +68,7 @@ ColorValidation train_colornet(const Path& samples, const Path& out, const Train
     if (progress) progress(step, options.steps);
   }
   network.save(out / kColorNetFile);
-  return {kColorUnit * wanted(unseen).abs().mean().item<double>(),
+  return {kColorUnit * wanted(unseen, Device::kCpu).abs().mean().item<double>(),
           kColorUnit * loss_of(network, unseen).item<double>()};
 }
 

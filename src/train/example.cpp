@@ -21,7 +21,7 @@ struct Slab {
 
 /// Cuts a large scene down to a random slab, so that steps are short and all cores finish together.
 Slab cut_down(Observation& observation, Random& random) {
-  std::vector<Vec3i> cells = observation.cells().cells();
+  std::vector<Vec3i> cells = observation.cells().cells().download();
   const std::int64_t spare = std::ssize(cells) - kMostCells;
   Slab slab;
   if (spare <= 0) return slab;
@@ -93,14 +93,14 @@ void Example::draw(const Sample& sample, bool for_validation, Random& random) {
   };
   prepare(sample.frame, frames_[0].maps);
   if (sample.neighbours.empty()) {
-    observation.encode(frames_[0].maps);
+    observation = Observation(frames_[0].maps);
   } else {
     for (int n = 0; n < 2; ++n) prepare(sample.neighbours.at(n), frames_[n + 1].maps);
     for (TrackableFrame& frame : frames_) frame.build_surfaces();
     const std::array<const TrackableFrame*, 1> before = {&frames_[1]}, after = {&frames_[2]};
     const bool last_of_take = !for_validation && random.chance(0.1f);
     fuse_window(frames_[0], before, std::span(after).first(last_of_take ? 0 : 1), fused_);
-    observation.encode(fused_);
+    observation = Observation(fused_);
   }
 
   points_m.clear();
@@ -130,7 +130,8 @@ void Example::draw(const Sample& sample, bool for_validation, Random& random) {
   const DistanceLattice& lattice = sample.lattice;
   const Pose world_from_placed = placed_from_world.inverse();
   for (int i = 0; i < kVolumePoints; ++i) {
-    const Vec3 center_m = world_from_placed * cell_center_m(random.pick(observation.cells().cells())) / scale;
+    const Vec3 center_m = world_from_placed *
+                          cell_center_m(observation.cells().cells()[random.below(observation.cells().size())]) / scale;
     const Vec3i node = floor_int(Vec3(((center_m - lattice.origin_m) / lattice.spacing_m).array() + 0.5f));
     if (usable(lattice.position_m(node))) add(lattice.position_m(node), lattice.distance_m(node));
   }

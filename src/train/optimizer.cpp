@@ -15,6 +15,7 @@ constexpr double kVectorRate = 0.3;  // Times the matrices' rate.
 constexpr double kDecay = 0.03;
 
 at::Tensor multiply(const at::Tensor& left, const at::Tensor& right) {
+  if (!left.is_cpu()) return left.mm(right);
   at::Tensor product = at::empty({left.size(0), right.size(1)});
   apply(Linear{.input = left.data_ptr<float>(),
                .inputs = int(left.size(1)),
@@ -30,9 +31,13 @@ at::Tensor multiply(const at::Tensor& left, const at::Tensor& right) {
 at::Tensor orthogonalise(const at::Tensor& tall) {
   const at::Tensor scaled = tall.div(tall.norm().add(1e-20));
   const int columns = int(tall.size(1));
-  at::Tensor gram = at::zeros({columns, columns}), factor = at::zeros({columns, columns}).fill_diagonal_(1);
-  add_weight_gradient({.input = scaled.data_ptr<float>(), .inputs = columns, .outputs = columns},
-                      scaled.data_ptr<float>(), tall.size(0), gram.data_ptr<float>());
+  at::Tensor gram = at::zeros({columns, columns}, tall.options()), factor = gram.clone().fill_diagonal_(1);
+  if (tall.is_cpu()) {
+    add_weight_gradient({.input = scaled.data_ptr<float>(), .inputs = columns, .outputs = columns},
+                        scaled.data_ptr<float>(), tall.size(0), gram.data_ptr<float>());
+  } else {
+    gram = scaled.t().mm(scaled);
+  }
   gram.diagonal().add_(1e-6);
   for (int i = 0; i < 5; ++i) {
     const at::Tensor polynomial = multiply(gram, gram).mul_(2.0315).add_(gram, -4.775);

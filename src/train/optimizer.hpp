@@ -1,6 +1,6 @@
 #pragma once
 
-#include "implicit/torch_layers.hpp"
+#include "train/torch_layers.hpp"
 
 namespace vrecon {
 

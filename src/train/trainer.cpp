@@ -1,6 +1,5 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/core/grad_mode.h>
-#include <ATen/ops/from_blob.h>
 #include <ATen/ops/where.h>
 #include <torch/csrc/autograd/autograd.h>
 
@@ -10,7 +9,7 @@
 #include <vrecon/train/example.hpp>
 #include <vrecon/train/trainer.hpp>
 
-#include "implicit/geonet_module.hpp"
+#include "train/modules.hpp"
 #include "train/optimizer.hpp"
 
 namespace vrecon {
@@ -21,16 +20,19 @@ constexpr const char* kCheckpointFormat = "vrecon-geonet-checkpoint-1";
 constexpr float kExtraClipShare = 0.35f;  // Clips are slow to bake and so few, but they are what GeoNet usually meets.
 
 struct Answers {
+  Buffer<Vec3> points_m;  ///< The backward pass reads them.
   at::Tensor predicted_mm, true_mm;
 };
 
 /// A prediction beyond the limit is right where the truth is at the limit too.
 Answers predict(const GeoNetModule& network, Example& example) {
+  if (network.device() == Device::kCuda) example.observation = example.observation.to(Device::kCuda);
+  Buffer<Vec3> points_m(network.device(), example.points_m);
   const at::Tensor cells = network.describe_cells(example.observation);
-  const at::Tensor predicted = network.distances_m(example.observation, cells, example.points_m);
-  const at::Tensor truth = at::from_blob(example.distances_m.data(), {std::ssize(example.distances_m)});
+  const at::Tensor predicted = network.distances_m(example.observation, cells, points_m);
+  const at::Tensor truth = to_tensor(example.distances_m, network.device());
   const at::Tensor beyond = (truth.abs() >= kDistanceLimitM).logical_and(predicted.detach() * truth > truth * truth);
-  return {1000 * at::where(beyond, truth, predicted), 1000 * truth};
+  return {std::move(points_m), 1000 * at::where(beyond, truth, predicted), 1000 * truth};
 }
 
 /// L1 on the distance, weighing most near the surface, and on its change within each pair, which makes normals right.
@@ -62,7 +64,7 @@ Validation examine(const GeoNetModule& network, const std::vector<Path>& files) 
     Example example;
     example.draw(read_sample(files[i]), true, random);
     if (example.pairs == 0) return;
-    const auto [predicted, truth] = predict(network, example);
+    const auto [points_m, predicted, truth] = predict(network, example);
     figures[i] = {(predicted - truth).slice(0, 0, 2 * example.pairs).abs().mean().item<double>(),
                   (predicted * truth < 0).slice(0, 2 * example.pairs).to(at::kFloat).mean().item<double>(), 1};
   });
@@ -76,7 +78,7 @@ class Training {
       : options_(options),
         files_(sample_files(samples / "train")),
         clips_(list_samples(samples / "train", true)),
-        network_(options.seed),
+        network_(options.seed, options.device),
         optimizer_(network_.parameters()),
         tensors_(network_.tensors()),
         examples_(options.batch) {
@@ -92,13 +94,14 @@ class Training {
     parallel_for(options_.batch, [&](std::int64_t i) {
       Random random(options_.seed, std::uint32_t(std::int64_t{number} * options_.batch + i));
       draw(examples_[i], random);
-      const at::Tensor loss = loss_of(predict(network_, examples_[i]), examples_[i].pairs);
+      const Answers answers = predict(network_, examples_[i]);
+      const at::Tensor loss = loss_of(answers, examples_[i].pairs);
       gradients[i] = torch::autograd::grad({loss}, tensors_);
       losses[i] = loss.item<double>();
       // A scene with one camera has ten times the usual error; it must not have ten times the say.
-      double size2 = 0;
-      for (const at::Tensor& gradient : gradients[i]) size2 += std::pow(gradient.norm().item<double>(), 2);
-      for (at::Tensor& gradient : gradients[i]) gradient.div_(std::sqrt(size2) + 1e-9);
+      at::Tensor size = loss.detach() * 0;
+      for (const at::Tensor& gradient : gradients[i]) size = size.hypot(gradient.norm());
+      for (at::Tensor& gradient : gradients[i]) gradient.div_(size + 1e-9);
     });
     const double loss = std::reduce(losses.begin(), losses.end()) / options_.batch;
     if (!std::isfinite(loss)) throw Error("the loss is not finite at step {}; try a lower learning rate", number);

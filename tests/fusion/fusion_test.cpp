@@ -67,12 +67,12 @@ TEST_CASE("A TSDF of noisy views lies on the shape, and is open where nothing wa
 TEST_CASE("Tracking recovers a bend") {
   constexpr float kBendRad = 0.2f;
   const TrackableFrame straight = see(arm(0), 0), bent = see(arm(kBendRad), 1);
-  const TrackingGraphs graphs(straight.surfaces[0]);
-  const Image<TrackedSurfel> tracked = Tracker(straight.surfaces[0], graphs).track(bent.surfaces[0]);
+  const std::vector<TrackingGraphs> graphs = build_graphs(straight.surfaces);
+  const Raster<TrackedSurfel> tracked = track(std::array{Trail{graphs.data(), {bent.surfaces.data()}}})[0][0].surfels;
   const Pose world_from_camera = ring(1).cameras[0].world_from_depth;
   std::vector<Vec3> moved_m;
   float miss_m = 0, motion_m = 0;
-  for (const DeformationGraph::Anchor& anchor : graphs.fine.anchors) {
+  for (const Anchor& anchor : graphs[0].fine.anchors) {
     const Vec3 local_m = straight.surfaces[0].view().surfels.data[anchor.surfel].point_m,
                from_m = world_from_camera * local_m;
     const Vec3 to_m = from_m.x() > 0 ? Vec3(elbow(kBendRad) * from_m) : from_m;
@@ -92,10 +92,12 @@ TEST_CASE("Sliding fusion takes 30% off the depth error of a moving arm") {
 
 TEST_CASE("Hands that clap and part are not joined, and both are followed") {
   const TrackableFrame touching = see(hands(0), 1, 0.0005f);
-  const TrackingGraphs graphs(touching.surfaces[0]);
-  for (const DeformationGraph* graph : {&graphs.coarse, &graphs.fine}) {
-    CHECK(std::ranges::none_of(graph->edges, [&](const std::pair<int, int>& edge) {
-      return graph->nodes_m[edge.first].x() < -0.005f && graph->nodes_m[edge.second].x() > 0.005f;
+  const std::vector<TrackingGraphs> graphs = build_graphs(touching.surfaces);
+  for (const DeformationGraph* graph : {&graphs[0].coarse, &graphs[0].fine}) {
+    CHECK(std::ranges::none_of(graph->nodes, [&](const Node& node) {
+      return node.rest_m.x() < -0.005f && std::any_of(
+                                              node.neighbours.begin(), node.neighbours.begin() + node.edges,
+                                              [&](int other) { return graph->nodes[other].rest_m.x() > 0.005f; });
     }));
   }
   const Fused fused({hands(0.06f), hands(0), hands(0.05f)});
@@ -145,18 +147,17 @@ TEST_CASE("The window gives each frame one turn, with the neighbours that are cl
   const auto use = [&](const SlidingWindow<int>::Turn& turn) {
     const int own = turns.emplace_back(*turn.current);
     std::vector<int> found, expected;
-    for (const int* other : turn.before) found.insert(found.begin(), *other);
-    for (const int* other : turn.after) found.push_back(*other);
+    for (const auto& other : turn.before) found.insert(found.begin(), *other);
+    for (const auto& other : turn.after) found.push_back(*other);
     std::ranges::copy_if(numbers, std::back_inserter(expected),
                          [&](int n) { return n != own && n >= own - back && n <= own + ahead; });
     CHECK(found == expected);
   };
   for (const int number : numbers) {
-    window.blank() = number;
-    window.push(number, use);
+    window.push(number, std::make_shared<int>(number), use);
     CHECK(std::ssize(turns) == std::ranges::count_if(numbers, [&](int n) { return n <= number - ahead; }));
   }
-  CHECK_THROWS_WITH(window.push(32, use), ContainsSubstring("rising"));
+  CHECK_THROWS_WITH(window.push(32, nullptr, use), ContainsSubstring("rising"));
   window.flush(use);
   CHECK(turns == numbers);
 }

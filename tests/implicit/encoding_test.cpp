@@ -2,17 +2,14 @@
 #include <vrecon/implicit/carving.hpp>
 #include <vrecon/implicit/layers.hpp>
 
+#include "implicit/quick_linear.hpp"
 #include "support/instruction_sets.hpp"
 #include "support/scenes.hpp"
 
 namespace vrecon::test {
 namespace {
 
-CellSet carve_frame(const FrameSet& frame, const Rig& rig) {
-  Observation observation;
-  observation.encode(prepare(frame, rig));
-  return observation.cells();
-}
+CellSet carve_frame(const FrameSet& frame, const Rig& rig) { return carve(prepare(frame, rig)).cells; }
 
 bool covers(const CellSet& cells, const Mesh& mesh) {
   return std::ranges::all_of(mesh.vertices, [&](const Vec3& p) { return cells.lookup().covers(p); });
@@ -22,12 +19,16 @@ bool covers(const CellSet& cells, const Mesh& mesh) {
 
 TEST_CASE("The PSDF is the distance along the normal, cut off at 1 cm, and 0 outside the image") {
   const Rig rig = ring(1);
-  Observation observation;
-  observation.encode(prepare(record(mesh_of({ball(Vec3::Zero(), 0.2f)}), rig), rig));
+  const Observation observation(prepare(record(mesh_of({ball(Vec3::Zero(), 0.2f)}), rig), rig));
   for_each_instruction_set([&] {
     const auto features_at = [&](const Vec3& point_m) {
       std::array<float, kPsdfFeatures> features{};
       apply(observation.encoder(&point_m, features.data()), 0, 1);
+      std::array<float, kPsdfFeatures> plain{};
+      observation.encoder(&point_m, plain.data())(0);
+      CHECK((Eigen::ArrayXf::Map(plain.data(), kPsdfFeatures) - Eigen::ArrayXf::Map(features.data(), kPsdfFeatures))
+                .abs()
+                .maxCoeff() < 1e-3f);
       return features;
     };
     for (const Vec3& direction : {Vec3(0, 0, 1), Vec3(0.6f, 0, 0.8f), Vec3(0, 0.8f, 0.6f)}) {
@@ -67,13 +68,16 @@ TEST_CASE("Cells know their neighbours and parents, on both sides of the origin"
   std::vector<Vec3i> given(300);
   for (Vec3i& cell : given) cell = floor_int(random.normal3(3));
   const CellSet cells(given);
-  const std::vector<int> neighbours = cells.neighbours();
-  std::vector<std::int64_t> slots;
-  const CellSet coarse = cells.coarsen(slots);
+  const CellSet coarse = cells.coarsen();
+  const Buffer<int> neighbours = cells.neighbours(), slots = cells.slots_in(coarse),
+                    children = cells.children_of(coarse);
+  CHECK(
+      std::ranges::all_of(given, [&](const Vec3i& cell) { return cells.cells()[cells.lookup().find(cell)] == cell; }));
+  CHECK(children.size() - std::ranges::count(children, -1) == cells.size());
   int wrong = 0;
   for (int i = 0; i < cells.size(); ++i) {
     const Vec3i& cell = cells.cells()[i];
-    wrong += int(2 * coarse.cells()[slots[i] / 8] + cube_corner(int(slots[i] % 8)) != cell);
+    wrong += int(2 * coarse.cells()[slots[i] / 8] + cube_corner(slots[i] % 8) != cell || children[slots[i]] != i);
     for (int k = 0; k < kNeighbours; ++k) {
       const auto found = std::ranges::find(cells.cells(), Vec3i(cell + Vec3i(k % 3 - 1, k / 3 % 3 - 1, k / 9 - 1)));
       wrong +=
@@ -98,15 +102,33 @@ TEST_CASE("The vectorised layer agrees with its functor at every width") {
   std::vector<int> neighbours(std::size_t{kRows} * kNeighbours);
   for (int& row : neighbours) row = random.chance(0.3f) ? -1 : random.below(kRows);
   Eigen::ArrayXf expected(kRows * outputs), found(kRows * outputs);
-  Linear layer{input.data(),   kInputs,     outputs,
-               weights.data(), bias.data(), convolution ? neighbours.data() : nullptr,
-               addend.data(),  true,        expected.data()};
-  for (int row = 0; row < kRows; ++row) layer(row);
+  Linear layer{
+      input.data(),  kInputs, outputs,         weights.data(), bias.data(), convolution ? neighbours.data() : nullptr,
+      addend.data(), true,    expected.data(), kRows};
+  for (int tile = 0; tile < layer.tiles(); ++tile) layer(tile);
   layer.output = found.data();
+  const QuickWeights quick({weights.data(), std::size_t{kInputs} * layer.taps() * outputs}, outputs);
+  const QuickInput whole(input);
   for_each_instruction_set([&] {
     found.setZero();
     apply(layer, 0, kRows);
     CHECK((found - expected).abs().maxCoeff() < 1e-4f);
+    found.setZero();
+    apply(QuickLinear{layer, &quick, convolution ? &whole : nullptr}, 0, kRows);
+    CHECK((found - expected).abs().maxCoeff() < 2e-3f * expected.maxCoeff());
+  });
+}
+
+TEST_CASE("Sums in whole numbers do not overflow when every term is at its largest") {
+  constexpr int kInputs = 1024;
+  const std::vector<float> input(kInputs, -3), weights(std::size_t{kInputs} * 16, 0.5f), bias(16);
+  std::array<float, 16> found{};
+  const QuickWeights quick(weights, 16);
+  for_each_instruction_set([&] {
+    apply(QuickLinear{{input.data(), kInputs, 16, weights.data(), bias.data(), nullptr, nullptr, false, found.data()},
+                      &quick},
+          0, 1);
+    CHECK(std::abs(found[15] / (-1.5f * kInputs) - 1) < 2e-3f);
   });
 }
 

@@ -4,8 +4,9 @@
 #include <ATen/ops/zeros.h>
 #include <torch/csrc/autograd/autograd.h>
 
-#include "implicit/colornet_module.hpp"
-#include "implicit/geonet_module.hpp"
+#include <vrecon/implicit/geonet.hpp>
+
+#include "train/modules.hpp"
 // libtorch has a macro of this name too.
 #undef CHECK
 #include "support/instruction_sets.hpp"
@@ -43,8 +44,7 @@ CellSet random_cells(Random& random) {
 TEST_CASE("Sparse convolution has libtorch's values and gradients") {
   Random random(1);
   const CellSet cells = random_cells(random);
-  std::vector<int> table = cells.neighbours();
-  const at::Tensor neighbours = at::from_blob(table.data(), {cells.size(), kNeighbours}, at::kInt);
+  const at::Tensor neighbours = to_tensor(cells.neighbours()).view({-1, kNeighbours});
   const std::int64_t width = GENERATE(16, 48, 64);
   for_each_instruction_set([&] {
     const Layer layer{noise({kNeighbours * width, width}, random), noise({width}, random)};
@@ -58,7 +58,7 @@ TEST_CASE("Sparse convolution has libtorch's values and gradients") {
 TEST_CASE("Pooling and interpolation have libtorch's values and gradients") {
   Random random(2);
   const CellSet cells = random_cells(random);
-  std::vector<Vec3> points_m(50);
+  Buffer<Vec3> points_m(Device::kCpu, 50);
   at::Tensor blend = at::zeros({50, cells.size()});
   for (int p = 0; p < 50; ++p) {
     points_m[p] = random.normal3(0.04f);
@@ -69,46 +69,64 @@ TEST_CASE("Pooling and interpolation have libtorch's values and gradients") {
   for_each_instruction_set([&] {
     const at::Tensor rows = noise({60, 64}, random), views = rows.view({20, 3, 64});
     const at::Tensor gates = (views.slice(2, 32) / 8 + 1).pow(8);
-    check_against(pool_views(rows, 3), (gates * views.slice(2, 0, 32)).sum(1) / (gates.sum(1) + 1), {rows}, random);
+    check_against(pool_views(Device::kCpu, rows, 3), (gates * views.slice(2, 0, 32)).sum(1) / (gates.sum(1) + 1),
+                  {rows}, random);
     const at::Tensor features = noise({cells.size(), 32}, random);
     check_against(interpolate(features, cells, points_m), blend.mm(features), {features}, random);
   });
 }
 
-TEST_CASE("GeoNet's fast decoder gives what its libtorch definition does") {
+TEST_CASE("GeoNet gives what the module that trains it does") {
   const Rig rig = ring(GENERATE(1, 3, 8));
   const Mesh mesh = mesh_of(doll(), 0.02f);
-  Observation observation;
-  observation.encode(prepare(record(mesh, rig, 0.002f), rig));
-  const GeoNetModule network(3);
-  const at::Tensor cells = network.describe_cells(observation);
-  const at::Tensor expected = network.distances_m(observation, cells, mesh.vertices);
+  const Observation observation(prepare(record(mesh, rig, 0.002f), rig));
+  const GeoNetModule module;
+  module.load(load_weights(kGeoNetFile));
+  const at::Tensor expected =
+      module.distances_m(observation, module.describe_cells(observation), {Device::kCpu, mesh.vertices})
+          .clamp(-kDistanceLimitM, kDistanceLimitM);
   REQUIRE(expected.std().item<float>() > 1e-4f);
   for_each_instruction_set([&] {
     std::vector<float> found(mesh.vertices.size());
-    network.decode(observation, cells, mesh.vertices, found);
-    CHECK(close(1000 * at::from_blob(found.data(), expected.sizes()), 1000 * expected));
+    GeoNet().infer(observation).evaluate(mesh.vertices, found);
+    CHECK((to_tensor(found, Device::kCpu) - expected).abs().quantile(0.99).item<float>() < 5e-5f);
   });
 }
 
-TEST_CASE("ColorNet's fast path gives what its libtorch definition does") {
-  constexpr std::int64_t kVertices = ColorNetModule::kMostVertices;
+TEST_CASE("ColorNet gives what the module that trains it does") {
+  constexpr std::int64_t kVertices = 100;
   const int photos = GENERATE(1, 3, 8);
   Random random(4);
-  const at::Tensor features = noise({kVertices * photos, kColorFeatures}, random).detach();
-  features.select(1, kInPhoto).fill_(1);
-  features[2].zero_();
-  const ColorNetModule network;
-  network.load(load_weights(kColorNetFile));
+  const Blend blended(Device::kCpu, kVertices, {128, 128, 128, 1});
+  Glimpses glimpses(photos, {Device::kCpu, kVertices, {}});
+  for (Buffer<Glimpse>& photo : glimpses) {
+    for (Glimpse& glimpse : photo) {
+      if (random.chance(0.3f)) continue;
+      glimpse = {random.normal3(30).array() + 128,
+                 random.normal3(30).array() + 128,
+                 random.uniform(),
+                 random.uniform(0, 0.02f),
+                 random.uniform(0, 0.05f),
+                 random.normal(0.01f),
+                 random.uniform(),
+                 1,
+                 true};
+    }
+  }
+  const at::Tensor features = at::zeros({kVertices * photos, kColorFeatures});
+  launch(Device::kCpu, kVertices,
+         EncodeGlimpses{GlimpsesView(glimpses), blended.data(), 0, features.data_ptr<float>()});
+  const ColorNetModule module;
+  module.load(load_weights(kColorNetFile));
+  const at::Tensor expected = (128 + kColorUnit * module.corrections(features, photos)).clamp(0, 255);
   for_each_instruction_set([&] {
-    std::vector<Vec3> found(kVertices);
-    network.correct(features.data_ptr<float>(), photos, found);
-    CHECK(close(at::from_blob(found.data(), {kVertices, 3}), network.corrections(features, photos)));
+    Buffer<Rgb> found = ColorNet().infer(glimpses, blended);
+    CHECK((at::from_blob(found.data(), {kVertices, 3}, at::kByte) - expected).abs().max().item<float>() < 0.7f);
   });
 }
 
 TEST_CASE("Weights of another network are refused by name") {
-  CHECK_THROWS_WITH(GeoNetModule().load(load_weights(kColorNetFile)), ContainsSubstring("vrecon-geonet-1"));
+  CHECK_THROWS_WITH(GeoNet(load_weights(kColorNetFile)), ContainsSubstring("vrecon-geonet-1"));
   CHECK_THROWS_WITH(load_weights(kGeoNetFile, "nowhere"), ContainsSubstring("nowhere holds no weights"));
 }
 

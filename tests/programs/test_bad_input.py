@@ -110,3 +110,11 @@ def test_an_error_late_in_a_take_keeps_the_frames_before_it(capture, out):
     assert fuse(capture, out, *QUICK).returncode == 1
     assert mesh_names(out) == ["000000.ply", "000001.ply"]
     assert "8-bit" in read_report(out)["errors"][0]
+
+
+def test_cuda_without_a_gpu_is_a_clear_error(capture, out, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    result = fuse(capture, out, "--device", "cuda")
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert "no GPU" in result.stderr
+    assert not out.exists()

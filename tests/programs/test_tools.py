@@ -21,8 +21,8 @@ def test_help_version_and_a_wrong_command_line(program):
     assert (wrong.returncode, wrong.stdout, wrong.stderr.count("\n")) == (2, "", 1)
 
 
-@pytest.mark.parametrize("program", ["vrecon-eval", "vrecon-rig", "vrecon-simulate", "vrecon-specular"])
-def test_programs_without_a_network_do_not_load_libtorch(program):
+@pytest.mark.parametrize("program", PROGRAMS[:-1])
+def test_only_training_loads_libtorch(program):
     libraries = run("ldd", shutil.which(program)).stdout
     assert "libfmt" in libraries
     assert "torch" not in libraries

@@ -7,9 +7,9 @@
 namespace vrecon::test {
 namespace {
 
-float largest_difference(const Image<float>& a, const Image<float>& b) {
+float largest_difference(const Raster<float>& a, const Raster<float>& b) {
   float largest = 0;
-  for (std::size_t i = 0; i < a.pixels.size(); ++i) largest = std::max(largest, std::abs(a.pixels[i] - b.pixels[i]));
+  for (int i = 0; i < a.pixels.size(); ++i) largest = std::max(largest, std::abs(a.pixels[i] - b.pixels[i]));
   return largest;
 }
 
@@ -17,12 +17,12 @@ float largest_difference(const Image<float>& a, const Image<float>& b) {
 
 TEST_CASE("The vectorised depth filters agree with their functors") {
   const DepthMap map = prepare(record(mesh_of(doll()), ring(1), 0.002f), ring(1)).at(0);
-  const Image<float>& depth = map.depth_m;
-  Planes guess, expected, found;
-  guess_planes(depth, map.pixel_m, guess);
-  FitPlanes fit{depth.view(), guess.view(), expected.reshape(depth.width, depth.height), 4.1f, 0.016f, map.pixel_m};
+  const Raster<float>& depth = map.depth_m;
+  const Planes guess = guess_planes(depth, map.pixel_m);
+  Planes expected(depth), found(depth);
+  FitPlanes fit{depth.view(), guess.view(), expected.span(), 4.1f, 0.016f, map.pixel_m};
   parallel_for(std::ssize(depth.pixels), fit);
-  fit.output = found.reshape(depth.width, depth.height);
+  fit.output = found.span();
 
   for_each_instruction_set([&] {
     apply(fit);
@@ -32,30 +32,28 @@ TEST_CASE("The vectorised depth filters agree with their functors") {
     CHECK(largest_difference(found.support, expected.support) < 1e-4f);
     CHECK(largest_difference(found.roughness_m, expected.roughness_m) < 1e-4f);
     for (const bool vertical : {false, true}) {
-      Image<float> slow = depth, fast = depth;
+      Raster<float> slow = depth, fast = depth;
       parallel_for(std::ssize(depth.pixels), Erode{depth.view(), slow.span(), 7, vertical, 0.03125f, 0.0625f});
       apply(Erode{depth.view(), fast.span(), 7, vertical, 0.03125f, 0.0625f});
-      CHECK(fast.pixels == slow.pixels);
+      CHECK(largest_difference(fast, slow) == 0);
     }
   });
 }
 
 TEST_CASE("Filtering moves neither a slanted plane nor the two sides of a step") {
-  Image<float> depth(96, 64);
+  Raster<float> depth(Device::kCpu, 96, 64, 0);
   for (int y = 16; y < 48; ++y) {
     for (int x = 16; x < 80; ++x) depth(x, y) = (x < 50 ? 2 : 2.2f) + 0.006f * float(x) - 0.002f * float(y);
   }
   depth(30, 30) = 0;
-  Planes guess, planes;
-  guess_planes(depth, 0.0045f, guess);
-  fit_planes(depth, 0.0045f, guess, 6.9f, planes);
+  const Planes planes = fit_planes(depth, 0.0045f, guess_planes(depth, 0.0045f), 6.9f);
   CHECK(largest_difference(planes.depth_m, depth) < 5e-5f);
   CHECK(std::abs(planes.slope_x_m(49, 20) - 0.006f) < 5e-5f);
 }
 
 TEST_CASE("The nearest seed is the one that a full search finds") {
   Random random(2);
-  Image<float> image(64, 40, kFar);
+  Raster<float> image(Device::kCpu, 64, 40, kFar);
   std::vector<Eigen::Vector2i> seeds;
   for (int i = 0; i < 5; ++i) {
     const Eigen::Vector2i seed{random.below(64), random.below(40)};

@@ -105,9 +105,8 @@ TEST_CASE("The likelihood's vector version matches the functor") {
     ScoreNormals kernel{surroundings.view(), candidates.data(), kCount, 1e-6f, 0.5f, 0.01f, &probe, 2, kDepths,
                         expected.data()};
     for (int i = 0; i < kCount; ++i) kernel(i);
-    kernel.costs = found.data();
     for_each_instruction_set([&] {
-      score_probe(kernel);
+      std::ranges::copy(ProbeBatch(Device::kCpu, {&probe, 1}).score(kernel), found.begin());
       CHECK((found - expected).abs().maxCoeff() < 1e-3f);
     });
   }

@@ -9,9 +9,12 @@ Glimpses look(const Mesh& mesh, const Rig& rig, const FrameSet& frame) {
   std::vector<Image<Rgb>> photos;
   photos.reserve(frame.views.size());
   for (const View& view : frame.views) photos.push_back(view.color);
-  Glimpses glimpses;
-  take_glimpses(mesh, 0.005f, rig, prepare(frame, rig), photos, glimpses);
-  return glimpses;
+  const DeviceMesh held(mesh);
+  return take_glimpses(held, Fans(held), 0.005f, rig, prepare(frame, rig), photos);
+}
+
+std::vector<Rgb> blend(const Mesh& mesh, const Rig& rig, const FrameSet& frame) {
+  return round_colors(blend_photos(look(mesh, rig, frame), Fans(DeviceMesh(mesh)))).download();
 }
 
 }  // namespace
@@ -25,10 +28,10 @@ TEST_CASE("Blended colours are the true ones, also through a separate, finer col
     }
   }
   const Mesh mesh = mesh_of(doll());
-  const std::vector<Vec3> colors = blend_photos(look(mesh, rig, record(mesh, rig)), Adjacency(mesh));
+  const std::vector<Rgb> colors = blend(mesh, rig, record(mesh, rig));
   float sum = 0, worst = 0;
   for (std::size_t v = 0; v < colors.size(); ++v) {
-    const float error = (colors[v] - paint_at(mesh.vertices[v])).cwiseAbs().maxCoeff();
+    const float error = (to_vec(colors[v]) - paint_at(mesh.vertices[v])).cwiseAbs().maxCoeff();
     sum += error;
     worst = std::max(worst, error);
   }
@@ -44,10 +47,10 @@ TEST_CASE("What is behind an arm does not get the arm's colour") {
   for (std::size_t i = 0; i < view.color.pixels.size(); ++i) {
     view.color.pixels[i] = view.depth.pixels[i] < 10200 ? Rgb{250, 0, 0} : Rgb{0, 0, 250};
   }
-  const std::vector<Vec3> colors = blend_photos(look(mesh, rig, frame), Adjacency(mesh));
+  const std::vector<Rgb> colors = blend(mesh, rig, frame);
   float reddest = 0;
   for (std::size_t v = 0; v < colors.size(); ++v) {
-    if (mesh.vertices[v].norm() < 0.16f) reddest = std::max(reddest, colors[v].x());
+    if (mesh.vertices[v].norm() < 0.16f) reddest = std::max(reddest, float(colors[v][0]));
   }
   CHECK(reddest < 25);
 }

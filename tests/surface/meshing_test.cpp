@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <set>
+#include <vrecon/metrics/comparison.hpp>
+#include <vrecon/metrics/triangle_tree.hpp>
 #include <vrecon/surface/cleanup.hpp>
 #include <vrecon/surface/marching_cubes.hpp>
 #include <vrecon/surface/sampling.hpp>
@@ -43,8 +45,16 @@ TEST_CASE("Coarse to fine gives the mesh of a full evaluation, thin parts too, f
   for (int b = 1; b < grid.size(); ++b) {
     for (int i = 0; i < kBlockVoxels; ++i) grid[b][i] = distance_m(shape, grid.position_m(b, i));
   }
-  CHECK(marching_cubes(grid).vertices == mesh.vertices);
+  const Mesh full = marching_cubes(grid);
+  CHECK(full.vertices == mesh.vertices);
   CHECK(asked < 2 * std::ssize(mesh.vertices));
+
+  CHECK(double(sample_field(field, 0.005f, grid, Precision::kThrifty)) < 0.8 * double(asked));
+  const Mesh thrifty = marching_cubes(grid);
+  const TriangleTree tree(thrifty);
+  CHECK(std::ranges::all_of(full.vertices, [&](const Vec3& p) { return tree.closest(p).distance_m < 0.002f; }));
+  CHECK(compare(thrifty, full, {.samples = 10000}).chamfer_mm < 0.04);
+  CHECK(count_parts(thrifty) == count_parts(full));
 }
 
 TEST_CASE("Specks, cavities and phantoms go; a small ball stays") {
@@ -56,17 +66,19 @@ TEST_CASE("Specks, cavities and phantoms go; a small ball stays") {
   append(mesh, cavity);
   append(mesh, mesh_of({ball({0, 0, 0.11f}, 0.006f), ball({0, 0.3f, 0}, 0.05f)}));
   REQUIRE(count_parts(mesh) == 5);
-  rate_vertices(mesh, maps);
-  remove_specks(mesh);
+  DeviceMesh held(mesh);
+  rate_vertices(held, maps);
+  remove_specks(held);
+  mesh = held.download();
   CHECK(count_parts(mesh) == 2);
   CHECK(mean_error_m(kept, mesh.vertices) < 0.0002f);
 }
 
 TEST_CASE("Confidence is 1 on the side that a camera measured, and 0 behind") {
-  Mesh mesh = mesh_of({ball(Vec3::Zero(), 0.15f)});
-  rate_vertices(mesh, prepare(record(mesh, ring(1), 0.001f), ring(1)));
+  DeviceMesh mesh(mesh_of({ball(Vec3::Zero(), 0.15f)}));
+  rate_vertices(mesh, prepare(record(mesh.download(), ring(1), 0.001f), ring(1)));
   int wrong = 0;
-  for (std::size_t v = 0; v < mesh.vertices.size(); ++v) {
+  for (int v = 0; v < mesh.vertices.size(); ++v) {
     wrong += int(mesh.vertices[v].z() > 0.07f && mesh.confidence[v] != 1);
     wrong += int(mesh.vertices[v].z() < -0.04f && mesh.confidence[v] != 0);
   }
@@ -79,7 +91,7 @@ TEST_CASE("Smoothing takes out roughness without shrinking") {
   Random random(6);
   for (Vec3& p : mesh.vertices) p += random.normal(0.001f) * p.normalized();
   const double volume = volume_m3(mesh), error_m = mean_error_m(shape, mesh.vertices);
-  smooth(mesh, Adjacency(mesh));
+  smooth(mesh);
   CHECK(mean_error_m(shape, mesh.vertices) < 0.55 * error_m);
   CHECK(std::abs(volume_m3(mesh) / volume - 1) < 0.005);
 }

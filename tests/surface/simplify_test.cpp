@@ -72,12 +72,14 @@ TEST_CASE("A texture shows stripes that are too fine for the vertices") {
   Rig rig = ring(1);
   rig.cameras[0].color = {600, 600, 1500, 1500, 300, 300};
   const FrameSet frame = record(mesh, rig, 0, 0, stripes);
-  Glimpses glimpses;
-  take_glimpses(mesh, 0.01f, rig, prepare(frame, rig), std::span(&frame.views[0].color, 1), glimpses);
-  std::ranges::transform(blend_photos(glimpses, Adjacency(mesh)), mesh.colors.begin(), to_rgb);
+  const DeviceMesh held(mesh);
+  const Fans fans(held);
+  const Glimpses glimpses =
+      take_glimpses(held, fans, 0.01f, rig, prepare(frame, rig), std::span(&frame.views[0].color, 1));
+  mesh.colors = round_colors(blend_photos(glimpses, fans)).download();
 
   const Simplified fewer = simplify(mesh, 1500);
-  const BakingPhoto photo{rig.cameras[0].color_viewpoint(), &frame.views[0].color, glimpses[0]};
+  const BakingPhoto photo{rig.cameras[0].color_viewpoint(), &frame.views[0].color, glimpses[0].download()};
   const Texture texture = bake_texture(fewer, mesh, std::span(&photo, 1), 1024);
   float textured = 0, plain = 0;
   for (std::size_t f = 0; f < texture.faces.size(); ++f) {

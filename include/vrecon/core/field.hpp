@@ -3,7 +3,7 @@
 #include <functional>
 #include <span>
 #include <vector>
-#include <vrecon/core/types.hpp>
+#include <vrecon/core/buffer.hpp>
 
 namespace vrecon {
 
@@ -17,6 +17,9 @@ struct Field {
 
   /// Fills in one distance for each point. Several threads may call it at once.
   std::function<void(std::span<const Vec3> points_m, std::span<float> distances_m)> evaluate;
+
+  /// Instead, for a field that lies on a GPU.
+  std::function<void(const Buffer<Vec3>& points_m, Buffer<float>& distances_m)> evaluate_on_gpu;
 };
 
 }  // namespace vrecon

@@ -8,7 +8,7 @@
 
 namespace vrecon {
 
-/// Calls `kernel(i)` for every i in [0, count), on all cores; cuda::parallel_for launches the same functors on a GPU.
+/// Calls `kernel(i)` for every i in [0, count), on all cores; core/launch.hpp has the same for either device.
 /// Work is handed out in small pieces, so a core that is busy decoding or writing files holds nobody up.
 /// Inside another parallel_for it runs on the calling thread. The first exception is rethrown at the end.
 template <class Kernel>
@@ -41,5 +41,17 @@ void parallel_ranges(std::int64_t count, std::int64_t size, const Kernel& kernel
 /// Sets how many threads the calling thread's parallel_for uses.
 inline void set_thread_count(int count) { omp_set_num_threads(count); }
 inline int thread_count() { return omp_get_max_threads(); }
+
+/// The same, for as long as this lives.
+class ThreadCount {
+ public:
+  explicit ThreadCount(int count) : before_(thread_count()) { set_thread_count(count); }
+  ~ThreadCount() { set_thread_count(before_); }
+  ThreadCount(const ThreadCount&) = delete;
+  ThreadCount& operator=(const ThreadCount&) = delete;
+
+ private:
+  int before_;
+};
 
 }  // namespace vrecon

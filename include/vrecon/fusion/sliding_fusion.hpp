@@ -28,9 +28,7 @@ struct RenderFusedDepth {
   int count = 0;
   ImageView<float> depth_m;
 
-  VRECON_HOST_DEVICE void operator()(std::int64_t i) const { render(int(i % depth_m.width), int(i / depth_m.width)); }
-
-  VRECON_HOST_DEVICE void render(int x, int y) const {
+  VRECON_HOST_DEVICE void operator()(int x, int y) const {
     const float measured_m = depth_m(x, y) = own.measured.depth_m(x, y);
     if (measured_m == 0) return;
     const Vec3 ray = own.measured.crop.viewpoint.lens.ray(float(x), float(y));
@@ -64,7 +62,8 @@ struct RenderFusedDepth {
     float least = square(0.01f + 2 * kSurfelPx * point_m.z() / own.measured.crop.viewpoint.lens.fx);
     for (int corner = 0; corner < 4; ++corner) {
       const int index = ((y - 1) / kSurfelPx + corner / 2) * own.surfels.width + (x - 1) / kSurfelPx + corner % 2;
-      const float distance2 = (own.surfels.data[index].point_m - point_m).squaredNorm();
+      const Surfel& surfel = own.surfels.data[index];
+      const float distance2 = surfel.valid() ? (surfel.point_m - point_m).squaredNorm() : kFar;
       nearest = distance2 < least ? index : nearest;
       least = distance2 < least ? distance2 : least;
     }

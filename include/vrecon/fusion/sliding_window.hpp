@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <memory>
+#include <vector>
 #include <vrecon/core/error.hpp>
 
 namespace vrecon {
@@ -12,33 +13,25 @@ template <class Frame>
 class SlidingWindow {
  public:
   struct Turn {
-    const Frame* current = nullptr;
-    std::vector<const Frame*> before, after;  ///< Nearest first.
+    std::shared_ptr<const Frame> current;
+    std::vector<std::shared_ptr<const Frame>> before, after;  ///< Nearest first.
   };
 
   /// How many frame numbers the window reaches each way.
   SlidingWindow(int back, int ahead) : back_(back), ahead_(ahead) {}
 
-  /// A frame to fill in for push(). It may have been used before, so that its memory is too.
-  Frame& blank() {
-    if (!spare_) spare_ = std::make_unique<Frame>();
-    return *spare_;
-  }
-
-  /// Takes in the blank frame, and calls `use(Turn)` for each frame that has nothing more to wait for.
+  /// Calls `use(Turn)` for each frame that has nothing more to wait for.
   template <class Use>
-  void push(std::int64_t number, const Use& use) {
+  void push(std::int64_t number, std::shared_ptr<const Frame> frame, const Use& use) {
     if (!entries_.empty() && number <= entries_.back().number) {
       throw Error("frame {} came after frame {}; expected rising numbers", number, entries_.back().number);
     }
-    blank();
-    entries_.push_back({number, std::move(spare_)});
+    entries_.push_back({number, std::move(frame)});
     while (next_ < entries_.size() && number - entries_[next_].number >= ahead_) use(take_turn());
     const auto passed = [&](const Entry& entry) {
       return next_ < entries_.size() ? entries_[next_].number - entry.number > back_ : number - entry.number >= back_;
     };
     while (entries_.size() > 1 && passed(entries_.front())) {
-      spare_ = std::move(entries_.front().frame);
       entries_.pop_front();
       --next_;
     }
@@ -55,16 +48,16 @@ class SlidingWindow {
  private:
   struct Entry {
     std::int64_t number;
-    std::unique_ptr<Frame> frame;
+    std::shared_ptr<const Frame> frame;
   };
 
   Turn take_turn() {
     const Entry& own = entries_[next_++];
-    Turn turn{own.frame.get()};
+    Turn turn{own.frame};
     for (const Entry& other : entries_) {
       const std::int64_t offset = other.number - own.number;
-      if (offset < 0 && offset >= -back_) turn.before.insert(turn.before.begin(), other.frame.get());
-      if (offset > 0 && offset <= ahead_) turn.after.push_back(other.frame.get());
+      if (offset < 0 && offset >= -back_) turn.before.insert(turn.before.begin(), other.frame);
+      if (offset > 0 && offset <= ahead_) turn.after.push_back(other.frame);
     }
     return turn;
   }
@@ -72,7 +65,6 @@ class SlidingWindow {
   int back_, ahead_;
   std::deque<Entry> entries_;
   std::size_t next_ = 0;  ///< The first entry that has not had its turn.
-  std::unique_ptr<Frame> spare_;
 };
 
 }  // namespace vrecon

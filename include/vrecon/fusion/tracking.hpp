@@ -1,8 +1,10 @@
 #pragma once
 
-#include <vrecon/fusion/deformation.hpp>
+#include <vrecon/fusion/deformation_graph.hpp>
 
 namespace vrecon {
+
+using Warp = Eigen::Matrix<float, 3, 4, Eigen::DontAlign>;  ///< Moves p to warp * p.homogeneous().
 
 /// Where one surfel went in another frame.
 struct TrackedSurfel {
@@ -10,27 +12,19 @@ struct TrackedSurfel {
   float trust = 0;  ///< 1 where the surface around it fits the other frame to within the noise, 0 where it does not.
 };
 
-/// The graphs that one view's surface is tracked with: nodes about 12 cm apart, then about 4 cm.
-struct TrackingGraphs {
-  DeformationGraph coarse, fine;
-
-  TrackingGraphs() = default;
-  explicit TrackingGraphs(const ViewSurface& surface) : coarse(surface, 9), fine(surface, 3) {}
+struct Tracked {
+  Raster<TrackedSurfel> surfels;  ///< One for each of the source's; those of invalid ones are unspecified.
+  float held = 0;                 ///< The sum of their trust.
 };
 
-/// Follows one view's surface into other frames of the same camera, up to about 10 cm at a time.
-class Tracker {
- public:
-  /// Both must outlive this.
-  Tracker(const ViewSurface& source, const TrackingGraphs& graphs);
-
-  /// One entry for each of the source's surfels. A second call starts from where the first ended, so give the frames
-  /// in order of their distance in time.
-  Image<TrackedSurfel> track(const ViewSurface& target);
-
- private:
-  const ViewSurface* source_;
-  Deformation coarse_, fine_;
+/// One view's surface, and other frames of the same camera to follow it into, up to about 10 cm at a time. Each starts
+/// from where the last ended, so give them in order of their distance in time.
+struct Trail {
+  const TrackingGraphs* source = nullptr;
+  std::vector<const ViewSurface*> targets;
 };
+
+/// For each trail, a result for each target. All are followed at once, and must be on one device.
+std::vector<std::vector<Tracked>> track(std::span<const Trail> trails);
 
 }  // namespace vrecon

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <limits>
 #include <vrecon/core/voxel_grid.hpp>
 #include <vrecon/sensor/depth_map.hpp>
 
@@ -40,15 +39,15 @@ struct DepthReading {
 /// The weighted mean of a voxel's truncated distances to each view's surface; NaN if no view measured it.
 struct IntegrateViews {
   DepthViews views;
-  const Vec3i* places = nullptr;  ///< Of the blocks.
-  float voxel_m = 0, truncation_m = 0;
-  float* values = nullptr;
+  GridView grid;
+  float truncation_m = 0;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
-    const Vec3i voxel = int{kBlockSide} * places[i / kBlockVoxels] + VoxelGrid::voxel_in_block(int(i % kBlockVoxels));
+    i += kBlockVoxels;  // Block 0 stays as it is.
+    const Vec3 point_m = grid.position_m(i / kBlockVoxels, int(i % kBlockVoxels));
     float sum = 0, total = 0;
     for (int v = 0; v < views.count; ++v) {
-      const Vec3 seen = views.all[v].crop.locate(voxel_m * voxel.cast<float>());
+      const Vec3 seen = views.all[v].crop.locate(point_m);
       const DepthReading reading(views.all[v], seen);
       const float ahead_m = reading.depth_m - seen.z();
       if (reading.depth_m == 0 || ahead_m < -truncation_m) continue;
@@ -57,11 +56,12 @@ struct IntegrateViews {
       sum += weight * clamp(ahead_m * reading.facing, -truncation_m, truncation_m);
       total += weight;
     }
-    values[i] = total > 0 ? sum / total : std::numeric_limits<float>::quiet_NaN();
+    grid.values[i] = total > 0 ? sum / total : NAN;
   }
 };
 
-/// Fuses the views of one moment into `grid`, in the blocks near what they measured. The rest stays unknown.
+/// Fuses the views of one moment into `grid`, on their device, in the blocks near what they measured. The rest stays
+/// unknown.
 void fuse_tsdf(std::span<const DepthMap> maps, float voxel_m, VoxelGrid& grid);
 
 }  // namespace vrecon

@@ -37,17 +37,31 @@ struct SurfaceView {
   }
 };
 
-/// What tracking needs of one DepthMap. It keeps its memory from frame to frame.
+struct MakeSurfels {
+  SurfaceView view;
+  ImageView<Surfel> surfels;
+
+  VRECON_HOST_DEVICE void operator()(int column, int row) const {
+    const int x = kSurfelPx * column + 1, y = kSurfelPx * row + 1;
+    surfels(column, row) =
+        view.measured.depth_m(x, y) == 0
+            ? Surfel{}
+            : view.on_ray(view.measured.crop.viewpoint.lens.ray(float(x), float(y)), {float(x), float(y), 1});
+  }
+};
+
+/// What tracking needs of one DepthMap, on its device.
 class ViewSurface {
  public:
   /// `map` must outlive this, unchanged.
   void build(const DepthMap& map);
   const SurfaceView& view() const { return view_; }
+  Device device() const { return surfels_.device(); }
   float surfel_m() const { return surfel_m_; }  ///< Between two surfels that face the camera.
 
  private:
   Planes planes_;
-  Image<Surfel> surfels_;
+  Raster<Surfel> surfels_;
   SurfaceView view_;
   float surfel_m_ = 0;
 };

@@ -7,25 +7,23 @@
 
 namespace vrecon {
 
-class GeoNetModule;
-
 /// The trained network that turns an Observation into a solid. Link vrecon::implicit.
 ///
-///     Observation observation;
-///     observation.encode(maps);
+///     const Observation observation(maps);
 ///     VoxelGrid grid;
 ///     sample_field(GeoNet().infer(observation), 0.005f, grid);
 ///     const Mesh mesh = marching_cubes(grid);
 class GeoNet {
  public:
-  explicit GeoNet(const TensorFile& weights = load_weights(kGeoNetFile));
+  explicit GeoNet(const TensorFile& weights = load_weights(kGeoNetFile), Device device = Device::kCpu);
 
-  /// Runs the U-Net. The result runs the decoder; it refers to `observation`, which must not change meanwhile.
-  /// Outside the observation's cells the field is empty without asking.
+  /// Runs the U-Net. The result runs the decoder; it refers to `observation`, which must not change meanwhile, and must
+  /// be on the same device. Outside the observation's cells the field is empty without asking.
   Field infer(const Observation& observation) const;
 
  private:
-  std::shared_ptr<const GeoNetModule> module_;
+  class Network;
+  std::shared_ptr<const Network> network_;
 };
 
 }  // namespace vrecon

@@ -1,12 +1,20 @@
 #pragma once
 
+#include <vrecon/core/launch.hpp>
 #include <vrecon/implicit/observation.hpp>
 
-/// The arithmetic of the networks, on plain rows of floats. Each step is a functor for one row, and an `apply` that
-/// gives the same for a range of rows with the processor's widest vectors.
+/// The arithmetic of the networks, on plain rows of floats. Each step is a functor, and an `apply` that
+/// gives the same for a range of rows with the processor's widest vectors. `run` picks between them.
 namespace vrecon {
 
 inline constexpr int kChannelStep = 16;  ///< Every layer's width is a multiple of this.
+
+/// What a GPU loads at once. Rows start on such a boundary.
+struct alignas(16) Four {
+  std::array<float, 4> values;
+
+  VRECON_HOST_DEVICE static Four at(const float* first) { return *reinterpret_cast<const Four*>(first); }
+};
 
 /// A dense layer or, with `neighbours`, a convolution over sparse cells.
 struct Linear {
@@ -18,23 +26,43 @@ struct Linear {
   const float* addend = nullptr;    ///< Optional rows, added before the ReLU. They may be `output` itself.
   bool relu = false;
   float* output = nullptr;
+  std::int64_t rows = 0;  ///< For operator().
 
   VRECON_HOST_DEVICE int taps() const { return neighbours != nullptr ? kNeighbours : 1; }
   VRECON_HOST_DEVICE std::int64_t source(std::int64_t row, int tap) const {
     return neighbours != nullptr ? neighbours[row * kNeighbours + tap] : row;
   }
 
-  VRECON_HOST_DEVICE void operator()(std::int64_t row) const {
-    for (int o = 0; o < outputs; ++o) {
-      float sum = (bias != nullptr ? bias[o] : 0) + (addend != nullptr ? addend[row * outputs + o] : 0);
-      for (int tap = 0; tap < taps(); ++tap) {
-        const std::int64_t from = source(row, tap);
-        for (int i = 0; from >= 0 && i < inputs; ++i) {
-          sum += input[from * inputs + i] * weights[(tap * inputs + i) * outputs + o];
+  std::int64_t tiles() const { return (rows + 3) / 4 * (outputs / 4); }
+
+  /// Takes a tile of four rows and four outputs, so that a GPU's thread uses each value that it loads four times.
+  VRECON_HOST_DEVICE void operator()(std::int64_t tile) const {
+    const std::int64_t top = tile / (outputs / 4) * 4;
+    const int left = int(tile % (outputs / 4)) * 4;
+    std::array<Four, 4> sums{};
+    for (int tap = 0; tap < taps(); ++tap) {
+      std::array<std::int64_t, 4> from{};
+      for (int r = 0; r < 4; ++r) from[r] = top + r < rows ? source(top + r, tap) : -1;
+      for (int i = 0; i < inputs; i += 4) {
+        std::array<Four, 4> given{}, factors{};
+        for (int r = 0; r < 4; ++r) {
+          if (from[r] >= 0) given[r] = Four::at(input + from[r] * inputs + i);
+          factors[r] = Four::at(weights + std::ptrdiff_t{tap * inputs + i + r} * outputs + left);
         }
+        VRECON_UNROLL
+        for (int k = 0; k < 64; ++k)
+          sums[k / 4 % 4].values[k % 4] += given[k / 4 % 4].values[k / 16] * factors[k / 16].values[k % 4];
       }
-      output[row * outputs + o] = relu && sum < 0 ? 0 : sum;
     }
+    VRECON_UNROLL
+    for (int k = 0; k < 16; ++k) {
+      if (top + k / 4 < rows) store(top + k / 4, left + k % 4, sums[k / 4].values[k % 4]);
+    }
+  }
+
+  VRECON_HOST_DEVICE void store(std::int64_t row, int o, float sum) const {
+    sum += (bias != nullptr ? bias[o] : 0) + (addend != nullptr ? addend[row * outputs + o] : 0);
+    output[row * outputs + o] = relu && sum < 0 ? 0 : sum;
   }
 };
 void apply(const Linear& kernel, std::int64_t begin, std::int64_t end);
@@ -128,5 +156,42 @@ void apply(const Interpolate& kernel, std::int64_t begin, std::int64_t end);
 void add_feature_gradient(const Interpolate& kernel, const float* gradient, std::int64_t rows, float* feature_gradient);
 
 void apply(const EncodePoints& kernel, std::int64_t begin, std::int64_t end);
+
+/// Where each point's features are interpolated from.
+struct ListCorners {
+  CellLookup lookup;
+  const Vec3* points_m = nullptr;
+  int* cells = nullptr;
+  float* weights = nullptr;
+
+  VRECON_HOST_DEVICE void operator()(std::int64_t row) const {
+    const Corners corners = Corners::around(points_m[row], lookup);
+    for (int i = 0; i < 8; ++i) {
+      cells[8 * row + i] = corners.cells[i];
+      weights[8 * row + i] = corners.weights[i];
+    }
+  }
+};
+
+/// For the kernels that have no version of their own.
+template <class Kernel>
+void apply(const Kernel& kernel, std::int64_t begin, std::int64_t end) {
+  detail::with_best_instructions([&] {
+    const Kernel own = kernel;
+    for (std::int64_t row = begin; row < end; ++row) own(row);
+  });
+}
+
+template <class Kernel>
+void run(Device device, std::int64_t rows, Kernel kernel) {
+  if (device != Device::kCuda) {
+    parallel_ranges(rows, 96, [&](std::int64_t begin, std::int64_t end) { apply(kernel, begin, end); });
+  } else if constexpr (std::is_base_of_v<Linear, Kernel>) {
+    kernel.rows = rows;
+    cuda::launch<Linear>(kernel.tiles(), kernel);
+  } else {
+    cuda::launch(rows, kernel);
+  }
+}
 
 }  // namespace vrecon

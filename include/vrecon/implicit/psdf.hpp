@@ -7,9 +7,8 @@
 /// distance (PSDF) is the depth measured at its pixel less its own: positive in front of the surface.
 /// Link vrecon::implicit.
 ///
-///     PsdfEncoder encoder;
 ///     std::array<float, kPsdfFeatures> features;
-///     encoder.encode(map).encode(point_m, floor_m, features.data());
+///     encode_psdf(map).view().encode(point_m, floor_m, features.data());
 namespace vrecon {
 
 enum PsdfFeature : std::uint8_t {
@@ -37,6 +36,24 @@ struct alignas(64) PsdfPixel {
   std::array<float, kPsdfFeatures> values;
 };
 
+/// Starts the images that are eroded for GatherPsdfPixel.
+struct MarkSeeds {
+  const float* depth_m = nullptr;
+  const std::uint8_t* mask = nullptr;
+  float *nearest_m = nullptr, *negated_farthest_m = nullptr;
+  float *to_depth = nullptr, *to_subject = nullptr, *to_background = nullptr;
+
+  VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
+    const float z = depth_m[i];
+    const bool masked = mask[i] != 0;
+    nearest_m[i] = z > 0 ? z : kFar;
+    negated_farthest_m[i] = -z;
+    to_depth[i] = z > 0 ? 0 : kFar;
+    to_subject[i] = masked ? 0 : kFar;
+    to_background[i] = masked ? kFar : 0;
+  }
+};
+
 /// Makes one PsdfPixel from the filtered images of a DepthMap.
 struct GatherPsdfPixel {
   PlanesOf<ImageView<const float>> fine, middle, coarse;
@@ -46,9 +63,7 @@ struct GatherPsdfPixel {
   float median_m = 0, pixel_m = 0;
   ImageView<PsdfPixel> output;
 
-  VRECON_HOST_DEVICE void operator()(std::int64_t i) const { gather(int(i % output.width), int(i / output.width)); }
-
-  VRECON_HOST_DEVICE void gather(int column, int row) const {
+  VRECON_HOST_DEVICE void operator()(int column, int row) const {
     std::array<float, kPsdfFeatures>& v = output(column, row).values;
     const SeedOffset gap(to_depth(column, row));
     const float outside_px = SeedOffset(to_subject(column, row)).distance_px();
@@ -75,49 +90,60 @@ struct GatherPsdfPixel {
   }
 };
 
+/// A pixel's value becomes a feature by taking off the point's depth, if it is one, and scaling it; `normal` counts
+/// times the incidence.
+struct PsdfScales {
+  using Row = std::array<float, kPsdfFeatures>;
+  Row is_depth = {1, 0, 0, 1, 1, 1, 1, 1};
+  Row plain = {0, 0, 0, 1 / 0.035f, 10, 1 / 0.35f, 1 / 0.03f, 1 / 0.03f, 1, 1, 1 / 0.012f, 1 / 0.06f, 25};
+  Row normal = {100, 400, 400, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 200};
+};
+
 /// One camera's PsdfPixels, as kernels hold them.
 struct PsdfView {
   Crop crop;
   ImageView<const PsdfPixel> pixels;
 
-  /// Writes the kPsdfFeatures of a point. Each of the four pixels around it is truncated before they are blended, so
-  /// no surface appears between the two sides of a depth edge.
-  VRECON_HOST_DEVICE void encode(const Vec3& point_m, float floor_m, float* __restrict features) const {
-    using Row = std::array<float, kPsdfFeatures>;
-    constexpr Row kIsDepth = {1, 0, 0, 1, 1, 1, 1, 1};
-    constexpr Row kScale = {0, 0, 0, 1 / 0.035f, 10, 1 / 0.35f, 1 / 0.03f, 1 / 0.03f, 1, 1, 1 / 0.012f, 1 / 0.06f, 25};
-    constexpr Row kNormalScale = {100, 400, 400, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 200};
+  /// Writes the kPsdfFeatures of a point.
+  VRECON_HOST_DEVICE void encode(const Vec3& point_m, float floor_m, float* features) const {
+    blend(crop.locate(point_m), point_m.y() - floor_m, features);
+  }
 
-    const Vec3 seen = crop.locate(point_m);
-    Row sum{};
+  /// `seen` is what Crop::locate gave. Each of the four pixels around it is truncated before they are blended, so no
+  /// surface appears between the two sides of a depth edge.
+  VRECON_HOST_DEVICE void blend(const Vec3& seen, float height_m, float* __restrict features) const {
+    constexpr PsdfScales kScales;
     const int x = int(seen.x()), y = int(seen.y());
     const float z = seen.z(), right = seen.x() - float(x), down = seen.y() - float(y);
+    std::array<float, kPsdfFeatures> sum{};
     for (int corner = 0; corner < 4 && z > 0; ++corner) {
-      const Row& v = pixels(x + corner % 2, y + corner / 2).values;
+      const std::array<float, kPsdfFeatures>& v = pixels(x + corner % 2, y + corner / 2).values;
       const float weight = (corner % 2 == 1 ? right : 1 - right) * (corner / 2 == 1 ? down : 1 - down);
-      const float incidence = v[kIncidence];
-      VRECON_VECTORIZE
-      for (int f = 0; f < kPsdfFeatures; ++f) {
-        sum[f] += weight * clamp((v[f] - z * kIsDepth[f]) * (kScale[f] + incidence * kNormalScale[f]), -1, 1);
-      }
+      for (int f = 0; f < kPsdfFeatures; ++f)
+        sum[f] +=
+            weight *
+            clamp((v[f] - z * kScales.is_depth[f]) * (kScales.plain[f] + v[kIncidence] * kScales.normal[f]), -1, 1);
     }
     for (int f = 0; f < kPsdfFeatures; ++f) features[f] = sum[f];
+    finish(z, height_m, features);
+  }
+
+  /// The features that no pixel holds.
+  VRECON_HOST_DEVICE void finish(float z, float height_m, float* features) const {
     if (z == 0) return;
-    features[kHeight] = clamp(3 * (point_m.y() - floor_m) - 0.8f, -1, 0);
+    features[kHeight] = clamp(3 * height_m - 0.8f, -1, 0);
     features[kPixelSize] = clamp(0.3f + 50 * z / crop.viewpoint.lens.fx, 0, 1);
   }
 };
 
-/// Turns a DepthMap into PsdfPixels. It keeps its memory from frame to frame.
-class PsdfEncoder {
- public:
-  /// The result holds until the next call.
-  PsdfView encode(const DepthMap& map);
+struct PsdfImage {
+  Crop crop;
+  Raster<PsdfPixel> pixels;
 
- private:
-  Planes guess_, fine_, middle_, coarse_;
-  Image<float> nearest_m_, negated_farthest_m_, to_depth_, to_subject_, to_background_;
-  Image<PsdfPixel> pixels_;
+  PsdfView view() const { return {crop, pixels.view()}; }
 };
+
+/// On the map's device.
+PsdfImage encode_psdf(const DepthMap& map);
 
 }  // namespace vrecon

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cmath>
-#include <vrecon/core/image.hpp>
+#include <vrecon/core/buffer.hpp>
 
 /// Filters on depth images. Each is a functor for one pixel, and an `apply` that gives the same for a whole image with
 /// the processor's widest vectors.
@@ -34,7 +34,7 @@ struct Erode {
 void apply(const Erode& kernel);
 
 /// Replaces each pixel by the least within a square.
-void erode(Image<float>& image, int radius);
+void erode(Raster<float>& image, int radius);
 
 /// Where the nearest seed is from a pixel, packed so that the nearer of two is the smaller number.
 struct SeedOffset {
@@ -52,7 +52,7 @@ struct SeedOffset {
 };
 
 /// Turns an image that is 0 on seeds and kFar elsewhere into packed SeedOffsets. It looks kFilterMargin pixels far.
-void find_nearest_seeds(Image<float>& image);
+void find_nearest_seeds(Raster<float>& image);
 
 /// A small plane for each pixel. All values are 0 where there is no depth.
 template <class Pixels>
@@ -65,7 +65,8 @@ struct PlanesOf {
 /// Fits a plane to the depths around a pixel that lie near a first guess, so that no depth is blended across an edge
 /// or a hole, and slanted surfaces stay where they are. `depth_m` must be 0 within kFilterMargin of its border.
 struct FitPlanes {
-  static constexpr float kRidge = 0.05f;  ///< Keeps the guess's slope where the neighbours lie on a line.
+  static constexpr float kRidge = 0.05f;      ///< Keeps the guess's slope where the neighbours lie on a line.
+  static constexpr float kDenseRadiusPx = 5;  ///< A wider fit reads every other pixel, as on a chessboard.
 
   ImageView<const float> depth_m;
   PlanesOf<ImageView<const float>> guess;
@@ -75,6 +76,7 @@ struct FitPlanes {
   float pixel_m = 0;
 
   VRECON_HOST_DEVICE float tap_weight(int dx, int dy) const {
+    if (radius_px > kDenseRadiusPx && (dx + dy) % 2 != 0) return 0;
     const float closeness = 1 - float(dx * dx + dy * dy) / square(radius_px);
     return closeness > 0 ? closeness * square(closeness) : 0;
   }
@@ -116,24 +118,27 @@ struct FitPlanes {
 };
 void apply(const FitPlanes& kernel);
 
-struct Planes : PlanesOf<Image<float>> {
+struct Planes : PlanesOf<Raster<float>> {
+  Planes() = default;
+
+  /// As large as `like`, and on its device.
+  explicit Planes(const Raster<float>& like) {
+    for (Raster<float>* image : {&depth_m, &slope_x_m, &slope_y_m, &support, &roughness_m})
+      *image = {like.device(), like.width, like.height};
+  }
+
   PlanesOf<ImageView<const float>> view() const {
     return {depth_m.view(), slope_x_m.view(), slope_y_m.view(), support.view(), roughness_m.view()};
   }
-
-  /// Takes this size, and returns the pixels for a kernel to fill.
-  PlanesOf<ImageView<float>> reshape(int width, int height) {
-    for (Image<float>* image : {&depth_m, &slope_x_m, &slope_y_m, &support, &roughness_m}) {
-      image->reshape(width, height);
-    }
+  PlanesOf<ImageView<float>> span() {
     return {depth_m.span(), slope_x_m.span(), slope_y_m.span(), support.span(), roughness_m.span()};
   }
 };
 
 /// A first fit, from no guess, that later fits can start from.
-void guess_planes(const Image<float>& depth_m, float pixel_m, Planes& planes);
+Planes guess_planes(const Raster<float>& depth_m, float pixel_m);
 
 /// FitPlanes on a whole image.
-void fit_planes(const Image<float>& depth_m, float pixel_m, const Planes& guess, float radius_px, Planes& planes);
+Planes fit_planes(const Raster<float>& depth_m, float pixel_m, const Planes& guess, float radius_px);
 
 }  // namespace vrecon

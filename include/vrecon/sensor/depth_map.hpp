@@ -31,13 +31,16 @@ struct DepthMap {
   int camera = 0;  ///< Its place in the rig.
   Crop crop;
   float median_m = 0;
-  float pixel_m = 0;     ///< A pixel's width at the median depth.
-  Image<float> depth_m;  ///< 0 off the subject and where nothing sound was measured.
-  Image<std::uint8_t> mask;
-  Image<std::uint8_t> hidden;  ///< As in View, and empty if that is.
+  float pixel_m = 0;      ///< A pixel's width at the median depth.
+  Raster<float> depth_m;  ///< 0 off the subject and where nothing sound was measured.
+  Raster<std::uint8_t> mask;
+  Raster<std::uint8_t> hidden;  ///< As in View, and empty if that is.
 
   /// The camera saw nothing nearer than this around the pixel: kFar off the subject, 0 where it cannot tell.
-  Image<float> free_m;
+  Raster<float> free_m;
+
+  Device device() const { return depth_m.device(); }
+  DepthMap to(Device device) const;
 };
 
 /// A DepthMap as kernels hold it.
@@ -58,63 +61,15 @@ struct DepthViews {
 /// Which step left a view without any depth.
 enum class Emptied : std::uint8_t { kNo, kDropped, kByMask, kByMissingDepth, kByCleaning };
 
-/// Fills `map`, reusing its memory. `camera.world_from_depth` sets the frame that the map's viewpoint is in.
+/// Fills `map`. `camera.world_from_depth` sets the frame that the map's viewpoint is in.
 /// Flying pixels, specks and the background that a loose mask takes in are dropped.
-Emptied prepare_depth(const View& view, const Camera& camera, DepthMap& map);
+Emptied prepare_depth(const View& view, const Camera& camera, DepthMap& map, Device device = Device::kCpu);
 
-/// Fills `maps` with the views that have any depth left, reusing their memory. Returns what became of each view.
-std::vector<Emptied> prepare_views(const FrameSet& frame, const Rig& rig, std::vector<DepthMap>& maps);
+/// Fills `maps` with the views that have any depth left. Returns what became of each view.
+std::vector<Emptied> prepare_views(const FrameSet& frame, const Rig& rig, std::vector<DepthMap>& maps,
+                                   Device device = Device::kCpu);
 
-/// The points of every `step`th pixel of every `step`th row.
+/// The points of every `step`th pixel of every `step`th row, from either device.
 std::vector<Vec3> measured_points(const DepthMap& map, int step);
-
-/// Reads one binned pixel from a view. At a depth edge it takes the side that covers more of the bin.
-struct BinDepth {
-  ImageView<const std::uint16_t> depth;
-  ImageView<const std::uint8_t> mask;
-  float unit_m = 0;
-  int factor = 1;
-  int left = 0, top = 0;  ///< Of the crop, in binned pixels.
-  ImageView<float> binned_m;
-  ImageView<std::uint8_t> binned_mask;
-
-  VRECON_HOST_DEVICE void operator()(std::int64_t i) const { bin(int(i % binned_m.width), int(i / binned_m.width)); }
-
-  VRECON_HOST_DEVICE void bin(int column, int row) const {
-    // Beyond the image the mask goes on as at its border, which is no outline of the subject.
-    const int wanted_x = (left + column) * factor, wanted_y = (top + row) * factor;
-    const int x0 = int(clamp(float(wanted_x), 0, float(depth.width - factor)));
-    const int y0 = int(clamp(float(wanted_y), 0, float(depth.height - factor)));
-    int masked = 0;
-    float nearest = kFar, farthest = 0;
-    for (int y = y0; y < y0 + factor; ++y) {
-      for (int x = x0; x < x0 + factor; ++x) {
-        masked += mask(x, y) != 0 ? 1 : 0;
-        if (depth(x, y) == 0) continue;
-        nearest = clamp(depth(x, y), 0, nearest);
-        farthest = clamp(depth(x, y), farthest, kFar);
-      }
-    }
-    binned_mask(column, row) = 2 * masked >= factor * factor ? 1 : 0;
-    binned_m(column, row) = 0;
-    if (x0 != wanted_x || y0 != wanted_y || farthest == 0) return;
-    binned_m(column, row) = unit_m * (factor == 1 ? nearest : average(x0, y0, nearest, farthest));
-  }
-
- private:
-  VRECON_HOST_DEVICE float average(int x0, int y0, float nearest, float farthest) const {
-    const float reach = 0.03f / unit_m;
-    Vec2 front = Vec2::Zero(), back = Vec2::Zero();  // Sum and count.
-    for (int y = y0; y < y0 + factor; ++y) {
-      for (int x = x0; x < x0 + factor; ++x) {
-        const float value = depth(x, y);
-        if (value > 0 && value < nearest + reach) front += Vec2(value, 1);
-        if (value > 0 && value > farthest - reach) back += Vec2(value, 1);
-      }
-    }
-    const Vec2 side = front.y() >= back.y() ? front : back;
-    return 3 * side.y() >= float(factor * factor) ? side.x() / side.y() : 0;
-  }
-};
 
 }  // namespace vrecon

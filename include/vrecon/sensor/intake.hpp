@@ -32,7 +32,7 @@ struct Survey {
 ///     intake.prepare(frame, maps);  // For fuse_tsdf, fuse_window or Observation::encode.
 class Intake {
  public:
-  explicit Intake(const Rig& rig, StageOptions options = {});
+  explicit Intake(const Rig& rig, StageOptions options = {}, Device device = Device::kCpu);
 
   /// Learns the room, if some of these frames have no masks, and if asked corrects the poses. Without a survey, the
   /// room is learnt from the first frame that needs it.
@@ -42,7 +42,8 @@ class Intake {
   const Rig& upright_rig() const { return upright_; }
   const Pose& world_from_upright() const { return world_from_upright_; }
 
-  /// Fills `maps` with the usable views, in the upright frame, reusing their memory.
+  /// Fills `maps` with the usable views, in the upright frame and on the device. Finding the subjects where there are
+  /// no masks, and the checks, are done on the CPU.
   Findings prepare(const FrameSet& given, std::vector<DepthMap>& maps);
 
  private:
@@ -52,6 +53,7 @@ class Intake {
 
   Rig rig_, upright_;
   StageOptions stage_options_;
+  Device device_;
   std::optional<Stage> stage_;
   std::vector<FrameSet> surveyed_;  ///< Until a doubt arises.
   FrameSet masked_;                 ///< The last frame that had no masks, with them.

@@ -105,14 +105,22 @@ struct Viewpoint {
 
   /// As project(), but the depth is 0 only behind the camera or beyond the lens model's field.
   VRECON_HOST_DEVICE Vec3 project_unclipped(const Vec3& world_m) const {
-    const Vec3 local = rotation * (world_m - center_m);
-    if (!(local.z() > 0.01f)) return {0, 0, 0};
-    Vec2 p = local.head<2>() * (1 / local.z());
+    // Written out, since Eigen's vector instructions are slow on three numbers that were just stored one by one.
+    const float dx = world_m.x() - center_m.x(), dy = world_m.y() - center_m.y(), dz = world_m.z() - center_m.z();
+    const auto along = [&](int axis) {
+      return rotation(axis, 0) * dx + rotation(axis, 1) * dy + rotation(axis, 2) * dz;
+    };
+    const float z = along(2);
+    if (!(z > 0.01f)) return {0, 0, 0};
+    const float per_z = 1 / z;
+    float x = along(0) * per_z, y = along(1) * per_z;
     if (distorted) {
-      if (p.squaredNorm() > field_radius2) return {0, 0, 0};
-      p = lens.distortion.apply(p);
+      if (x * x + y * y > field_radius2) return {0, 0, 0};
+      const Vec2 p = lens.distortion.apply({x, y});
+      x = p.x();
+      y = p.y();
     }
-    return {lens.fx * p.x() + lens.cx, lens.fy * p.y() + lens.cy, local.z()};
+    return {lens.fx * x + lens.cx, lens.fy * y + lens.cy, z};
   }
 
   /// The world direction of a pixel, scaled so that a multiple of it is a depth.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vrecon/core/image.hpp>
+#include <vrecon/core/buffer.hpp>
 #include <vrecon/specular/octahedral.hpp>
 
 namespace vrecon::specular {
@@ -40,17 +40,33 @@ struct ScoreNormals {
   float silence = 0;          ///< Stands for floor + d^2 in a view that says nothing.
   const Probe* probes = nullptr;
   int first_depth = 0, depths = 1;
-  float* costs = nullptr;  ///< By probe, then depth, then candidate.
+  float* costs = nullptr;                  ///< By probe, then depth, then candidate.
+  const Eigen::Matrix3f* cones = nullptr;  ///< Optional: by probe, then depth, in place of the probes' own.
 
   VRECON_HOST_DEVICE Vec3 candidate(int c) const {
     return {candidates[c], candidates[count + c], candidates[2 * count + c]};
   }
 
-  /// `i` counts candidates within probes.
-  VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
-    const Probe& probe = probes[i / count];
-    const Vec3 normal = probe.world_from_cone * candidate(int(i % count));
-    float* cost = costs + i / count * depths * count + i % count;
+  /// One probe's part of the work, or with cones, one depth's. There are probes times parts() of them.
+  VRECON_HOST_DEVICE ScoreNormals part(std::int64_t i) const {
+    ScoreNormals own = *this;
+    own.probes += i / parts();
+    own.depths = depths / parts();
+    own.first_depth += int(i % parts());
+    own.costs += i * own.depths * count;
+    own.cones = cones != nullptr ? cones + i : &own.probes->world_from_cone;
+    return own;
+  }
+  VRECON_HOST_DEVICE int parts() const { return cones != nullptr ? depths : 1; }
+
+  /// `i` counts candidates within parts.
+  VRECON_HOST_DEVICE void operator()(std::int64_t i) const { part(i / count).score(int(i % count)); }
+
+  /// Of a part.
+  VRECON_HOST_DEVICE void score(int c) const {
+    const Probe& probe = *probes;
+    const Vec3 normal = *cones * candidate(c);
+    float* cost = costs + c;
     for (int k = 0; k < depths; ++k) cost[k * count] = 0;
     for (int g = 0; g < probe.glance_count; ++g) {
       const Probe::Glance& glance = probe.glances[g];
@@ -70,7 +86,20 @@ struct ScoreNormals {
   }
 };
 
-/// Scores the kernel's first probe with vector instructions, on the calling thread.
-void score_probe(const ScoreNormals& kernel);
+/// Some probes, on the device that scores them.
+class ProbeBatch {
+ public:
+  ProbeBatch(Device device, std::span<const Probe> probes) : probes_(device, probes) {}
+
+  /// How many are worth a batch.
+  static int size_for(Device device) { return device == Device::kCuda ? 512 : 16; }
+
+  /// The kernel brings its settings, and its surroundings and candidates on the device. The CPU scores with vector
+  /// instructions, on the calling thread. Returns the costs on the CPU.
+  Buffer<float> score(ScoreNormals kernel, std::span<const Eigen::Matrix3f> cones = {}) const;
+
+ private:
+  Buffer<Probe> probes_;
+};
 
 }  // namespace vrecon::specular

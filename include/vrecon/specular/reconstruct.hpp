@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <vrecon/core/device.hpp>
 #include <vrecon/core/mesh.hpp>
 #include <vrecon/core/names.hpp>
 #include <vrecon/core/progress.hpp>
@@ -28,6 +29,8 @@ struct Options {
 
   /// Shown the surface at the start and after each iteration, placed as Result::mesh is.
   std::function<void(const Mesh&)> on_iteration;
+
+  Device device = Device::kAuto;  ///< Of the likelihood. All else is done on the CPU.
 };
 
 /// What the reflections revealed, and how well the mesh reproduces them.

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <vrecon/core/device.hpp>
 #include <vrecon/sensor/photo.hpp>
 #include <vrecon/specular/environment.hpp>
 
@@ -35,7 +36,8 @@ struct Scene {
   float radius = 0;     ///< The object lies within this of the origin.
   float margin_px = 0;  ///< By how much the masks are too large.
   Placement placement;
-  Vec3 tint = Vec3::Ones();  ///< The share of the light that one reflection passes on.
+  Vec3 tint = Vec3::Ones();      ///< The share of the light that one reflection passes on.
+  Device device = Device::kCpu;  ///< Where candidate normals are scored.
 
   /// The photos must outlive the scene. Throws if there are too few or too many, or they do not surround one object.
   explicit Scene(std::span<const Photo> photos);

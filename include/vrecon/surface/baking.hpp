@@ -10,8 +10,8 @@ namespace vrecon {
 struct BakingPhoto {
   Viewpoint viewpoint;
   const Image<Rgb>* image = nullptr;
-  std::span<const Glimpse> glimpses;  ///< Of each vertex, after balance_photos.
-  Vec3 gain = Vec3::Ones();           ///< What balance_photos gave.
+  std::vector<Glimpse> glimpses;  ///< Of each vertex, after balance_photos.
+  Vec3 gain = Vec3::Ones();       ///< What balance_photos gave.
 };
 
 /// A square texture for `target`, which was made from `colored`. It has that mesh's colours, plus what the photos show

@@ -8,7 +8,10 @@ namespace vrecon {
 /// the same surface. Returns these gains. They multiply to 1, so the result has the cameras' mean exposure.
 std::vector<Vec3> balance_photos(Glimpses& glimpses);
 
+using Blend = Buffer<Eigen::Vector4f>;  ///< Red, green, blue and 1.
+
 /// Each vertex's colour as a weighted mean of the photos that see it, spread over the mesh to where none does.
-std::vector<Vec3> blend_photos(const Glimpses& glimpses, const Adjacency& adjacency);
+Blend blend_photos(const Glimpses& glimpses, const Fans& fans);
+Buffer<Rgb> round_colors(const Blend& blend);
 
 }  // namespace vrecon

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <vrecon/core/device.hpp>
 #include <vrecon/core/files.hpp>
 #include <vrecon/core/progress.hpp>
 
@@ -14,6 +15,7 @@ struct TrainOptions {
   std::uint32_t seed = 1;
   int checkpoint_steps = 1000;
   std::optional<Path> start_from;  ///< A folder of weights to go on from, instead of random ones.
+  Device device = Device::kAuto;   ///< Of the networks. Examples are prepared on the CPU.
 
   /// It rises over the first 50 steps, then falls to 0. Steps count from 1.
   float rate_at(int step) const {

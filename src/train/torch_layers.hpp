@@ -5,7 +5,9 @@
 #include <map>
 #include <vrecon/core/random.hpp>
 #include <vrecon/core/tensor_file.hpp>
-#include <vrecon/implicit/layers.hpp>
+
+#include "implicit/architecture.hpp"
+#include "train/torch_device.hpp"
 
 /// The kernels of layers.hpp as differentiable libtorch operations.
 namespace vrecon {
@@ -18,21 +20,17 @@ void store(const Parameters& parameters, TensorFile& file);
 /// Overwrites the tensors' values. Throws if the file lacks one, or has it in another shape.
 void restore(const Parameters& parameters, const TensorFile& file);
 
-struct LayerShape {
-  int inputs = 0, outputs = 0;
-  int taps = 1;
-  float gain = 1;  ///< Of the first, random weights. 1 keeps the signal's size through a ReLU.
-};
+/// Copies, on the device that the values are on or that is named.
+at::Tensor to_tensor(const Buffer<int>& values);
+at::Tensor to_tensor(std::span<const float> values, Device device);
 
 struct Layer {
   at::Tensor weights, bias;
+  Device device = Device::kCpu;
 
   /// `neighbours` makes it a convolution. `addend` is added before the ReLU. Either may be left undefined.
   at::Tensor operator()(const at::Tensor& input, bool relu, const at::Tensor& addend = {},
                         const at::Tensor& neighbours = {}) const;
-
-  /// The same dense layer on plain memory.
-  Linear kernel(const float* input, bool relu, float* output, const float* addend = nullptr) const;
 };
 
 /// What every network has: parameters that can be saved and loaded.
@@ -43,29 +41,32 @@ class Module {
   void load(const TensorFile& tensors) const;
   void save(const Path& file) const;
 
+  Device device() const { return device_; }
+
+  /// As a Maker of architecture.hpp.
+  Layer layer(const std::string& name, const LayerShape& shape);
+  at::Tensor vector(const std::string& name, int size, float limit) { return add(name, {size}, limit); }
+
  protected:
-  /// `format` marks the network's files. It changes whenever its inputs or shape do.
-  explicit Module(std::string format) : format_(std::move(format)) {}
-
-  Layer add_layer(const std::string& name, const LayerShape& shape, Random& random);
-
-  /// Starts with random values from -limit to limit.
-  at::Tensor add_vector(const std::string& name, int size, float limit, Random& random);
+  Module(std::string format, std::uint32_t seed, Device device)
+      : format_(std::move(format)), random_(seed), device_(resolve(device)) {}
 
  private:
-  at::Tensor add(const std::string& name, at::IntArrayRef shape, float limit, Random& random);
+  at::Tensor add(const std::string& name, at::IntArrayRef shape, float limit);
 
   std::string format_;
+  Random random_;
+  Device device_;
   Parameters parameters_;
 };
 
 /// `input` has `views` rows for each row of the result.
-at::Tensor pool_views(const at::Tensor& input, int views);
+at::Tensor pool_views(Device device, const at::Tensor& input, int views);
 
 /// `cells` and `points_m` must outlive the backward pass.
-at::Tensor interpolate(const at::Tensor& features, const CellSet& cells, std::span<const Vec3> points_m);
+at::Tensor interpolate(const at::Tensor& features, const CellSet& cells, const Buffer<Vec3>& points_m);
 
 /// One row of PSDF features for each point and view.
-at::Tensor encode_points(const Observation& observation, std::span<const Vec3> points_m);
+at::Tensor encode_points(const Observation& observation, const Buffer<Vec3>& points_m);
 
 }  // namespace vrecon

@@ -1,0 +1,157 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <utility>
+#include <vector>
+#include <vrecon/core/device.hpp>
+#include <vrecon/core/image.hpp>
+
+namespace vrecon {
+
+/// An array of plain values on the CPU or a GPU. Every way of reading or writing it from the CPU throws if it is on a
+/// GPU, but for download() and read(), which fetch a copy.
+template <class T>
+class Buffer {
+ public:
+  Buffer() = default;
+
+  /// The values are unspecified.
+  Buffer(Device device, std::int64_t size)
+      : device_(device), size_(size), capacity_(size), data_(static_cast<T*>(allocate(device, size * sizeof(T)))) {}
+  Buffer(Device device, std::int64_t size, const T& value) : Buffer(device, size) { fill(0, value); }
+  Buffer(Device device, std::span<const T> values) : Buffer(device, std::ssize(values)) {
+    copy(device_, data_, Device::kCpu, values.data(), values.size_bytes());
+  }
+
+  Buffer(const Buffer& other) : Buffer(other.to(other.device_)) {}
+  Buffer(Buffer&& other) noexcept { swap(other); }
+  Buffer& operator=(Buffer other) noexcept {
+    swap(other);
+    return *this;
+  }
+  ~Buffer() { release(device_, data_); }
+
+  void swap(Buffer& other) noexcept {
+    std::swap(device_, other.device_);
+    std::swap(size_, other.size_);
+    std::swap(capacity_, other.capacity_);
+    std::swap(data_, other.data_);
+  }
+
+  Device device() const { return device_; }
+  std::int64_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+
+  /// For kernels that are launched on its device.
+  T* data() { return data_; }
+  const T* data() const { return data_; }
+
+  T* begin() { return on_host(); }
+  T* end() { return on_host() + size_; }
+  T& operator[](std::int64_t i) { return on_host()[i]; }
+  const T* begin() const { return on_host(); }
+  const T* end() const { return on_host() + size_; }
+  const T& operator[](std::int64_t i) const { return on_host()[i]; }
+
+  Buffer to(Device device) const {
+    Buffer moved(device, size_);
+    copy(device, moved.data_, device_, data_, size_ * sizeof(T));
+    return moved;
+  }
+  std::vector<T> download() const {
+    if (device_ != Device::kCuda) return {data_, data_ + size_};
+    std::vector<T> values(size_);
+    copy(Device::kCpu, values.data(), device_, data_, size_ * sizeof(T));
+    return values;
+  }
+  T read(std::int64_t i) const {
+    T value;
+    copy(Device::kCpu, &value, device_, data_ + i, sizeof(T));
+    return value;
+  }
+
+  /// As a vector's.
+  void resize(std::int64_t size, const T& value) {
+    if (size > capacity_) {
+      Buffer larger(device_, std::max(size, capacity_ + capacity_ / 2));
+      copy(device_, larger.data_, device_, data_, size_ * sizeof(T));
+      larger.size_ = size_;
+      swap(larger);
+    }
+    fill(std::min(size, std::exchange(size_, size)), value);
+  }
+
+ private:
+  T* on_host() const {
+    if (device_ == Device::kCuda) refuse_host_access();
+    return data_;
+  }
+
+  void fill(std::int64_t first, const T& value) {
+    if (first == size_) return;
+    if (device_ == Device::kCuda) return cuda::fill(data_ + first, &value, sizeof(T), size_ - first);
+    std::fill(data_ + first, data_ + size_, value);
+  }
+
+  Device device_ = Device::kCpu;
+  std::int64_t size_ = 0, capacity_ = 0;
+  T* data_ = nullptr;
+};
+
+/// An image in a Buffer.
+template <class T>
+struct Raster {
+  int width = 0;
+  int height = 0;
+  Buffer<T> pixels;
+
+  Raster() = default;
+  Raster(Device device, int columns, int rows) : width(columns), height(rows), pixels(device, area()) {}
+  Raster(Device device, int columns, int rows, const T& value)
+      : width(columns), height(rows), pixels(device, area(), value) {}
+  Raster(Device device, const Image<T>& image)
+      : width(image.width), height(image.height), pixels(device, image.pixels) {}
+
+  Device device() const { return pixels.device(); }
+  std::int64_t area() const { return std::int64_t{width} * height; }
+  bool empty() const { return pixels.empty(); }
+  bool contains(int x, int y) const { return view().contains(x, y); }
+  T& operator()(int x, int y) { return pixels[std::int64_t{y} * width + x]; }
+  const T& operator()(int x, int y) const { return pixels[std::int64_t{y} * width + x]; }
+
+  /// For kernels.
+  ImageView<const T> view() const { return {pixels.data(), width, height}; }
+  ImageView<T> span() { return {pixels.data(), width, height}; }
+
+  Raster to(Device device) const {
+    Raster moved;
+    moved.width = width;
+    moved.height = height;
+    moved.pixels = pixels.to(device);
+    return moved;
+  }
+  Image<T> download() const {
+    Image<T> image;
+    image.width = width;
+    image.height = height;
+    image.pixels = pixels.download();
+    return image;
+  }
+};
+
+/// An image where kernels on a device can read it: a copy on a GPU, and on the CPU the image, which must outlive this.
+template <class T>
+class Lent {
+ public:
+  Lent(Device device, const Image<T>& image) : image_(&image) {
+    if (device == Device::kCuda) copy_ = {device, image};
+  }
+  ImageView<const T> view() const { return copy_.device() == Device::kCuda ? copy_.view() : image_->view(); }
+
+ private:
+  const Image<T>* image_;
+  Raster<T> copy_;
+};
+
+}  // namespace vrecon

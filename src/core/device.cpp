@@ -1,0 +1,61 @@
+#include <cstring>
+#include <new>
+#include <vrecon/core/error.hpp>
+#include <vrecon/core/launch.hpp>
+
+#include "cuda/fill.hpp"
+
+namespace vrecon {
+namespace {
+
+constexpr std::align_val_t kAlignment{64};
+
+}  // namespace
+
+Device resolve(Device device) {
+  if (device != Device::kCuda) return Device::kCpu;
+  cuda::check_usable();
+  return device;
+}
+
+void synchronize(Device device) {
+  if (device == Device::kCuda) cuda::synchronize();
+}
+
+void* allocate(Device device, std::size_t bytes) {
+  if (bytes == 0) return nullptr;
+  return device == Device::kCuda ? cuda::allocate(bytes) : operator new(bytes, kAlignment);
+}
+
+void release(Device device, void* memory) noexcept {
+  if (memory == nullptr) return;
+  device == Device::kCuda ? cuda::release(memory) : operator delete(memory, kAlignment);
+}
+
+void copy(Device to_device, void* to, Device from_device, const void* from, std::size_t bytes) {
+  if (bytes == 0) return;
+  if (to_device == Device::kCuda || from_device == Device::kCuda) return cuda::copy(to, from, bytes);
+  std::memcpy(to, from, bytes);
+}
+
+void refuse_host_access() { throw Error("the CPU cannot use memory that is on the GPU; download it first"); }
+
+void cuda::fill(void* to, const void* value, std::size_t value_bytes, std::int64_t count) {
+  Fill kernel{static_cast<unsigned char*>(to), int(value_bytes)};
+  if (value_bytes > kernel.value.size()) throw Error("a value of {} bytes is too large to fill with", value_bytes);
+  std::memcpy(kernel.value.data(), value, value_bytes);
+  launch(count, kernel);
+}
+
+int prefix_sum(Buffer<int>& values) {
+  launch_teams<PrefixSum>(values.device(), {{values.data(), int(values.size()) - 1}});
+  return values.read(values.size() - 1);
+}
+
+Buffer<int> count_up(Device device, std::int64_t size) {
+  Buffer<int> values(device, size);
+  launch(device, size, CountUp{values.data()});
+  return values;
+}
+
+}  // namespace vrecon

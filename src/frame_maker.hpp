@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vrecon/fusion/sliding_fusion.hpp>
+#include <vrecon/fusion/sliding_window.hpp>
+#include <vrecon/implicit/colornet.hpp>
+#include <vrecon/implicit/geonet.hpp>
+#include <vrecon/reconstructor.hpp>
+
+namespace vrecon {
+
+/// A frame in the window.
+struct HeldFrame : TrackableFrame {
+  FrameResult result;  ///< What is known before its turn.
+  std::vector<Image<Rgb>> photos;
+  bool context = false;
+};
+using Window = SlidingWindow<HeldFrame>;
+
+/// Every stage from a window of prepared frames to one mesh. Several threads may use it at once.
+class FrameMaker {
+ public:
+  /// `intake` must outlive this.
+  FrameMaker(const ReconstructorOptions& options, const Intake& intake);
+
+  FrameResult make(const Window::Turn& turn) const;
+
+ private:
+  class Clock;
+
+  DeviceMesh find_surface(std::span<const DepthMap> maps, Clock& clock) const;
+  void make_mesh(const Window::Turn& turn, FrameResult& result) const;
+  void export_mesh(const HeldFrame& frame, const Glimpses& glimpses, std::span<const Vec3> gains, FrameResult& result,
+                   Clock& clock) const;
+
+  ReconstructorOptions options_;
+  const Intake* intake_;
+  std::optional<GeoNet> geonet_;
+  std::optional<ColorNet> colornet_;
+};
+
+}  // namespace vrecon

@@ -1,0 +1,67 @@
+#include "train/modules.hpp"
+
+#include <ATen/TensorOperators.h>
+#include <ATen/core/grad_mode.h>
+#include <ATen/ops/zeros.h>
+
+namespace vrecon {
+
+GeoNetModule::GeoNetModule(std::uint32_t seed, Device device)
+    : Module(kFormat, seed, device), GeoNetLayers(static_cast<Module&>(*this)) {
+  const at::NoGradGuard no_gradients;
+  readout.view({-1, 2}).fill_(0.1).select(1, 1).neg_();
+}
+
+at::Tensor GeoNetModule::pooled(const ViewLayers& layers, const Observation& observation,
+                                const Buffer<Vec3>& points_m) const {
+  return pool_views(device(), layers[1](layers[0](encode_points(observation, points_m), true), false),
+                    observation.view_count());
+}
+
+at::Tensor GeoNetModule::run_level(std::size_t depth, const CellSet& cells, at::Tensor features) const {
+  const Level& level = levels[depth];
+  const at::Tensor neighbours = to_tensor(cells.neighbours()).view({-1, kNeighbours});
+  for (const Layer& conv : level.before) features = conv(features, true, features, neighbours);
+  if (depth + 1 == levels.size()) return features;
+
+  const CellSet coarse = cells.coarsen();
+  const at::Tensor slots = to_tensor(cells.slots_in(coarse)).to(at::kLong);
+  const std::int64_t channels = features.size(1);
+  const at::Tensor octants =
+      at::zeros({8 * coarse.size(), channels}, features.options()).index_add_(0, slots, features);
+  const at::Tensor context = run_level(depth + 1, coarse, level.down(octants.view({coarse.size(), -1}), true));
+  features = level.up(context, false).view({-1, channels}).index_select(0, slots).add_(features);
+  for (const Layer& conv : level.after) features = conv(features, true, features, neighbours);
+  return features;
+}
+
+at::Tensor GeoNetModule::describe_cells(const Observation& observation) const {
+  return cell_out(run_level(0, observation.cells(), pooled(cell_view, observation, observation.cells().centers_m())),
+                  false);
+}
+
+at::Tensor GeoNetModule::distances_m(const Observation& observation, const at::Tensor& cell_features,
+                                     const Buffer<Vec3>& points_m) const {
+  const at::Tensor context = interpolate(cell_features, observation.cells(), points_m);
+  return head(merge(pooled(point_view, observation, points_m), true, context), true).mv(readout).mul(kOutputUnitM);
+}
+
+ColorNetModule::ColorNetModule(std::uint32_t seed, Device device)
+    : Module(kFormat, seed, device), ColorNetLayers(static_cast<Module&>(*this)) {}
+
+at::Tensor ColorNetModule::corrections(const at::Tensor& features, int photos) const {
+  const at::Tensor own = view(features, true);
+  const at::Tensor pooled = pool_views(device(), attend(own, false), photos);
+  const at::Tensor informed = (own.view({-1, photos, kWidth}) + context(pooled, false).unsqueeze(1)).relu();
+  const at::Tensor rows = features.view({-1, photos, kColorFeatures});
+  at::Tensor sum = pooled.mm(fill.view({kContext, 3})), total = at::zeros({1}, features.options()) + 1;
+  for (const auto& [score, first] : {std::pair{sharp_score, kSharpColor}, {soft_score, kSoftColor}}) {
+    const at::Tensor weights =
+        (informed.matmul(score).clamp_max(kMostScore).exp() * rows.select(2, kInPhoto)).unsqueeze(2);
+    sum = sum + (weights * rows.slice(2, first, first + 3)).sum(1);
+    total = total + weights.sum(1);
+  }
+  return sum / total;
+}
+
+}  // namespace vrecon

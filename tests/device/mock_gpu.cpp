@@ -1,0 +1,203 @@
+// Stands in for the CUDA runtime, so that the GPU's path can be run where there is no GPU. Linked before the libraries,
+// it takes the place of src/cuda. What would go wrong on a GPU goes wrong here:
+// - its memory is closed to the CPU but during a launch that points to it, starts as garbage, and ends at a guard page;
+// - a kernel that points to the CPU's memory is refused;
+// - a kernel's threads run in a shuffled order, and a task's team has several threads, which take turns backwards.
+#include "device/gpu.hpp"
+
+#include <sys/mman.h>
+#include <ucontext.h>
+
+#include <cstring>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <numeric>
+#include <span>
+#include <typeinfo>
+#include <vrecon/core/error.hpp>
+#include <vrecon/core/team.hpp>
+
+#include "train/torch_device.hpp"
+
+namespace vrecon::test {
+namespace {
+
+constexpr std::size_t kPage = 4096;
+
+struct Memory {
+  std::mutex mutex;
+  std::map<std::uintptr_t, std::span<char>> allocations;  ///< By their first address; without the guard page.
+  bool strict = true;
+};
+
+Memory& memory() {
+  static Memory all;
+  return all;
+}
+
+/// Opens the allocations that it is shown, for as long as it lives.
+class Access {
+ public:
+  Access() : alone_(memory().mutex) {}
+  ~Access() {
+    for (const std::span<char> pages : opened_) mprotect(pages.data(), pages.size(), PROT_NONE);
+  }
+  Access(const Access&) = delete;
+  Access& operator=(const Access&) = delete;
+
+  bool open(const void* pointer) {
+    const auto address = reinterpret_cast<std::uintptr_t>(pointer);
+    const auto after = memory().allocations.upper_bound(address);
+    if (after == memory().allocations.begin()) return false;
+    const auto& [first, pages] = *std::prev(after);
+    if (address > first + pages.size()) return false;
+    mprotect(pages.data(), pages.size(), PROT_READ | PROT_WRITE);
+    opened_.push_back(pages);
+    return true;
+  }
+
+  /// Every word of the kernel that is the address of any memory counts as a pointer.
+  template <class Kernel>
+  void admit(Kernel kernel) {
+#if __has_builtin(__builtin_clear_padding)
+    __builtin_clear_padding(&kernel);
+#endif
+    admit({reinterpret_cast<const char*>(&kernel), sizeof kernel}, typeid(Kernel).name());
+  }
+
+ private:
+  void admit(std::span<const char> kernel, const char* name) {
+    for (std::size_t at = 0; at + sizeof(char*) <= kernel.size(); at += sizeof(char*)) {
+      char* word = nullptr;
+      std::memcpy(static_cast<void*>(&word), &kernel[at], sizeof word);
+      unsigned char resident = 0;
+      if (word == nullptr || open(word) || !memory().strict) continue;
+      if (mincore(word - reinterpret_cast<std::uintptr_t>(word) % kPage, 1, &resident) == 0)
+        throw Error("{} points to the CPU's memory, at its byte {}", name, at);
+    }
+  }
+
+  std::scoped_lock<std::mutex> alone_;
+  std::vector<std::span<char>> opened_;
+};
+
+/// The threads of a team, as coroutines.
+class Fibers {
+ public:
+  static constexpr int kCount = 5;
+
+  struct Barrier {
+    Fibers* fibers;
+    void operator()() const { swapcontext(&fibers->contexts_[fibers->running_], &fibers->scheduler_); }
+  };
+  using Team = SharedTeam<Barrier>;
+
+  void run(const std::function<void(const Team&)>& task) {
+    static Fibers* current = nullptr;
+    current = this;
+    task_ = &task;
+    for (int rank = 0; rank < kCount; ++rank) {
+      getcontext(&contexts_[rank]);
+      contexts_[rank].uc_stack = {.ss_sp = &stacks_[rank * kStack], .ss_size = kStack};
+      contexts_[rank].uc_link = &scheduler_;
+      makecontext(&contexts_[rank], [] { current->work(); }, 0);
+    }
+    for (finished_ = 0; finished_ == 0;) {
+      for (running_ = kCount - 1; running_ >= 0; --running_) swapcontext(&scheduler_, &contexts_[running_]);
+    }
+    current = nullptr;
+    if (finished_ != kCount) throw Error("some of a team wait at a barrier that the others have left out");
+  }
+
+ private:
+  static constexpr std::size_t kStack = 1U << 18U;
+
+  void work() {
+    (*task_)({running_, kCount, slots_.data(), {this}});
+    ++finished_;
+  }
+
+  std::vector<char> stacks_ = std::vector<char>(kCount * kStack);
+  std::array<ucontext_t, kCount> contexts_{};
+  std::array<Team::Slot, kCount> slots_{};
+  ucontext_t scheduler_{};
+  const std::function<void(const Team&)>* task_ = nullptr;
+  int running_ = 0, finished_ = 0;
+};
+
+}  // namespace
+
+bool is_mock_gpu() { return true; }
+void admit_tensors(bool admitted) { memory().strict = !admitted; }
+
+}  // namespace vrecon::test
+
+namespace vrecon {
+
+c10::Device torch_device(Device /*device*/) { return c10::kCPU; }
+
+namespace cuda {
+
+using test::kPage;
+
+void check_usable() {}
+void check_launch() {}
+void synchronize() {}
+
+void* allocate(std::size_t bytes) {
+  const std::size_t used = (bytes + 63) / 64 * 64, size = (used + kPage - 1) / kPage * kPage;
+  const std::span pages(
+      static_cast<char*>(mmap(nullptr, size + kPage, PROT_WRITE | PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)),
+      size);
+  std::ranges::fill(pages, char(0xFF));
+  mprotect(pages.data(), size + kPage, PROT_NONE);
+  const std::scoped_lock alone(test::memory().mutex);
+  test::memory().allocations[reinterpret_cast<std::uintptr_t>(pages.data())] = pages;
+  return &pages[size - used];
+}
+
+void release(void* memory) noexcept {
+  const std::scoped_lock alone(test::memory().mutex);
+  const auto found = std::prev(test::memory().allocations.upper_bound(reinterpret_cast<std::uintptr_t>(memory)));
+  munmap(found->second.data(), found->second.size() + kPage);
+  test::memory().allocations.erase(found);
+}
+
+void copy(void* to, const void* from, std::size_t bytes) {
+  test::Access access;
+  access.open(to);
+  access.open(from);
+  std::memcpy(to, from, bytes);
+}
+
+template <class Kernel, std::size_t>
+void launch(std::int64_t count, const Kernel& kernel) {
+  constexpr std::int64_t kRun = 16;  // Threads that stay together, for the cache's sake.
+  test::Access access;
+  access.admit(kernel);
+  const std::int64_t runs = (count + kRun - 1) / kRun;
+  std::int64_t step = 1 + runs * 5 / 8;
+  while (runs > 0 && std::gcd(step, runs) != 1) ++step;
+  for (std::int64_t r = 1; r <= runs; ++r) {
+    const std::int64_t first = r * step % runs * kRun;
+    for (std::int64_t i = std::min(first + kRun, count) - 1; i >= first; --i) kernel(i);
+  }
+}
+
+template <class Task, std::size_t>
+void launch_teams(const Task* tasks, int count) {
+  test::Access access;
+  if (count > 0 && !access.open(tasks)) throw Error("the tasks are in the CPU's memory");
+  for (const Task& task : std::span(tasks, count)) {
+    access.admit(task);
+    test::Fibers().run(task);
+  }
+}
+
+}  // namespace cuda
+}  // namespace vrecon
+
+#define VRECON_OWN_LAUNCHES
+#include "cuda/core_kernels.cu"      // NOLINT(bugprone-suspicious-include): the lists of kernels.
+#include "cuda/implicit_kernels.cu"  // NOLINT(bugprone-suspicious-include)

@@ -1,0 +1,38 @@
+#include <ATen/TensorOperators.h>
+#include <torch/csrc/autograd/autograd.h>
+
+#include "train/modules.hpp"
+#include "train/optimizer.hpp"
+// libtorch has a macro of this name too.
+#undef CHECK
+#include "device/gpu.hpp"
+#include "support/scenes.hpp"
+
+namespace vrecon::test {
+
+TEST_CASE("GeoNet's gradients, and a step along them, are as on the CPU") {
+  const Device device = gpu();
+  admit_tensors(true);
+  const Mesh mesh = mesh_of({{{0, -0.08f, 0}, {0.03f, 0.08f, 0}, 0.06f}}, 0.015f);
+  const Observation seen(prepare(record(mesh, ring(3), 0.002f), ring(3)));
+  const auto train_on = [&](Device on) {
+    const GeoNetModule network(3, on);
+    const Observation observation = seen.to(on);
+    const Buffer<Vec3> points_m(on, mesh.vertices);
+    const auto loss = [&] {
+      return (100 * network.distances_m(observation, network.describe_cells(observation), points_m) - 1)
+          .square()
+          .mean();
+    };
+    std::vector<at::Tensor> found = torch::autograd::grad({loss()}, network.tensors());
+    Optimizer(network.parameters()).step(found, 0.001f, 1);
+    found.push_back(loss().detach());
+    return found;
+  };
+  const std::vector<at::Tensor> found = train_on(device), expected = train_on(Device::kCpu);
+  admit_tensors(false);
+  for (std::size_t i = 0; i < found.size(); ++i)
+    CHECK((found[i].cpu() - expected[i]).norm().item<float>() < 0.01f * expected[i].norm().item<float>());
+}
+
+}  // namespace vrecon::test
