@@ -24,7 +24,7 @@ class Speed(Bench):
         with tempfile.TemporaryDirectory(dir=self.work) as out:
             cost = fuse(capture, Path(out), options)
             report = json.loads(Path(out, "report.json").read_text())
-        stages = report["stage_seconds_per_frame"] | report["overlapped_seconds_per_frame"]
+        stages = report["stage_seconds_per_frame"]
         return Cost(cost.seconds / report["meshes"], cost.peak_mb), report["frames"][0]["faces"], stages
 
     def speed(self) -> None:
@@ -43,7 +43,13 @@ class Speed(Bench):
         ]
         print_table(["Speed", "Seconds a frame", "Times Poisson's speed", "Times Open3D TSDF's"], rows)
         stages = self.run(self.skirt, ["--threads", "1"])[2]
-        print_table(["Stage", "ms on one core"], [[stage, f"{1000 * time:.0f}"] for stage, time in stages.items()])
+        limits = json.loads(subprocess.check_output(["limits_benchmark", self.skirt]))
+        print(f"One core does {limits.pop('rates')[0]}.\n")
+        rows = [
+            [stage, f"{1000 * stages[stage]:.0f}", work, f"{1000 * least:.1f}"]
+            for stage, (work, least) in limits.items()
+        ]
+        print_table(["Stage", "ms on one core", "Multiply-adds, or bytes", "ms at the limit"], rows)
 
     def scaling(self) -> None:
         to_and_fro = {number: 29 - abs(number % 58 - 29) for number in range(300)}

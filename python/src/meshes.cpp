@@ -9,7 +9,7 @@ namespace {
 template <class Scalar, class T>
 std::vector<T> rows_of(const py::array& given, py::ssize_t count, std::string_view kinds, const char* name,
                        const char* expected) {
-  constexpr py::ssize_t kColumns = sizeof(T) / sizeof(Scalar);
+  constexpr py::ssize_t kColumns = kChannels<Scalar, T>;
   const bool shaped = kColumns == 1 ? given.ndim() == 1 : given.ndim() == 2 && given.shape(1) == kColumns;
   if (!shaped || given.shape(0) != count || kinds.find(given.dtype().kind()) == std::string_view::npos)
     refuse(given, name, expected);

@@ -1,21 +1,13 @@
 #include <pybind11/native_enum.h>
 
+#include <vrecon/sensor/distortion_terms.hpp>
+
 #include "core.hpp"
 
 namespace vrecon::python {
 namespace {
 
 using Terms = std::map<std::string, float>;
-constexpr Names<float Distortion::*, 10> kTerms = {{{"k1", &Distortion::k1},
-                                                    {"k2", &Distortion::k2},
-                                                    {"p1", &Distortion::p1},
-                                                    {"p2", &Distortion::p2},
-                                                    {"k3", &Distortion::k3},
-                                                    {"k4", &Distortion::k4},
-                                                    {"k5", &Distortion::k5},
-                                                    {"k6", &Distortion::k6},
-                                                    {"codx", &Distortion::codx},
-                                                    {"cody", &Distortion::cody}}};
 
 /// Pickles an object as its constructor's arguments, which are these attributes.
 template <class T>
@@ -40,7 +32,7 @@ void bind_lens(py::module_& module) {
                        LensModel model) {
              Lens lens{width, height, fx, fy, cx, cy, {.model = model}};
              for (const auto& [name, value] : terms.value_or(Terms()))
-               lens.distortion.*choice_of(name, kTerms, "a distortion term") = value;
+               lens.distortion.*choice_of(name, kDistortionTerms, "a distortion term") = value;
              validate(lens, "the lens's ");
              return lens;
            }),
@@ -57,7 +49,7 @@ void bind_lens(py::module_& module) {
           "distortion",
           [](const Lens& lens) {
             Terms terms;
-            for (const auto& [name, term] : kTerms) {
+            for (const auto& [name, term] : kDistortionTerms) {
               if (lens.distortion.*term != 0) terms[std::string(name)] = lens.distortion.*term;
             }
             return terms;

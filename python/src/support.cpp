@@ -18,7 +18,7 @@ Image<T> image_of(const py::array& array, std::string_view name) {
     refuse(array, name, fmt::format("at most {} pixels a side", kLongestSide));
   Image<T> image;
   image.reshape(int(array.shape(1)), int(array.shape(0)));
-  const py::object wanted = py::make_tuple(py::ellipsis(), py::slice(0, sizeof(T) / sizeof(Scalar), 1));
+  const py::object wanted = py::make_tuple(py::ellipsis(), py::slice(0, kChannels<Scalar, T>, 1));
   numpy("copyto")(numpy("atleast_3d")(view<Scalar>(image, py::none())), numpy("atleast_3d")(array)[wanted]);
   return image;
 }

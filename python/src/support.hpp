@@ -17,11 +17,15 @@ namespace vrecon::python {
 namespace py = pybind11;
 using namespace py::literals;
 
+/// How many Scalars make a T.
+template <class Scalar, class T>
+inline constexpr py::ssize_t kChannels = py::ssize_t{sizeof(T)} / py::ssize_t{alignof(Scalar)};
+
 /// An array over memory that `owner` keeps alive; None if there is none.
 template <class Scalar, class T>
 py::object view(const std::vector<T>& values, std::vector<py::ssize_t> shape, py::handle owner) {
   if (values.empty()) return py::none();
-  if (sizeof(T) > sizeof(Scalar)) shape.push_back(sizeof(T) / sizeof(Scalar));
+  if (kChannels<Scalar, T> > 1) shape.push_back(kChannels<Scalar, T>);
   return py::array_t<Scalar>(shape, reinterpret_cast<const Scalar*>(values.data()), owner);
 }
 template <class Scalar, class T>

@@ -2,10 +2,10 @@
 
 #include <vrecon/core/launch.hpp>
 
+#include "cuda/runtime.hpp"
+
 /// Defines the launches of core/device.hpp. Without nvcc they are compiled as C++, and throw.
 namespace vrecon::cuda {
-
-void check_launch();
 
 #ifdef __CUDACC__
 

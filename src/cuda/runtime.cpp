@@ -1,3 +1,5 @@
+#include "cuda/runtime.hpp"
+
 #include <vrecon/core/device.hpp>
 #include <vrecon/core/error.hpp>
 

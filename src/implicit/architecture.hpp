@@ -13,6 +13,12 @@ struct LayerShape {
   float gain = 1;  ///< Of the first, random weights. 1 keeps the signal's size through a ReLU.
 };
 
+template <class Maker>
+concept LayerMaker = requires(Maker& make) {
+  make.layer("", LayerShape());
+  make.vector("", 0, 0.0f);
+};
+
 struct GeoNetShape {
   static constexpr const char* kFormat = "vrecon-geonet-1";  ///< It changes whenever the inputs or the shape do.
   static constexpr float kOutputUnitM = 0.01f;
@@ -24,7 +30,7 @@ struct GeoNetLayers : GeoNetShape {
   using ViewLayers = std::array<Layer, 2>;
   struct Level {
     std::vector<Layer> before, after;  ///< Residual convolutions on the way down and up.
-    Layer down, up;                    ///< To and from the next coarser level.
+    Layer down{}, up{};                ///< To and from the next coarser level.
   };
 
   ViewLayers cell_view, point_view;
@@ -32,7 +38,7 @@ struct GeoNetLayers : GeoNetShape {
   Layer cell_out, merge, head;
   Vector readout;
 
-  template <class Maker>
+  template <LayerMaker Maker>
   explicit GeoNetLayers(Maker&& make) {
     struct LevelShape {
       int channels, before, after;
@@ -74,7 +80,7 @@ struct ColorNetLayers : ColorNetShape {
   Layer view, attend, context;
   Vector sharp_score, soft_score, fill;
 
-  template <class Maker>
+  template <LayerMaker Maker>
   explicit ColorNetLayers(Maker&& make)
       : view(make.layer("view", {kColorFeatures, kWidth})),
         attend(make.layer("attend", {kWidth, 2 * kContext, 1, 0.7f})),

@@ -89,7 +89,7 @@ struct CarveCells {
     for (int v = 0; v < views.count; ++v) {
       const Vec3 seen = views.all[v].crop.locate(center_m);
       if (seen.z() == 0) continue;
-      const int x = int(seen.x() + 0.5f), y = int(seen.y() + 0.5f);
+      const int x = round_int(seen.x()), y = round_int(seen.y());
       const float free_m = views.all[v].free_m(x, y);
       if (free_m < kFar && seen.z() < free_m - kFreeMarginM) return CellState::kEmpty;
       outside = outside || free_m == kFar;

@@ -45,7 +45,7 @@ struct ReadOut {
 
 /// exp(x) for x from -30 to 30, to 4 digits, without a call.
 VRECON_HOST_DEVICE inline float quick_exp(float x) {
-  const float twos = x * 1.44269504f + 127;
+  const float twos = x * std::numbers::log2e_v<float> + 127;
   const int whole = int(twos), bits = whole << 23;
   const float part = twos - float(whole);
   float power = 0;

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <vrecon/core/error.hpp>
 #include <vrecon/io/rig_file.hpp>
+#include <vrecon/sensor/distortion_terms.hpp>
 
 #include "io/calibration_formats.hpp"
 
@@ -9,16 +10,6 @@ namespace {
 
 constexpr int kVersion = 1;
 constexpr std::uintmax_t kMaxBytes = 1 << 20;
-constexpr std::array<std::pair<std::string_view, float Distortion::*>, 10> kTerms = {{{"k1", &Distortion::k1},
-                                                                                      {"k2", &Distortion::k2},
-                                                                                      {"p1", &Distortion::p1},
-                                                                                      {"p2", &Distortion::p2},
-                                                                                      {"k3", &Distortion::k3},
-                                                                                      {"k4", &Distortion::k4},
-                                                                                      {"k5", &Distortion::k5},
-                                                                                      {"k6", &Distortion::k6},
-                                                                                      {"codx", &Distortion::codx},
-                                                                                      {"cody", &Distortion::cody}}};
 
 /// In the order of LensModel.
 struct Model {
@@ -43,8 +34,8 @@ Distortion parse_distortion(const JsonField& field) {
   const Model& model = kModels[std::size_t(distortion.model)];
   for (const auto& [key, value] : field.value.items()) {
     if (key == "model") continue;
-    const auto* term = std::ranges::find(kTerms, key, [](const auto& known) { return known.first; });
-    if (term == kTerms.end() || !model.has(key))
+    const auto* term = std::ranges::find(kDistortionTerms, key, [](const auto& known) { return known.first; });
+    if (term == kDistortionTerms.end() || !model.has(key))
       throw Error("{} has the unknown term {:?}; the model {} has {}", field.name, key, model.name, model.terms);
     distortion.*term->second = field.at(key, "a number").number();
   }
@@ -57,7 +48,7 @@ Lens parse_lens(const JsonField& field) {
   Lens lens{side("width"),         side("height"),        pixels("fx").number(),
             pixels("fy").number(), pixels("cx").number(), pixels("cy").number()};
   if (const auto distortion = field.find("distortion")) lens.distortion = parse_distortion(*distortion);
-  for (const auto& [key, member] : kTerms) {
+  for (const auto& [key, member] : kDistortionTerms) {
     if (const auto stray = field.find(key); stray && kModels[0].has(key)) stray->refuse("it inside \"distortion\"");
   }
   return lens;
@@ -108,7 +99,7 @@ Json to_json(const Lens& lens) {
   if (lens.distortion == Distortion{}) return json;
   const Model& model = kModels[std::size_t(lens.distortion.model)];
   if (lens.distortion.model != LensModel::kRational) json["distortion"]["model"] = model.name;
-  for (const auto& [key, member] : kTerms) {
+  for (const auto& [key, member] : kDistortionTerms) {
     if (model.has(key)) json["distortion"][key] = tidy(lens.distortion.*member);
   }
   return json;

@@ -28,7 +28,7 @@ struct LookUpDepth {
     const Vec3 at = crop.locate(vertices_m[i]);
     cues[i] = {};
     if (at.z() == 0) return;
-    const int x = int(at.x() + 0.5f), y = int(at.y() + 0.5f);
+    const int x = round_int(at.x()), y = round_int(at.y());
     const bool measured = depth_m(x, y) > 0;
     cues[i] = {measured ? depth_m(x, y) - at.z() : 0, std::int8_t(measured ? 1 : int(mask(x, y) != 0) - 1),
                hidden.contains(x, y) && hidden(x, y) != 0};
@@ -124,10 +124,10 @@ struct LookUpColors : DepthBuffer {
     for (int corner = 0; corner < 4; ++corner) {
       const float u = clamp(center.x() + (corner % 2 == 0 ? -reach_px : reach_px), 0, float(photo.width) - 1);
       const float v = clamp(center.y() + (corner / 2 == 0 ? -reach_px : reach_px), 0, float(photo.height) - 1);
-      const Rgb& pixel = photo(int(u + 0.5f), int(v + 0.5f));
+      const Rgb& pixel = photo(round_int(u), round_int(v));
       soft += Vec3i(pixel[0], pixel[1], pixel[2]);
     }
-    const int column = int((at.x() - first_px.x()) * scale + 0.5f), row = int((at.y() - first_px.y()) * scale + 0.5f);
+    const int column = round_int((at.x() - first_px.x()) * scale), row = round_int((at.y() - first_px.y()) * scale);
     const float hidden_m = at.z() - 1e-6f * float(nearest_um(column, row));
     const float edge_m = SeedOffset(to_edge(column, row)).distance_px() * cell_m;
     const float weight =

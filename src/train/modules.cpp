@@ -7,22 +7,22 @@
 namespace vrecon {
 
 GeoNetModule::GeoNetModule(std::uint32_t seed, Device device)
-    : Module(kFormat, seed, device), GeoNetLayers(static_cast<Module&>(*this)) {
+    : Module(GeoNetShape::kFormat, seed, device), net_(*this) {
   const at::NoGradGuard no_gradients;
-  readout.view({-1, 2}).fill_(0.1).select(1, 1).neg_();
+  net_.readout.view({-1, 2}).fill_(0.1).select(1, 1).neg_();
 }
 
-at::Tensor GeoNetModule::pooled(const ViewLayers& layers, const Observation& observation,
+at::Tensor GeoNetModule::pooled(const std::array<Layer, 2>& layers, const Observation& observation,
                                 const Buffer<Vec3>& points_m) const {
   return pool_views(device(), layers[1](layers[0](encode_points(observation, points_m), true), false),
                     observation.view_count());
 }
 
 at::Tensor GeoNetModule::run_level(std::size_t depth, const CellSet& cells, at::Tensor features) const {
-  const Level& level = levels[depth];
+  const auto& level = net_.levels[depth];
   const at::Tensor neighbours = to_tensor(cells.neighbours()).view({-1, kNeighbours});
   for (const Layer& conv : level.before) features = conv(features, true, features, neighbours);
-  if (depth + 1 == levels.size()) return features;
+  if (depth + 1 == net_.levels.size()) return features;
 
   const CellSet coarse = cells.coarsen();
   const at::Tensor slots = to_tensor(cells.slots_in(coarse)).to(at::kLong);
@@ -36,28 +36,32 @@ at::Tensor GeoNetModule::run_level(std::size_t depth, const CellSet& cells, at::
 }
 
 at::Tensor GeoNetModule::describe_cells(const Observation& observation) const {
-  return cell_out(run_level(0, observation.cells(), pooled(cell_view, observation, observation.cells().centers_m())),
-                  false);
+  return net_.cell_out(
+      run_level(0, observation.cells(), pooled(net_.cell_view, observation, observation.cells().centers_m())), false);
 }
 
 at::Tensor GeoNetModule::distances_m(const Observation& observation, const at::Tensor& cell_features,
                                      const Buffer<Vec3>& points_m) const {
   const at::Tensor context = interpolate(cell_features, observation.cells(), points_m);
-  return head(merge(pooled(point_view, observation, points_m), true, context), true).mv(readout).mul(kOutputUnitM);
+  return net_.head(net_.merge(pooled(net_.point_view, observation, points_m), true, context), true)
+      .mv(net_.readout)
+      .mul(GeoNetShape::kOutputUnitM);
 }
 
 ColorNetModule::ColorNetModule(std::uint32_t seed, Device device)
-    : Module(kFormat, seed, device), ColorNetLayers(static_cast<Module&>(*this)) {}
+    : Module(ColorNetShape::kFormat, seed, device), net_(*this) {}
 
 at::Tensor ColorNetModule::corrections(const at::Tensor& features, int photos) const {
-  const at::Tensor own = view(features, true);
-  const at::Tensor pooled = pool_views(device(), attend(own, false), photos);
-  const at::Tensor informed = (own.view({-1, photos, kWidth}) + context(pooled, false).unsqueeze(1)).relu();
+  const at::Tensor own = net_.view(features, true);
+  const at::Tensor pooled = pool_views(device(), net_.attend(own, false), photos);
+  const at::Tensor informed =
+      (own.view({-1, photos, ColorNetShape::kWidth}) + net_.context(pooled, false).unsqueeze(1)).relu();
   const at::Tensor rows = features.view({-1, photos, kColorFeatures});
-  at::Tensor sum = pooled.mm(fill.view({kContext, 3})), total = at::zeros({1}, features.options()) + 1;
-  for (const auto& [score, first] : {std::pair{sharp_score, kSharpColor}, {soft_score, kSoftColor}}) {
+  at::Tensor sum = pooled.mm(net_.fill.view({ColorNetShape::kContext, 3})),
+             total = at::zeros({1}, features.options()) + 1;
+  for (const auto& [score, first] : {std::pair{net_.sharp_score, kSharpColor}, {net_.soft_score, kSoftColor}}) {
     const at::Tensor weights =
-        (informed.matmul(score).clamp_max(kMostScore).exp() * rows.select(2, kInPhoto)).unsqueeze(2);
+        (informed.matmul(score).clamp_max(ColorNetShape::kMostScore).exp() * rows.select(2, kInPhoto)).unsqueeze(2);
     sum = sum + (weights * rows.slice(2, first, first + 3)).sum(1);
     total = total + weights.sum(1);
   }

@@ -5,7 +5,7 @@
 /// The networks in libtorch's terms, for training. The tests hold them equal to GeoNet and ColorNet.
 namespace vrecon {
 
-class GeoNetModule : public Module, GeoNetLayers<Layer, at::Tensor> {
+class GeoNetModule : public Module {
  public:
   explicit GeoNetModule(std::uint32_t seed = 0, Device device = Device::kCpu);
 
@@ -17,16 +17,22 @@ class GeoNetModule : public Module, GeoNetLayers<Layer, at::Tensor> {
                          const Buffer<Vec3>& points_m) const;
 
  private:
-  at::Tensor pooled(const ViewLayers& layers, const Observation& observation, const Buffer<Vec3>& points_m) const;
+  at::Tensor pooled(const std::array<Layer, 2>& layers, const Observation& observation,
+                    const Buffer<Vec3>& points_m) const;
   at::Tensor run_level(std::size_t depth, const CellSet& cells, at::Tensor features) const;
+
+  GeoNetLayers<Layer, at::Tensor> net_;
 };
 
-class ColorNetModule : public Module, ColorNetLayers<Layer, at::Tensor> {
+class ColorNetModule : public Module {
  public:
   explicit ColorNetModule(std::uint32_t seed = 0, Device device = Device::kCpu);
 
   /// What to add to each vertex's plain blend, in kColorUnit. `features` has `photos` rows for each vertex.
   at::Tensor corrections(const at::Tensor& features, int photos) const;
+
+ private:
+  ColorNetLayers<Layer, at::Tensor> net_;
 };
 
 }  // namespace vrecon

@@ -142,7 +142,6 @@ namespace cuda {
 using test::kPage;
 
 void check_usable() {}
-void check_launch() {}
 void synchronize() {}
 
 void* allocate(std::size_t bytes) {

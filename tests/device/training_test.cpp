@@ -12,6 +12,11 @@ namespace vrecon::test {
 
 TEST_CASE("GeoNet's gradients, and a step along them, are as on the CPU") {
   const Device device = gpu();
+  try {
+    torch_device(device);
+  } catch (const Error& error) {
+    SKIP(error.what());
+  }
   admit_tensors(true);
   const Mesh mesh = mesh_of({{{0, -0.08f, 0}, {0.03f, 0.08f, 0}, 0.06f}}, 0.015f);
   const Observation seen(prepare(record(mesh, ring(3), 0.002f), ring(3)));
