@@ -12,6 +12,8 @@ if(VRECON_CUDA AND CMAKE_CUDA_COMPILER)
   set(CMAKE_CUDA_STANDARD 20)
   set(CMAKE_CUDA_RUNTIME_LIBRARY None)
   enable_language(CUDA)
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)  # Debian 12's CMake 3.25.1 does not know it.
+  set(CMAKE_CUDA_EXTENSIONS OFF)
   set(CMAKE_INCLUDE_SYSTEM_FLAG_CUDA -I)  # In a system header, such as Eigen's, what prelude.cuh looks for is hidden.
   set(cuda_options --expt-relaxed-constexpr --Werror=all-warnings -lineinfo -Xcompiler=-fopenmp
                    --pre-include=${PROJECT_SOURCE_DIR}/src/cuda/prelude.cuh)

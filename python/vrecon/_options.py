@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Literal, TypedDict
 
-type File = str | os.PathLike[str]
-type Files = File | Sequence[File]
-type Frames = tuple[int | None, int | None]
-type Format = Literal["ply", "obj", "glb", "usd"]
-type Progress = Callable[[int, int], object]
+File = str | os.PathLike[str]
+Files = File | Sequence[File]
+Frames = tuple[int | None, int | None]
+Format = Literal["ply", "obj", "glb", "usd"]
+Progress = Callable[[int, int], object]
 
 
 class Options(TypedDict, total=False):
