@@ -20,7 +20,7 @@ struct TrackSurface {
 
   template <class Team>
   VRECON_HOST_DEVICE void operator()(const Team& team) const {
-    constexpr float kCoarseStiffness = 0.15f, kFineStiffness = 0.2f;  // A softer graph would follow the noise.
+    constexpr float kCoarseStiffness = 0.15f, kFineStiffness = 0.4f;  // A softer graph would follow the noise.
     constexpr std::array<int, 5> kReaches = {8, 8, 6, 3, 2};
     constexpr std::array<float, 4> kTolerancesM = {0.008f, 0.008f, 0.005f, 0.003f};
     for (int step = 0; step < 9; ++step) {
