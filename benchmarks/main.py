@@ -20,11 +20,11 @@ TABLES = {
     "scaling": Speed,
     "live": Speed,
     "fusion": People,
-    "export": Export,
     "raw": Rigs,
     "calibration": Rigs,
     "mirrors": Mirrors,
     "simulated_mirrors": Mirrors,
+    "export": Export,  # Last: it makes this process large, and a child's peak memory starts at its parent's.
 }
 
 
