@@ -20,11 +20,12 @@ class Refiner {
   Refiner(Scene& scene, const Environment& environment, Mesh& mesh, float edge, const Watcher& watcher)
       : scene_(scene), environment_(environment), mesh_(mesh), edge_(edge), watcher_(watcher) {}
 
-  /// Rounds of the depth search, each with less reach, until two in a row leave the photometric error as it was.
+  /// Rounds of the depth search, each with less reach, until three in a row leave the photometric error as it was.
+  /// Two can do so by chance, halfway down a hollow.
   void carve() {
     constexpr int kMostRounds = 12;
     float least_error = std::numeric_limits<float>::infinity();
-    for (int round = 0, idle = 0; round < kMostRounds && idle < 2; ++round) {
+    for (int round = 0, idle = 0; round < kMostRounds && idle < 3; ++round) {
       search(0.15f * scene_.radius * std::pow(0.87f, float(round)));
       mesh_ = remesh(mesh_, edge_);
       if (round % 3 == 2) untangle(mesh_, edge_);
