@@ -90,10 +90,11 @@ def test_it_works_beside_other_packages(take, other, first):
 
 def test_the_stubs_match_and_everything_has_a_docstring():
     specular = pytest.importorskip("vrecon.specular")
+    aliases = vars(vrecon._options)
     for module, stub in ((vrecon._core, "_core.pyi"), (specular, "specular.pyi")):
         declared = {}
         exec("from __future__ import annotations\n" + (ROOT / "python/vrecon" / stub).read_text(), declared)
-        public = {name: item for name, item in declared.items() if name[0] != "_"}
+        public = {name: item for name, item in declared.items() if name[0] != "_" and name not in aliases}
         ours = {name: item for name, item in public.items() if getattr(item, "__module__", "") in (None, "builtins")}
         assert set(ours) == {name for name in dir(module) if name[0] != "_"}
         for name, item in ours.items():
