@@ -28,6 +28,7 @@ struct FuseSummary {
   std::vector<std::string> warnings;  ///< Each once, with the frames that it concerns.
   std::vector<std::string> errors;    ///< One for each frame that had to be skipped.
   std::int64_t kept = 0;              ///< Of the frames, those that a resumed run found done.
+  std::vector<std::string> moves;     ///< Those of the warnings that say where earlier files were moved to.
 };
 
 /// Reconstructs every frame of `source` into the folder `out`: the meshes, report.json, preview.png and index.html

@@ -155,7 +155,8 @@ rig.json, and `background` is a capture of the empty room. A damaged frame is sk
         for (const std::string& warning : summary.warnings) warn(warning);
         for (const std::string& error : summary.errors) warn(error);
         return result_class("FuseSummary")(summary.frames, summary.meshes, summary.kept, summary.seconds,
-                                           texts_of(summary.warnings), texts_of(summary.errors));
+                                           texts_of(summary.warnings), texts_of(summary.errors),
+                                           texts_of(summary.moves));
       },
       "capture"_a, "out"_a, py::kw_only(), "frames"_a = py::none(), "rig"_a = py::none(), "background"_a = py::none(),
       "format"_a = kMeshFormatNames[0].first, "resume"_a = false, "progress"_a = py::none(),

@@ -1,6 +1,6 @@
 """What the compiled code returns, raises and warns with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,7 +20,10 @@ class CaptureWarning(UserWarning):
 
 @dataclass(frozen=True)
 class FuseSummary:
-    """Of one call. `kept` counts the frames that a resumed run found done, and `errors` names those it skipped."""
+    """Of one call. `kept` counts the frames that a resumed run found done, and `errors` names those it skipped.
+
+    `moves` are those of the warnings that say where earlier files were moved to.
+    """
 
     frames: int
     meshes: int
@@ -28,6 +31,7 @@ class FuseSummary:
     seconds: float
     warnings: list[str]
     errors: list[str]
+    moves: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -60,14 +60,14 @@ def fuse(
         for task in as_completed(tasks):
             summary = task.result()
             done, kept = done + summary.frames, kept + summary.kept
-            moved += [warning for warning in summary.warnings if warning.startswith("an earlier run")]
+            moved += summary.moves
             if progress:
                 progress(done, len(numbers))
     finally:
         client.cancel(tasks)
     # This finds every frame done, and so only checks them and sums them up.
     whole: vrecon.FuseSummary = submit(frames, True).result()
-    whole = replace(whole, kept=kept, seconds=time.perf_counter() - start, warnings=moved + whole.warnings)
+    whole = replace(whole, kept=kept, seconds=time.perf_counter() - start, warnings=moved + whole.warnings, moves=moved)
     for message in whole.warnings + whole.errors:
         warnings.warn(message, vrecon.CaptureWarning, stacklevel=2)
     return whole

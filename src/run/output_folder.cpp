@@ -89,9 +89,8 @@ Records OutputFolder::open(const Survey& survey, double survey_seconds) {
   report_.add(survey, survey_seconds);
   if (!output_.resume || !exists(out_)) return {};
   const Ledger::Lock lock(out_);
-  const std::optional<RunIdentity> earlier = ledger_.identity();
-  if (!earlier && own_files().empty()) return {};
-  if (const auto difference = earlier ? identity_.difference_from(*earlier) : "it has no record of how it was made") {
+  if (!ledger_.identity() && own_files().empty()) return {};
+  if (const auto difference = difference_from_folder()) {
     throw Error("cannot resume the run in {}: {}. Expected the same capture and options, or no resuming", out_.string(),
                 *difference);
   }
@@ -105,9 +104,12 @@ bool OutputFolder::is_intact(const Record& record) const {
   });
 }
 
-void OutputFolder::set_aside(const std::string& reason) {
-  std::vector<Path> files = own_files();
-  if (exists(ledger_.folder())) files.push_back(ledger_.folder());  // Last: until then, a kill leaves it in charge.
+std::optional<std::string> OutputFolder::difference_from_folder() const {
+  const std::optional<RunIdentity> present = ledger_.identity();
+  return present ? identity_.difference_from(*present) : "it has no record of how it was made";
+}
+
+void OutputFolder::set_aside(const std::vector<Path>& files, const std::string& reason) {
   if (files.empty()) return;
   Path aside;
   for (int n = 1; aside.empty() || exists(aside); ++n) aside = out_ / fmt::format("earlier-{}", n);
@@ -118,20 +120,20 @@ void OutputFolder::set_aside(const std::string& reason) {
     fs::rename(file, target, status);
     if (status) throw Error("cannot move {} to {}: {}", file.string(), target.string(), status.message());
   }
-  warnings_.push_back(fmt::format("an earlier run's files are moved to {} ({})", aside.string(), reason));
+  moves_.push_back(fmt::format("an earlier run's files are moved to {} ({})", aside.string(), reason));
 }
 
 void OutputFolder::claim() {
   if (claimed_) {
-    const std::optional<RunIdentity> present = ledger_.identity();
-    if (!present || identity_.difference_from(*present))
+    if (difference_from_folder())
       throw Error("another run has taken over {}; expected one capture and one set of options", out_.string());
     return;
   }
   const Ledger::Lock lock(out_);
-  const std::optional<RunIdentity> earlier = ledger_.identity();
-  if (const auto difference = earlier ? identity_.difference_from(*earlier) : "it has no record of how it was made") {
-    set_aside(*difference);
+  if (const auto difference = difference_from_folder()) {
+    std::vector<Path> files = own_files();
+    if (exists(ledger_.folder())) files.push_back(ledger_.folder());  // Last: until then, a kill leaves it in charge.
+    set_aside(files, *difference);
     ledger_.begin(identity_);
   }
   claimed_ = true;
@@ -188,16 +190,17 @@ FuseSummary OutputFolder::finish(const Records& kept, const std::vector<std::str
                                  const std::optional<std::string>& stopped_by) {
   claim();
   const Ledger::Lock lock(out_);
+  std::vector<Path> outdated;
   for (const auto& [number, record] : added_) {
     if (record.mesh || record.error) continue;
-    // The images have changed since this run gave the frame a mesh.
-    for (const Path& file : frame_files(number)) {
-      if (is_own(file)) fs::remove(file);
-    }
+    std::ranges::copy_if(frame_files(number), std::back_inserter(outdated),
+                         [&](const Path& file) { return is_own(file); });
   }
+  set_aside(outdated, "their frames' images have changed, and now give no mesh");
   Records all = ledger_.records();
   std::erase_if(all, [&](const auto& entry) { return entry.second.mesh && !exists(out_ / *entry.second.mesh); });
   std::vector<std::string> notes = warnings_;
+  notes.insert(notes.end(), moves_.begin(), moves_.end());
   notes.insert(notes.end(), warnings.begin(), warnings.end());
   write_page(all, notes);
   std::vector<UsdFrame> clips;
@@ -214,6 +217,7 @@ FuseSummary OutputFolder::finish(const Records& kept, const std::vector<std::str
   }
   if (stopped_by) whole.errors.push_back("the run stopped: " + *stopped_by);
   report_.write(out_ / kReportFile, whole, all);
+  summary.moves = moves_;
   summary.kept = std::ssize(kept);
   summary.seconds = since_start_.seconds();
   return summary;

@@ -33,7 +33,8 @@ class OutputFolder {
   bool is_own(const Path& file) const;
   void check_free(const Path& file) const;
   void claim();
-  void set_aside(const std::string& reason);
+  std::optional<std::string> difference_from_folder() const;  ///< How the run that is there differs from this one.
+  void set_aside(const std::vector<Path>& files, const std::string& reason);
   void write_page(const Records& records, std::vector<std::string>& warnings) const;
 
   Path out_;
@@ -44,7 +45,7 @@ class OutputFolder {
   RunReport report_;
   RunIdentity identity_;
   Vec3 up_ = Vec3::UnitY();
-  std::vector<std::string> warnings_;
+  std::vector<std::string> warnings_, moves_;
   std::multimap<Path, Path> temporaries_;  ///< What killed runs left, by the file that each was to become.
   Records added_;
   bool claimed_ = false;

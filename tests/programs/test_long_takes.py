@@ -83,6 +83,17 @@ def test_resuming_redoes_lost_files_and_what_a_mended_image_touches(long_capture
     assert read_report(out)["errors"] == []
 
 
+def test_a_mesh_whose_images_now_give_none_is_moved_aside(long_capture, out, tmp_path):
+    capture = shutil.copytree(long_capture, tmp_path / "capture")
+    assert fuse(capture, out, *QUICK, "--frames", "2:4").returncode == 0
+    earlier = (out / "000003.ply").read_bytes()
+    for mask in capture.glob("*/mask/000003.png"):
+        write_png(mask, np.zeros((576, 640), "u1"))
+    assert "now give no mesh" in fuse(capture, out, *QUICK, "--frames", "2:4", "--resume").stderr
+    assert mesh_names(out) == ["000002.ply"]
+    assert mesh_bytes(out / "earlier-1") == {"000003.ply": earlier}
+
+
 def test_a_range_may_begin_with_a_frame_that_would_cast_doubt_on_the_rig(long_capture, out, tmp_path):
     capture = shutil.copytree(long_capture, tmp_path / "capture")
     write_png(capture / "cam1/depth/000003.png", np.full((576, 640), 60, "u2"))
