@@ -1,7 +1,7 @@
 #include <future>
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/core/progress.hpp>
-#include <vrecon/surface/simplify.hpp>
+#include <vrecon/surface/baking.hpp>
 
 #include "frame_maker.hpp"
 
@@ -19,12 +19,8 @@ void validate(const ReconstructorOptions& options) {
   if (!(options.voxel_m > 0.000999f && options.voxel_m < 0.020001f)) {
     throw Error("the voxel size is {:g} mm; expected 1 to 20", 1000 * options.voxel_m);
   }
-  if (options.faces && *options.faces < kLeastFaces)
-    throw Error("the number of faces is {}; expected at least {}", *options.faces, kLeastFaces);
-  if (options.texture_px && (*options.texture_px < kLeastTexturePx || *options.texture_px > kMostTexturePx)) {
-    throw Error("the texture is {} pixels a side; expected {} to {}", *options.texture_px, kLeastTexturePx,
-                kMostTexturePx);
-  }
+  if (options.faces) check_face_count(*options.faces);
+  if (options.texture_px) check_texture_side(*options.texture_px);
   if (options.frames_at_once && (*options.frames_at_once < 1 || *options.frames_at_once > 16))
     throw Error("{} frames are to be made at once; expected 1 to 16", *options.frames_at_once);
   resolve(options.device);
@@ -45,7 +41,7 @@ class Reconstructor::Pipeline {
   }
 
   std::vector<FrameResult> push(FrameSet& frame) {
-    const ThreadCount share((thread_count() + at_once_ - 1) / at_once_);
+    const ThreadCount share = share_threads();
     const Stopwatch clock;
     const auto held = std::make_shared<HeldFrame>();
     Findings findings;
@@ -67,13 +63,15 @@ class Reconstructor::Pipeline {
   }
 
   std::vector<FrameResult> flush() {
-    const ThreadCount share((thread_count() + at_once_ - 1) / at_once_);
+    const ThreadCount share = share_threads();
     window_.flush([&](const Window::Turn& turn) { take(turn); });
     await_all_but(0);
     return std::exchange(ready_, {});
   }
 
  private:
+  ThreadCount share_threads() const { return ThreadCount((thread_count() + at_once_ - 1) / at_once_); }
+
   void take(const Window::Turn& turn) {
     if (turn.current->context) return;
     if (at_once_ == 1) return ready_.push_back(maker_.make(turn));

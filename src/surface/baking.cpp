@@ -127,9 +127,13 @@ class Painter {
 
 }  // namespace
 
-Texture bake_texture(const Simplified& target, const Mesh& colored, std::span<const BakingPhoto> photos, int side_px) {
+void check_texture_side(int side_px) {
   if (side_px < kLeastTexturePx || side_px > kMostTexturePx)
     throw Error("the texture is {} pixels a side; expected {} to {}", side_px, kLeastTexturePx, kMostTexturePx);
+}
+
+Texture bake_texture(const Simplified& target, const Mesh& colored, std::span<const BakingPhoto> photos, int side_px) {
+  check_texture_side(side_px);
   if (colored.colors.empty() || target.mesh.colors.empty() || photos.size() > kMaxCameras)
     throw Error("a texture needs a coloured mesh, and at most {} photos", kMaxCameras);
   Texture texture;

@@ -60,8 +60,12 @@ void average_attributes(const Mesh& original, Simplified& result) {
 
 }  // namespace
 
-Simplified simplify(const Mesh& mesh, int faces) {
+void check_face_count(int faces) {
   if (faces < kLeastFaces) throw Error("the number of faces is {}; expected at least {}", faces, kLeastFaces);
+}
+
+Simplified simplify(const Mesh& mesh, int faces) {
+  check_face_count(faces);
   if (std::ssize(mesh.faces) <= faces) {
     Simplified same{mesh, std::vector<int>(mesh.vertices.size())};
     std::iota(same.sources.begin(), same.sources.end(), 0);

@@ -56,19 +56,16 @@ ColorExample ColorExample::make(const Sample& clip, const std::optional<Path>& w
   const float spread = random.uniform(0, 0.15f), slip_m = random.chance(0.5f) ? random.uniform(0, 0.005f) : 0;
   const Vec3 background = random.chance(0.4f) ? Vec3::Zero() : random_color(random);
   std::vector<Image<Rgb>> photos;
-  std::vector<DepthMap> maps;
-  Vec3 log_gains = Vec3::Zero();
+  std::vector<Vec3> log_gains;
   Rig photo_rig = rig;
   for (int c = 0; c < std::ssize(rig.cameras); ++c) {
-    const Vec3 log_gain = random.normal3(spread / 3).array() + random.normal(spread) - 0.1f;
+    const Vec3& log_gain = log_gains.emplace_back(random.normal3(spread / 3).array() + random.normal(spread) - 0.1f);
     photos.push_back(photograph(frame.views[c], log_gain.array().exp(), background, random));
     frame.views[c].color = {};
     photo_rig.cameras[c].color_from_depth.translation() = random.normal3(slip_m);
-    DepthMap map{.camera = c};
-    if (prepare_depth(frame.views[c], rig.cameras[c], map) != Emptied::kNo) continue;
-    maps.push_back(std::move(map));
-    log_gains += log_gain;
   }
+  std::vector<DepthMap> maps;
+  prepare_views(frame, rig, maps);
   const ReconstructorOptions options{.window = 1, .color = ColorMethod::kBlend, .weights_folder = weights_folder};
   const Mesh mesh = reconstruct(rig, frame, options);
   if (mesh.faces.empty()) return {};
@@ -81,7 +78,8 @@ ColorExample ColorExample::make(const Sample& clip, const std::optional<Path>& w
   ColorExample example;
   example.features.resize(std::size_t{kVertices} * kPhotos * kColorFeatures);
   const TriangleTree tree(clip.surface);
-  const Vec3 mean_gain = (log_gains / float(maps.size())).array().exp();
+  Vec3 mean_gain = Vec3::Ones();
+  for (const DepthMap& map : maps) mean_gain.array() *= (log_gains[map.camera] / float(maps.size())).array().exp();
   for (std::size_t i = 0; i < kVertices; ++i) {
     const int v = random.below(mesh.vertices.size());
     EncodeGlimpses{GlimpsesView(glimpses), blended.data(), v, &example.features[i * kPhotos * kColorFeatures]}(0);

@@ -18,4 +18,7 @@ struct BakingPhoto {
 /// between its vertices. Throws a FrameError if the mesh falls into more pieces than fit in the texture.
 Texture bake_texture(const Simplified& target, const Mesh& colored, std::span<const BakingPhoto> photos, int side_px);
 
+/// Throws unless it is from kLeastTexturePx to kMostTexturePx.
+void check_texture_side(int side_px);
+
 }  // namespace vrecon

@@ -15,4 +15,7 @@ struct Simplified {
 /// as the new edges are long may come apart. Colours and confidence are averaged over what each vertex stands for.
 Simplified simplify(const Mesh& mesh, int faces);
 
+/// Throws below kLeastFaces.
+void check_face_count(int faces);
+
 }  // namespace vrecon
