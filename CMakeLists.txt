@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(vrecon VERSION 0.3.0 LANGUAGES C CXX)
+project(vrecon VERSION 0.4.0 LANGUAGES C CXX)
 
 option(VRECON_GPU_TARGETS_ONLY "Build only core, implicit, train and their tests: no OpenCV, Assimp or Embree" OFF)
 option(VRECON_SPECULAR "Build vrecon::specular, which links libraries under the GPL" ${PROJECT_IS_TOP_LEVEL})
@@ -70,17 +70,16 @@ endif()
 
 vrecon_library(implicit
   implicit/carving.cpp implicit/cells.cpp implicit/colornet.cpp implicit/geonet.cpp implicit/layers.cpp
-  implicit/observation.cpp implicit/psdf.cpp implicit/quick_linear.cpp
-  implicit/weights.cpp cuda/implicit_kernels.cu frame_maker.cpp
-  reconstructor.cpp)
+  implicit/observation.cpp implicit/paper_network.cpp implicit/psdf.cpp implicit/quick_linear.cpp
+  implicit/small_network.cpp implicit/weights.cpp cuda/implicit_kernels.cu frame_maker.cpp reconstructor.cpp)
 target_link_libraries(vrecon_implicit PUBLIC vrecon::core PRIVATE hwy::hwy Threads::Threads)
 set_source_files_properties(src/implicit/weights.cpp PROPERTIES
   COMPILE_DEFINITIONS VRECON_DATA_FOLDER="${PROJECT_SOURCE_DIR}/data"
   OBJECT_DEPENDS "${PROJECT_SOURCE_DIR}/data/geonet.safetensors;${PROJECT_SOURCE_DIR}/data/colornet.safetensors")
 
 vrecon_library(train
-  train/color_example.cpp train/color_trainer.cpp train/example.cpp train/modules.cpp train/optimizer.cpp
-  train/torch_device.cpp train/torch_layers.cpp train/trainer.cpp)
+  train/color_example.cpp train/color_trainer.cpp train/curvature.cpp train/example.cpp train/modules.cpp
+  train/optimizer.cpp train/paper_module.cpp train/torch_device.cpp train/torch_layers.cpp train/trainer.cpp)
 target_link_libraries(vrecon_train PUBLIC vrecon::implicit PRIVATE vrecon_torch)
 
 if(NOT VRECON_GPU_TARGETS_ONLY)
@@ -116,9 +115,10 @@ if(NOT VRECON_GPU_TARGETS_ONLY)
     vrecon_library(specular
       specular/calibration.cpp specular/contours.cpp specular/depth_search.cpp specular/environment.cpp
       specular/frontier.cpp specular/hull.cpp specular/job.cpp specular/mesh_care.cpp
-      specular/mirror.cpp specular/normal_distribution.cpp specular/normal_refinement.cpp specular/outline.cpp
-      specular/photo_refinement.cpp specular/photometry.cpp specular/reconstruct.cpp specular/remeshing.cpp
-      specular/rerender.cpp specular/scene.cpp specular/surface_fit.cpp specular/wishes.cpp)
+      specular/mirror.cpp specular/normal_distribution.cpp specular/normal_modes.cpp specular/normal_refinement.cpp
+      specular/outline.cpp specular/oxholm.cpp specular/photo_refinement.cpp specular/photometry.cpp
+      specular/reconstruct.cpp specular/remeshing.cpp specular/rerender.cpp specular/scene.cpp specular/surface_fit.cpp
+      specular/wishes.cpp)
     target_include_directories(vrecon_specular SYSTEM PRIVATE ${CGAL_INCLUDE_DIR} ${HEALPIX_INCLUDE_DIR})
     target_link_libraries(vrecon_specular PUBLIC vrecon::io vrecon::rays PRIVATE vrecon_healpix)
     target_compile_definitions(vrecon_specular PRIVATE CGAL_DISABLE_GMP)

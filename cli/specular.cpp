@@ -22,7 +22,7 @@ int main(int argc, char** argv) {
         ->required();
     app.add_option("-o,--out", out, "The .ply file; a report and a picture are written beside it")->required();
     cli::add_choice(app, "--method", options.reconstruction.method, specular::kMethodNames,
-                    "paper follows Godard et al.; hull uses the masks alone");
+                    "paper follows Godard et al.; hull uses the masks alone; oxholm1 to 3 are for comparison");
     app.add_option("--panorama", options.panorama_file, "Use this .hdr or .exr file instead of the capture's");
     cli::add_choice(app, "--device", options.reconstruction.device, kDeviceNames, "auto is the CPU");
     cli::add_threads_option(app);

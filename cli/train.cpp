@@ -8,24 +8,28 @@ int main(int argc, char** argv) {
   using namespace vrecon;
   Path samples, out;
   TrainOptions options;
-  bool color = false;
+  enum class Network : std::uint8_t { kGeoNet, kPaper, kColorNet } network = Network::kGeoNet;
   const auto job = [&] {
-    if (color) {
+    if (network == Network::kColorNet) {
       const ColorValidation errors = train_colornet(samples, out, options, cli::progress_bar("Training"));
       fmt::print("Weights in {}. Colour error on unseen figures: {:.2f} of 255; a plain blend has {:.2f}.\n",
                  out.string(), errors.network_error, errors.blend_error);
       return 0;
     }
+    if (network == Network::kPaper) options.design = GeoNetDesign::kPaper;
+    const auto describe = [&](const Validation& found) {
+      return fmt::format(
+          "{}{:.2f}% of open space on the wrong side",
+          network == Network::kPaper ? "" : fmt::format("{:.3f} mm near the surface, ", found.surface_error_mm),
+          found.wrong_side_percent);
+    };
     const Stopwatch clock;
     const auto report = [&](const Checkpoint& at) {
-      cli::note(fmt::format(
-          "step {} after {:.0f} s: loss {:.3f}; on unseen figures {:.3f} mm, {:.2f}% on the wrong side", at.step,
-          clock.seconds(), at.loss, at.validation.surface_error_mm, at.validation.wrong_side_percent));
+      cli::note(fmt::format("step {} after {:.0f} s: loss {:.3f}; on unseen figures {}", at.step, clock.seconds(),
+                            at.loss, describe(at.validation)));
     };
     const Validation last = train_geonet(samples, out, options, report, cli::progress_bar("Training"));
-    fmt::print(
-        "Weights in {}. On unseen figures: {:.3f} mm near the surface, {:.2f}% of open space on the wrong side.\n",
-        out.string(), last.surface_error_mm, last.wrong_side_percent);
+    fmt::print("Weights in {}. On unseen figures: {}.\n", out.string(), describe(last));
     return 0;
   };
   return cli::run("vrecon-train", argc, argv, [&](CLI::App& app) {
@@ -35,7 +39,9 @@ int main(int argc, char** argv) {
         "  vrecon-fuse capture -o out --weights weights");
     app.add_option("SAMPLES", samples, "A folder written by vrecon-simulate --samples")->required();
     app.add_option("-o,--out", out, "The folder for the weights and the checkpoint")->required();
-    cli::add_choice(app, "--network", color, {{"geonet", false}, {"colornet", true}}, "ColorNet needs clips");
+    cli::add_choice(app, "--network", network,
+                    {{"geonet", Network::kGeoNet}, {"paper", Network::kPaper}, {"colornet", Network::kColorNet}},
+                    "paper is GeoNet as Function4D has it, for a GPU; it and colornet need clips");
     app.add_option("--steps", options.steps, "Steps in all")->check(CLI::Range(1, 10'000'000));
     app.add_option("--batch", options.batch, "Scenes in a step; each takes one core")->check(CLI::Range(1, 256));
     app.add_option("--learning-rate", options.learning_rate, "At the start; it falls to 0");

@@ -33,8 +33,8 @@ py::object to_python(specular::Result result) {
   return result_class("MirrorResult")(FrameResult{.mesh = std::move(result.mesh)}, to_array(result.origin), lighting);
 }
 
-specular::Options options_of(const std::string& method) {
-  return {choice_of(method, specular::kMethodNames, "method")};
+specular::Options options_of(const std::string& method, const std::string& device) {
+  return {choice_of(method, specular::kMethodNames, "method"), {}, choice_of(device, kDeviceNames, "device")};
 }
 
 void bind_specular(py::module_& module) {
@@ -59,31 +59,32 @@ x right, y down and z forward.)")
   module.def(
       "reconstruct",
       [](const std::vector<Photo>& photos, const py::object& panorama, const std::string& method,
-         std::optional<int> threads, const py::object& progress) {
-        const specular::Options options = options_of(method);
+         const std::string& device, std::optional<int> threads, const py::object& progress) {
+        const specular::Options options = options_of(method, device);
         if (panorama.is_none() && options.method != specular::Method::kHull)
           throw Error("there is no panorama; only the method \"hull\" does without");
         const Image<Vec3> light = light_of(panorama, "the panorama");
         return to_python(
             compute([&] { return specular::reconstruct(photos, light, options, progress_of(progress)); }, threads));
       },
-      "photos"_a, "panorama"_a = py::none(), py::kw_only(), "method"_a = "default", "threads"_a = py::none(),
-      "progress"_a = py::none(),
+      "photos"_a, "panorama"_a = py::none(), py::kw_only(), "method"_a = "default", "device"_a = "auto",
+      "threads"_a = py::none(), "progress"_a = py::none(),
       "The closed mesh of a mirror-like object, from its photos and an equirectangular panorama in linear light.");
   module.def(
       "reconstruct_folder",
       [](const Path& capture, const Path& out, const std::string& method, const std::optional<Path>& panorama,
-         std::optional<int> threads, const py::object& progress) {
+         const std::string& device, std::optional<int> threads, const py::object& progress) {
         specular::JobSummary summary = compute(
             [&] {
-              return specular::reconstruct_folder(capture, out, {options_of(method), panorama}, progress_of(progress));
+              return specular::reconstruct_folder(capture, out, {options_of(method, device), panorama},
+                                                  progress_of(progress));
             },
             threads);
         for (const std::string& warning : summary.warnings) warn(warning);
         return to_python(std::move(summary.result));
       },
-      "capture"_a, "out"_a, py::kw_only(), "method"_a = "default", "panorama"_a = py::none(), "threads"_a = py::none(),
-      "progress"_a = py::none(),
+      "capture"_a, "out"_a, py::kw_only(), "method"_a = "default", "panorama"_a = py::none(), "device"_a = "auto",
+      "threads"_a = py::none(), "progress"_a = py::none(),
       "All of vrecon-specular: writes the .ply file `out`, with a report and a picture beside it.");
 }
 

@@ -7,6 +7,7 @@ from typing import Literal, TypedDict
 File = str | os.PathLike[str]
 Files = File | Sequence[File]
 Frames = tuple[int | None, int | None]
+Device = Literal["auto", "cpu", "cuda"]
 Format = Literal["ply", "obj", "glb", "usd"]
 Progress = Callable[[int, int], object]
 
@@ -24,6 +25,6 @@ class Options(TypedDict, total=False):
     bounds_m: Sequence[float] | None
     refine_poses: bool
     weights: File | None
-    device: Literal["auto", "cpu", "cuda"]
+    device: Device
     frames_at_once: int | None
     threads: int | None

@@ -5,10 +5,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from vrecon._core import Lens
-from vrecon._options import File, Progress
+from vrecon._options import Device, File, Progress
 from vrecon._results import MirrorResult
 
-type _Method = Literal["default", "paper", "hull"]
+type _Method = Literal["default", "paper", "hull", "oxholm1", "oxholm2", "oxholm3"]
 
 class Photo:
     def __init__(
@@ -24,6 +24,7 @@ def reconstruct(
     panorama: ArrayLike | None = None,
     *,
     method: _Method = "default",
+    device: Device = "auto",
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> MirrorResult: ...
@@ -33,6 +34,7 @@ def reconstruct_folder(
     *,
     method: _Method = "default",
     panorama: File | None = None,
+    device: Device = "auto",
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> MirrorResult: ...

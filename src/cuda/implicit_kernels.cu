@@ -3,7 +3,9 @@
 
 #include "cuda/launch.cuh"
 #include "implicit/cell_kernels.hpp"
+#include "implicit/image_kernels.hpp"
 #include "implicit/network_kernels.hpp"
+#include "implicit/paper_architecture.hpp"
 
 namespace vrecon {
 
@@ -33,5 +35,12 @@ VRECON_KERNEL(GatherRows);
 VRECON_KERNEL(ReadOut);
 VRECON_KERNEL(EncodeGlimpses);
 VRECON_KERNEL(MixColors);
+
+VRECON_PIXEL_KERNEL(DrawDepthImage);
+VRECON_KERNEL(UnfoldPixels);
+VRECON_KERNEL(AddEnlarged);
+VRECON_KERNEL(LocatePoints);
+VRECON_KERNEL(SampleImages);
+VRECON_KERNEL(AverageViews);
 
 }  // namespace vrecon

@@ -43,10 +43,21 @@ struct Loader {
   Buffer<float> vector(const std::string& name, int size, float /*limit*/ = 0) const {
     return {device, read_parameter(*file, name, {size})};
   }
-  Dense layer(const std::string& name, const LayerShape& shape) const {
-    const std::vector<float> weights =
-        read_parameter(*file, name + ".weights", {shape.taps * shape.inputs, shape.outputs});
-    return {shape, {device, weights}, vector(name + ".bias", shape.outputs), {weights, shape.outputs}};
+
+  /// Inputs and outputs of zeros are added up to the next kChannelStep.
+  Dense layer(const std::string& name, const LayerShape& stored) const {
+    const auto whole = [](int channels) { return (channels + kChannelStep - 1) / kChannelStep * kChannelStep; };
+    const LayerShape shape{whole(stored.inputs), whole(stored.outputs), stored.taps};
+    const int rows = stored.taps * stored.inputs;
+    const std::vector<float> given = read_parameter(*file, name + ".weights", {rows, stored.outputs});
+    std::vector<float> weights(std::size_t{1} * shape.taps * shape.inputs * shape.outputs);
+    for (std::ptrdiff_t row = 0; row < rows; ++row) {
+      std::copy_n(&given[row * stored.outputs], stored.outputs,
+                  &weights[(row / stored.inputs * shape.inputs + row % stored.inputs) * shape.outputs]);
+    }
+    std::vector<float> bias = read_parameter(*file, name + ".bias", {stored.outputs});
+    bias.resize(shape.outputs);
+    return {shape, {device, weights}, {device, bias}, {weights, shape.outputs}};
   }
 };
 

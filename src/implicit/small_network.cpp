@@ -1,16 +1,25 @@
-#include <vrecon/implicit/geonet.hpp>
-
 #include "implicit/dense.hpp"
 #include "implicit/network_kernels.hpp"
+#include "implicit/shape_network.hpp"
 
 namespace vrecon {
+namespace {
 
-class GeoNet::Network : GeoNetLayers<Dense, Buffer<float>> {
+/// The GeoNet whose weights come with vrecon.
+class SmallNetwork : public ShapeNetwork, GeoNetLayers<Dense, Buffer<float>> {
  public:
-  Network(const TensorFile& weights, Device device) : GeoNetLayers(Loader(weights, kFormat, device)) {}
+  SmallNetwork(const TensorFile& weights, Device device) : GeoNetLayers(Loader(weights, kFormat, device)) {}
 
-  Device device() const { return readout.device(); }
+  Device device() const override { return readout.device(); }
 
+  Decoder encode(const Observation& observation) const override {
+    return [this, &observation, features = describe_cells(observation)](const Vec3* points_m, std::int64_t count,
+                                                                        float* distances_m) {
+      decode(observation, features, points_m, count, distances_m);
+    };
+  }
+
+ private:
   /// The U-Net: one row of features for each of the observation's cells.
   Buffer<float> describe_cells(const Observation& observation) const {
     const Buffer<Vec3> centers_m = observation.cells().centers_m();
@@ -24,7 +33,6 @@ class GeoNet::Network : GeoNetLayers<Dense, Buffer<float>> {
     return cell_out(run_level(0, observation.cells(), std::move(features)), false);
   }
 
-  /// The decoder. The pointers are into the device's memory.
   void decode(const Observation& observation, const Buffer<float>& features, const Vec3* points_m, std::int64_t all,
               float* distances_m) const {
     const CellLookup cells = observation.cells().lookup();
@@ -40,7 +48,6 @@ class GeoNet::Network : GeoNetLayers<Dense, Buffer<float>> {
                });
   }
 
- private:
   static int floats_for(const EncodePoints& encoder) { return encoder.view_count * (2 * kPooled + kViewHidden); }
 
   template <class Step>
@@ -79,43 +86,10 @@ class GeoNet::Network : GeoNetLayers<Dense, Buffer<float>> {
   }
 };
 
-GeoNet::GeoNet(const TensorFile& weights, Device device) : network_(std::make_shared<Network>(weights, device)) {}
+}  // namespace
 
-Field GeoNet::infer(const Observation& observation) const {
-  if (observation.cells().size() == 0)
-    return {{}, [](std::span<const Vec3>, std::span<float> distances_m) {
-              std::ranges::fill(distances_m, kDistanceLimitM);
-            }};
-  if (observation.device() != network_->device()) throw Error("GeoNet and its observation are on different devices");
-  const auto features = std::make_shared<const Buffer<float>>(network_->describe_cells(observation));
-  Field field{observation.cells().boxes_m()};
-  if (network_->device() == Device::kCuda) {
-    field.evaluate_on_gpu = [network = network_, features, &observation](const Buffer<Vec3>& points_m,
-                                                                         Buffer<float>& distances_m) {
-      network->decode(observation, *features, points_m.data(), points_m.size(), distances_m.data());
-    };
-    return field;
-  }
-  // The CPU saves itself the points outside the cells.
-  field.evaluate = [network = network_, features, &observation](std::span<const Vec3> points_m,
-                                                                std::span<float> distances_m) {
-    std::vector<Vec3> asked;
-    asked.reserve(points_m.size());
-    const CellLookup cells = observation.cells().lookup();
-    detail::with_best_instructions([&] {
-      for (std::size_t i = 0; i < points_m.size(); ++i)
-        distances_m[i] = cells.covers(points_m[i]) ? 0 : kDistanceLimitM;
-    });
-    for (std::size_t i = 0; i < points_m.size(); ++i) {
-      if (distances_m[i] == 0) asked.push_back(points_m[i]);
-    }
-    std::vector<float> answers(asked.size());
-    network->decode(observation, *features, asked.data(), std::ssize(asked), answers.data());
-    for (auto answer = answers.begin(); float& distance_m : distances_m) {
-      if (distance_m == 0) distance_m = *answer++;
-    }
-  };
-  return field;
+std::shared_ptr<const ShapeNetwork> load_small_network(const TensorFile& weights, Device device) {
+  return std::make_shared<SmallNetwork>(weights, device);
 }
 
 }  // namespace vrecon

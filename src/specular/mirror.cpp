@@ -79,7 +79,8 @@ Probe Mirror::probe(const Scene& scene, int vertex, const Vec3& direction, std::
   const Vec3 lifted = point + normals_[vertex];
   for (unsigned cell = 0; cell < sky_directions().size(); ++cell) {
     const Vec3& ray = sky_directions()[cell];
-    if (ray.dot(direction) > -0.1f && !rays_.is_blocked(lifted, ray)) probe.open[cell / 32] |= 1U << cell % 32;
+    if (!scene.inter_reflections || (ray.dot(direction) > -0.1f && !rays_.is_blocked(lifted, ray)))
+      probe.open[cell / 32] |= 1U << cell % 32;
   }
 
   std::array<std::pair<float, const View*>, kMaxPhotos> facing{};

@@ -1,33 +1,21 @@
-#include <healpix_cxx/healpix_base.h>
-
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/specular/densities.hpp>
 #include <vrecon/specular/normal_distribution.hpp>
+
+#include "specular/normal_modes.hpp"
 
 namespace vrecon::specular {
 namespace {
 
 constexpr float kNu = 0.01f, kSigma = 0.01f;
 
-// 12,288 directions, 1.8 degrees apart. In ring order the first ones form a cap about +Z, which is laid on the vertex's
-// normal: 70 degrees are scored, and the inner 55 can win.
+// 12,288 directions, 1.8 degrees apart. Their cap is laid on the vertex's normal: 70 degrees are scored, and the inner
+// 55 can win.
 constexpr int kHealpixOrder = 5, kScored = 4048, kEligible = 2624;
 constexpr int kBatch = 16;  // Vertices that are blurred together.
-constexpr int kModes = 4;
 
-using Directions = Eigen::Matrix<float, Eigen::Dynamic, 3>;
 using Kernel = Eigen::SparseMatrix<float, Eigen::RowMajor>;
 using Densities = Eigen::Matrix<float, Eigen::Dynamic, kBatch, Eigen::RowMajor>;
-
-Directions healpix_cap() {
-  const Healpix_Base sphere(kHealpixOrder, RING);
-  Directions directions(kScored, 3);
-  for (int i = 0; i < kScored; ++i) {
-    const vec3 direction = sphere.pix2vec(i);
-    directions.row(i) << float(direction.x), float(direction.y), float(direction.z);
-  }
-  return directions;
-}
 
 Kernel von_mises_fisher_kernel(const Directions& directions, float blur_rad) {
   const float kappa = 1 / square(blur_rad), least_cosine = std::cos(2.5f * blur_rad);
@@ -44,53 +32,12 @@ Kernel von_mises_fisher_kernel(const Directions& directions, float blur_rad) {
   return kernel;
 }
 
-struct Mode {
-  Vec3 normal;
-  float log_density;  // Over that of views that all say nothing.
-};
-using Modes = std::array<Mode, kModes>;
-
-Modes find_modes(Eigen::ArrayXf log_density, const Directions& directions, const Eigen::Matrix3f& world_from_cone) {
-  const float apart = std::cos(10 * kPi / 180);
-  Modes modes;
-  for (Mode& mode : modes) {
-    int best = 0;
-    mode.log_density = log_density.maxCoeff(&best);
-    const Vec3 local = directions.row(best);
-    mode.normal = world_from_cone * local;
-    log_density = ((directions.topRows(kEligible) * local).array() > apart).select(-1e9f, log_density);
-  }
-  return modes;
-}
-
-/// Iterated conditional modes, on the log-density plus a smoothness term that levels off across creases.
-std::vector<Wish> choose_modes(const Mesh& mesh, const std::vector<Modes>& modes) {
-  constexpr float kSmoothness = 3, kCrease = 0.4f, kSure = 10;
-  const Adjacency adjacency(mesh);
-  std::vector<Wish> wishes(modes.size());
-  for (int sweep = 0; sweep < 6; ++sweep) {
-    const std::vector<Wish> before = wishes;
-    parallel_for(std::ssize(wishes), [&](std::int64_t v) {
-      const Mode& best = *std::ranges::max_element(modes[v], {}, [&](const Mode& mode) {
-        float score = mode.log_density;
-        for (const int next : adjacency.of(v)) {
-          score -= kSmoothness * before[next].normal_weight *
-                   std::min((mode.normal - before[next].normal).norm() / kCrease, 1.0f);
-        }
-        return score;
-      });
-      wishes[v] = {best.normal, 0, clamp(best.log_density / kSure, 0, 1), 0};
-    });
-  }
-  return wishes;
-}
-
 }  // namespace
 
 std::vector<Wish> representative_normals(const Scene& scene, const Environment& environment, const Mirror& mirror,
                                          float blur_rad) {
   constexpr float kSilence = square(0.12f);
-  const Directions directions = healpix_cap();
+  const Directions directions = healpix_cap(kHealpixOrder, kScored);
   const Kernel blur = von_mises_fisher_kernel(directions, blur_rad);
   const Raster<std::uint32_t> surroundings(scene.device, environment.pack(scene.placement, 0.01f));
   const Buffer<float> candidates(scene.device, std::span(directions.data(), directions.size()));
@@ -103,6 +50,7 @@ std::vector<Wish> representative_normals(const Scene& scene, const Environment& 
     const Buffer<float> costs =
         ProbeBatch(scene.device, probes)
             .score({surroundings.view(), candidates.data(), kScored, kNu * square(kSigma), 0, kSilence});
+    // Densities are taken over that of views that all say nothing.
     for (std::int64_t i = 0; i < end - begin; ++i) {
       log_densities.col(i) =
           (kNu + 3) / 2 *

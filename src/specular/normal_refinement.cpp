@@ -6,6 +6,8 @@
 #include <vrecon/specular/refinement.hpp>
 #include <vrecon/specular/remeshing.hpp>
 
+#include "specular/oxholm.hpp"
+
 namespace vrecon::specular {
 namespace {
 
@@ -29,11 +31,13 @@ std::vector<Anchor> frontier_anchors(const Mesh& mesh, std::span<const Vec3> dir
 
 }  // namespace
 
-Mesh refine_by_normals(Scene& scene, const Environment& environment, Mesh mesh, float edge, const Watcher& watcher) {
+Mesh refine_by_normals(Scene& scene, const Environment& environment, Mesh mesh, float edge, const Watcher& watcher,
+                       Method method) {
   constexpr int kIterations = 5;
   constexpr float kFirstBlurDeg = 5, kLastBlurDeg = 2;
   constexpr float kVolumeWeight = 0.05f;  // Each vertex pays for the volume that it sweeps.
   const std::vector<FrontierPoint> frontier = find_frontier_points(scene);
+  const Box hull_box = bounds(mesh);
   for (int iteration = 0; iteration < kIterations; ++iteration) {
     const float blur_deg = std::lerp(kFirstBlurDeg, kLastBlurDeg, float(iteration) / (kIterations - 1));
     const Mirror mirror(mesh);
@@ -41,13 +45,21 @@ Mesh refine_by_normals(Scene& scene, const Environment& environment, Mesh mesh, 
     refine_gains(scene, compare_reflections(scene, environment, mirror, find_visibility(scene, mirror), {0, 0.02f}),
                  true);
     scene.develop(0);
-    const std::vector<Wish> wishes = representative_normals(scene, environment, mirror, blur_deg * kPi / 180);
-    SurfaceFit fit(mesh);
-    fit_wishes(fit, mesh, wishes, frontier_anchors(mesh, fit.directions(), frontier, edge), {50, 0.3f, kVolumeWeight});
-    fit.apply(2 * edge);
-    keep_inside_hull(scene, mesh);
-    mesh = remesh(mesh, edge);
-    untangle(mesh, edge);
+    const std::vector<Wish> wishes = method == Method::kPaper
+                                         ? representative_normals(scene, environment, mirror, blur_deg * kPi / 180)
+                                         : gaussian_normals(scene, environment, mirror);
+    if (method == Method::kOxholm2 || method == Method::kOxholm3) {
+      fit_with_priors(mesh, wishes, method == Method::kOxholm2, 2 * edge);
+      recenter_and_rescale(mesh, hull_box);
+    } else {
+      SurfaceFit fit(mesh);
+      fit_wishes(fit, mesh, wishes, frontier_anchors(mesh, fit.directions(), frontier, edge),
+                 {50, 0.3f, kVolumeWeight});
+      fit.apply(2 * edge);
+      keep_inside_hull(scene, mesh);
+      mesh = remesh(mesh, edge);
+      untangle(mesh, edge);
+    }
     watcher(mesh, float(iteration + 1) / kIterations);
   }
   return mesh;

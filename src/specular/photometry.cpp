@@ -156,7 +156,7 @@ class Comparer {
                                     Equations<3>& equations, Totals& totals) const {
     const View& view = scene_.views[index];
     LightPath path = leave(facet, ray, (facet.middle - view.viewpoint.center_m).norm());
-    if (!mirror_.follow(path, kMostBounces)) return std::nullopt;
+    if (scene_.inter_reflections && !mirror_.follow(path, kMostBounces)) return std::nullopt;
     const Vec3 aim = scene_.placement.aim(path.origin, path.direction);
     auto [tone, slope] = predict(facet, ray, seen.pixel, path, aim);
     Vec3 gain_slope = tone_slope(tone);

@@ -1,11 +1,12 @@
 #include <vrecon/specular/frontier.hpp>
 #include <vrecon/specular/hull.hpp>
 #include <vrecon/specular/mesh_care.hpp>
-#include <vrecon/specular/reconstruct.hpp>
 #include <vrecon/specular/refinement.hpp>
 #include <vrecon/specular/remeshing.hpp>
 #include <vrecon/specular/rerender.hpp>
 #include <vrecon/surface/cleanup.hpp>
+
+#include "specular/reconstruct_scene.hpp"
 
 namespace vrecon::specular {
 namespace {
@@ -39,7 +40,8 @@ Lighting assess(Scene& scene, const Environment& environment, Method method, con
   scene.develop(0);
   const Photometry photometry =
       compare_reflections(scene, environment, mirror, find_visibility(scene, mirror), {0, 0.005f});
-  check_agreement(scene, photometry, method == Method::kPaper ? 0.7f : 1);
+  if (method == Method::kDefault) check_agreement(scene, photometry, 1);
+  if (method == Method::kPaper) check_agreement(scene, photometry, 0.7f);
   const Adjacency adjacency(mesh);
   for (std::size_t f = 0; f < mesh.faces.size(); ++f) {
     for (const int v : mesh.faces[f]) confidence[v] += photometry.support[f] / float(adjacency.of(v).size());
@@ -63,13 +65,17 @@ Lighting assess(Scene& scene, const Environment& environment, Method method, con
 
 Result reconstruct(std::span<const Photo> photos, const Image<Vec3>& panorama, const Options& options,
                    const Progress& progress) {
+  Scene scene(photos);
+  return reconstruct_scene(scene, panorama, options, progress);
+}
+
+Result reconstruct_scene(Scene& scene, const Image<Vec3>& panorama, const Options& options, const Progress& progress) {
   const auto report = [&](float done) {
     if (progress) progress(round_int(100 * done), 100);
   };
   report(0);
   std::optional<Environment> environment;
   if (options.method != Method::kHull) environment.emplace(panorama);
-  Scene scene(photos);
   scene.device = resolve(options.device);
   Result result;
   result.pose_correction_deg = refine_poses(scene) * 180 / kPi;
@@ -88,8 +94,9 @@ Result reconstruct(std::span<const Photo> photos, const Image<Vec3>& panorama, c
     mesh = remesh(mesh, edge, 2);
     calibrate(scene, *environment, Mirror(mesh));
     watcher(mesh, 0);
-    mesh = options.method == Method::kPaper ? refine_by_normals(scene, *environment, std::move(mesh), edge, watcher)
-                                            : refine_by_photos(scene, *environment, std::move(mesh), edge, watcher);
+    mesh = options.method == Method::kDefault
+               ? refine_by_photos(scene, *environment, std::move(mesh), edge, watcher)
+               : refine_by_normals(scene, *environment, std::move(mesh), edge, watcher, options.method);
   } else {
     smooth(mesh);
   }

@@ -2,11 +2,17 @@
 #include <numeric>
 #include <vrecon/train/example.hpp>
 
+#include "train/curvature.hpp"
+
 namespace vrecon {
 namespace {
 
-constexpr std::int64_t kPairs = 6000;
-constexpr int kVolumePoints = 5000;
+/// How many points an example holds at most, after each kind has been added.
+struct Quota {
+  std::int64_t curved, near, all;
+};
+constexpr Quota kForDistances{0, 12000, 17000}, kForOccupancy{2500, 3750, 5000};
+constexpr int kVolumeDraws = 5000;
 constexpr std::int64_t kMostCells = 15000;  // Two thirds of a person.
 
 /// The space between two parallel planes.
@@ -72,40 +78,50 @@ Pose random_placement(bool upright, Random& random) {
   return placed_from_world;
 }
 
+/// The views of some of a sample's cameras, in the placed and scaled world.
+std::vector<DepthMap> record(const Sample& sample, const Pose& placed_from_world, float scale, bool for_validation,
+                             Random& random) {
+  const std::vector<int> cameras = choose_cameras(int(sample.rig.cameras.size()), for_validation, random);
+  Rig rig = sample.rig;
+  for (Camera& camera : rig.cameras) {
+    camera.depth_unit_m *= scale;
+    camera.world_from_depth.translation() *= scale;
+    camera.world_from_depth = placed_from_world * camera.world_from_depth;
+  }
+  const auto prepare = [&](const FrameSet& frame, std::vector<DepthMap>& maps) {
+    FrameSet chosen{0, std::vector<View>(frame.views.size())};
+    for (const int c : cameras) chosen.views[c] = {frame.views[c].depth, frame.views[c].mask};
+    prepare_views(chosen, rig, maps);
+  };
+  std::array<TrackableFrame, 3> frames;  // The sample's own, then its neighbours.
+  prepare(sample.frame, frames[0].maps);
+  if (sample.neighbours.empty()) return std::move(frames[0].maps);
+
+  for (int n = 0; n < 2; ++n) prepare(sample.neighbours.at(n), frames[n + 1].maps);
+  for (TrackableFrame& frame : frames) frame.build_surfaces();
+  const std::array<const TrackableFrame*, 1> before = {&frames[1]}, after = {&frames[2]};
+  const bool last_of_take = !for_validation && random.chance(0.1f);
+  std::vector<DepthMap> fused;
+  fuse_window(frames[0], before, std::span(after).first(last_of_take ? 0 : 1), fused);
+  return fused;
+}
+
 }  // namespace
 
-void Example::draw(const Sample& sample, bool for_validation, Random& random) {
+void Example::observe(const Lesson& lesson) {
+  if (lesson.alter) std::ranges::for_each(maps, lesson.alter);
+  observation = Observation(maps);
+}
+
+void Example::draw(const Sample& sample, bool for_validation, Random& random, const Lesson& lesson) {
   const Pose placed_from_world = random_placement(for_validation, random);
   const float scale = for_validation ? 1 : random.uniform(0.9f, 1.1f);
-  const std::vector<int> cameras = choose_cameras(int(sample.rig.cameras.size()), for_validation, random);
-  const auto prepare = [&](const FrameSet& frame, std::vector<DepthMap>& maps) {
-    maps.resize(cameras.size());
-    std::size_t count = 0;
-    for (const int c : cameras) {
-      Camera camera = sample.rig.cameras[c];
-      camera.depth_unit_m *= scale;
-      camera.world_from_depth.translation() *= scale;
-      camera.world_from_depth = placed_from_world * camera.world_from_depth;
-      maps[count].camera = c;
-      if (prepare_depth(frame.views[c], camera, maps[count]) == Emptied::kNo) ++count;
-    }
-    maps.resize(count);
-  };
-  prepare(sample.frame, frames_[0].maps);
-  if (sample.neighbours.empty()) {
-    observation = Observation(frames_[0].maps);
-  } else {
-    for (int n = 0; n < 2; ++n) prepare(sample.neighbours.at(n), frames_[n + 1].maps);
-    for (TrackableFrame& frame : frames_) frame.build_surfaces();
-    const std::array<const TrackableFrame*, 1> before = {&frames_[1]}, after = {&frames_[2]};
-    const bool last_of_take = !for_validation && random.chance(0.1f);
-    fuse_window(frames_[0], before, std::span(after).first(last_of_take ? 0 : 1), fused_);
-    observation = Observation(fused_);
-  }
+  maps = record(sample, placed_from_world, scale, for_validation, random);
+  observe(lesson);
 
   points_m.clear();
   distances_m.clear();
-  const Slab slab = for_validation ? Slab{} : cut_down(observation, random);
+  const Slab slab = for_validation || lesson.occupancy ? Slab{} : cut_down(observation, random);
   const CellLookup cells = observation.cells().lookup();
   const auto place = [&](const Vec3& point_m) { return Vec3(placed_from_world * (scale * point_m)); };
   const auto usable = [&](const Vec3& point_m) {
@@ -117,19 +133,24 @@ void Example::draw(const Sample& sample, bool for_validation, Random& random) {
                               ? clamp(scale * distance_m, -kDistanceLimitM, kDistanceLimitM)
                               : std::copysign(kDistanceLimitM, distance_m));
   };
-  const std::int64_t stored = std::ssize(sample.points_m) / 2, start = random.below(stored);
-  for (std::int64_t i = 0; i < stored && std::ssize(points_m) < 2 * kPairs; ++i) {
-    // Pairs are stored in the order of the faces; a large prime step spreads those taken over the whole scene.
-    const std::int64_t first = 2 * ((start + i * 1000003) % stored);
-    if (!usable(sample.points_m[first]) || !usable(sample.points_m[first + 1])) continue;
-    for (const std::int64_t p : {first, first + 1}) add(sample.points_m[p], sample.distances_m[p]);
-  }
+  const auto add_pairs = [&](std::int64_t up_to, const std::vector<bool>& allowed) {
+    const std::int64_t stored = std::ssize(sample.points_m) / 2, start = random.below(stored);
+    for (std::int64_t i = 0; i < stored && std::ssize(points_m) < up_to; ++i) {
+      // Pairs are stored in the order of the faces; a large prime step spreads those taken over the whole scene.
+      const std::int64_t first = 2 * ((start + i * 1000003) % stored);
+      if (!allowed[first] || !usable(sample.points_m[first]) || !usable(sample.points_m[first + 1])) continue;
+      for (const std::int64_t p : {first, first + 1}) add(sample.points_m[p], sample.distances_m[p]);
+    }
+  };
+  const Quota quota = lesson.occupancy ? kForOccupancy : kForDistances;
+  if (quota.curved > 0) add_pairs(quota.curved, near_high_curvature(sample.surface, sample.points_m));
+  add_pairs(quota.near, std::vector<bool>(sample.points_m.size(), true));
   pairs = std::ssize(points_m) / 2;
   if (pairs == 0) return;
 
   const DistanceLattice& lattice = sample.lattice;
   const Pose world_from_placed = placed_from_world.inverse();
-  for (int i = 0; i < kVolumePoints; ++i) {
+  for (int i = 0; i < kVolumeDraws && std::ssize(points_m) < quota.all; ++i) {
     const Vec3 center_m = world_from_placed *
                           cell_center_m(observation.cells().cells()[random.below(observation.cells().size())]) / scale;
     const Vec3i node = floor_int(Vec3(((center_m - lattice.origin_m) / lattice.spacing_m).array() + 0.5f));

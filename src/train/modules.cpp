@@ -7,9 +7,15 @@
 namespace vrecon {
 
 GeoNetModule::GeoNetModule(std::uint32_t seed, Device device)
-    : Module(GeoNetShape::kFormat, seed, device), net_(*this) {
+    : Learner(GeoNetShape::kFormat, seed, device), net_(*this) {
   const at::NoGradGuard no_gradients;
   net_.readout.view({-1, 2}).fill_(0.1).select(1, 1).neg_();
+}
+
+Learner::Query GeoNetModule::look(const Example& example, const FrameSet& /*frame*/) const {
+  return [this, &example, features = describe_cells(example.observation)](const Buffer<Vec3>& points_m) {
+    return distances_m(example.observation, features, points_m);
+  };
 }
 
 at::Tensor GeoNetModule::pooled(const std::array<Layer, 2>& layers, const Observation& observation,

@@ -1,13 +1,16 @@
 #pragma once
 
-#include "train/torch_layers.hpp"
+#include "train/learner.hpp"
 
 /// The networks in libtorch's terms, for training. The tests hold them equal to GeoNet and ColorNet.
 namespace vrecon {
 
-class GeoNetModule : public Module {
+class GeoNetModule : public Learner {
  public:
   explicit GeoNetModule(std::uint32_t seed = 0, Device device = Device::kCpu);
+
+  Lesson lesson() const override { return {}; }
+  Query look(const Example& example, const FrameSet& frame) const override;
 
   /// The U-Net: one row of features for each of the observation's cells, of which there must be at least one.
   at::Tensor describe_cells(const Observation& observation) const;

@@ -14,8 +14,10 @@ constexpr double kMomentum = 0.93, kVectorMomentum = 0.9, kVectorMemory = 0.99;
 constexpr double kVectorRate = 0.3;  // Times the matrices' rate.
 constexpr double kDecay = 0.03;
 
+bool suits_own_kernels(const at::Tensor& matrix) { return matrix.is_cpu() && matrix.size(1) % kChannelStep == 0; }
+
 at::Tensor multiply(const at::Tensor& left, const at::Tensor& right) {
-  if (!left.is_cpu()) return left.mm(right);
+  if (!suits_own_kernels(right)) return left.mm(right);
   at::Tensor product = at::empty({left.size(0), right.size(1)});
   apply(Linear{.input = left.data_ptr<float>(),
                .inputs = int(left.size(1)),
@@ -32,7 +34,7 @@ at::Tensor orthogonalise(const at::Tensor& tall) {
   const at::Tensor scaled = tall.div(tall.norm().add(1e-20));
   const int columns = int(tall.size(1));
   at::Tensor gram = at::zeros({columns, columns}, tall.options()), factor = gram.clone().fill_diagonal_(1);
-  if (tall.is_cpu()) {
+  if (suits_own_kernels(tall)) {
     add_weight_gradient({.input = scaled.data_ptr<float>(), .inputs = columns, .outputs = columns},
                         scaled.data_ptr<float>(), tall.size(0), gram.data_ptr<float>());
   } else {
@@ -61,7 +63,7 @@ void Optimizer::step(const std::vector<at::Tensor>& gradients, float rate, int n
   parallel_for(std::ssize(gradients), [&](std::int64_t i) {
     const at::NoGradGuard no_gradients;
     const auto& [name, tensor] = *std::next(parameters_.begin(), i);
-    const at::Tensor &gradient = gradients[i], &mean = state_.at(name + ".mean");
+    const at::Tensor gradient = gradients[i].contiguous(), &mean = state_.at(name + ".mean");
     if (tensor.dim() == 1) {
       const at::Tensor& power = state_.at(name + ".power").lerp_(gradient.square(), 1 - kVectorMemory);
       const at::Tensor size = power.div(1 - std::pow(kVectorMemory, number)).sqrt_().add_(1e-10);

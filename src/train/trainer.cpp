@@ -1,5 +1,7 @@
+#include <ATen/Parallel.h>
 #include <ATen/TensorOperators.h>
 #include <ATen/core/grad_mode.h>
+#include <ATen/ops/binary_cross_entropy_with_logits.h>
 #include <ATen/ops/where.h>
 #include <torch/csrc/autograd/autograd.h>
 
@@ -11,6 +13,7 @@
 
 #include "train/modules.hpp"
 #include "train/optimizer.hpp"
+#include "train/paper_module.hpp"
 
 namespace vrecon {
 namespace {
@@ -19,24 +22,38 @@ constexpr const char* kCheckpointFile = "checkpoint.safetensors";
 constexpr const char* kCheckpointFormat = "vrecon-geonet-checkpoint-1";
 constexpr float kExtraClipShare = 0.35f;  // Clips are slow to bake and so few, but they are what GeoNet usually meets.
 
+/// As parallel_for. libtorch's convolutions would plan for all threads, and then wait for ever for the others.
+template <class Work>
+void each_scene(std::int64_t count, const Work& work) {
+  parallel_for(count, [&](std::int64_t i) {
+    at::get_num_threads();  // A thread's first call sets its own count.
+    const ThreadCount own(omp_in_parallel() != 0 ? 1 : thread_count());
+    work(i);
+  });
+}
+
 struct Answers {
   Buffer<Vec3> points_m;  ///< The backward pass reads them.
   at::Tensor predicted_mm, true_mm;
 };
 
-/// A prediction beyond the limit is right where the truth is at the limit too.
-Answers predict(const GeoNetModule& network, Example& example) {
+/// A distance beyond the limit is right where the truth is at the limit too.
+Answers predict(const Learner& network, Example& example, const Sample& sample) {
   if (network.device() == Device::kCuda) example.observation = example.observation.to(Device::kCuda);
   Buffer<Vec3> points_m(network.device(), example.points_m);
-  const at::Tensor cells = network.describe_cells(example.observation);
-  const at::Tensor predicted = network.distances_m(example.observation, cells, points_m);
+  const at::Tensor predicted = network.look(example, sample.frame)(points_m);
   const at::Tensor truth = to_tensor(example.distances_m, network.device());
   const at::Tensor beyond = (truth.abs() >= kDistanceLimitM).logical_and(predicted.detach() * truth > truth * truth);
   return {std::move(points_m), 1000 * at::where(beyond, truth, predicted), 1000 * truth};
 }
 
+at::Tensor occupancy_loss(const Answers& answers) {
+  return at::binary_cross_entropy_with_logits(answers.predicted_mm / (-1000 * PaperShape::kLogitM),
+                                              (answers.true_mm < 0).to(at::kFloat));
+}
+
 /// L1 on the distance, weighing most near the surface, and on its change within each pair, which makes normals right.
-at::Tensor loss_of(const Answers& answers, std::int64_t pairs) {
+at::Tensor distance_loss(const Answers& answers, std::int64_t pairs) {
   const auto squash = [](const at::Tensor& mm, double knee_mm) {
     return mm.sign() * knee_mm * (mm.abs() / knee_mm).log1p();
   };
@@ -50,52 +67,55 @@ at::Tensor loss_of(const Answers& answers, std::int64_t pairs) {
          0.5 * volume.abs().sum() / std::max<std::int64_t>(1, volume.size(0));
 }
 
-std::vector<Path> sample_files(const Path& folder) {
-  std::vector<Path> files = list_files(folder, {".safetensors"});
-  if (files.empty()) throw Error("{} has no samples; expected what vrecon-simulate --samples writes", folder.string());
+std::vector<Path> sample_files(const Path& folder, const Lesson& lesson) {
+  std::vector<Path> files = lesson.occupancy ? list_samples(folder, true) : list_files(folder, {".safetensors"});
+  if (files.empty()) {
+    throw Error("{} has no {}; expected what vrecon-simulate --samples{} writes", folder.string(),
+                lesson.occupancy ? "clips" : "samples", lesson.occupancy ? " N --clips" : "");
+  }
   return files;
 }
 
-Validation examine(const GeoNetModule& network, const std::vector<Path>& files) {
+Validation examine(const Learner& network, const std::vector<Path>& files) {
   std::vector<Eigen::Vector3d> figures(files.size(), Eigen::Vector3d::Zero());
-  parallel_for(std::ssize(files), [&](std::int64_t i) {
+  each_scene(std::ssize(files), [&](std::int64_t i) {
     const at::NoGradGuard no_gradients;
     Random random(0, std::uint32_t(i));
     Example example;
-    example.draw(read_sample(files[i]), true, random);
+    const Sample sample = read_sample(files[i]);
+    example.draw(sample, true, random, network.lesson());
     if (example.pairs == 0) return;
-    const auto [points_m, predicted, truth] = predict(network, example);
+    const auto [points_m, predicted, truth] = predict(network, example, sample);
     figures[i] = {(predicted - truth).slice(0, 0, 2 * example.pairs).abs().mean().item<double>(),
                   (predicted * truth < 0).slice(0, 2 * example.pairs).to(at::kFloat).mean().item<double>(), 1};
   });
   const auto sum = std::accumulate(figures.begin(), figures.end(), Eigen::Vector3d(0, 0, 0));
-  return {sum[0] / sum[2], 100 * sum[1] / sum[2]};
+  return {network.lesson().occupancy ? 0 : sum[0] / sum[2], 100 * sum[1] / sum[2]};
 }
 
 class Training {
  public:
-  Training(const Path& samples, const TrainOptions& options)
+  Training(const Learner& network, const Path& samples, const TrainOptions& options)
       : options_(options),
-        files_(sample_files(samples / "train")),
+        files_(sample_files(samples / "train", network.lesson())),
         clips_(list_samples(samples / "train", true)),
-        network_(options.seed, options.device),
+        network_(network),
         optimizer_(network_.parameters()),
-        tensors_(network_.tensors()),
-        examples_(options.batch) {
+        tensors_(network_.tensors()) {
     if (options.start_from) network_.load(TensorFile::read(*options.start_from / kGeoNetFile));
   }
 
-  const GeoNetModule& network() const { return network_; }
-
   /// Returns the loss.
   double step(int number) {
-    std::vector<std::vector<at::Tensor>> gradients(examples_.size());
-    std::vector<double> losses(examples_.size());
-    parallel_for(options_.batch, [&](std::int64_t i) {
+    std::vector<std::vector<at::Tensor>> gradients(options_.batch);
+    std::vector<double> losses(options_.batch);
+    each_scene(options_.batch, [&](std::int64_t i) {
       Random random(options_.seed, std::uint32_t(std::int64_t{number} * options_.batch + i));
-      draw(examples_[i], random);
-      const Answers answers = predict(network_, examples_[i]);
-      const at::Tensor loss = loss_of(answers, examples_[i].pairs);
+      Example example;
+      const Sample sample = draw(example, random);
+      const Answers answers = predict(network_, example, sample);
+      const at::Tensor loss =
+          network_.lesson().occupancy ? occupancy_loss(answers) : distance_loss(answers, example.pairs);
       gradients[i] = torch::autograd::grad({loss}, tensors_);
       losses[i] = loss.item<double>();
       // A scene with one camera has ten times the usual error; it must not have ten times the say.
@@ -142,25 +162,26 @@ class Training {
 
  private:
   std::string settings() const {
-    return fmt::format("{} steps, batch {}, learning rate {}, seed {}", options_.steps, options_.batch,
-                       options_.learning_rate, options_.seed);
+    return fmt::format("{} steps, batch {}, learning rate {}, seed {}{}", options_.steps, options_.batch,
+                       options_.learning_rate, options_.seed,
+                       network_.lesson().occupancy ? ", the paper's network" : "");
   }
 
-  void draw(Example& example, Random& random) const {
+  Sample draw(Example& example, Random& random) const {
     for (int attempt = 0; attempt < 100; ++attempt) {
       const bool clip = !clips_.empty() && random.chance(kExtraClipShare);
-      example.draw(read_sample(random.pick(clip ? clips_ : files_)), false, random);
-      if (example.pairs > 0) return;
+      Sample sample = read_sample(random.pick(clip ? clips_ : files_));
+      example.draw(sample, false, random, network_.lesson());
+      if (example.pairs > 0) return sample;
     }
     throw Error("the cameras see nothing in 100 samples in a row from {}", files_[0].parent_path().string());
   }
 
   TrainOptions options_;
   std::vector<Path> files_, clips_;
-  GeoNetModule network_;
+  const Learner& network_;
   Optimizer optimizer_;
   std::vector<at::Tensor> tensors_;
-  std::vector<Example> examples_;
 };
 
 }  // namespace
@@ -173,9 +194,16 @@ void validate(const TrainOptions& options) {
 
 Validation train_geonet(const Path& samples, const Path& out, const TrainOptions& options,
                         const std::function<void(const Checkpoint&)>& on_checkpoint, const Progress& progress) {
+  if (options.design == GeoNetDesign::kPaper)
+    return train(PaperModule(options.seed, options.device), samples, out, options, on_checkpoint, progress);
+  return train(GeoNetModule(options.seed, options.device), samples, out, options, on_checkpoint, progress);
+}
+
+Validation train(const Learner& network, const Path& samples, const Path& out, const TrainOptions& options,
+                 const std::function<void(const Checkpoint&)>& on_checkpoint, const Progress& progress) {
   validate(options);
-  Training training(samples, options);
-  const std::vector<Path> unseen = sample_files(samples / "validation");
+  Training training(network, samples, options);
+  const std::vector<Path> unseen = sample_files(samples / "validation", network.lesson());
   int saved = training.resume(out);
   std::optional<Validation> validation;
   double loss = 0;
@@ -184,11 +212,11 @@ Validation train_geonet(const Path& samples, const Path& out, const TrainOptions
     if (progress) progress(step, options.steps);
     if (step % options.checkpoint_steps != 0 && step != options.steps) continue;
     training.save(out, step);
-    validation = examine(training.network(), unseen);
+    validation = examine(network, unseen);
     const int taken = step - std::exchange(saved, step);
     if (on_checkpoint) on_checkpoint({step, std::exchange(loss, 0) / taken, *validation});
   }
-  return validation ? *validation : examine(training.network(), unseen);
+  return validation ? *validation : examine(network, unseen);
 }
 
 }  // namespace vrecon

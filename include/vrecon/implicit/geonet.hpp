@@ -7,6 +7,8 @@
 
 namespace vrecon {
 
+class ShapeNetwork;
+
 /// The trained network that turns an Observation into a solid. Link vrecon::implicit.
 ///
 ///     const Observation observation(maps);
@@ -15,15 +17,15 @@ namespace vrecon {
 ///     const Mesh mesh = marching_cubes(grid);
 class GeoNet {
  public:
+  /// The weights say which design it has: the small one that comes with vrecon, or the paper's.
   explicit GeoNet(const TensorFile& weights = load_weights(kGeoNetFile), Device device = Device::kCpu);
 
-  /// Runs the U-Net. The result runs the decoder; it refers to `observation`, which must not change meanwhile, and must
-  /// be on the same device. Outside the observation's cells the field is empty without asking.
+  /// Runs the encoder. The result runs the decoder; it refers to `observation`, which must not change meanwhile, and
+  /// must be on the same device. Outside the observation's cells the field is empty without asking.
   Field infer(const Observation& observation) const;
 
  private:
-  class Network;
-  std::shared_ptr<const Network> network_;
+  std::shared_ptr<const ShapeNetwork> network_;
 };
 
 }  // namespace vrecon

@@ -23,7 +23,17 @@ struct Probe {
       open{};  ///< A bit for each octahedral cell that the object leaves free.
   int glance_count = 0;
   std::array<Glance, kMaxGlances> glances;
+
+  /// Where on the octahedral map of the surroundings a ray of length 1 from here ends.
+  VRECON_HOST_DEVICE Vec2 place_of(const Vec3& ray) const {
+    return to_octahedral(ray * (1 - ray.dot(parallax)) + parallax);
+  }
 };
+
+/// Of a cell from Environment::pack.
+VRECON_HOST_DEVICE inline Vec3 unpack_tone(std::uint32_t packed) {
+  return Vec3(float(packed & 255U), float(packed >> 8U & 255U), float(packed >> 16U & 255U)) / 255;
+}
 
 /// The cost of each candidate normal of each probe, at each depth: the sum over the views of log(floor + d^2), where d
 /// is the difference between the photo's tone and that of the surroundings, reflected about the normal. With a floor of
@@ -71,13 +81,11 @@ struct ScoreNormals {
     for (int g = 0; g < probe.glance_count; ++g) {
       const Probe::Glance& glance = probe.glances[g];
       const float cosine = -glance.ray.dot(normal);
-      const Vec3 ray = glance.ray + 2 * cosine * normal;
-      const Vec2 place = to_octahedral(ray * (1 - ray.dot(probe.parallax)) + probe.parallax);
+      const Vec2 place = probe.place_of(glance.ray + 2 * cosine * normal);
       const auto cell = unsigned(octahedral_cell(place, kSkySide));
       const bool speaks = cosine > 0 && (probe.open[cell / 32] >> cell % 32 & 1U) != 0;
       const std::uint32_t packed = surroundings.data[octahedral_cell(place, surroundings.width)];
-      const Vec3 tone = (Vec3(float(packed & 255U), float(packed >> 8U & 255U), float(packed >> 16U & 255U)) / 255)
-                            .cwiseMin(glance.ceiling);
+      const Vec3 tone = unpack_tone(packed).cwiseMin(glance.ceiling);
       const float least = floor + variance_weight * square(float(packed >> 24U) / 255);
       for (int k = 0; k < depths; ++k) {
         cost[k * count] += logf(speaks ? least + (glance.tones[first_depth + k] - tone).squaredNorm() : silence);

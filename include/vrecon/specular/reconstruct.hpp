@@ -19,10 +19,19 @@ enum class Method : std::uint8_t {
   kDefault,
   kPaper,  ///< Godard et al., as far as their supplement describes it.
   kHull,   ///< The visual hull alone. It needs no panorama.
+
+  /// The supplement's three variants after Oxholm and Nishino, for comparison. They fail on hollows.
+  kOxholm1,
+  kOxholm2,
+  kOxholm3,
 };
 
-inline constexpr Names<Method, 3> kMethodNames = {
-    {{"default", Method::kDefault}, {"paper", Method::kPaper}, {"hull", Method::kHull}}};
+inline constexpr Names<Method, 6> kMethodNames = {{{"default", Method::kDefault},
+                                                   {"paper", Method::kPaper},
+                                                   {"hull", Method::kHull},
+                                                   {"oxholm1", Method::kOxholm1},
+                                                   {"oxholm2", Method::kOxholm2},
+                                                   {"oxholm3", Method::kOxholm3}}};
 
 struct Options {
   Method method = Method::kDefault;
@@ -63,6 +72,7 @@ struct Result {
 };
 
 /// Throws an Error, and returns no mesh, if masks and poses disagree or the reflections do not match the panorama.
+/// The variants after Oxholm and Nishino skip that last check, since they are meant to show how they fail.
 Result reconstruct(std::span<const Photo> photos, const Image<Vec3>& panorama, const Options& options = {},
                    const Progress& progress = {});
 

@@ -36,8 +36,9 @@ struct Scene {
   float radius = 0;     ///< The object lies within this of the origin.
   float margin_px = 0;  ///< By how much the masks are too large.
   Placement placement;
-  Vec3 tint = Vec3::Ones();      ///< The share of the light that one reflection passes on.
-  Device device = Device::kCpu;  ///< Where candidate normals are scored.
+  Vec3 tint = Vec3::Ones();       ///< The share of the light that one reflection passes on.
+  Device device = Device::kCpu;   ///< Where candidate normals are scored.
+  bool inter_reflections = true;  ///< Without them, every reflection is taken to reach the surroundings.
 
   /// The photos must outlive the scene. Throws if there are too few or too many, or they do not surround one object.
   explicit Scene(std::span<const Photo> photos);

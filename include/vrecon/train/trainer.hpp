@@ -8,6 +8,11 @@
 
 namespace vrecon {
 
+enum class GeoNetDesign : std::uint8_t {
+  kSmall,  ///< That of the weights which come with vrecon.
+  kPaper,  ///< Function4D's, with an HRNet. It learns from clips alone, and wants a GPU.
+};
+
 struct TrainOptions {
   int steps = 8000;
   int batch = 2;  ///< Scenes in one of GeoNet's steps. Each is worked on by one core.
@@ -16,6 +21,7 @@ struct TrainOptions {
   int checkpoint_steps = 1000;
   std::optional<Path> start_from;  ///< A folder of weights to go on from, instead of random ones.
   Device device = Device::kAuto;   ///< Of the networks. Examples are prepared on the CPU.
+  GeoNetDesign design = GeoNetDesign::kSmall;
 
   /// It rises over the first 50 steps, then falls to 0. Steps count from 1.
   float rate_at(int step) const {
@@ -28,7 +34,8 @@ void validate(const TrainOptions& options);
 
 /// How well a network does on figures that it was not trained on, seen by three cameras.
 struct Validation {
-  double surface_error_mm = 0;    ///< The mean error of the distance, at points near the surface.
+  /// The mean error of the distance, at points near the surface. It is 0 for the paper's design, which gives none.
+  double surface_error_mm = 0;
   double wrong_side_percent = 0;  ///< Of the points in the space that the cameras leave open.
 };
 
