@@ -90,12 +90,13 @@ float measure_margin(const Scene& scene) {
       if (const std::optional<float> margin = first_step(view, place)) margins.push_back(*margin);
     }
   }
-  // A rim that mirrors the background hides the true step, so errors go one way, and the median would be too high.
-  return quantile(margins, 0.35f);
+  // A rim that mirrors the background hides the true step, so errors go one way. And where looseness varies, the
+  // tightest masks are those that bound the object. So the median would be far too high.
+  return quantile(margins, 0.15f);
 }
 
-std::vector<Anchor> contour_anchors(const Scene& scene, const Mesh& mesh, std::span<const Vec3> directions,
-                                    float edge) {
+std::vector<Anchor> contour_anchors(const Scene& scene, const Mesh& mesh, std::span<const Vec3> directions, float edge,
+                                    float most_noise) {
   std::vector<std::vector<Touch>> touches(scene.views.size());
   parallel_for(std::ssize(touches), [&](std::int64_t i) {
     touches[i] = touches_of(scene.views[i], scene.margin_px, mesh, directions, edge);
@@ -111,7 +112,8 @@ std::vector<Anchor> contour_anchors(const Scene& scene, const Mesh& mesh, std::s
     const float miss = anchor.target / noise;
     if (!outermost && miss > -2) continue;
     // A mask may be loose anywhere, so a contour that falls well short of it is let go; one that sticks out is not.
-    anchor.weight = edge / square(noise) / (miss > 0 ? 1 + square(miss / 2) : std::sqrt(1 + square(miss / 2)));
+    anchor.weight = edge / square(std::min(noise, most_noise)) /
+                    (miss > 0 ? 1 + square(miss / 2) : std::sqrt(1 + square(miss / 2)));
     anchors.push_back(anchor);
   }
   return anchors;

@@ -133,8 +133,10 @@ float refine_poses(Scene& scene) {
     }
     points = find_points(scene, outlines);
   }
-  // Pixels and the rounding of a mask's corners alone leave gaps that a few tenths of a pixel would close.
-  const bool explained = typical_gap(points) < std::min(0.65f * before, before - 0.25f);
+  // Pixels and the rounding of a mask's corners alone leave gaps that a few tenths of a pixel would close. Outlines
+  // that wander leave wide ones, of which wrong poses can close a good part.
+  const float after = typical_gap(points);
+  const bool explained = after < std::min((after < 0.75f ? 0.65f : 0.35f) * before, before - 0.25f);
   float turns = 0;
   for (int i = 0; i < count; ++i) {
     if (!explained) scene.views[i].viewpoint = given[i];

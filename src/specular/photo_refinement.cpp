@@ -15,6 +15,9 @@ constexpr float kSharpening = 0.72f;  // Of the blur in tilt, from one step to t
 constexpr Stiffness kSearchStiffness{100, 0.3f, 0.002f}, kCoarseStiffness{300, 0.2f, 0.01f},
     kFineStiffness{100, 0.2f, 0.01f, 1};
 
+/// Until then even noisy outlines are held firmly, or parts that few reflections confirm would drift for good.
+constexpr float kCoarseOutlineNoise = 0.25f, kFineOutlineNoise = 0.8f;
+
 class Refiner {
  public:
   Refiner(Scene& scene, const Environment& environment, Mesh& mesh, float edge, const Watcher& watcher)
@@ -71,7 +74,8 @@ class Refiner {
     scene_.develop(0.7f);
     SurfaceFit fit(mesh_);
     const std::vector<Wish> wishes = search_depths(scene_, environment_, Mirror(mesh_), fit.directions(), reach);
-    fit_wishes(fit, mesh_, wishes, contour_anchors(scene_, mesh_, fit.directions(), edge_), kSearchStiffness);
+    fit_wishes(fit, mesh_, wishes, contour_anchors(scene_, mesh_, fit.directions(), edge_, kCoarseOutlineNoise),
+               kSearchStiffness);
     fit.apply(2 * edge_);
   }
 
@@ -83,11 +87,12 @@ class Refiner {
     const Mirror mirror(mesh_);
     if (visibility.empty()) visibility = find_visibility(scene_, mirror);
     Photometry photometry = compare_reflections(scene_, environment_, mirror, visibility, blur);
-    fit.solve(photometry.evidence, contour_anchors(scene_, mesh_, fit.directions(), edge_), stiffness);
+    const bool coarse = blur.photo_px > 0;
+    const float noise = coarse ? kCoarseOutlineNoise : kFineOutlineNoise;
+    fit.solve(photometry.evidence, contour_anchors(scene_, mesh_, fit.directions(), edge_, noise), stiffness);
     scene_.margin_px += fit.margin_change();
     fit.apply(edge_ / 2);
     // Blurred reflections are a worse guide to the placement than sharp backgrounds.
-    const bool coarse = blur.photo_px > 0;
     refine_gains(scene_, photometry, coarse);
     if (!coarse || !backgrounds_match(scene_)) refine_placement(scene_, photometry);
     return photometry;

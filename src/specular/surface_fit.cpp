@@ -108,8 +108,10 @@ void SurfaceFit::solve(std::span<const Evidence> evidence, std::span<const Ancho
   Eigen::VectorXf pull = Eigen::VectorXf::Zero(matrix_.rows());
   for (std::size_t f = 0; f < evidence.size(); ++f) {
     const Vec3i& face = mesh_->faces[f];
+    const float area = mesh_->area_vector(face).norm();
+    if (area == 0) continue;  // It has no normal, and its NaNs would spread to every vertex.
     const Eigen::Matrix3f change = change_by_moves(face);
-    const float damping = stiffness.damping * mesh_->area_vector(face).norm() / 3 + 1e-9f;
+    const float damping = stiffness.damping * area / 3 + 1e-9f;
     add_block<3>(matrix_, face,
                  change.transpose() * evidence[f].hessian * change + damping * Eigen::Matrix3f::Identity());
     pull(face) += change.transpose() * evidence[f].pull;

@@ -1,6 +1,7 @@
 #include <vrecon/specular/mesh_care.hpp>
 #include <vrecon/specular/mirror.hpp>
 #include <vrecon/specular/remeshing.hpp>
+#include <vrecon/specular/surface_fit.hpp>
 #include <vrecon/specular/wishes.hpp>
 #include <vrecon/surface/solid.hpp>
 
@@ -81,6 +82,16 @@ TEST_CASE("A path's slopes are its derivatives, through two reflections") {
     return path;
   };
   CHECK(((follow(0.1f).direction - follow(-0.1f).direction) / 0.2f).isApprox(follow(0).direction_slope.col(0), 0.2f));
+}
+
+TEST_CASE("A face without area does not spoil the fit of the others") {
+  Mesh mesh = mesh_of({ball(Vec3::Zero(), 0.05f)}, 0.01f);
+  for (Vec3& vertex : mesh.vertices) vertex *= 300;
+  mesh.vertices[mesh.faces[0][0]] = mesh.vertices[mesh.faces[0][1]];
+  specular::SurfaceFit fit(mesh);
+  const std::vector<specular::Evidence> outward(mesh.faces.size(), {Vec3::UnitX().asDiagonal(), Vec3::UnitX()});
+  fit.solve(outward, {}, {.bending = 10, .damping = 0.01f});
+  CHECK(std::abs(fit.move(int(mesh.vertices.size()) - 1) - 1) < 0.3f);
 }
 
 }  // namespace vrecon::test

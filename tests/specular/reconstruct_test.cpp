@@ -73,6 +73,21 @@ TEST_CASE("Dents that no silhouette shows are recovered, in a closed mesh that d
   }
 }
 
+TEST_CASE("The variants after Oxholm and Nishino carve into a dent, and end in a closed mesh") {
+  const Shoot shoot;
+  std::vector<float> floors_m;
+  const auto watch = [&](const Mesh& mesh) {
+    const auto hit = RayScene(mesh).cast({0.2f, 0, 0}, -Vec3::UnitX());
+    floors_m.push_back(hit ? 0.2f - hit->distance : 1);
+  };
+  const Method method = GENERATE(Method::kOxholm1, Method::kOxholm2, Method::kOxholm3);
+  const Mesh mesh = reconstruct(shoot.photos, shoot.panorama, {method, watch}).mesh;
+  REQUIRE(floors_m.size() == 6);
+  CHECK(floors_m[2] < floors_m[0] - 0.001f);
+  CHECK(count_open_edges(mesh) == 0);
+  CHECK(find_self_intersections(mesh).empty());
+}
+
 TEST_CASE("The result does not depend on the world's scale or origin") {
   Shoot shoot;
   const Mesh expected = shoot.run().mesh;
@@ -104,6 +119,22 @@ TEST_CASE("The panorama's turn and distance, the tint and the masks' margin are 
   CHECK((lighting.tint - options.tint).norm() < 0.04f);
   CHECK(std::abs(result.mask_margin_px - 2) < 0.4f);
   CHECK(shoot.score(result.mesh).chamfer_mm < 0.4);
+}
+
+TEST_CASE("Masks that have grown unevenly neither shrink the object nor move the cameras") {
+  Shoot shoot;
+  Random random(1);
+  for (Photo& photo : shoot.photos) {
+    const Image<float> given = photo.coverage;
+    for (int i = 0; i < std::ssize(given.pixels); ++i) {
+      const int x = i % given.width + round_int(random.normal(1.5f)),
+                y = i / given.width + round_int(random.normal(1.5f));
+      if (given.pixels[i] > 0.5f && given.contains(x, y)) photo.coverage(x, y) = 1;
+    }
+  }
+  const Result result = shoot.run();
+  CHECK(result.pose_correction_deg == 0);
+  CHECK(shoot.score(result.mesh).chamfer_mm < 0.25);
 }
 
 TEST_CASE("Reflections alone place the panorama when the backgrounds show something else") {

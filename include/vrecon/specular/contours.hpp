@@ -11,6 +11,8 @@ float measure_margin(const Scene& scene);
 
 /// What the masks ask of a mesh whose edges are about `edge` long and whose vertices move along `directions`: that its
 /// contours reach each outline, and that nothing stick out. Masks that disagree with each other get less weight.
-std::vector<Anchor> contour_anchors(const Scene& scene, const Mesh& mesh, std::span<const Vec3> directions, float edge);
+/// However much the outlines wander, they weigh at least as much as if that were `most_noise` pixels.
+std::vector<Anchor> contour_anchors(const Scene& scene, const Mesh& mesh, std::span<const Vec3> directions, float edge,
+                                    float most_noise);
 
 }  // namespace vrecon::specular
