@@ -21,7 +21,8 @@ vrecon_tests(core_tests
           sensor/stage_test.cpp surface/coloring_test.cpp surface/meshing_test.cpp surface/simplify_test.cpp
   LIBRARIES hwy::hwy)
 vrecon_tests(network_tests
-  SOURCES implicit/encoding_test.cpp implicit/networks_test.cpp reconstructor_test.cpp train/training_test.cpp
+  SOURCES implicit/encoding_test.cpp implicit/networks_test.cpp reconstructor_test.cpp train/paper_test.cpp
+          train/training_test.cpp
   LIBRARIES vrecon::train hwy::hwy vrecon_torch)
 
 add_library(device_tests OBJECT device/stages_test.cpp device/training_test.cpp)
@@ -34,8 +35,9 @@ if(NOT VRECON_GPU_TARGETS_ONLY)
     SOURCES io/formats_test.cpp io/fuzz_test.cpp io/import_test.cpp io/photos_test.cpp io/recordings_test.cpp
             support/recordings.cpp synth/simulator_test.cpp
     LIBRARIES vrecon::synth nlohmann_json::nlohmann_json realsense2::realsense2)
-  set(subjects programs/test_bad_input programs/test_export programs/test_fuse programs/test_long_takes
-               programs/test_playback programs/test_rigs programs/test_tools)
+  vrecon_tests(experiment_tests SOURCES experiments/experiments_test.cpp LIBRARIES experiments)
+  set(subjects experiments/test_masks programs/test_bad_input programs/test_export programs/test_fuse
+               programs/test_long_takes programs/test_playback programs/test_rigs programs/test_tools)
   if(VRECON_SPECULAR)
     vrecon_tests(specular_tests
       SOURCES specular/likelihood_test.cpp specular/mesh_care_test.cpp specular/reconstruct_test.cpp

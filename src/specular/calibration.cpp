@@ -254,10 +254,11 @@ void check_agreement(const Scene& scene, const Photometry& photometry, float fit
       "the object's reflections do not match the panorama (agreement {:.2f}; expected at least {:.2f}), {}. --method "
       "hull gives the shape that the masks alone show",
       photometry.agreement, least,
-      backgrounds_match(scene) ? "although the photos' backgrounds do: the object is matte or rough, or it mirrors "
-                                 "things close by that the panorama lacks"
-                               : "nor do the photos' backgrounds: the panorama is of another place or time, or the "
-                                 "object stood on a turntable; it and its surroundings must stay still");
+      backgrounds_match(scene)
+          ? "although the photos' backgrounds do: the object is matte or rough, its masks are far off, or it mirrors "
+            "things close by that the panorama lacks"
+          : "nor do the photos' backgrounds: the panorama is of another place or time, or the "
+            "object stood on a turntable; it and its surroundings must stay still");
 }
 
 }  // namespace vrecon::specular

@@ -133,10 +133,9 @@ float refine_poses(Scene& scene) {
     }
     points = find_points(scene, outlines);
   }
-  // Pixels and the rounding of a mask's corners alone leave gaps that a few tenths of a pixel would close. Outlines
-  // that wander leave wide ones, of which wrong poses can close a good part.
-  const float after = typical_gap(points);
-  const bool explained = after < std::min((after < 0.75f ? 0.65f : 0.35f) * before, before - 0.25f);
+  // Pixels and the rounding of a mask's corners alone leave gaps that a few tenths of a pixel would close. Of those
+  // that wandering outlines leave, wrong poses can close 40%.
+  const bool explained = typical_gap(points) < std::min(0.5f * before, before - 0.25f);
   float turns = 0;
   for (int i = 0; i < count; ++i) {
     if (!explained) scene.views[i].viewpoint = given[i];

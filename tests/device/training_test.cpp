@@ -1,8 +1,12 @@
 #include <ATen/TensorOperators.h>
 #include <torch/csrc/autograd/autograd.h>
 
+#include <vrecon/implicit/geonet.hpp>
+#include <vrecon/surface/sampling.hpp>
+
 #include "train/modules.hpp"
 #include "train/optimizer.hpp"
+#include "train/paper_module.hpp"
 // libtorch has a macro of this name too.
 #undef CHECK
 #include "device/gpu.hpp"
@@ -38,6 +42,21 @@ TEST_CASE("GeoNet's gradients, and a step along them, are as on the CPU") {
   admit_tensors(false);
   for (std::size_t i = 0; i < found.size(); ++i)
     CHECK((found[i].cpu() - expected[i]).norm().item<float>() < 0.01f * expected[i].norm().item<float>());
+}
+
+TEST_CASE("The paper's configuration gives the same field as on the CPU") {
+  const Device device = gpu();
+  const TemporaryFolder folder;
+  PaperModule(2).save(folder.path / kGeoNetFile);
+  const Mesh mesh = mesh_of({ball(Vec3::Zero(), 0.08f)}, 0.015f);
+  const Observation seen(prepare(record(mesh, ring(1), 0.002f), ring(1)));
+  const auto ask_on = [&](Device on) {
+    const Observation observation = seen.to(on);
+    const Field field = GeoNet(load_weights(kGeoNetFile, folder.path), on).infer(observation);
+    return to_tensor(evaluate(field, {on, mesh.vertices}).download(), Device::kCpu);
+  };
+  const at::Tensor expected = ask_on(Device::kCpu);
+  CHECK((ask_on(device) - expected).abs().max().item<float>() < 0.03f * expected.std().item<float>());
 }
 
 }  // namespace vrecon::test

@@ -11,11 +11,11 @@ Shape small_shape(Random& random) {
   return {{random.normal3(0.02f), random.normal3(0.04f), random.uniform(0.04f, 0.07f)}};
 }
 
-Sample make_sample(const Shape& shape, bool clip, Random& random) {
+Sample make_sample(const Shape& shape, bool clip, Random& random, int pairs = 500) {
   const Mesh mesh = mesh_of(shape);
   Sample sample{ring(3), record(mesh, ring(3), 0.001f)};
   const auto label = [&](const Vec3& p) { return clamp(distance_m(shape, p), -kDistanceLimitM, kDistanceLimitM); };
-  for (int i = 0; i < 500; ++i) {
+  for (int i = 0; i < pairs; ++i) {
     const Vec3 first = random.pick(mesh.vertices) + random.normal3(0.004f);
     for (const Vec3& point : {first, Vec3(first + 0.005f * random.direction())}) {
       sample.points_m.push_back(point);
@@ -95,6 +95,40 @@ TEST_CASE("Training learns, and a run that was stopped ends with the same weight
 
   std::filesystem::remove(out / "checkpoint.safetensors");
   CHECK_THROWS_WITH(train_geonet(folder.path, out, options), ContainsSubstring("would overwrite"));
+}
+
+TEST_CASE("A lesson in occupancy has 5,000 points, the first half of them where the surface is curved") {
+  Random random(3);
+  const Shape rod = {{{0, -0.15f, 0}, {0, 0.15f, 0}, 0.03f}};
+  Sample sample = make_sample(rod, true, random, 6000);
+  // In place of the rod, a sheet through it that has a peak at its upper end.
+  sample.surface = {{{0, 0.15f, 0.01f}, {0, -0.15f, 0}, {0.2f, 0.15f, 0}, {0, 0.4f, 0}, {-0.2f, 0.15f, 0}},
+                    {{0, 1, 2}, {0, 2, 3}, {0, 3, 4}, {0, 4, 1}}};
+  Example example;
+  example.draw(sample, true, random, {.occupancy = true});
+  REQUIRE(example.points_m.size() == 5000);
+  const auto span_m = [&](std::size_t first, std::size_t count) {
+    Box box;
+    for (const Vec3& point_m : std::span(example.points_m).subspan(first, count)) box.extend(point_m);
+    return box.sizes().y();
+  };
+  CHECK(span_m(0, 2500) < 0.23f);
+  CHECK(span_m(2500, 1250) > 0.35f);
+}
+
+TEST_CASE("The paper's configuration trains on clips, into weights that GeoNet reads") {
+  const TemporaryFolder folder;
+  write_samples(folder.path);
+  const Path out = folder.path / "paper";
+  const TrainOptions options{.steps = 4, .learning_rate = 0.05f, .checkpoint_steps = 2, .design = GeoNetDesign::kPaper};
+  std::vector<double> losses;
+  train_geonet(folder.path, out, options, [&](const Checkpoint& at) { losses.push_back(at.loss); });
+  CHECK(losses.at(1) < losses.at(0));
+  CHECK_NOTHROW(GeoNet(load_weights(kGeoNetFile, out)));
+  CHECK_THROWS_WITH(train_geonet(folder.path, out, {.steps = 4, .learning_rate = 0.05f}),
+                    ContainsSubstring("paper's network"));
+  for (const Path& clip : list_samples(folder.path / "train", true)) std::filesystem::remove(clip);
+  CHECK_THROWS_WITH(train_geonet(folder.path, out, options), ContainsSubstring("--clips"));
 }
 
 TEST_CASE("Training ColorNet lowers its error") {

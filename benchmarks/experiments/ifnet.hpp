@@ -1,0 +1,22 @@
+#pragma once
+
+#include "train/learner.hpp"
+
+namespace vrecon::experiments {
+
+/// After Chibane et al. (2020): the measured points are voxelised, a 3-D CNN gives features at five scales, and an MLP
+/// reads them at a point and, on the finer scales, at six places beside it.
+class IfNet : public Learner {
+ public:
+  IfNet();
+
+  Lesson lesson() const override { return {.occupancy = true}; }
+  Query look(const Example& example, const FrameSet& frame) const override;
+
+ private:
+  std::vector<std::vector<Layer>> scales_;
+  std::array<Layer, 3> decoder_;
+  at::Tensor readout_;
+};
+
+}  // namespace vrecon::experiments

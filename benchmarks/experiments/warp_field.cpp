@@ -1,0 +1,103 @@
+#include "warp_field.hpp"
+
+#include <algorithm>
+
+namespace vrecon::experiments {
+namespace {
+
+constexpr float kSpacingM = 0.04f, kReachM = 2 * kSpacingM;
+
+/// A sum of weighted motions: its last entry is the sum of the weights.
+using Votes = Eigen::Matrix4f;
+
+/// What one camera's tracking says about the motion of a point, in the world.
+Votes vote(const ViewSurface& surface, const Viewpoint& viewpoint, const Tracked& tracked, const Vec3& point_m) {
+  Pose camera_from_world(viewpoint.rotation), motion = Pose::Identity();
+  camera_from_world.translate(-viewpoint.center_m);
+  const Vec3 local_m = camera_from_world * point_m, seen = surface.view().measured.crop.locate(local_m);
+  const int x = int(seen.x()) / kSurfelPx, y = int(seen.y()) / kSurfelPx;
+  const ImageView<const Surfel>& surfels = surface.view().surfels;
+  if (!surfels.contains(x, y) || (surfels(x, y).point_m - local_m).norm() > 0.025f) return Votes::Zero();
+  motion.affine() = tracked.surfels(x, y).warp;
+  const float weight = (0.1f + tracked.surfels(x, y).trust) * square(surfels(x, y).normal.z());
+  return weight * (camera_from_world.inverse() * motion * camera_from_world).matrix();
+}
+
+}  // namespace
+
+std::vector<int> WarpField::nodes_within(const Vec3& key_m, float reach_m) const {
+  std::vector<int> near;
+  for (int n = 0; n < std::ssize(nodes_); ++n) {
+    if ((nodes_[n].key_m - key_m).squaredNorm() < square(reach_m)) near.push_back(n);
+  }
+  return near;
+}
+
+void WarpField::cover(const Mesh& key) {
+  for (std::size_t v = 0; v < key.vertices.size(); v += 7) {
+    const Vec3& key_m = key.vertices[v];
+    const auto distance_m = [&](const KeyNode& node) { return (node.key_m - key_m).norm(); };
+    const auto nearest = std::ranges::min_element(nodes_, {}, distance_m);
+    if (nodes_.empty()) {
+      nodes_.push_back({key_m, Pose::Identity()});
+    } else if (distance_m(*nearest) > kSpacingM) {
+      nodes_.push_back({key_m, nearest->live_from_key});
+    }
+  }
+}
+
+void WarpField::follow(const TrackableFrame& model, const TrackableFrame& frame) {
+  constexpr float kNeighbourWeight = 0.01f;
+  const std::vector<TrackingGraphs> graphs = build_graphs(model.surfaces);
+  std::vector<Trail> trails(graphs.size());
+  for (std::size_t v = 0; v < trails.size(); ++v) {
+    trails[v].source = &graphs[v];
+    const auto map = std::ranges::find(frame.maps, model.maps[v].camera, &DepthMap::camera);
+    if (map != frame.maps.end()) trails[v].targets = {&frame.surfaces[map - frame.maps.begin()]};
+  }
+  const std::vector<std::vector<Tracked>> tracks = track(trails);
+
+  std::vector<Votes> seen(nodes_.size(), 1e-9f * Votes::Identity());
+  std::vector<std::vector<int>> neighbours;
+  for (std::size_t n = 0; n < nodes_.size(); ++n) {
+    neighbours.push_back(nodes_within(nodes_[n].key_m, kReachM));
+    for (std::size_t v = 0; v < tracks.size(); ++v) {
+      for (const Tracked& tracked : tracks[v])
+        seen[n] +=
+            vote(model.surfaces[v], model.maps[v].crop.viewpoint, tracked, nodes_[n].live_from_key * nodes_[n].key_m);
+    }
+  }
+  std::vector<Votes> votes = seen;
+  for (int sweep = 0; sweep < 10; ++sweep) {
+    const std::vector<Votes> before = std::exchange(votes, seen);
+    for (std::size_t n = 0; n < nodes_.size(); ++n) {
+      for (const int next : neighbours[n]) votes[n] += kNeighbourWeight * before[next] / (before[next](3, 3) + 1e-3f);
+    }
+  }
+  for (std::size_t n = 0; n < nodes_.size(); ++n) {
+    auto& [key_m, live_from_key] = nodes_[n];
+    const Eigen::Affine3f moved(Votes(votes[n] / votes[n](3, 3) * live_from_key.matrix()));
+    live_from_key.linear() = moved.rotation();
+    live_from_key.translation() = moved * key_m - live_from_key.linear() * key_m;
+  }
+}
+
+void WarpField::carry(std::span<Vec3> points_m) const {
+  Box box;
+  for (const Vec3& point_m : points_m) box.extend(point_m);
+  const std::vector<int> near = nodes_within(box.center(), kReachM + box.diagonal().norm() / 2);
+  for (Vec3& point_m : points_m) {
+    Vec3 sum_m = Vec3::Zero();
+    float total = 0;
+    for (const int n : near) {
+      const float closeness = 1 - (nodes_[n].key_m - point_m).squaredNorm() / square(kReachM);
+      if (closeness <= 0) continue;
+      const float weight = square(square(closeness));
+      sum_m += weight * (nodes_[n].live_from_key * point_m);
+      total += weight;
+    }
+    point_m = total > 0 ? Vec3(sum_m / total) : Vec3::Constant(NAN);
+  }
+}
+
+}  // namespace vrecon::experiments
