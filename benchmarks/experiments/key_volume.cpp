@@ -47,6 +47,7 @@ const Mesh& KeyVolume::add(const TrackableFrame& frame) {
     warp_.carry(std::span(live_.vertices).subspan(begin, end - begin));
   });
   std::vector<std::uint8_t> carried;
+  carried.reserve(live_.faces.size());
   for (const Vec3i& face : live_.faces) carried.push_back(live_.area_vector(face).hasNaN() ? 0 : 1);
   last_maps_ = frame.maps;
   return live_ = select_faces(live_, carried);

@@ -14,7 +14,7 @@ constexpr int kSide = PaperShape::kImageSide;
 /// The photos in the encoder's squares, from -1 to 1 inside the masks.
 at::Tensor color_images(const FramedViews& views, std::span<const DepthMap> maps, const FrameSet& frame) {
   const at::Tensor images = at::zeros({views.count, kSide, kSide, 3});
-  float* next = images.data_ptr<float>();
+  auto* next = images.data_ptr<float>();
   for (int v = 0; v < views.count; ++v) {
     const View& view = frame.views[maps[v].camera];
     if (view.color.width != view.mask.width) throw Error("expected colour images that are registered to the depth");

@@ -21,7 +21,7 @@ struct Convolution {
 template <class Backend>
 class HrNet {
  public:
-  using Map = typename Backend::Map;
+  using Map = Backend::Map;
 
   explicit HrNet(Backend& backend) : net_(backend) {}
 
