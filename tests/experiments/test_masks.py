@@ -16,5 +16,5 @@ def test_noise_stays_near_the_outline_and_shrinks_only_if_it_may(grow_only, spac
     noisy = Noise(2, grow_only, spacing_px).apply(RING, np.random.default_rng(1))
     assert (RING & ~noisy).any() != grow_only
     from_outline = np.minimum(abs(RADIUS - 40), abs(RADIUS - 120))[noisy != RING]
-    assert 0.8 < from_outline.mean() < 2
+    assert 0.6 < from_outline.mean() < 1.5  # 0.63 sigma, and a fifth less between moved points.
     assert from_outline.max() < 10
