@@ -15,10 +15,12 @@ Field GeoNet::infer(const Observation& observation) const {
               std::ranges::fill(distances_m, kDistanceLimitM);
             }};
   if (observation.device() != network_->device()) throw Error("GeoNet and its observation are on different devices");
-  return field_of(observation, [kept_alive = network_, decode = network_->encode(observation)](
-                                   const Vec3* points_m, std::int64_t count, float* distances_m) {
-    decode(points_m, count, distances_m);
-  });
+  // Copies of the field share the encoder's features.
+  const auto decode = std::make_shared<const Decoder>(network_->encode(observation));
+  return field_of(observation,
+                  [kept_alive = network_, decode](const Vec3* points_m, std::int64_t count, float* distances_m) {
+                    (*decode)(points_m, count, distances_m);
+                  });
 }
 
 Field field_of(const Observation& observation, Decoder decode) {

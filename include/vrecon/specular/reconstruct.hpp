@@ -20,7 +20,7 @@ enum class Method : std::uint8_t {
   kPaper,  ///< Godard et al., as far as their supplement describes it.
   kHull,   ///< The visual hull alone. It needs no panorama.
 
-  /// The supplement's three variants after Oxholm and Nishino, for comparison. They fail on hollows.
+  /// The supplement's three variants after Oxholm and Nishino, for comparison.
   kOxholm1,
   kOxholm2,
   kOxholm3,

@@ -11,9 +11,9 @@ namespace vrecon::specular {
 using Watcher = std::function<void(const Mesh& mesh, float done)>;
 
 /// The method of Godard et al.: a distribution over normals at each vertex, and a surface that explains their modes.
-/// `method` may also be one of their variants after Oxholm and Nishino.
+/// `method` is Method::kPaper, or one of their variants after Oxholm and Nishino.
 Mesh refine_by_normals(Scene& scene, const Environment& environment, Mesh mesh, float edge, const Watcher& watcher,
-                       Method method = Method::kPaper);
+                       Method method);
 
 /// Searches depth and normal together, and finishes by Gauss-Newton on the photos, at half the edge length.
 /// The scene's calibration and margin are refined along the way.
