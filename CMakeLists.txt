@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(vrecon VERSION 0.4.0 LANGUAGES C CXX)
+project(vrecon VERSION 0.5.0 LANGUAGES C CXX)
 
 option(VRECON_GPU_TARGETS_ONLY "Build only core, implicit, train and their tests: no OpenCV, Assimp or Embree" OFF)
 option(VRECON_SPECULAR "Build vrecon::specular, which links libraries under the GPL" ${PROJECT_IS_TOP_LEVEL})
@@ -84,16 +84,12 @@ target_link_libraries(vrecon_train PUBLIC vrecon::implicit PRIVATE vrecon_torch)
 
 if(NOT VRECON_GPU_TARGETS_ONLY)
   vrecon_library(io
-    io/board.cpp io/calibration_formats.cpp io/capture.cpp io/capture_folder.cpp io/colmap.cpp io/evaluation.cpp
-    io/glb_writer.cpp io/images.cpp io/json_field.cpp io/kinect_calibration.cpp io/kinect_file.cpp io/kinect_writer.cpp
-    io/line_reader.cpp io/mesh_reader.cpp io/mesh_writer.cpp io/obj_writer.cpp io/photo_folder.cpp io/playback.cpp
-    io/ply_writer.cpp io/realsense_bag.cpp io/realsense_camera.cpp io/recording_formats.cpp io/recording_set.cpp
-    io/rig_calibration.cpp io/rig_check.cpp io/rig_facts.cpp io/rig_file.cpp io/rig_import.cpp io/rosbag.cpp
-    io/still_sequence.cpp io/transforms_file.cpp io/tree_file.cpp io/usd_take.cpp)
+    io/board.cpp io/calibration_formats.cpp io/capture/capture_folder.cpp io/capture/frame_pairing.cpp io/capture/image_listing.cpp io/capture/stored_capture.cpp io/colmap.cpp io/evaluation.cpp io/image/claimed_size.cpp io/image/images.cpp io/image/npy.cpp io/json_field.cpp io/kinect_calibration.cpp io/line_reader.cpp io/mesh/glb_writer.cpp io/mesh/mesh_reader.cpp io/mesh/mesh_writer.cpp io/mesh/obj_writer.cpp io/mesh/playback.cpp io/mesh/ply_writer.cpp io/mesh/stored_confidence.cpp io/mesh/usd_take.cpp io/photo_folder.cpp io/recordings/binary_file.cpp io/recordings/image_index.cpp io/recordings/kinect_file.cpp io/recordings/kinect_writer.cpp io/recordings/live_capture.cpp io/recordings/matroska.cpp io/recordings/open_capture.cpp io/recordings/raw_images.cpp io/recordings/realsense_bag.cpp io/recordings/realsense_camera.cpp io/recordings/realsense_db3.cpp io/recordings/realsense_streams.cpp io/recordings/recording.cpp io/recordings/recording_set.cpp io/recordings/rosbag.cpp io/recordings/rosbag2.cpp io/rig_calibration.cpp io/rig_check.cpp io/rig_facts.cpp io/rig_file.cpp io/rig_import.cpp io/still_sequence.cpp io/transforms_file.cpp io/tree_file.cpp)
   file(READ src/io/playback.html page)
   file(CONFIGURE OUTPUT generated/playback_page.inc CONTENT "R\"page(@page@)page\"" @ONLY)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/io/playback.html)
-  set_property(SOURCE src/io/playback.cpp PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
+  set_property(SOURCE src/io/mesh/playback.cpp PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
+  set_property(SOURCE src/io/recordings/image_index.cpp PROPERTY COMPILE_DEFINITIONS VRECON_VERSION="${PROJECT_VERSION}")
   target_link_libraries(vrecon_io PUBLIC vrecon::core PRIVATE
     assimp::assimp opencv_core opencv_imgcodecs opencv_imgproc opencv_objdetect pugixml::pugixml realsense2::realsense2
     yaml-cpp::yaml-cpp vrecon_codecs)
@@ -125,7 +121,7 @@ if(NOT VRECON_GPU_TARGETS_ONLY)
     set_property(SOURCE src/specular/job.cpp PROPERTY COMPILE_DEFINITIONS VRECON_VERSION="${PROJECT_VERSION}")
   endif()
 
-  vrecon_library(vrecon run/fuse.cpp run/ledger.cpp run/output_folder.cpp run/record.cpp run/report.cpp)
+  vrecon_library(vrecon run/fuse.cpp run/journal.cpp run/mesh_stream.cpp run/occurrences.cpp run/output_files.cpp run/output_folder.cpp run/record.cpp run/report.cpp run/resume_plan.cpp run/run_identity.cpp run/take_overview.cpp run/tally.cpp)
   target_link_libraries(vrecon_vrecon PUBLIC vrecon::implicit vrecon::io PRIVATE Threads::Threads)
   target_compile_definitions(vrecon_vrecon PRIVATE VRECON_VERSION="${PROJECT_VERSION}")
 

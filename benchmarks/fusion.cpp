@@ -24,18 +24,17 @@ class DepthErrors {
   /// `reference_m(map)` is the true depth on a map's pixels.
   void add(const Rig& rig, const std::array<FrameSet, 3>& window,
            const std::function<Image<float>(const DepthMap&)>& reference_m) {
-    std::array<TrackableFrame, 3> frames;
-    for (int f = 0; f < 3; ++f) {
-      prepare_views(window[f], rig, frames[f].maps);
-      frames[f].build_surfaces();
+    std::vector<TrackableFrame> frames;
+    for (const FrameSet& frame : window) {
+      std::vector<DepthMap> maps;
+      prepare_views(frame, rig, maps);
+      frames.emplace_back(std::move(maps));
     }
-    std::vector<DepthMap> fused;
-    const std::array<const TrackableFrame*, 1> before = {&frames.front()}, after = {&frames.back()};
-    fuse_window(frames[1], before, after, fused);
+    const std::vector<DepthMap> fused = fuse_window(frames[1], {frames[0]}, {frames[2]}).maps;
     for (std::size_t v = 0; v < fused.size(); ++v) {
       const Image<float> truth = reference_m(fused[v]);
       for (std::size_t i = 0; i < truth.pixels.size(); ++i) {
-        const float input_m = frames[1].maps[v].depth_m.pixels[i], true_m = truth.pixels[i];
+        const float input_m = frames[1].maps()[v].depth_m.pixels[i], true_m = truth.pixels[i];
         if (input_m == 0 || std::abs(input_m - true_m) > 0.03f) continue;
         sums_ += Eigen::Vector3d(std::abs(input_m - true_m), std::abs(fused[v].depth_m.pixels[i] - true_m), 0.001);
       }

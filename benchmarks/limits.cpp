@@ -4,6 +4,7 @@
 #include <iostream>
 #include <vrecon/core/progress.hpp>
 #include <vrecon/fusion/sliding_fusion.hpp>
+#include <vrecon/fusion/tracking.hpp>
 #include <vrecon/implicit/geonet.hpp>
 #include <vrecon/io/capture_folder.hpp>
 #include <vrecon/sensor/intake.hpp>
@@ -53,7 +54,7 @@ double cell_work(const Observation& observation) {
 double tracking_work(const TrackableFrame& frame) {
   const auto step = [](const GraphView& graph) { return 8.0 * (64 * graph.samples() + 7 * 12 * graph.node_count); };
   double sum = 0;
-  for (const auto& [coarse, fine] : build_graphs(frame.surfaces))
+  for (const auto& [coarse, fine] : build_graphs(frame.surfaces()))
     sum += 2 * (5.0 * 81 * 6 * coarse.view.samples() + 6 * step(coarse.view) + 3 * step(fine.view));
   return sum;
 }
@@ -72,17 +73,17 @@ void print_limits(const CaptureFolder& capture) {
   const double bytes =
       best_rate(2 << 26, [&] { copy(Device::kCpu, other.data(), Device::kCpu, large.data(), large.size()); });
 
-  TrackableFrame frame;
+  std::vector<DepthMap> maps;
   const FrameSet given = capture.read(capture.numbers().at(1));
-  Intake(capture.rig()).prepare(given, frame.maps);
-  frame.build_surfaces();
+  Intake(capture.rig()).prepare(given, maps);
+  const TrackableFrame frame(maps);
   double raw = 0, cropped = 0, measured = 0;
-  for (const DepthMap& map : frame.maps) {
+  for (const DepthMap& map : maps) {
     raw += double(given.views[map.camera].depth.pixels.size());
     cropped += double(map.depth_m.area());
     measured += double(measured_points(map, 1).size());
   }
-  const Observation observation(frame.maps);
+  const Observation observation(maps);
   VoxelGrid grid;
   const auto points = double(sample_field(GeoNet().infer(observation), 0.005f, grid, Precision::kThrifty));
   const auto vertices = double(marching_cubes(grid).vertices.size());

@@ -31,9 +31,10 @@ int main(int argc, char** argv) {
     app.description("Makes one closed, coloured mesh for each frame of an RGB-D capture.");
     app.footer(
         "Examples:\n  vrecon-fuse capture -o out --frames 100:200\n  vrecon-fuse take/*.mkv --rig rig.json -o out");
-    app.add_option("CAPTURE", asked.capture,
-                   "A capture folder; .mkv or .bag recordings, or a folder of them; realsense: for live cameras; or a "
-                   "still scene in the TUM, 7-Scenes or Open3D layout")
+    app.add_option(
+           "CAPTURE", asked.capture,
+           "A capture folder; .mkv, .bag or .db3 recordings, or a folder of them; realsense: for live cameras; or a "
+           "still scene in the TUM, 7-Scenes or Open3D layout")
         ->required();
     app.add_option("-o,--out", out, "The folder for the meshes, report.json, preview.png and index.html")->required();
     app.add_option("--frames", frames, "A:B, the frames numbered from A up to, but without, B");
@@ -50,6 +51,7 @@ int main(int argc, char** argv) {
     app.add_option("--voxel-mm", voxel_mm, "About the length of a mesh edge, from 1 to 20");
     cli::add_choice(app, "--device", options.device, kDeviceNames, "auto is the CPU");
     app.add_option("--rig", asked.reading.rig_file, "Use this file instead of CAPTURE/rig.json");
+    cli::add_time_offset_option(app, asked.reading.clocks.offsets_ms);
     app.add_option("--background", asked.background, "A capture of the empty room, by the same cameras");
     app.add_option("--bounds", bounds_m, "Look for subjects only from X Y Z to X Y Z, in metres")->delimiter(',');
     app.add_flag_callback(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <map>
 #include <memory>
 #include <vrecon/core/names.hpp>
 #include <vrecon/core/progress.hpp>
@@ -15,6 +16,9 @@ int run(const char* name, int argc, char** argv,
 
 /// Adds --threads, which takes effect as it is parsed.
 void add_threads_option(CLI::App& app);
+
+/// Adds --time-offset-ms, which may be repeated.
+void add_time_offset_option(CLI::App& app, std::map<std::string, double>& offsets_ms);
 
 /// Adds an option that takes one of some words. The first word must stand for what `value` already is.
 template <class T>

@@ -66,6 +66,7 @@ int check(const Arguments& arguments) {
     fmt::print("{} ({}): {}\n", source->rig().cameras[c].name, kCameraColors[c].first,
                gap_m ? fmt::format("{:.1f} mm", 1000 * *gap_m) : "shares no surface with another camera");
   }
+  for (const std::string& warning : source->warnings()) cli::note("warning: " + warning);
   cli::note("The picture is " + picture.string());
   if (result.misfit) throw Error("{}", *result.misfit);
   return 0;
@@ -75,6 +76,7 @@ CLI::App* add_capture_command(CLI::App& app, const char* name, const char* help,
   CLI::App* command = app.add_subcommand(name, help);
   command->add_option("CAPTURE", arguments.inputs, "A capture folder, recordings or a folder of them, or realsense:");
   command->add_option("--rig", arguments.opening.rig_file, "Use this file instead of the capture's rig.json");
+  cli::add_time_offset_option(*command, arguments.opening.clocks.offsets_ms);
   cli::add_threads_option(*command);
   return command;
 }
@@ -92,7 +94,8 @@ int main(int argc, char** argv) {
 
     CLI::App* importing =
         app.add_subcommand("import", "Prints a rig.json from recordings and other tools' calibrations");
-    importing->add_option("FILE", arguments.inputs, ".mkv, .bag; Kinect, OpenCV, Open3D, Kalibr, cwipc or Panoptic")
+    importing
+        ->add_option("FILE", arguments.inputs, ".mkv, .bag, .db3; Kinect, OpenCV, Open3D, Kalibr, cwipc or Panoptic")
         ->required();
     importing->add_option("--cameras", arguments.cameras, "Keep only these, by name, in this order")->delimiter(',');
     importing->add_option("--depth-mode", arguments.modes.depth, "For a Kinect's factory JSON, such as NFOV_UNBINNED");

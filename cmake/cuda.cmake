@@ -4,7 +4,24 @@ if(VRECON_CUDA)
   find_program(CMAKE_CUDA_COMPILER nvcc HINTS ENV CUDA_HOME PATHS /usr/local/cuda PATH_SUFFIXES bin)
 endif()
 
+# CMake stops at an nvcc that does not work, such as one that is older than the C++ compiler. So it is tried out first.
+set(nvcc_status "not found")
 if(VRECON_CUDA AND CMAKE_CUDA_COMPILER)
+  set(host_compiler ${CMAKE_CXX_COMPILER})
+  if(CMAKE_CUDA_HOST_COMPILER)
+    set(host_compiler ${CMAKE_CUDA_HOST_COMPILER})
+  endif()
+  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} -ccbin ${host_compiler} -std=c++20 -arch=sm_75
+                          ${CMAKE_CURRENT_LIST_DIR}/probe.cu -o ${PROJECT_BINARY_DIR}/CMakeFiles/cuda_probe
+                  RESULT_VARIABLE nvcc_status OUTPUT_VARIABLE nvcc_output ERROR_VARIABLE nvcc_output)
+  if(NOT nvcc_status EQUAL 0)
+    string(REGEX MATCH "[^\n]*(error|fatal)[^\n]*" reason "${nvcc_output}")
+    message(WARNING "vrecon is built without CUDA, because ${CMAKE_CUDA_COMPILER} cannot compile C++20 with "
+                    "${host_compiler}. For g++ 14 it takes CUDA 12.8 or later.\n${reason}")
+  endif()
+endif()
+
+if(nvcc_status EQUAL 0)
   set(VRECON_WITH_CUDA ON)
   set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER} CACHE FILEPATH "")
   set(CMAKE_CUDA_ARCHITECTURES 75 CACHE STRING "GPUs to compile for; the driver compiles for later ones")

@@ -31,6 +31,7 @@ set_property(SOURCE src/core.cpp PROPERTY COMPILE_DEFINITIONS VRECON_VERSION="${
 if(NOT VRECON_GPU_TARGETS_ONLY)
   target_sources(_core PRIVATE src/files.cpp)
   target_link_libraries(_core PRIVATE vrecon::vrecon)
+  target_include_directories(_core PRIVATE ../src)
   target_compile_definitions(_core PRIVATE VRECON_WITH_FILES)
 endif()
 if(TARGET vrecon::specular)

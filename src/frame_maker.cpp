@@ -1,6 +1,7 @@
 #include "frame_maker.hpp"
 
 #include <vrecon/core/progress.hpp>
+#include <vrecon/fusion/tsdf.hpp>
 #include <vrecon/surface/baking.hpp>
 #include <vrecon/surface/cleanup.hpp>
 #include <vrecon/surface/marching_cubes.hpp>
@@ -45,9 +46,9 @@ FrameResult FrameMaker::make(const Window::Turn& turn) const {
 DeviceMesh FrameMaker::find_surface(std::span<const DepthMap> maps, Clock& clock) const {
   VoxelGrid grid;
   if (geonet_) {
-    const Observation observation(maps);
+    Observation observation(maps);
     clock.finish("encode_psdf");
-    const Field field = geonet_->infer(observation);
+    const Field field = geonet_->infer(std::move(observation));
     clock.finish("geonet_cells");
     sample_field(field, options_.voxel_m, grid, Precision::kThrifty);
     clock.finish("geonet_points");
@@ -62,18 +63,19 @@ DeviceMesh FrameMaker::find_surface(std::span<const DepthMap> maps, Clock& clock
 
 void FrameMaker::make_mesh(const Window::Turn& turn, FrameResult& result) const {
   Clock clock(options_.device, result);
-  std::span<const DepthMap> maps = turn.current->maps;
+  std::span<const DepthMap> maps = turn.current->maps();
   if (maps.empty()) {
     result.warnings.emplace_back("no mesh: no camera has depth on a subject");
     return;
   }
-  std::vector<DepthMap> fused;
+  FusedViews fused;
   if (!turn.before.empty() || !turn.after.empty()) {
-    std::vector<const TrackableFrame*> before, after;
-    for (const auto& frame : turn.before) before.push_back(frame.get());
-    for (const auto& frame : turn.after) after.push_back(frame.get());
-    result.tracked_share = fuse_window(*turn.current, before, after, fused);
-    maps = fused;
+    std::vector<TrackableFrame> before, after;
+    for (const auto& frame : turn.before) before.push_back(std::get<TrackableFrame>(frame->views));
+    for (const auto& frame : turn.after) after.push_back(std::get<TrackableFrame>(frame->views));
+    fused = fuse_window(std::get<TrackableFrame>(turn.current->views), before, after);
+    result.tracked_share = fused.tracked_share;
+    maps = fused.maps;
     clock.finish("sliding_fusion");
   }
   DeviceMesh mesh = find_surface(maps, clock);
@@ -110,7 +112,7 @@ void FrameMaker::export_mesh(const HeldFrame& frame, const Glimpses& glimpses, s
   clock.finish("simplify");
   if (options_.texture_px && !glimpses.empty()) {
     std::vector<BakingPhoto> photos;
-    for (const DepthMap& map : frame.maps) {
+    for (const DepthMap& map : frame.maps()) {
       if (frame.photos[map.camera].empty()) continue;
       Camera camera = intake_->upright_rig().cameras[map.camera];
       camera.world_from_depth = intake_->world_from_upright() * camera.world_from_depth;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <variant>
 #include <vrecon/fusion/sliding_fusion.hpp>
 #include <vrecon/fusion/sliding_window.hpp>
 #include <vrecon/implicit/colornet.hpp>
@@ -9,10 +10,16 @@
 namespace vrecon {
 
 /// A frame in the window.
-struct HeldFrame : TrackableFrame {
-  FrameResult result;  ///< What is known before its turn.
+struct HeldFrame {
+  std::variant<std::vector<DepthMap>, TrackableFrame> views;  ///< They are made trackable only if there is a window.
+  FrameResult result;                                         ///< What is known before its turn.
   std::vector<Image<Rgb>> photos;
   bool context = false;
+
+  const std::vector<DepthMap>& maps() const {
+    const auto* trackable = std::get_if<TrackableFrame>(&views);
+    return trackable != nullptr ? trackable->maps() : std::get<std::vector<DepthMap>>(views);
+  }
 };
 using Window = SlidingWindow<HeldFrame>;
 

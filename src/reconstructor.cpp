@@ -44,15 +44,21 @@ class Reconstructor::Pipeline {
     const ThreadCount share = share_threads();
     const Stopwatch clock;
     const auto held = std::make_shared<HeldFrame>();
+    std::vector<DepthMap> maps;
     Findings findings;
     try {
-      findings = intake_.prepare(frame, held->maps);
+      findings = intake_.prepare(frame, maps);
     } catch (const Error&) {
       if (frame.context) return {};
       throw;
     }
     held->context = frame.context;
-    if (options_.window > 1) held->build_surfaces();
+    if (options_.window > 1) {
+      held->views = TrackableFrame(std::move(maps));
+    } else {
+      held->views = std::move(maps);
+    }
+    findings.warnings.insert(findings.warnings.begin(), frame.warnings.begin(), frame.warnings.end());
     for (View& view : frame.views) held->photos.push_back(std::move(view.color));
     held->result = {.number = frame.number,
                     .warnings = findings.warnings,

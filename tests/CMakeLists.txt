@@ -32,7 +32,7 @@ vrecon_tests(gpu_tests SOURCES device/real_gpu.cpp LIBRARIES device_tests PREFIX
 
 if(NOT VRECON_GPU_TARGETS_ONLY)
   vrecon_tests(file_tests
-    SOURCES io/formats_test.cpp io/fuzz_test.cpp io/import_test.cpp io/photos_test.cpp io/recordings_test.cpp
+    SOURCES io/formats_test.cpp io/fuzz_test.cpp io/import_test.cpp io/pairing_test.cpp io/photos_test.cpp io/recordings_test.cpp
             support/recordings.cpp synth/simulator_test.cpp
     LIBRARIES vrecon::synth nlohmann_json::nlohmann_json realsense2::realsense2)
   vrecon_tests(experiment_tests SOURCES experiments/experiments_test.cpp LIBRARIES experiments)
@@ -45,10 +45,10 @@ if(NOT VRECON_GPU_TARGETS_ONLY)
     list(APPEND subjects programs/test_specular)
   endif()
   if(VRECON_PYTHON)
-    list(APPEND subjects python/test_arrays python/test_distributed python/test_jobs)
+    list(APPEND subjects python/test_arrays python/test_db3 python/test_folders python/test_distributed python/test_jobs)
   endif()
   if(VRECON_PYTHON AND VRECON_SPECULAR)
-    list(APPEND subjects packaging/test_docs packaging/test_install)
+    list(APPEND subjects packaging/test_configure packaging/test_docs packaging/test_install)
   endif()
 
   find_package(Python REQUIRED COMPONENTS Interpreter)

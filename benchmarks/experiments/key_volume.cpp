@@ -29,7 +29,7 @@ float value_at(const VoxelGrid& grid, const GridView& view, const Vec3& point_m)
 const Mesh& KeyVolume::add(const TrackableFrame& frame) {
   const bool first = live_.faces.empty();
   VoxelGrid data;
-  fuse_tsdf(frame.maps, key_.voxel_m(), data);
+  fuse_tsdf(frame.maps(), key_.voxel_m(), data);
   if (first) {
     key_.add(std::span(data.places()).subspan(1));
   } else {
@@ -49,14 +49,14 @@ const Mesh& KeyVolume::add(const TrackableFrame& frame) {
   std::vector<std::uint8_t> carried;
   carried.reserve(live_.faces.size());
   for (const Vec3i& face : live_.faces) carried.push_back(live_.area_vector(face).hasNaN() ? 0 : 1);
-  last_maps_ = frame.maps;
+  last_maps_ = frame.maps();
   return live_ = select_faces(live_, carried);
 }
 
 /// The last frame's views, with the depth of the model's near side.
 TrackableFrame KeyVolume::render_model() const {
-  TrackableFrame model{last_maps_};
-  for (DepthMap& map : model.maps) {
+  std::vector<DepthMap> maps = last_maps_;
+  for (DepthMap& map : maps) {
     const Viewpoint& viewpoint = map.crop.viewpoint;
     const Image<Fragment> seen = rasterize(live_, viewpoint);
     for (int y = kFilterMargin; y < seen.height - kFilterMargin; ++y) {
@@ -67,8 +67,7 @@ TrackableFrame KeyVolume::render_model() const {
       }
     }
   }
-  model.build_surfaces();
-  return model;
+  return TrackableFrame(std::move(maps));
 }
 
 void KeyVolume::fuse(VoxelGrid& data, bool first) {

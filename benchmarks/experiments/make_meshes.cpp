@@ -23,7 +23,7 @@ using namespace vrecon;
 
 constexpr float kVoxelM = 0.005f;
 
-using Method = std::function<Mesh(const TrackableFrame& views, const FrameSet& frame)>;
+using Method = std::function<Mesh(const std::vector<DepthMap>& maps, const FrameSet& frame)>;
 
 /// The same for every network. vrecon-fuse keeps the parts that depth confirms, which would leave PIFu nothing.
 Mesh surface_of(const Field& field) {
@@ -34,9 +34,9 @@ Mesh surface_of(const Field& field) {
   return mesh;
 }
 
-Mesh ask_rival(const Learner& network, const TrackableFrame& views, const FrameSet& frame) {
+Mesh ask_rival(const Learner& network, const std::vector<DepthMap>& maps, const FrameSet& frame) {
   const at::NoGradGuard no_gradients;
-  Example example{views.maps};
+  Example example{maps};
   example.observe(network.lesson());
   const Learner::Query query = network.look(example, frame);
   return surface_of(field_of(example.observation, [&](const Vec3* points_m, std::int64_t count, float* distances_m) {
@@ -49,34 +49,34 @@ Mesh ask_rival(const Learner& network, const TrackableFrame& views, const FrameS
 
 Method choose(const std::string& name, const std::optional<Path>& weights) {
   if (name == "tsdf") {
-    return [](const TrackableFrame& views, const FrameSet&) {
+    return [](const std::vector<DepthMap>& maps, const FrameSet&) {
       VoxelGrid grid;
-      fuse_tsdf(views.maps, kVoxelM, grid);
+      fuse_tsdf(maps, kVoxelM, grid);
       return marching_cubes(grid);
     };
   }
   if (name == "key-volume") {
-    return [volume = std::make_shared<experiments::KeyVolume>(kVoxelM)](const TrackableFrame& views, const FrameSet&) {
-      return volume->add(views);
-    };
+    return [volume = std::make_shared<experiments::KeyVolume>(kVoxelM)](
+               const std::vector<DepthMap>& maps, const FrameSet&) { return volume->add(TrackableFrame(maps)); };
   }
   if (name == "geonet") {
-    return [network = GeoNet(load_weights(kGeoNetFile, weights))](const TrackableFrame& views, const FrameSet&) {
-      return surface_of(network.infer(Observation(views.maps)));
+    return [network = GeoNet(load_weights(kGeoNetFile, weights))](const std::vector<DepthMap>& maps, const FrameSet&) {
+      return surface_of(network.infer(Observation(maps)));
     };
   }
   const std::shared_ptr<Learner> rival = experiments::make_rival(name);
   if (!weights) throw Error("{} needs a folder of weights", name);
   rival->load(load_weights(kGeoNetFile, weights));
-  return [rival](const TrackableFrame& views, const FrameSet& frame) { return ask_rival(*rival, views, frame); };
+  return [rival](const std::vector<DepthMap>& maps, const FrameSet& frame) { return ask_rival(*rival, views, frame); };
 }
 
 void make_meshes(const Method& method, bool every_frame, int window, const Path& scene, const Path& out) {
   const CaptureFolder capture(scene / "capture");
   Intake intake(capture.rig());
-  const auto prepare = [&](const FrameSet& frame, TrackableFrame& views) {
-    intake.prepare(frame, views.maps);
-    if (window > 1 || every_frame) views.build_surfaces();
+  const auto prepare = [&](const FrameSet& frame) {
+    std::vector<DepthMap> maps;
+    intake.prepare(frame, maps);
+    return maps;
   };
   std::set<std::int64_t> scored;
   for (const Path& file : list_files(scene / "truth", {".ply"})) scored.insert(frame_number(file).value_or(0));
@@ -86,20 +86,17 @@ void make_meshes(const Method& method, bool every_frame, int window, const Path&
   for (std::int64_t number = 0; number <= *scored.rbegin(); ++number) {
     if (!every_frame && !scored.contains(number)) continue;
     // A take prepares each frame once, so the neighbours' share is not timed.
-    std::array<TrackableFrame, 2> sides;
-    std::array<std::vector<const TrackableFrame*>, 2> neighbours;
+    std::array<std::vector<TrackableFrame>, 2> neighbours;
     for (int side = 0; side < 2 && window > 1; ++side) {
       const std::int64_t other = number + (side == 0 ? -1 : 1);
       if (other < 0 || other >= capture.size()) continue;
-      prepare(capture.read(other), sides[side]);
-      neighbours[side] = {&sides[side]};
+      neighbours[side].emplace_back(prepare(capture.read(other)));
     }
     const FrameSet frame = capture.read(number);
     const Stopwatch clock;
-    TrackableFrame views, fused;
-    prepare(frame, views);
-    if (window > 1) fuse_window(views, neighbours[0], neighbours[1], fused.maps);
-    Mesh mesh = method(window > 1 ? fused : views, frame);
+    std::vector<DepthMap> maps = prepare(frame);
+    if (window > 1) maps = fuse_window(TrackableFrame(std::move(maps)), neighbours[0], neighbours[1]).maps;
+    Mesh mesh = method(maps, frame);
     seconds += clock.seconds();
     ++made;
     for (Vec3& vertex : mesh.vertices) vertex = intake.world_from_upright() * vertex;

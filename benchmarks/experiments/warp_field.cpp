@@ -48,12 +48,12 @@ void WarpField::cover(const Mesh& key) {
 
 void WarpField::follow(const TrackableFrame& model, const TrackableFrame& frame) {
   constexpr float kNeighbourWeight = 0.01f;
-  const std::vector<TrackingGraphs> graphs = build_graphs(model.surfaces);
+  const std::vector<TrackingGraphs> graphs = build_graphs(model.surfaces());
   std::vector<Trail> trails(graphs.size());
   for (std::size_t v = 0; v < trails.size(); ++v) {
     trails[v].source = &graphs[v];
-    const auto map = std::ranges::find(frame.maps, model.maps[v].camera, &DepthMap::camera);
-    if (map != frame.maps.end()) trails[v].targets = {&frame.surfaces[map - frame.maps.begin()]};
+    const auto map = std::ranges::find(frame.maps(), model.maps()[v].camera, &DepthMap::camera);
+    if (map != frame.maps().end()) trails[v].targets = {&frame.surfaces()[map - frame.maps().begin()]};
   }
   const std::vector<std::vector<Tracked>> tracks = track(trails);
 
@@ -63,8 +63,8 @@ void WarpField::follow(const TrackableFrame& model, const TrackableFrame& frame)
     neighbours.push_back(nodes_within(nodes_[n].key_m, kReachM));
     for (std::size_t v = 0; v < tracks.size(); ++v) {
       for (const Tracked& tracked : tracks[v])
-        seen[n] +=
-            vote(model.surfaces[v], model.maps[v].crop.viewpoint, tracked, nodes_[n].live_from_key * nodes_[n].key_m);
+        seen[n] += vote(model.surfaces()[v], model.maps()[v].crop.viewpoint, tracked,
+                        nodes_[n].live_from_key * nodes_[n].key_m);
     }
   }
   std::vector<Votes> votes = seen;

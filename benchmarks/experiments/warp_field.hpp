@@ -2,6 +2,8 @@
 
 #include <vrecon/core/mesh.hpp>
 #include <vrecon/fusion/sliding_fusion.hpp>
+#include <vrecon/fusion/tracking.hpp>
+#include <vrecon/fusion/tsdf.hpp>
 
 namespace vrecon::experiments {
 

@@ -18,24 +18,21 @@ int main(int argc, char** argv) try {
   const CaptureFolder capture(argv[1]);
 
   Intake intake(capture.rig());
-  std::array<TrackableFrame, 3> window;
+  std::vector<TrackableFrame> window;
   std::vector<Image<Rgb>> photos;
   for (int i = 0; i < 3; ++i) {
     const FrameSet frame = capture.read(capture.numbers().at(i));
-    intake.prepare(frame, window[i].maps);
-    window[i].build_surfaces();
+    std::vector<DepthMap> maps;
+    intake.prepare(frame, maps);
+    window.emplace_back(std::move(maps));
     for (const View& view : frame.views) {
       if (i == 1) photos.push_back(view.color);
     }
   }
+  const std::vector<DepthMap> fused = fuse_window(window[1], {window[0]}, {window[2]}).maps;
 
-  const std::array<const TrackableFrame*, 1> before = {&window[0]}, after = {&window[2]};
-  std::vector<DepthMap> fused;
-  fuse_window(window[1], before, after, fused);
-
-  const Observation observation(fused);
   VoxelGrid grid;
-  sample_field(GeoNet().infer(observation), kVoxelM, grid);
+  sample_field(GeoNet().infer(Observation(fused)), kVoxelM, grid);
   DeviceMesh mesh = extract_surface(grid);
 
   const Fans fans(mesh);

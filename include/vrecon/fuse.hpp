@@ -1,9 +1,8 @@
 #pragma once
 
 #include <vrecon/core/progress.hpp>
-#include <vrecon/io/capture.hpp>
 #include <vrecon/io/still_sequence.hpp>
-#include <vrecon/reconstructor.hpp>
+#include <vrecon/mesh_stream.hpp>
 
 /// A capture in, a folder of meshes out. Link vrecon::vrecon.
 ///
@@ -26,7 +25,7 @@ struct FuseSummary {
   std::int64_t frames = 0, meshes = 0;
   double seconds = 0;
   std::vector<std::string> warnings;  ///< Each once, with the frames that it concerns.
-  std::vector<std::string> errors;    ///< One for each frame that had to be skipped.
+  std::vector<std::string> errors;    ///< One for each cause that frames had to be skipped for.
   std::int64_t kept = 0;              ///< Of the frames, those that a resumed run found done.
   std::vector<std::string> moves;     ///< Those of the warnings that say where earlier files were moved to.
 };

@@ -8,8 +8,12 @@ PYBIND11_MODULE(_core, module) {
   py::register_exception_translator([](std::exception_ptr thrown) {
     try {
       if (thrown) std::rethrow_exception(thrown);
+    } catch (const vrecon::FrameError& error) {
+      const py::object type = result_class("FrameError");
+      py::set_error(type, type(text_of(error.what()), error.frame()));
     } catch (const vrecon::Error& error) {
-      py::set_error(result_class("Error"), text_of(error.what()));
+      const std::string hint = error.option().empty() ? "" : fmt::format(" (see the option {})", error.option());
+      py::set_error(result_class("Error"), text_of(error.what() + hint));
     }
   });
   bind_rigs(module);

@@ -1,4 +1,3 @@
-#include <future>
 #include <vrecon/fuse.hpp>
 #include <vrecon/io/evaluation.hpp>
 #include <vrecon/io/mesh_file.hpp>
@@ -7,19 +6,22 @@
 #include <vrecon/io/rig_jobs.hpp>
 
 #include "core.hpp"
+#include "run/occurrences.hpp"
 
 namespace vrecon::python {
 namespace {
 
 using Paths = std::variant<Path, std::vector<Path>>;
 using Range = std::optional<std::pair<std::optional<std::int64_t>, std::optional<std::int64_t>>>;
+using Offsets = std::optional<std::map<std::string, double>>;
 
 std::vector<Path> list_of(const Paths& paths) {
   return std::holds_alternative<Path>(paths) ? std::vector{std::get<Path>(paths)} : std::get<std::vector<Path>>(paths);
 }
 
-OpenOptions reading_of(const py::object& rig, const Range& frames = {}) {
+OpenOptions reading_of(const py::object& rig, const Offsets& offsets_ms, const Range& frames = {}) {
   OpenOptions reading;
+  if (offsets_ms) reading.clocks.offsets_ms = *offsets_ms;
   if (py::isinstance<Rig>(rig)) {
     reading.rig = rig.cast<Rig>();
   } else if (!rig.is_none()) {
@@ -30,26 +32,28 @@ OpenOptions reading_of(const py::object& rig, const Range& frames = {}) {
   return reading;
 }
 
-FuseJob job_of(const Paths& capture, const Range& frames, const py::object& rig, const std::optional<Paths>& background,
+FuseJob job_of(const Paths& capture, const OpenOptions& reading, const std::optional<Paths>& background,
                const Options& options) {
-  return {list_of(capture), background ? list_of(*background) : std::vector<Path>(), reading_of(rig, frames),
-          options.reconstruction};
+  return {list_of(capture), background ? list_of(*background) : std::vector<Path>(), reading, options.reconstruction};
+}
+
+/// Opens a capture, and turns what was noticed about it into Python warnings.
+std::unique_ptr<FrameSource> open_and_warn(const Paths& paths, const OpenOptions& reading) {
+  std::unique_ptr<FrameSource> source = compute([&] { return open_capture(list_of(paths), reading); });
+  for (const std::string& warning : source->warnings()) warn(warning);
+  return source;
 }
 
 class Capture {
  public:
-  Capture(const Paths& paths, const Range& frames, const py::object& rig) {
-    const OpenOptions reading = reading_of(rig, frames);
-    source_ = compute([&] { return open_capture(list_of(paths), reading); });
-    first_ = reading.frames.first;
-  }
+  Capture(const Paths& paths, const Range& frames, const py::object& rig, const Offsets& offsets_ms)
+      : source_(open_and_warn(paths, reading_of(rig, offsets_ms, frames))) {}
 
   const Rig& rig() const { return source_->rig(); }
 
   py::object numbers() const {
-    if (const auto* folder = dynamic_cast<const CaptureFolder*>(source_.get())) return py::cast(folder->numbers());
-    const std::optional<std::int64_t> size = source_->size();
-    return size ? py::module_::import("builtins").attr("range")(first_, first_ + *size) : py::none();
+    const auto* stored = dynamic_cast<const StoredCapture*>(source_.get());
+    return stored != nullptr ? py::cast(stored->numbers()) : py::none();
   }
 
   FrameSet next() {
@@ -58,74 +62,79 @@ class Capture {
       return source_->next();
     });
     if (!frame) throw py::stop_iteration();
+    for (const std::string& warning : frame->warnings) {
+      if (warned_.add(frame->number, warning)) warn(warning);
+    }
     return *std::move(frame);
   }
 
  private:
   std::unique_ptr<FrameSource> source_;
-  std::int64_t first_ = 0;
+  Occurrences warned_;
   std::mutex mutex_;
 };
 
-/// A capture's meshes, each made when it is asked for. The next frame is read meanwhile.
+/// A MeshStream that gives only the frames that have a mesh. Each cause of a warning or a skipped frame becomes one
+/// Python warning as it first occurs; a cause that skipped more frames is summed up at the end.
 class Meshes {
  public:
   Meshes(const FuseJob& job, std::optional<int> threads) : threads_(threads) {
-    const Survey survey = compute(
-        [&] {
-          source_ = open_capture(job.capture, job.reading);
-          ReconstructorOptions options = job.reconstruction;
-          if (!job.background.empty()) options.stage.empty_room = read_empty_room(job.background, source_->rig());
-          reconstructor_ = std::make_unique<Reconstructor>(source_->rig(), options);
-          source_->add_context(window_reach(options).back, window_reach(options).ahead);
-          return reconstructor_->survey(*source_);
-        },
+    stream_ = compute(
+        [&] { return std::make_unique<MeshStream>(job.capture, job.reconstruction, job.reading, job.background); },
         threads_);
-    for (const std::string& warning : survey.warnings) warn(warning);
-    read_ahead();
+    for (const std::string& warning : stream_->warnings()) warn(warning);
   }
 
-  py::object next() {
-    while (ready_.empty()) {
-      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-      std::vector<std::string> warnings;
-      std::optional<std::vector<FrameResult>> results = compute([&] { return step(warnings); }, threads_);
-      if (!results) throw py::stop_iteration();
-      ready_ += meshes_of(*std::move(results));
-      for (const std::string& warning : warnings) warn(warning);
+  FrameResult next() {
+    while (std::optional<FrameResult> result = next_result()) {
+      if (result->error && errors_.add(result->number, *result->error))
+        warn(fmt::format("frame {} is skipped: {}", result->number, *result->error));
+      for (const std::string& warning : result->warnings) {
+        if (warnings_.add(result->number, warning)) warn(warning);
+      }
+      if (!result->mesh.faces.empty()) return *std::move(result);
     }
-    return ready_.attr("pop")(0);
+    std::erase_if(errors_.causes, [](const auto& entry) { return entry.second.frames.count() == 1; });
+    for (const std::string& line : std::exchange(errors_, {}).describe_as_errors()) warn(line);
+    throw py::stop_iteration();
   }
 
  private:
-  void read_ahead() {
-    reading_ = std::async(std::launch::async, [this] { return source_->next(); });
-  }
-
-  std::optional<std::vector<FrameResult>> step(std::vector<std::string>& warnings) {
+  std::optional<FrameResult> next_result() {
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    const Computing computing(threads_);
     const std::scoped_lock alone(mutex_);
-    if (!reading_.valid()) return std::nullopt;
-    try {
-      std::optional<FrameSet> frame = std::exchange(reading_, {}).get();
-      if (!frame) {
-        warnings = source_->warnings();
-        return reconstructor_->flush();
-      }
-      read_ahead();
-      return reconstructor_->push(*std::move(frame));
-    } catch (const FrameError& error) {
-      if (!reading_.valid()) read_ahead();
-      return std::vector<FrameResult>{{.number = error.frame(), .error = error.what()}};
-    }
+    return stream_->next();
   }
 
   std::optional<int> threads_;
-  std::unique_ptr<FrameSource> source_;
-  std::unique_ptr<Reconstructor> reconstructor_;
-  std::future<std::optional<FrameSet>> reading_;
-  py::list ready_;
+  std::unique_ptr<MeshStream> stream_;
+  Occurrences warnings_, errors_;
   std::mutex mutex_;
 };
+
+/// `target` is a path, or a binary file object such as io.BytesIO.
+void write_mesh_to(const py::object& target, const FrameResult& mesh, const std::array<float, 3>& up,
+                   const std::optional<std::string>& format) {
+  const Vec3 up_vector(up.data());
+  if (!py::hasattr(target, "write")) {
+    const auto path = py::module_::import("os").attr("fspath")(target).cast<Path>();
+    if (format && extension_of(path) != "." + *format)
+      throw Error("format is \"{}\"; expected none, or that of {}", *format, path.string());
+    compute([&] { write_mesh(path, checked(mesh), mesh.texture, up_vector); });
+    return;
+  }
+  // A file that was opened by name says what format it wants.
+  const py::object name = py::getattr(target, "name", py::none());
+  const std::string own_extension = py::isinstance<py::str>(name) ? extension_of(name.cast<Path>()) : "";
+  const bool is_named = own_extension == ".obj" || own_extension == ".glb";
+  const std::string extension = format ? "." + *format : is_named ? own_extension : ".ply";
+  const std::vector<FileContents> files =
+      compute([&] { return encode_mesh("mesh" + extension, checked(mesh), mesh.texture, up_vector); });
+  if (files.size() > 1)
+    throw Error("a textured {} takes several files; expected a path, or the format \"glb\"", extension);
+  target.attr("write")(py::bytes(files[0].bytes));
+}
 
 void bind_jobs(py::module_& module) {
   py::class_<Meshes>(module, "_Meshes")
@@ -134,22 +143,25 @@ void bind_jobs(py::module_& module) {
   module.def(
       "reconstruct",
       [](const Paths& capture, const Range& frames, const py::object& rig, const std::optional<Paths>& background,
-         const py::kwargs& given) {
+         const Offsets& offsets_ms, const py::kwargs& given) {
         const Options options(given);
-        return std::make_unique<Meshes>(job_of(capture, frames, rig, background, options), options.threads);
+        return std::make_unique<Meshes>(job_of(capture, reading_of(rig, offsets_ms, frames), background, options),
+                                        options.threads);
       },
       "capture"_a, py::kw_only(), "frames"_a = py::none(), "rig"_a = py::none(), "background"_a = py::none(),
+      "time_offset_ms"_a = py::none(),
       R"(Yields the meshes that vrecon-fuse would write, one for each frame that has somebody in it.
 
 `capture` is a capture folder, recordings or "realsense:". `frames` is (A, B), without B. `rig` replaces the capture's
-rig.json, and `background` is a capture of the empty room. A damaged frame is skipped, with a warning.)");
+rig.json, and `background` is a capture of the empty room. `time_offset_ms` maps cameras' names to what
+is added to their timestamps. A damaged frame is skipped, with a warning.)");
   module.def(
       "fuse",
       [](const Paths& capture, const Path& out, const Range& frames, const py::object& rig,
-         const std::optional<Paths>& background, const std::string& format, bool resume, const py::object& progress,
-         const py::kwargs& given) {
+         const std::optional<Paths>& background, const Offsets& offsets_ms, const std::string& format, bool resume,
+         const py::object& progress, const py::kwargs& given) {
         const Options options(given);
-        FuseJob job = job_of(capture, frames, rig, background, options);
+        FuseJob job = job_of(capture, reading_of(rig, offsets_ms, frames), background, options);
         job.output = {choice_of(format, kMeshFormatNames, "format"), resume};
         const FuseSummary summary = compute([&] { return fuse(job, out, progress_of(progress)); }, options.threads);
         for (const std::string& warning : summary.warnings) warn(warning);
@@ -159,7 +171,8 @@ rig.json, and `background` is a capture of the empty room. A damaged frame is sk
                                            texts_of(summary.moves));
       },
       "capture"_a, "out"_a, py::kw_only(), "frames"_a = py::none(), "rig"_a = py::none(), "background"_a = py::none(),
-      "format"_a = kMeshFormatNames[0].first, "resume"_a = false, "progress"_a = py::none(),
+      "time_offset_ms"_a = py::none(), "format"_a = kMeshFormatNames[0].first, "resume"_a = false,
+      "progress"_a = py::none(),
       "All of vrecon-fuse: writes the meshes, report.json and index.html into `out`. `progress` is called with (done, "
       "total).");
   module.def(
@@ -189,36 +202,39 @@ void bind_rig_jobs(py::module_& module) {
       "vrecon-rig import: a rig from recordings and other tools' calibration files. The modes are a Kinect's.");
   module.def(
       "calibrate_rig",
-      [](const Paths& capture, const py::object& rig, const std::string& target, const py::object& progress) {
-        OpenOptions reading = reading_of(rig);
+      [](const Paths& capture, const py::object& rig, const Offsets& offsets_ms, const std::string& target,
+         const py::object& progress) {
+        OpenOptions reading = reading_of(rig, offsets_ms);
         reading.without_poses = true;
+        const std::unique_ptr<FrameSource> source = open_and_warn(capture, reading);
         return compute([&] {
-          return calibrate_rig(*open_capture(list_of(capture), reading), choice_of(target, kTargetNames, "target"),
-                               progress_of(progress))
-              .rig;
+          return calibrate_rig(*source, choice_of(target, kTargetNames, "target"), progress_of(progress)).rig;
         });
       },
-      "capture"_a, py::kw_only(), "rig"_a = py::none(), "target"_a = "auto", "progress"_a = py::none(),
+      "capture"_a, py::kw_only(), "rig"_a = py::none(), "time_offset_ms"_a = py::none(), "target"_a = "auto",
+      "progress"_a = py::none(),
       "vrecon-rig calibrate: finds the cameras' poses from a capture of the board, or of a person who turns.");
   module.def(
       "check_rig",
-      [](const Paths& capture, const py::object& rig) {
-        const OpenOptions reading = reading_of(rig);
-        RigCheck check = compute([&] { return check_rig(*open_capture(list_of(capture), reading)); });
+      [](const Paths& capture, const py::object& rig, const Offsets& offsets_ms) {
+        const std::unique_ptr<FrameSource> source = open_and_warn(capture, reading_of(rig, offsets_ms));
+        RigCheck check = compute([&] { return check_rig(*source); });
         return result_class("RigCheck")(check.disagreement_m, check.misfit,
                                         adopt<std::uint8_t>(std::move(check.picture)));
       },
-      "capture"_a, py::kw_only(), "rig"_a = py::none(), "vrecon-rig check: holds the poses against a few frames.");
+      "capture"_a, py::kw_only(), "rig"_a = py::none(), "time_offset_ms"_a = py::none(),
+      "vrecon-rig check: holds the poses against a few frames.");
 }
 
 }  // namespace
 
 void bind_files(py::module_& module) {
-  py::class_<Capture>(module, "Capture",
-                      "The frames of a capture folder, recordings or live cameras. After an Error for a damaged frame, "
-                      "it goes on with the next.")
-      .def(py::init<const Paths&, const Range&, const py::object&>(), "capture"_a, py::kw_only(),
-           "frames"_a = py::none(), "rig"_a = py::none())
+  py::class_<Capture>(
+      module, "Capture",
+      "The frames of a capture folder, recordings or live cameras. After a FrameError for a damaged frame, "
+      "it goes on with the next.")
+      .def(py::init<const Paths&, const Range&, const py::object&, const Offsets&>(), "capture"_a, py::kw_only(),
+           "frames"_a = py::none(), "rig"_a = py::none(), "time_offset_ms"_a = py::none())
       .def_property_readonly("rig", &Capture::rig)
       .def_property_readonly("numbers", &Capture::numbers, "Of its frames; None for live cameras.")
       .def("__iter__", [](const py::object& self) { return self; })
@@ -228,14 +244,12 @@ void bind_files(py::module_& module) {
       [](const Path& path) {
         return compute([&] { return FrameResult{frame_number(path).value_or(0), read_mesh(path)}; });
       },
-      "path"_a, "Reads the triangles and vertex colours of a PLY, OBJ, STL, OFF or glTF file.");
-  module.def(
-      "write_mesh",
-      [](const Path& path, const FrameResult& mesh, const std::array<float, 3>& up) {
-        compute([&] { write_mesh(path, checked(mesh), mesh.texture, Vec3(up.data())); });
-      },
-      "path"_a, "mesh"_a, py::kw_only(), "up"_a = std::array<float, 3>{0, 1, 0},
-      "Writes .ply, .obj or .glb, with the texture if there is one. GLB is turned so that `up` is +Y.");
+      "path"_a, "Reads the triangles, vertex colours and confidence of a PLY, OBJ, STL, OFF or glTF file.");
+  module.def("write_mesh", &write_mesh_to, "path"_a, "mesh"_a, py::kw_only(), "up"_a = std::array<float, 3>{0, 1, 0},
+             "format"_a = py::none(),
+             R"(Writes .ply, .obj or .glb, with the texture if there is one. GLB is turned so that `up` is +Y.
+
+`path` may be a binary file object. Its `format` is then "ply", "obj" or "glb"; by default that of its name, or "ply".)");
   bind_jobs(module);
   bind_rig_jobs(module);
 }

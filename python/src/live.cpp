@@ -16,6 +16,9 @@ class Live {
     FrameSet frame = frame_of(depths, colors, masks, 0);
     return step([&] {
       const std::int64_t number = frame.number = number_at(time_us);
+      for (View& view : frame.views) {
+        if (time_us) view.depth_time_us = view.color_time_us = std::llround(*time_us);
+      }
       std::vector<FrameResult> results = reconstructor_.push(std::move(frame));
       last_ = {number, time_us};
       return results;

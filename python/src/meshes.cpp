@@ -34,6 +34,27 @@ FrameResult make_mesh(const Dense<float>& vertices, const py::object& faces, con
   return result;
 }
 
+/// The state that a Mesh is pickled with is the values of these attributes.
+constexpr std::array kPickledAttributes = {"frame",      "vertices", "faces", "colors",
+                                           "confidence", "texture",  "uvs",   "uv_faces"};
+
+py::dict state_of(const py::object& mesh) {
+  py::dict state;
+  for (const char* name : kPickledAttributes) state[name] = mesh.attr(name);
+  return state;
+}
+
+FrameResult mesh_from_state(const py::dict& state) {
+  FrameResult result = make_mesh(py::object(state["vertices"]), state["faces"], state["colors"], state["confidence"]);
+  result.number = state["frame"].cast<std::int64_t>();
+  if (state["texture"].is_none()) return result;
+  const py::array uvs = py::object(state["uvs"]), uv_faces = py::object(state["uv_faces"]);
+  result.texture.image = color_of(state["texture"], "texture");
+  result.texture.uvs = rows_of<float, Vec2>(uvs, py::ssize_t(py::len(uvs)), "f", "uvs", "(N, 2) and floats");
+  result.texture.faces = rows_of<int, Vec3i>(uv_faces, std::ssize(result.mesh.faces), "iu", "uv_faces", "as faces are");
+  return result;
+}
+
 template <class Scalar, class Part, class Values>
 auto array(Part FrameResult::* part, Values Part::* values) {
   return [=](const py::object& self) { return view<Scalar>(self.cast<const FrameResult&>().*part.*values, self); };
@@ -59,6 +80,7 @@ void bind_meshes(py::module_& module) {
                              "(U, 2) float32, from the texture's top left corner; or None.")
       .def_property_readonly("uv_faces", array<int>(kTexture, &Texture::faces),
                              "(F, 3) int32: each face's corners in uvs; or None.")
+      .def(py::pickle(&state_of, &mesh_from_state))
       .def("__repr__", [](const FrameResult& result) {
         return fmt::format("<vrecon.Mesh of frame {}: {} vertices, {} faces>", result.number,
                            result.mesh.vertices.size(), result.mesh.faces.size());

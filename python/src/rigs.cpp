@@ -63,26 +63,36 @@ void bind_camera(py::module_& module) {
   py::class_<Camera> type(module, "Camera",
                           "An RGB-D camera, as in rig.json. Its axes are x right, y down and z forward.");
   type.def(py::init([](const std::string& name, const Lens& depth, const Matrix& world_from_depth, float depth_unit_m,
-                       const std::optional<Lens>& color, const Matrix& color_from_depth, const std::string& serial) {
+                       const std::optional<Lens>& color, const Matrix& color_from_depth, const std::string& serial,
+                       std::optional<float> float_depth_unit_m) {
              const auto pose = [&](const Matrix& matrix, const char* field) {
                return matrix ? pose_of(*matrix, name + ": " + field).cast<float>() : Pose::Identity();
              };
-             return Camera{name,  depth_unit_m, pose(world_from_depth, "world_from_depth"),
-                           depth, color,        pose(color_from_depth, "color_from_depth"),
-                           serial};
+             return Camera{name,
+                           depth_unit_m,
+                           pose(world_from_depth, "world_from_depth"),
+                           depth,
+                           color,
+                           pose(color_from_depth, "color_from_depth"),
+                           serial,
+                           float_depth_unit_m};
            }),
            "name"_a, "depth"_a, "world_from_depth"_a = py::none(), "depth_unit_m"_a = Camera().depth_unit_m,
-           "color"_a = py::none(), "color_from_depth"_a = py::none(), "serial"_a = "")
+           "color"_a = py::none(), "color_from_depth"_a = py::none(), "serial"_a = "",
+           "float_depth_unit_m"_a = py::none())
       .def_readonly("name", &Camera::name)
       .def_readonly("depth", &Camera::depth)
       .def_readonly("depth_unit_m", &Camera::depth_unit_m)
       .def_readonly("color", &Camera::color, "None if colour is registered to depth.")
+      .def_readonly("float_depth_unit_m", &Camera::float_depth_unit_m,
+                    "If its depth files hold floats, the metres in their 1.0. Frames come in steps of depth_unit_m.")
       .def_readonly("serial", &Camera::serial)
       .def_property_readonly("world_from_depth",
                              [](const Camera& c) { return to_array(c.world_from_depth.matrix().cast<double>()); })
       .def_property_readonly("color_from_depth",
                              [](const Camera& c) { return to_array(c.color_from_depth.matrix().cast<double>()); });
-  pickle_as(type, {"name", "depth", "world_from_depth", "depth_unit_m", "color", "color_from_depth", "serial"});
+  pickle_as(type, {"name", "depth", "world_from_depth", "depth_unit_m", "color", "color_from_depth", "serial",
+                   "float_depth_unit_m"});
 }
 
 void bind_rig(py::module_& module) {
@@ -107,6 +117,14 @@ auto images(Image<T> View::* member) {
   return [member](const py::object& self) {
     py::list all;
     for (const View& one : self.cast<const FrameSet&>().views) all.append(view<Scalar>(one.*member, self));
+    return all;
+  };
+}
+
+auto times_us(std::optional<std::int64_t> View::* member) {
+  return [member](const FrameSet& frame) {
+    std::vector<std::optional<std::int64_t>> all;
+    std::ranges::transform(frame.views, std::back_inserter(all), member);
     return all;
   };
 }
@@ -148,7 +166,10 @@ void bind_rigs(py::module_& module) {
       .def_readonly("number", &FrameSet::number)
       .def_property_readonly("depths", images<std::uint16_t>(&View::depth))
       .def_property_readonly("colors", images<std::uint8_t>(&View::color))
-      .def_property_readonly("masks", images<std::uint8_t>(&View::mask));
+      .def_property_readonly("masks", images<std::uint8_t>(&View::mask))
+      .def_property_readonly("times_us", times_us(&View::depth_time_us),
+                             "When each depth image was taken; None where it is missing, or only numbered.")
+      .def_property_readonly("color_times_us", times_us(&View::color_time_us), "When each photo was taken.");
 }
 
 }  // namespace vrecon::python

@@ -1,5 +1,6 @@
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/fusion/sliding_fusion.hpp>
+#include <vrecon/fusion/tsdf.hpp>
 #include <vrecon/implicit/colornet.hpp>
 #include <vrecon/implicit/geonet.hpp>
 #include <vrecon/surface/coloring.hpp>
@@ -12,7 +13,8 @@ namespace vrecon::python {
 namespace {
 
 /// One frame, ready for every later stage. Nothing changes it, so threads may share it.
-struct Views : TrackableFrame {
+struct Views {
+  TrackableFrame frame;
   std::int64_t number = 0;
   Rig rig;
   std::vector<Image<Rgb>> photos;
@@ -54,7 +56,8 @@ void bind_sensor(py::module_& module) {
       .def_property_readonly("mask", fixed_image(&DepthMap::mask));
   py::class_<Views>(module, "Views", "A frame as Intake prepared it.")
       .def_property_readonly(
-          "maps", [](const Views& views) -> const auto& { return views.maps; }, "Of the cameras that see a subject.");
+          "maps", [](const Views& views) -> const auto& { return views.frame.maps(); },
+          "Of the cameras that see a subject.");
   py::class_<SharedIntake>(module, "Intake",
                            "Checks and prepares frames. Later stages work in its upright frame, whose +Y is up.")
       .def(py::init([](const py::object& rig) { return std::make_unique<SharedIntake>(Intake(rig_of(rig))); }), "rig"_a)
@@ -64,13 +67,14 @@ void bind_sensor(py::module_& module) {
       .def(
           "prepare",
           [](SharedIntake& self, const FrameSet& frame) {
-            auto views = std::make_unique<Views>(TrackableFrame{}, frame.number, self.intake.upright_rig());
-            const Findings findings = compute([&] {
+            Findings findings;
+            Views views = compute([&] {
               const std::scoped_lock alone(self.mutex);
-              Findings found = self.intake.prepare(frame, views->maps);
-              views->build_surfaces();
-              for (const View& one : frame.views) views->photos.push_back(one.color);
-              return found;
+              std::vector<DepthMap> maps;
+              findings = self.intake.prepare(frame, maps);
+              Views prepared{TrackableFrame(std::move(maps)), frame.number, self.intake.upright_rig()};
+              for (const View& one : frame.views) prepared.photos.push_back(one.color);
+              return prepared;
             });
             for (const std::string& warning : findings.warnings) warn(warning);
             return views;
@@ -83,16 +87,14 @@ void bind_fusion(py::module_& module) {
   module.def(
       "fuse_window",
       [](const Views& current, const Neighbours& before, const Neighbours& after) {
-        const auto pointers = [](const Neighbours& all) {
-          std::vector<const TrackableFrame*> frames;
-          for (const Views& views : all) frames.push_back(&views);
+        const auto frames_of = [](const Neighbours& all) {
+          std::vector<TrackableFrame> frames;
+          for (const Views& views : all) frames.push_back(views.frame);
           return frames;
         };
         return compute([&] {
-          auto fused = std::make_unique<Views>(TrackableFrame{}, current.number, current.rig, current.photos);
-          fuse_window(current, pointers(before), pointers(after), fused->maps);
-          fused->build_surfaces();
-          return fused;
+          const TrackableFrame fused(fuse_window(current.frame, frames_of(before), frames_of(after)).maps);
+          return Views{fused, current.number, current.rig, current.photos};
         });
       },
       "current"_a, "before"_a, "after"_a,
@@ -101,7 +103,7 @@ void bind_fusion(py::module_& module) {
       "fuse_tsdf",
       [](const Views& views, float voxel_mm) {
         FrameResult result =
-            extract(voxel_mm, [&](float voxel_m, VoxelGrid& grid) { fuse_tsdf(views.maps, voxel_m, grid); });
+            extract(voxel_mm, [&](float voxel_m, VoxelGrid& grid) { fuse_tsdf(views.frame.maps(), voxel_m, grid); });
         result.number = views.number;
         return result;
       },
@@ -111,8 +113,9 @@ void bind_fusion(py::module_& module) {
 
 void bind_geometry(py::module_& module) {
   py::class_<Observation>(module, "Observation", "The PSDF encoding of a frame: all that GeoNet is told.")
-      .def(py::init(
-               [](const Views& views) { return compute([&] { return std::make_unique<Observation>(views.maps); }); }),
+      .def(py::init([](const Views& views) {
+             return compute([&] { return std::make_unique<Observation>(views.frame.maps()); });
+           }),
            "views"_a)
       .def(
           "features",
@@ -150,8 +153,7 @@ void bind_geometry(py::module_& module) {
                      "The network that completes the surface. `weights` is a folder that vrecon-train wrote.")
       .def(py::init([](const std::optional<Path>& weights) { return GeoNet(load_weights(kGeoNetFile, weights)); }),
            "weights"_a = py::none())
-      .def("infer", &GeoNet::infer, "observation"_a, py::keep_alive<0, 2>(), py::call_guard<Computing>(),
-           "The solid that it sees.");
+      .def("infer", &GeoNet::infer, "observation"_a, py::call_guard<Computing>(), "The solid that it sees.");
 }
 
 void bind_color(py::module_& module) {
@@ -168,8 +170,8 @@ void bind_color(py::module_& module) {
               const float spacing_m = std::sqrt(1.5f * float(area_m2(mesh)) / float(mesh.vertices.size()));
               const DeviceMesh held(mesh);
               const Fans fans(held);
-              Glimpses glimpses =
-                  take_glimpses(held, fans, clamp(spacing_m, 0.001f, 0.1f), views.rig, views.maps, views.photos);
+              Glimpses glimpses = take_glimpses(held, fans, clamp(spacing_m, 0.001f, 0.1f), views.rig,
+                                                views.frame.maps(), views.photos);
               if (glimpses.empty()) throw Error("no camera has both a colour image and a subject");
               balance_photos(glimpses);
               mesh.colors = self.infer(glimpses, blend_photos(glimpses, fans)).download();

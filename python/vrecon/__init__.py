@@ -13,6 +13,7 @@ from vrecon._options import Options as Options
 from vrecon._results import CaptureWarning as CaptureWarning
 from vrecon._results import Comparison as Comparison
 from vrecon._results import Error as Error
+from vrecon._results import FrameError as FrameError
 from vrecon._results import FuseSummary as FuseSummary
 from vrecon._results import Lighting as Lighting
 from vrecon._results import MirrorResult as MirrorResult

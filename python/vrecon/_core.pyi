@@ -1,6 +1,6 @@
 import enum
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal, Self, Unpack
+from typing import IO, Literal, Self, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -58,6 +58,7 @@ class Camera:
         color: Lens | None = None,
         color_from_depth: ArrayLike | None = None,
         serial: str = "",
+        float_depth_unit_m: float | None = None,
     ) -> None: ...
     @property
     def name(self) -> str: ...
@@ -73,6 +74,8 @@ class Camera:
     def color_from_depth(self) -> NDArray[np.float64]: ...
     @property
     def serial(self) -> str: ...
+    @property
+    def float_depth_unit_m(self) -> float | None: ...
 
 class Rig:
     def __init__(self, cameras: Sequence[Camera], fps: float = ..., up: ArrayLike | None = None) -> None: ...
@@ -95,6 +98,10 @@ class Frame:
     def colors(self) -> list[NDArray[np.uint8] | None]: ...
     @property
     def masks(self) -> list[NDArray[np.uint8] | None]: ...
+    @property
+    def times_us(self) -> list[int | None]: ...
+    @property
+    def color_times_us(self) -> list[int | None]: ...
 
 class Mesh:
     def __init__(
@@ -171,7 +178,14 @@ class ColorNet:
     def paint(self, mesh: Mesh, views: Views) -> Mesh: ...
 
 class Capture:
-    def __init__(self, capture: Files, *, frames: Frames | None = None, rig: Rig | File | None = None) -> None: ...
+    def __init__(
+        self,
+        capture: Files,
+        *,
+        frames: Frames | None = None,
+        rig: Rig | File | None = None,
+        time_offset_ms: Mapping[str, float] | None = None,
+    ) -> None: ...
     @property
     def rig(self) -> Rig: ...
     @property
@@ -180,13 +194,16 @@ class Capture:
     def __next__(self) -> Frame: ...
 
 def read_mesh(path: File) -> Mesh: ...
-def write_mesh(path: File, mesh: Mesh, *, up: ArrayLike = ...) -> None: ...
+def write_mesh(
+    path: File | IO[bytes], mesh: Mesh, *, up: ArrayLike = ..., format: Literal["ply", "obj", "glb"] | None = None
+) -> None: ...
 def reconstruct(
     capture: Files,
     *,
     frames: Frames | None = None,
     rig: Rig | File | None = None,
     background: Files | None = None,
+    time_offset_ms: Mapping[str, float] | None = None,
     **options: Unpack[Options],
 ) -> Iterator[Mesh]: ...
 def fuse(
@@ -196,6 +213,7 @@ def fuse(
     frames: Frames | None = None,
     rig: Rig | File | None = None,
     background: Files | None = None,
+    time_offset_ms: Mapping[str, float] | None = None,
     format: Format = "ply",
     resume: bool = False,
     progress: Progress | None = None,
@@ -209,7 +227,10 @@ def calibrate_rig(
     capture: Files,
     *,
     rig: Rig | File | None = None,
+    time_offset_ms: Mapping[str, float] | None = None,
     target: Literal["auto", "board", "person"] = "auto",
     progress: Progress | None = None,
 ) -> Rig: ...
-def check_rig(capture: Files, *, rig: Rig | File | None = None) -> RigCheck: ...
+def check_rig(
+    capture: Files, *, rig: Rig | File | None = None, time_offset_ms: Mapping[str, float] | None = None
+) -> RigCheck: ...

@@ -14,13 +14,21 @@ class Error(RuntimeError):
     """The message names the camera, file or field, what was found and what was expected."""
 
 
+class FrameError(Error):
+    """An error that spoils only the frame whose number is `frame`. The frames after it can still be read and made."""
+
+    def __init__(self, message: str, frame: int = 0) -> None:
+        super().__init__(message)
+        self.frame = frame
+
+
 class CaptureWarning(UserWarning):
     """Something is amiss with the input, but the work goes on."""
 
 
 @dataclass(frozen=True)
 class FuseSummary:
-    """Of one call. `kept` counts the frames that a resumed run found done, and `errors` names those it skipped.
+    """Of one call. `kept` counts the frames that a resumed run found done, and `errors` says why it skipped any.
 
     `moves` are those of the warnings that say where earlier files were moved to.
     """

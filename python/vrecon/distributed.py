@@ -3,6 +3,7 @@
 import os
 import time
 import warnings
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -33,6 +34,7 @@ def fuse(
     frames: Frames | None = None,
     rig: vrecon.Rig | File | None = None,
     background: Files | None = None,
+    time_offset_ms: Mapping[str, float] | None = None,
     format: Format = "ply",
     resume: bool = False,
     part_frames: int = 50,
@@ -46,11 +48,13 @@ def fuse(
     start = time.perf_counter()
     if part_frames < 1:
         raise vrecon.Error(f"part_frames is {part_frames}; expected at least 1")
-    numbers = vrecon.Capture(capture, frames=frames, rig=rig).numbers
+    with warnings.catch_warnings(action="ignore", category=vrecon.CaptureWarning):  # The summary has the same ones.
+        numbers = vrecon.Capture(capture, frames=frames, rig=rig, time_offset_ms=time_offset_ms).numbers
     if numbers is None:
         raise vrecon.Error("live cameras cannot be spread over a cluster; expected a capture folder or recordings")
     paths = {"capture": capture, "out": out, "rig": rig, "background": background, "weights": options.get("weights")}
-    job = {**options, "format": format} | {name: _absolute(value) for name, value in paths.items()}
+    job = {**options, "format": format, "time_offset_ms": time_offset_ms}
+    job |= {name: _absolute(value) for name, value in paths.items()}
     submit = partial(client.submit, partial(_fuse_part, job), pure=False)
     parts = [numbers[first : first + part_frames] for first in range(0, len(numbers), part_frames)]
     tasks = [submit((part[0], part[-1] + 1), resume) for part in parts]

@@ -46,11 +46,13 @@ std::optional<Path> target_of_temporary(const Path& temporary) {
   return temporary.parent_path() / name.substr(1);
 }
 
-void write_file(const Path& path, std::string_view bytes) {
+void write_file(const Path& path, std::string_view bytes) { write_file(path, std::span(&bytes, 1)); }
+
+void write_file(const Path& path, std::span<const std::string_view> pieces) {
   const Path temporary = temporary_name(path);
   std::error_code status;
   std::ofstream file(temporary, std::ios::binary);
-  file << bytes;
+  for (const std::string_view piece : pieces) file << piece;
   file.close();
   if (file) {
     fs::rename(temporary, path, status);

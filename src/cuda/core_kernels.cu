@@ -1,9 +1,9 @@
 // Every kernel of vrecon::core, and the mirror likelihood. Launching one that is not listed fails to link.
-#include <vrecon/fusion/sliding_fusion.hpp>
 #include <vrecon/specular/likelihood.hpp>
 
 #include "cuda/fill.hpp"
 #include "cuda/launch.cuh"
+#include "fusion/fusion_kernels.hpp"
 #include "fusion/graph_kernels.hpp"
 #include "fusion/tracking_kernels.hpp"
 #include "sensor/depth_kernels.hpp"

@@ -14,7 +14,11 @@ std::vector<TrackingGraphs> build_graphs(std::span<const ViewSurface> surfaces) 
   const auto prepare = [&](DeformationGraph& graph, const ViewSurface& surface, int cell, int every) {
     const ImageView<const Surfel>& surfels = surface.view().surfels;
     const std::int64_t count = std::int64_t{surfels.width} * surfels.height;
-    graph = {{}, {device, count}, {device, count}, {device, count}, {device, count + 1}, {device, 4 * count}};
+    graph.anchors = {device, count};
+    graph.nodes = {device, count};
+    graph.anchor_numbers = {device, count};
+    graph.starts = {device, count + 1};
+    graph.holds = {device, 4 * count};
     graph.view = {surfels,
                   cell,
                   every,

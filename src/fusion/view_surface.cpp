@@ -3,10 +3,10 @@
 
 namespace vrecon {
 
-void ViewSurface::build(const DepthMap& map) {
-  planes_ = guess_planes(map.depth_m, map.pixel_m);
-  surfels_ = {map.device(), map.depth_m.width / kSurfelPx, map.depth_m.height / kSurfelPx};
-  surfel_m_ = kSurfelPx * map.pixel_m;
+ViewSurface::ViewSurface(const DepthMap& map)
+    : planes_(guess_planes(map.depth_m, map.pixel_m)),
+      surfels_(map.device(), map.depth_m.width / kSurfelPx, map.depth_m.height / kSurfelPx),
+      surfel_m_(kSurfelPx * map.pixel_m) {
   view_ = {{map.crop, map.depth_m.view(), map.free_m.view()}, planes_.view(), surfels_.view()};
   Viewpoint& viewpoint = view_.measured.crop.viewpoint;
   viewpoint.rotation.setIdentity();

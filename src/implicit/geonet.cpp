@@ -9,16 +9,17 @@ GeoNet::GeoNet(const TensorFile& weights, Device device) {
   network_ = paper ? load_paper_network(weights, device) : load_small_network(weights, device);
 }
 
-Field GeoNet::infer(const Observation& observation) const {
+Field GeoNet::infer(Observation observation) const {
   if (observation.cells().size() == 0)
     return {{}, [](std::span<const Vec3>, std::span<float> distances_m) {
               std::ranges::fill(distances_m, kDistanceLimitM);
             }};
   if (observation.device() != network_->device()) throw Error("GeoNet and its observation are on different devices");
-  // Copies of the field share the encoder's features.
-  const auto decode = std::make_shared<const Decoder>(network_->encode(observation));
-  return field_of(observation,
-                  [kept_alive = network_, decode](const Vec3* points_m, std::int64_t count, float* distances_m) {
+  // Copies of the field share the network, the observation and the encoder's features.
+  const auto kept = std::make_shared<const Observation>(std::move(observation));
+  const auto decode = std::make_shared<const Decoder>(network_->encode(*kept));
+  return field_of(*kept,
+                  [network = network_, kept, decode](const Vec3* points_m, std::int64_t count, float* distances_m) {
                     (*decode)(points_m, count, distances_m);
                   });
 }

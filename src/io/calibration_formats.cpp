@@ -98,7 +98,7 @@ Lens open3d_lens(const JsonField& intrinsic) {
 }
 
 CameraFacts open3d_camera(const JsonField& field) {
-  if (field.find("intrinsic_matrix")) return {.depth = open3d_lens(field)};
+  if (field.find("intrinsic_matrix")) return {.depth_unit_m = open3d_depth_unit_m(field), .depth = open3d_lens(field)};
   const JsonField extrinsic = field.at("extrinsic", "16 numbers");
   return {.world_from_depth = checked_pose(by_columns(extrinsic), extrinsic).inverse(),
           .depth = open3d_lens(field.at("intrinsic", "the lens"))};
@@ -144,6 +144,13 @@ RigFacts parse_opencv(const JsonField& root) {
   if (root.find("R"))
     facts.notes.emplace_back("R and t are left out, since such a file does not say which way they point");
   return facts;
+}
+
+std::optional<float> open3d_depth_unit_m(const JsonField& root) {
+  const std::optional<JsonField> scale = root.find("depth_scale");
+  if (!scale) return std::nullopt;
+  if (!(scale->number() >= 1)) scale->refuse("the steps of the depth image in a metre, such as 1000");
+  return 1 / scale->number();
 }
 
 RigFacts parse_open3d(const JsonField& root) {

@@ -14,6 +14,7 @@ RigFacts parse_rig_facts(const JsonField& root);
 RigFacts parse_kinect(const JsonField& root, const KinectModes& modes);
 RigFacts parse_opencv(const JsonField& root);  ///< No cameras if it has none of OpenCV's keys.
 RigFacts parse_open3d(const JsonField& root);
+std::optional<float> open3d_depth_unit_m(const JsonField& root);  ///< It is the inverse of "depth_scale".
 RigFacts parse_kalibr(const JsonField& root);
 RigFacts parse_cwipc(const JsonField& root);
 RigFacts parse_panoptic(const JsonField& root);

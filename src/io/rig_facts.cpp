@@ -73,8 +73,8 @@ void CameraFacts::resolve_pose() {
 RigFacts facts_of(const Rig& rig) {
   RigFacts facts{{}, rig.fps, rig.up};
   for (const Camera& c : rig.cameras) {
-    facts.cameras.push_back(
-        {c.name, c.serial, c.depth_unit_m, c.world_from_depth, c.depth, c.color, c.color_from_depth});
+    const float unit_m = c.float_depth_unit_m.value_or(c.depth_unit_m);
+    facts.cameras.push_back({c.name, c.serial, unit_m, c.world_from_depth, c.depth, c.color, c.color_from_depth});
   }
   return facts;
 }

@@ -1,7 +1,7 @@
 #include <set>
-#include <vrecon/io/recording.hpp>
 
 #include "io/calibration_formats.hpp"
+#include "io/recordings/recording.hpp"
 
 namespace vrecon {
 namespace {

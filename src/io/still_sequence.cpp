@@ -4,6 +4,8 @@
 #include <vrecon/io/rig_import.hpp>
 #include <vrecon/io/still_sequence.hpp>
 
+#include "io/calibration_formats.hpp"
+#include "io/capture/image_listing.hpp"
 #include "io/line_reader.hpp"
 
 namespace vrecon {
@@ -135,30 +137,47 @@ CameraFacts camera_in(const Path& file) {
   return camera;
 }
 
+/// Open3D's tools keep `depth_scale`, the steps in a metre, with the intrinsics or in a configuration beside them.
+void read_open3d_settings(const Path& folder, Camera& camera, bool needs_lens) {
+  std::vector<Path> lenses;
+  std::optional<float> unit_m;
+  for (const Path& file : list_files(folder, {".json"})) {
+    const std::string text = read_file(file);
+    if (text.find("intrinsic_matrix") != std::string::npos) lenses.push_back(file);
+    if (text.find("\"depth_scale\"") == std::string::npos) continue;
+    read_tree(file, [&](const JsonField& root) {
+      const std::optional<float> own_unit_m = open3d_depth_unit_m(root);
+      if (unit_m && own_unit_m && unit_m != own_unit_m)
+        throw Error("its depth_scale is not that of the file beside it");
+      if (own_unit_m) unit_m = own_unit_m;
+    });
+  }
+  camera.depth_unit_m = unit_m.value_or(camera.depth_unit_m);
+  if (needs_lens && lenses.size() == 1) camera.depth = camera_in(lenses[0]).depth.value_or(Lens{});
+}
+
 void read_open3d(const Path& folder, StillSequence& sequence, bool needs_lens) {
   constexpr std::size_t kRecord = 19;
-  const std::vector<Path> logs = list_files(folder, {".log"}), depths = list_files(folder / "depth", {".png"});
+  const std::vector<Path> logs = list_files(folder, {".log"});
   if (logs.size() > 1 && !exists(folder / "trajectory.log"))
     throw Error("{} has {} .log files; expected one, or one named trajectory.log", folder.string(), logs.size());
   const Path log = logs.size() == 1 ? logs[0] : folder / "trajectory.log";
   if (logs.size() > 1) sequence.warnings.emplace_back("of several .log files, trajectory.log gives the poses");
   const std::vector<float> numbers = read_numbers(log, kRecord);
-  std::vector<Path> photos;
-  for (const char* name : {"image", "rgb", "color"}) {
-    if (is_directory(folder / name)) photos = list_files(folder / name, {".png", ".jpg", ".jpeg"});
-  }
-  if (numbers.size() != kRecord * depths.size() || (!photos.empty() && photos.size() != depths.size())) {
+  const CameraImages images = list_camera_images(folder);
+  std::ranges::copy(images.unused, std::back_inserter(sequence.warnings));
+  if (!images.mask.empty()) sequence.warnings.push_back("not used: the masks in " + images.mask.folder.string());
+  const std::size_t count = images.depth.names.size();
+  if (numbers.size() != kRecord * count || (!images.color.empty() && images.color.names.size() != count)) {
     throw Error(
         "{} has {} depth images, {} photos and {} poses; expected as many of each, since they are paired in order",
-        folder.string(), depths.size(), photos.size(), numbers.size() / kRecord);
+        folder.string(), count, images.color.names.size(), numbers.size() / kRecord);
   }
-  for (std::size_t i = 0; i < depths.size(); ++i) {
-    sequence.shots.push_back({std::int64_t(i), depths[i], photos.empty() ? std::nullopt : std::optional(photos[i]),
-                              pose_by_rows(&numbers[kRecord * i + 3], log)});
+  for (int i = 0; std::cmp_less(i, count); ++i) {
+    const auto photo = images.color.empty() ? std::nullopt : std::optional(images.color.file(i));
+    sequence.shots.push_back({i, images.depth.file(i), photo, pose_by_rows(&numbers[kRecord * i + 3], log)});
   }
-  std::vector<Path> lenses = list_files(folder, {".json"});
-  std::erase_if(lenses, [](const Path& file) { return read_file(file).find("intrinsic_matrix") == std::string::npos; });
-  if (needs_lens && lenses.size() == 1) sequence.camera.depth = camera_in(lenses[0]).depth.value_or(Lens{});
+  read_open3d_settings(folder, sequence.camera, needs_lens);
 }
 
 bool is_tum(const Path& folder) { return exists(folder / "depth.txt") && exists(folder / "groundtruth.txt"); }
@@ -168,7 +187,7 @@ bool is_tum(const Path& folder) { return exists(folder / "depth.txt") && exists(
 View StillSequence::read(const Shot& shot) const {
   constexpr std::uint16_t kSevenScenesNone = 65535;
   FrameSet frame{shot.number};
-  View& view = frame.views.emplace_back(read_depth(shot.depth));
+  View& view = frame.views.emplace_back(read_depth(shot.depth, camera));
   std::ranges::replace(view.depth.pixels, kSevenScenesNone, 0);
   if (shot.color) view.color = read_color(*shot.color);
   validate(frame, {{camera}});
@@ -178,7 +197,7 @@ View StillSequence::read(const Shot& shot) const {
 bool is_still_sequence(const Path& folder) {
   if (!is_directory(folder)) return false;
   return is_tum(folder) || !seven_scenes_poses(folder).empty() ||
-         (is_directory(folder / "depth") && !list_files(folder, {".log"}).empty());
+         (!list_files(folder, {".log"}).empty() && find_image_folder(folder, ImageKind::kDepth));
 }
 
 StillSequence open_still_sequence(const Path& folder, const CaptureOptions& options) {
@@ -201,9 +220,11 @@ StillSequence open_still_sequence(const Path& folder, const CaptureOptions& opti
     camera.depth_unit_m = given.depth_unit_m.value_or(camera.depth_unit_m);
   }
   if (camera.depth.fx == 0)
-    throw Error("{} does not say which lens it has; give a calibration file with --rig", folder.string());
+    throw Error("{} does not say which lens it has; expected a calibration file as the rig", folder.string())
+        .about("rig");
+  adopt_depth_format(camera, sequence.shots.size(), [&](int place) { return sequence.shots[place].depth; });
   if (camera.depth.width == 0) {
-    const Image<std::uint16_t> first = read_depth(sequence.shots[0].depth);
+    const Image<std::uint16_t> first = read_depth(sequence.shots[0].depth, camera);
     camera.depth.width = first.width, camera.depth.height = first.height;
   }
   validate(Rig{{camera}});

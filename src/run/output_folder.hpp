@@ -1,54 +1,66 @@
 #pragma once
 
-#include "run/ledger.hpp"
+#include "run/journal.hpp"
+#include "run/output_files.hpp"
 #include "run/report.hpp"
 
 namespace vrecon {
 
-/// The files of one run. It leaves the folder untouched until it is given a mesh, or is finished.
+/// The results of one run. It leaves the folder untouched until it is given a mesh, or is finished. It never deletes a
+/// mesh, nor replaces one by another: whatever is in the way is moved into a subfolder.
 class OutputFolder {
  public:
-  /// Throws if a file that vrecon did not write is in the way.
-  OutputFolder(Path out, const Rig& rig, const ReconstructorOptions& options, const OutputOptions& output);
+  OutputFolder(Path out, const Rig& rig, const ReconstructorOptions& options, const OutputOptions& output,
+               StampOf stamp_of);
 
-  /// Call it first. Returns the records that a resumed run may keep; throws if the folder's are another run's.
-  Records open(const Survey& survey, double survey_seconds);
+  /// Call this first, with the number of frames that are to be made if that is known. Throws if a file that vrecon did
+  /// not write is in the way, or if the run is to be resumed and the folder holds another.
+  void open(const Survey& survey, double survey_seconds, std::optional<std::int64_t> frame_count);
 
-  /// Whether all files of a record are there, whole.
+  /// Returns whether frames that the journal has as done may be kept.
+  bool is_resumed() const { return is_resumed_; }
+  const RunJournal& journal() const { return journal_; }
+
+  /// Returns whether all files of a record are there, with the bytes that they were written with.
   bool is_intact(const Record& record) const;
 
   /// Writes a frame's files, and then its record.
   void add(Record record, const FrameResult& result);
   void add_preview(const Mesh& mesh);
-  bool is_touched() const { return claimed_; }
+  bool is_touched() const { return is_claimed_; }
 
   /// Writes the report, the page and the USD stage, of all frames that the folder has. Returns the summary of those
-  /// that were added, and of the `kept` ones.
-  FuseSummary finish(const Records& kept, const std::vector<std::string>& warnings,
+  /// that were added, and of the `kept` ones. `notes` are the warnings that concern no single frame.
+  FuseSummary finish(const Records& kept, std::vector<std::string> notes,
                      const std::optional<std::string>& stopped_by = {});
 
  private:
-  std::vector<Path> frame_files(std::int64_t number) const;  ///< That this run may write; the mesh's comes first.
-  std::vector<Path> own_files() const;                       ///< Of any run.
-  bool is_own(const Path& file) const;
-  void check_free(const Path& file) const;
+  void inspect_files();
+
+  /// Returns how the run that is in the folder differs from this one, if it does.
+  std::optional<std::string> difference_from_folder() const;
+
+  /// Makes the folder this run's, by joining the run that is there or by moving that aside.
   void claim();
-  std::optional<std::string> difference_from_folder() const;  ///< How the run that is there differs from this one.
-  void set_aside(const std::vector<Path>& files, const std::string& reason);
-  void write_page(const Records& records, std::vector<std::string>& warnings) const;
+  void set_witness(std::int64_t number);
+  void write_frame(Record& record, const FrameResult& result);
+  void move_outdated_frames_aside();
+  void write_page(std::span<const std::string_view> entries, std::vector<std::string>& notes) const;
 
   Path out_;
   Rig rig_;
   ReconstructorOptions options_;
   OutputOptions output_;
-  Ledger ledger_;
+  StampOf stamp_of_;
+  OutputFiles files_;
+  RunJournal journal_;
   RunReport report_;
   RunIdentity identity_;
   Vec3 up_ = Vec3::UnitY();
-  std::vector<std::string> warnings_, moves_;
-  std::multimap<Path, Path> temporaries_;  ///< What killed runs left, by the file that each was to become.
+  std::vector<std::string> moves_;
+  std::optional<Path> replaced_folder_;  ///< It takes the files of frames that now give another mesh.
   Records added_;
-  bool claimed_ = false;
+  bool is_resumed_ = false, is_claimed_ = false;
   Stopwatch since_start_, since_record_;
 };
 

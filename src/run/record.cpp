@@ -1,17 +1,9 @@
 #include "run/record.hpp"
 
-template <class T>
-struct nlohmann::adl_serializer<std::optional<T>> {
-  static void to_json(vrecon::Json& json, const std::optional<T>& value) { json = vrecon::or_null(value); }
-  static void from_json(const vrecon::Json& json, std::optional<T>& value) {
-    if (!json.is_null()) value = json.get<T>();
-  }
-};
-
 namespace vrecon {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Record, number, written_ns, stamp, mesh, error, files, vertices, faces, textured,
-                                   tracked_share, warnings, disagreement_m, stages, reading, writing, elapsed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Record, number, written_ns, stamp, mesh, error, files, digests, vertices, faces,
+                                   textured, tracked_share, warnings, disagreement_m, stages, reading, writing, elapsed)
 
 Record Record::of(const FrameResult& result) {
   Record record{.number = result.number,
@@ -30,7 +22,9 @@ std::string Record::line() const { return dump(*this); }
 
 std::optional<Record> Record::parse(std::string_view line) {
   try {
-    return Json::parse(line).get<Record>();
+    Json fields = Json::parse(line);
+    fields.emplace("digests", Json::object());
+    return fields.get<Record>();
   } catch (const Json::exception&) {
     return std::nullopt;
   }

@@ -11,10 +11,11 @@ using Json = nlohmann::ordered_json;
 /// What became of one frame. It is one line of a journal, and one entry of the report.
 struct Record {
   std::int64_t number = 0;
-  std::int64_t written_ns = 0;                  ///< Of two records of a frame, the later one holds.
-  std::optional<std::uint64_t> stamp;           ///< Of the input. Without one, a resumed run makes the frame again.
-  std::optional<std::string> mesh, error;       ///< The mesh's file, from the output folder.
-  std::map<std::string, std::uintmax_t> files;  ///< All of the frame's, with their sizes.
+  std::int64_t written_ns = 0;                   ///< Of two records of a frame, the later one holds.
+  std::optional<std::uint64_t> stamp;            ///< Of the input. Without one, a resumed run makes the frame again.
+  std::optional<std::string> mesh, error;        ///< The mesh's file, from the output folder.
+  std::map<std::string, std::uintmax_t> files;   ///< All of the frame's, with their sizes.
+  std::map<std::string, std::uint64_t> digests;  ///< Of those files. Records from vrecon-run-1 have none.
   std::int64_t vertices = 0, faces = 0;
   bool textured = false;
   std::optional<float> tracked_share;
@@ -41,3 +42,11 @@ Json or_null(const std::optional<T>& value) {
 }
 
 }  // namespace vrecon
+
+template <class T>
+struct nlohmann::adl_serializer<std::optional<T>> {
+  static void to_json(vrecon::Json& json, const std::optional<T>& value) { json = vrecon::or_null(value); }
+  static void from_json(const vrecon::Json& json, std::optional<T>& value) {
+    if (!json.is_null()) value = json.get<T>();
+  }
+};

@@ -1,24 +1,25 @@
 #pragma once
 
-#include <vrecon/fuse.hpp>
-
-#include "run/record.hpp"
+#include "run/tally.hpp"
 
 namespace vrecon {
-
-/// `warnings` are those that concern no single frame.
-FuseSummary summarize(const Records& records, const std::vector<std::string>& warnings);
 
 /// report.json (docs/programs.md).
 class RunReport {
  public:
   RunReport(const Rig& rig, Json options);
 
-  /// Whether `write` wrote this file.
+  /// Returns whether `write` wrote this file.
   static bool is_own(const Path& file);
 
+  /// Returns a frame's entry in the list "frames".
+  static std::string entry_of(const Record& record);
+
   void add(const Survey& survey, double seconds);
-  void write(const Path& file, const FuseSummary& summary, const Records& records) const;
+
+  /// `entries` holds all frames' entries, with commas between them, in any number of pieces.
+  void write(const Path& file, const FuseSummary& summary, const Tally& tally,
+             std::span<const std::string_view> entries) const;
 
  private:
   std::vector<std::string> cameras_;

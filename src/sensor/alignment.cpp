@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <ranges>
 #include <vrecon/core/disjoint_sets.hpp>
 #include <vrecon/core/statistics.hpp>
 #include <vrecon/sensor/alignment.hpp>
@@ -12,6 +13,13 @@ namespace {
 // A view says something about its pose if the subject covers this share of its image: about two hands at 2 m.
 // It is counted in pixels, since a wrong depth unit makes the subject seem small.
 constexpr float kLeastImageShare = 0.004f;
+
+// Two views' surfaces that are further apart than this are taken for different parts of the subject.
+constexpr float kLargestGapM = 0.1f;
+
+// People are nearly symmetric, so mirrored views of one can still overlap. They are called mirrored if they disagree
+// by more than sensor noise explains, and flipping them back leaves only this share of the disagreement.
+constexpr float kSuspiciousDisagreementM = 0.005f, kShareLeftByUnmirroring = 0.4f;
 
 /// The mean depth of 3 x 3 pixels; 0 at an edge or a hole.
 float steady_depth_m(const DepthMap& map, int x, int y) {
@@ -103,56 +111,6 @@ std::optional<int> odd_one_out(const std::vector<Witness>& views) {
   return std::nullopt;
 }
 
-struct Repair {
-  std::string words;
-  std::function<void(Witness&, const Camera&)> apply;
-};
-
-std::vector<Repair> repairs() {
-  std::vector<Repair> all = {
-      {"world_from_depth were inverted: it looks like depth_from_world",
-       [](Witness& view, const Camera& camera) { view.place(camera.world_from_depth.inverse()); }},
-      {"the rotation in world_from_depth were transposed",
-       [](Witness& view, const Camera&) { view.crop.viewpoint.rotation.transposeInPlace(); }},
-      {"world_from_depth had its y and z axes negated: it looks like OpenGL's convention, not x right, y down, z "
-       "forward",
-       [](Witness& view, const Camera&) { view.crop.viewpoint.rotation.bottomRows<2>() *= -1; }},
-      {"world_from_depth had its x and y axes negated: expected x right, y down, z forward",
-       [](Witness& view, const Camera&) { view.crop.viewpoint.rotation.topRows<2>() *= -1; }}};
-  for (const float factor : {0.1f, 0.125f, 0.2f, 0.25f, 0.5f, 2.0f, 4.0f, 5.0f, 8.0f, 10.0f}) {
-    all.push_back({fmt::format("depth_unit_m were multiplied by {:g}", factor),
-                   [factor](Witness& view, const Camera&) { view.scale = factor; }});
-  }
-  return all;
-}
-
-std::string explain(const std::vector<Witness>& views, int odd, const Rig& rig) {
-  const auto camera_of = [&](int v) -> const Camera& { return rig.cameras[views[v].map->camera]; };
-  const auto describe = [&](int v) {
-    return fmt::format("{}: what it sees, {:.2f} m away, is not where the other cameras see the subject",
-                       camera_of(v).name, views[v].map->median_m);
-  };
-  for (const Repair& repair : repairs()) {
-    std::vector<Witness> all_repaired = views;
-    for (int v = 0; v < std::ssize(views); ++v) {
-      std::vector<Witness> one_repaired = views;
-      repair.apply(one_repaired[v], camera_of(v));
-      if (!odd_one_out(one_repaired))
-        return fmt::format("{}. The views would fit if its {}", describe(v), repair.words);
-      repair.apply(all_repaired[v], camera_of(v));
-    }
-    if (!odd_one_out(all_repaired)) {
-      return fmt::format("{}. The views would fit if, for every camera, {}", describe(odd), repair.words);
-    }
-  }
-  const Lens& lens = camera_of(odd).depth;
-  return fmt::format(
-      "{}; expected views that overlap. Check its world_from_depth, its depth_unit_m ({:g}), that the folder holds "
-      "this "
-      "camera's images, and that fx {:g}, cx {:g} and cy {:g} are for {} x {} pixels",
-      describe(odd), camera_of(odd).depth_unit_m, lens.fx, lens.cx, lens.cy, lens.width, lens.height);
-}
-
 std::optional<float> disagreement_m(const Witness& view, const std::vector<Witness>& all) {
   std::vector<float> gaps_m;
   for (const Witness& other : all) {
@@ -161,13 +119,108 @@ std::optional<float> disagreement_m(const Witness& view, const std::vector<Witne
       const Vec3 point_m = view.world_m(patch), normal = view.to_world(patch.normal), seen = other.crop.locate(point_m);
       if (seen.z() == 0 || normal.dot((other.crop.viewpoint.center_m - point_m).normalized()) < 0.3f) continue;
       const int x = round_int(seen.x()), y = round_int(seen.y());
-      const float z = steady_depth_m(*other.map, x, y);
-      if (z == 0 || std::abs(z - seen.z()) > 0.1f) continue;
+      const float z = other.scale * steady_depth_m(*other.map, x, y);
+      if (z == 0 || std::abs(z - seen.z()) > kLargestGapM) continue;
       gaps_m.push_back(std::abs(normal.dot(other.crop.viewpoint.unproject(float(x), float(y), z) - point_m)));
     }
   }
   if (gaps_m.size() < 20) return std::nullopt;
   return quantile(gaps_m, 0.5f);
+}
+
+/// The mean of the views' disagreements. A view that overlaps no other counts as disagreeing as much as a view can.
+float mean_disagreement_m(const std::vector<Witness>& views) {
+  float sum_m = 0;
+  for (const Witness& view : views) sum_m += disagreement_m(view, views).value_or(kLargestGapM);
+  return sum_m / float(views.size());
+}
+
+/// A common mistake in a rig, and how to undo it.
+struct Repair {
+  std::string words;  ///< They complete "The views would fit if its ...".
+  std::function<void(Witness&, const Camera&)> apply;
+};
+
+Repair unmirroring() {
+  return {
+      "images were flipped left to right: they look mirrored, as the Kinect for Windows SDK and OpenNI deliver them",
+      [](Witness& view, const Camera&) { view.crop.viewpoint.rotation.row(0) *= -1; }};
+}
+
+std::vector<Repair> repairs() {
+  std::vector<Repair> all = {
+      {"world_from_depth were inverted: it looks like depth_from_world",
+       [](Witness& view, const Camera& camera) { view.place(camera.world_from_depth.inverse()); }},
+      {"rotation in world_from_depth were transposed",
+       [](Witness& view, const Camera&) { view.crop.viewpoint.rotation.transposeInPlace(); }},
+      {"world_from_depth had its y and z axes negated: it looks like OpenGL's convention, not x right, y down, z "
+       "forward",
+       [](Witness& view, const Camera&) { view.crop.viewpoint.rotation.bottomRows<2>() *= -1; }},
+      unmirroring(),
+      {"world_from_depth had its x and y axes negated: expected x right, y down, z forward",
+       [](Witness& view, const Camera&) { view.crop.viewpoint.rotation.topRows<2>() *= -1; }},
+      {"images were flipped top to bottom: they look mirrored, as OpenGL reads them back",
+       [](Witness& view, const Camera&) { view.crop.viewpoint.rotation.row(1) *= -1; }}};
+  for (const float factor : {0.1f, 0.125f, 0.2f, 0.25f, 0.5f, 2.0f, 4.0f, 5.0f, 8.0f, 10.0f}) {
+    all.push_back({fmt::format("depth_unit_m were multiplied by {:g}", factor),
+                   [factor](Witness& view, const Camera&) { view.scale = factor; }});
+  }
+  return all;
+}
+
+/// The views after `repair` is applied to the one numbered `only`, or to all.
+std::vector<Witness> repaired(std::vector<Witness> views, const Repair& repair, const Rig& rig,
+                              std::optional<int> only = std::nullopt) {
+  for (int v = 0; v < std::ssize(views); ++v) {
+    if (v == only.value_or(v)) repair.apply(views[v], rig.cameras[views[v].map->camera]);
+  }
+  return views;
+}
+
+bool look_mirrored(const std::vector<Witness>& views, const Rig& rig) {
+  const float as_given_m = mean_disagreement_m(views);
+  if (as_given_m < kSuspiciousDisagreementM) return false;
+  const auto is_mended = [&](std::optional<int> only) {
+    return mean_disagreement_m(repaired(views, unmirroring(), rig, only)) < kShareLeftByUnmirroring * as_given_m;
+  };
+  return is_mended(std::nullopt) || std::ranges::any_of(std::views::iota(0, int(views.size())), is_mended);
+}
+
+/// Says which view does not fit, and which repair makes all views agree best.
+std::string explain(const std::vector<Witness>& views, int odd, const Rig& rig) {
+  const auto camera_of = [&](int v) -> const Camera& { return rig.cameras[views[v].map->camera]; };
+  const auto describe = [&](int v) {
+    return fmt::format("{}: what it sees, {:.2f} m away, is not where the other cameras see the subject",
+                       camera_of(v).name, views[v].map->median_m);
+  };
+
+  // Repairs are listed with the likeliest first, so a later one must do clearly better to be named instead.
+  constexpr float kClearlyBetter = 0.7f;
+  std::optional<std::string> best;
+  float best_m = 0;
+  const auto consider = [&](const std::vector<Witness>& candidate, const std::string& message) {
+    if (odd_one_out(candidate)) return;
+    const float candidate_m = mean_disagreement_m(candidate);
+    if (best && candidate_m >= kClearlyBetter * best_m) return;
+    best = message;
+    best_m = candidate_m;
+  };
+  for (const Repair& repair : repairs()) {
+    for (int v = 0; v < std::ssize(views); ++v) {
+      consider(repaired(views, repair, rig, v),
+               fmt::format("{}. The views would fit if its {}", describe(v), repair.words));
+    }
+    consider(repaired(views, repair, rig),
+             fmt::format("{}. The views would fit if, for every camera, {}", describe(odd), repair.words));
+  }
+  if (best) return *best;
+
+  const Lens& lens = camera_of(odd).depth;
+  return fmt::format(
+      "{}; expected views that overlap. Check its world_from_depth, its depth_unit_m ({:g}), that the folder holds "
+      "this "
+      "camera's images, and that fx {:g}, cx {:g} and cy {:g} are for {} x {} pixels",
+      describe(odd), camera_of(odd).depth_unit_m, lens.fx, lens.cx, lens.cy, lens.width, lens.height);
 }
 
 }  // namespace
@@ -180,7 +233,11 @@ Alignment check_alignment(std::span<const DepthMap> maps, const Rig& rig) {
   std::erase_if(views, [](const Witness& view) { return view.image_share < kLeastImageShare; });
   if (views.size() < 2) return alignment;
   for (const Witness& view : views) alignment.compared.push_back(view.map->camera);
-  if (const std::optional<int> odd = odd_one_out(views)) alignment.misfit = explain(views, *odd, rig);
+  if (const std::optional<int> odd = odd_one_out(views)) {
+    alignment.misfit = explain(views, *odd, rig);
+  } else if (look_mirrored(views, rig)) {
+    alignment.misfit = explain(views, 0, rig);
+  }
   return alignment;
 }
 

@@ -16,6 +16,13 @@ bool lacks_masks(const FrameSet& frame) {
   return std::ranges::any_of(frame.views, [](const View& view) { return !view.depth.empty() && view.mask.empty(); });
 }
 
+bool shows_something(const View& view) {
+  for (std::size_t i = 0; i < view.depth.pixels.size(); ++i) {
+    if (view.depth.pixels[i] != 0 && (view.mask.empty() || view.mask.pixels[i] != 0)) return true;
+  }
+  return false;
+}
+
 std::vector<std::string> describe_furniture(const Stage& stage) {
   std::vector<std::string> lines;
   for (const Vec3& p : stage.furniture_m()) {
@@ -70,18 +77,23 @@ void Intake::set_upright() {
 
 Survey Intake::survey(std::vector<FrameSet> frames, bool correct_poses) {
   Survey found{std::vector<float>(rig_.cameras.size())};
+  std::vector<std::uint64_t> digests;
   for (const FrameSet& frame : frames) {
     validate(frame, rig_);
     Digest digest;
     for (const View& view : frame.views) digest.add(view.depth.pixels).add(view.mask.pixels);
-    found.frames[frame.number] = digest.value();
+    digests.push_back(digest.value());
+  }
+  for (std::size_t f = 0; f < frames.size(); ++f) {
+    if (std::ranges::any_of(frames[f].views, shows_something) && std::ranges::count(digests, digests[f]) == 1)
+      found.frames[frames[f].number] = digests[f];
   }
   Digest outcome;
   if (std::ranges::any_of(frames, lacks_masks)) {
     const Stage& stage = stage_.emplace(rig_, frames, stage_options_);
     if (const std::optional<Plane>& floor = stage.floor(); floor && !rig_.up) rig_.up = floor->normal();
     found.warnings = describe_furniture(stage);
-    for (const auto& [number, digest] : found.frames) outcome.add(std::array{digest});
+    for (const std::uint64_t digest : digests) outcome.add(std::array{digest});
   } else if (!frames.empty() && (stage_options_.bounds_m || !stage_options_.empty_room.empty())) {
     throw Error(
         "bounds and an empty room serve to find the subjects, but this capture has masks; expected one or the other");

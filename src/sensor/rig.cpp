@@ -22,7 +22,7 @@ void validate(const Pose& pose, const std::string& camera, const char* field) {
 }
 
 void validate(const Camera& camera) {
-  if (!(camera.depth_unit_m >= 1e-6f && camera.depth_unit_m <= 0.02f)) {
+  if (!(camera.depth_unit_m >= 1e-6f && camera.depth_unit_m <= 1)) {
     throw Error(
         "{}: depth_unit_m is {:g}; expected the metres in one step of the depth image, such as 0.001 for millimetres",
         camera.name, camera.depth_unit_m);

@@ -58,6 +58,59 @@ void average_attributes(const Mesh& original, Simplified& result) {
   }
 }
 
+/// For each connected part, at the number of the vertex that stands for it: the volume that it encloses, which is
+/// negative if its faces point inward, and whether it is closed.
+struct PartVolumes {
+  DisjointSets parts;
+  std::vector<double> volumes_m3;
+  std::vector<bool> closed;
+
+  explicit PartVolumes(const Mesh& mesh)
+      : parts(connected_parts(mesh)), volumes_m3(mesh.vertices.size()), closed(mesh.vertices.size(), true) {
+    const HalfEdges edges(mesh);
+    for (std::size_t f = 0; f < mesh.faces.size(); ++f) {
+      const int part = parts.find(mesh.faces[f][0]);
+      Eigen::Matrix3d corners;
+      for (int k = 0; k < 3; ++k) {
+        corners.col(k) = mesh.vertices[mesh.faces[f][k]].cast<double>() - mesh.vertices[part].cast<double>();
+        if (edges.twins[3 * f + k] < 0) closed[part] = false;
+      }
+      volumes_m3[part] += corners.determinant() / 6;
+    }
+  }
+};
+
+/// Collapsing edges can push the two sides of a thin part through each other. This turns such parts outward again, and
+/// drops those that have become flat. The wall of a cavity faces inward by right, and stays as it is.
+void turn_parts_outward(const Mesh& original, Simplified& result) {
+  // Below this share of the mesh's size cubed, rounding the vertices to floats can change the sign of a volume.
+  constexpr double kFlatShare = 1e-11;
+  Mesh& mesh = result.mesh;
+  const double flat_volume = kFlatShare * std::pow(bounds(original).diagonal().norm(), 3);
+  PartVolumes after(mesh);
+  const auto is_suspect = [&](const Vec3i& face) {
+    const int part = after.parts.find(face[0]);
+    return after.closed[part] && after.volumes_m3[part] < flat_volume;
+  };
+  if (std::ranges::none_of(mesh.faces, is_suspect)) return;
+
+  PartVolumes before(original);
+  std::vector<Vec3i> faces;
+  for (Vec3i face : mesh.faces) {
+    const int source_part = before.parts.find(result.sources[face[0]]);
+    const bool was_cavity = before.closed[source_part] && before.volumes_m3[source_part] < 0;
+    if (is_suspect(face) && !was_cavity) {
+      if (after.volumes_m3[after.parts.find(face[0])] > -flat_volume) continue;
+      std::swap(face[1], face[2]);
+    }
+    faces.push_back(face);
+  }
+  mesh.faces = std::move(faces);
+  std::vector<int> sources = make_manifold(mesh);  // This drops the vertices of the flat parts.
+  for (int& source : sources) source = result.sources[source];
+  result.sources = std::move(sources);
+}
+
 }  // namespace
 
 void check_face_count(int faces) {
@@ -80,6 +133,7 @@ Simplified simplify(const Mesh& mesh, int faces) {
                                  nullptr, std::size_t{3} * faces, kAnyError, 0, nullptr);
   fewer.faces.resize(corners / 3);
   result.sources = make_manifold(fewer);
+  turn_parts_outward(mesh, result);
   if (fewer.faces.empty() || std::ssize(fewer.faces) > faces) {
     throw FrameError("this surface has too many parts or holes to be made of {} faces; it came to {}", faces,
                      fewer.faces.size());

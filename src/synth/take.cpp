@@ -5,11 +5,12 @@
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/io/capture_folder.hpp>
 #include <vrecon/io/mesh_file.hpp>
-#include <vrecon/io/recording.hpp>
 #include <vrecon/io/rig_file.hpp>
 #include <vrecon/synth/outer_surface.hpp>
 #include <vrecon/synth/room.hpp>
 #include <vrecon/synth/take.hpp>
+
+#include "io/recordings/kinect_writer.hpp"
 
 namespace vrecon {
 namespace {

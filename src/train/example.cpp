@@ -88,22 +88,19 @@ std::vector<DepthMap> record(const Sample& sample, const Pose& placed_from_world
     camera.world_from_depth.translation() *= scale;
     camera.world_from_depth = placed_from_world * camera.world_from_depth;
   }
-  const auto prepare = [&](const FrameSet& frame, std::vector<DepthMap>& maps) {
+  const auto prepare = [&](const FrameSet& frame) {
     FrameSet chosen{0, std::vector<View>(frame.views.size())};
     for (const int c : cameras) chosen.views[c] = {frame.views[c].depth, frame.views[c].mask};
+    std::vector<DepthMap> maps;
     prepare_views(chosen, rig, maps);
+    return maps;
   };
-  std::array<TrackableFrame, 3> frames;  // The sample's own, then its neighbours.
-  prepare(sample.frame, frames[0].maps);
-  if (sample.neighbours.empty()) return std::move(frames[0].maps);
+  if (sample.neighbours.empty()) return prepare(sample.frame);
 
-  for (int n = 0; n < 2; ++n) prepare(sample.neighbours.at(n), frames[n + 1].maps);
-  for (TrackableFrame& frame : frames) frame.build_surfaces();
-  const std::array<const TrackableFrame*, 1> before = {&frames[1]}, after = {&frames[2]};
+  const TrackableFrame current(prepare(sample.frame)), before(prepare(sample.neighbours.at(0)));
   const bool last_of_take = !for_validation && random.chance(0.1f);
-  std::vector<DepthMap> fused;
-  fuse_window(frames[0], before, std::span(after).first(last_of_take ? 0 : 1), fused);
-  return fused;
+  if (last_of_take) return fuse_window(current, {before}, {}).maps;
+  return fuse_window(current, {before}, {TrackableFrame(prepare(sample.neighbours.at(1)))}).maps;
 }
 
 }  // namespace

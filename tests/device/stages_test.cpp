@@ -2,6 +2,7 @@
 #include <numeric>
 #include <vrecon/core/launch.hpp>
 #include <vrecon/fusion/sliding_fusion.hpp>
+#include <vrecon/fusion/tsdf.hpp>
 #include <vrecon/implicit/colornet.hpp>
 #include <vrecon/implicit/geonet.hpp>
 #include <vrecon/metrics/comparison.hpp>
@@ -98,19 +99,14 @@ TEST_CASE("Depth is prepared and filtered as on the CPU") {
 }
 
 TEST_CASE("Tracking and re-rendering are as on the CPU") {
-  const auto fuse_on = [](Device device, std::vector<DepthMap>& fused) {
-    std::array<TrackableFrame, 4> frames;
-    for (int f = 0; f < 4; ++f) {
-      frames[f].maps = Shoot(f).maps(device);
-      frames[f].build_surfaces();
-    }
-    const std::array<const TrackableFrame*, 3> others = {&frames[1], frames.data(), &frames[3]};
-    return fuse_window(frames[2], std::span(others).first(2), std::span(others).last(1), fused);
+  const auto fuse_on = [](Device device) {
+    const auto frame = [&](int number) { return TrackableFrame(Shoot(number).maps(device)); };
+    return fuse_window(frame(2), {frame(1), frame(0)}, {frame(3)});
   };
-  std::vector<DepthMap> found, expected;
-  const float held = fuse_on(gpu(), found);
-  CHECK(held > 0.8f);
-  CHECK(std::abs(held - fuse_on(kCpu, expected)) < 0.005f);
+  const auto [found, share] = fuse_on(gpu());
+  const auto [expected, expected_share] = fuse_on(kCpu);
+  CHECK(share > 0.8f);
+  CHECK(std::abs(share - expected_share) < 0.005f);
   for (std::size_t v = 0; v < found.size(); ++v)
     CHECK(agree(found[v].depth_m.pixels, expected[v].depth_m.pixels, 1e-4f));
 }

@@ -35,19 +35,18 @@ TEST_CASE("Each rival goes by the inputs that it is said to have, and no others"
 TEST_CASE("A key volume follows a slow, solid subject, and has less noise than one frame") {
   experiments::KeyVolume volume(0.005f);
   Shape shape = doll();
-  TrackableFrame frame;
+  std::vector<DepthMap> maps;
   Mesh fused;
   for (int number = 0; number < 6; ++number) {
     for (Capsule& part : shape) {
       part.from_m.x() += 0.008f;
       part.to_m.x() += 0.008f;
     }
-    frame.maps = prepare(record(mesh_of(shape), ring(3), 0.002f, number), ring(3));
-    frame.build_surfaces();
-    fused = volume.add(frame);
+    maps = prepare(record(mesh_of(shape), ring(3), 0.002f, number), ring(3));
+    fused = volume.add(TrackableFrame(maps));
   }
   VoxelGrid grid;
-  fuse_tsdf(frame.maps, 0.005f, grid);
+  fuse_tsdf(maps, 0.005f, grid);
   const Mesh alone = marching_cubes(grid);
   CHECK(mean_error_m(shape, fused.vertices) < 0.8f * mean_error_m(shape, alone.vertices));
   CHECK(area_m2(fused) > 0.8 * area_m2(mesh_of(shape)));

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <vrecon/fusion/sliding_fusion.hpp>
 #include <vrecon/fusion/sliding_window.hpp>
+#include <vrecon/fusion/tracking.hpp>
+#include <vrecon/fusion/tsdf.hpp>
 #include <vrecon/surface/marching_cubes.hpp>
 
 #include "support/scenes.hpp"
@@ -11,9 +13,7 @@ namespace {
 constexpr float kNoiseM = 0.0015f;
 
 TrackableFrame see(const Shape& shape, int number, float noise_m = kNoiseM) {
-  TrackableFrame frame{prepare(record(mesh_of(shape), ring(1), noise_m, number), ring(1)), {}};
-  frame.build_surfaces();
-  return frame;
+  return TrackableFrame(prepare(record(mesh_of(shape), ring(1), noise_m, number), ring(1)));
 }
 
 /// The middle of three moments, before and after sliding fusion.
@@ -23,10 +23,10 @@ struct Fused {
 
   explicit Fused(const std::array<Shape, 3>& shapes) {
     const std::array frames = {see(shapes[0], 0), see(shapes[1], 1), see(shapes[2], 2)};
-    std::vector<DepthMap> maps;
-    held = fuse_window(frames[1], std::array{&frames.front()}, std::array{&frames.back()}, maps);
-    measured_m = measured_points(frames[1].maps.at(0), 1);
-    fused_m = measured_points(maps.at(0), 1);
+    const FusedViews fused = fuse_window(frames[1], {frames[0]}, {frames[2]});
+    held = fused.tracked_share;
+    measured_m = measured_points(frames[1].maps().at(0), 1);
+    fused_m = measured_points(fused.maps.at(0), 1);
   }
 
   float gain(const Shape& truth) const { return 1 - mean_error_m(truth, fused_m) / mean_error_m(truth, measured_m); }
@@ -64,16 +64,28 @@ TEST_CASE("A TSDF of noisy views lies on the shape, and is open where nothing wa
   CHECK(count_open_edges(mesh) > 0);
 }
 
+TEST_CASE("A copy of a trackable frame outlives its original") {
+  static_assert(!std::is_copy_constructible_v<DeformationGraph> && !std::is_copy_constructible_v<ViewSurface>);
+  const TrackableFrame before = see(arm(0), 0);
+  auto original = std::make_unique<TrackableFrame>(see(arm(0.05f), 1));
+  const FusedViews expected = fuse_window(*original, {before}, {});
+  const TrackableFrame copy = *original;
+  original.reset();
+  const TrackableFrame reuses_the_memory = see(hands(0.1f), 2);
+  CHECK(expected.tracked_share > 0.8f);
+  CHECK(fuse_window(copy, {before}, {}).maps.at(0).depth_m.pixels == expected.maps.at(0).depth_m.pixels);
+}
+
 TEST_CASE("Tracking recovers a bend") {
   constexpr float kBendRad = 0.2f;
   const TrackableFrame straight = see(arm(0), 0), bent = see(arm(kBendRad), 1);
-  const std::vector<TrackingGraphs> graphs = build_graphs(straight.surfaces);
-  const Raster<TrackedSurfel> tracked = track(std::array{Trail{graphs.data(), {bent.surfaces.data()}}})[0][0].surfels;
+  const std::vector<TrackingGraphs> graphs = build_graphs(straight.surfaces());
+  const Raster<TrackedSurfel> tracked = track(std::array{Trail{graphs.data(), {bent.surfaces().data()}}})[0][0].surfels;
   const Pose world_from_camera = ring(1).cameras[0].world_from_depth;
   std::vector<Vec3> moved_m;
   float miss_m = 0, motion_m = 0;
   for (const Anchor& anchor : graphs[0].fine.anchors) {
-    const Vec3 local_m = straight.surfaces[0].view().surfels.data[anchor.surfel].point_m,
+    const Vec3 local_m = straight.surfaces()[0].view().surfels.data[anchor.surfel].point_m,
                from_m = world_from_camera * local_m;
     const Vec3 to_m = from_m.x() > 0 ? Vec3(elbow(kBendRad) * from_m) : from_m;
     moved_m.emplace_back(world_from_camera * Vec3(tracked.pixels[anchor.surfel].warp * local_m.homogeneous()));
@@ -92,7 +104,7 @@ TEST_CASE("Sliding fusion takes 30% off the depth error of a moving arm") {
 
 TEST_CASE("Hands that clap and part are not joined, and both are followed") {
   const TrackableFrame touching = see(hands(0), 1, 0.0005f);
-  const std::vector<TrackingGraphs> graphs = build_graphs(touching.surfaces);
+  const std::vector<TrackingGraphs> graphs = build_graphs(touching.surfaces());
   for (const DeformationGraph* graph : {&graphs[0].coarse, &graphs[0].fine}) {
     CHECK(std::ranges::none_of(graph->nodes, [&](const Node& node) {
       return node.rest_m.x() < -0.005f && std::any_of(

@@ -3,12 +3,13 @@
 #include <librealsense2/rs.h>
 #include <librealsense2/rsutil.h>
 
+#include <numeric>
 #include <vrecon/core/statistics.hpp>
 #include <vrecon/io/capture.hpp>
-#include <vrecon/io/recording_set.hpp>
 #include <vrecon/io/rig_file.hpp>
 
-#include "io/recording_formats.hpp"
+#include "io/recordings/live_capture.hpp"
+#include "io/recordings/realsense_streams.hpp"
 #include "support/scenes.hpp"
 
 namespace vrecon::test {
@@ -40,8 +41,7 @@ Path real_bag() { return shared_file("samples/recordings/realsense_d435/single_d
 
 TEST_CASE("A real Kinect recording gives its known values") {
   const Path file = shared_file("samples/recordings/azure_kinect/recording.mkv");
-  const std::unique_ptr<Recording> recording = open_recording(file);
-  CHECK(recording->next().value_or(Recording::Packet{}).time_us == 463945 + 336277);
+  CHECK(open_recording(file)->list_images().color.at(0).time_us == 463945 + 336277);
   const auto source = open_capture({&file, 1});
   const Camera& camera = source->rig().cameras.at(0);
   CHECK((camera.serial == "001514394512" && source->rig().fps == 5));
@@ -68,18 +68,13 @@ TEST_CASE("A real RealSense bag gives its known values") {
 
 TEST_CASE("The live RealSense source, playing that bag, describes the same camera") {
   const CameraFacts expected = open_recording(real_bag())->info().camera;
-  const std::unique_ptr<Recording> live = open_realsense("", real_bag());
+  const std::unique_ptr<LiveCamera> live = open_realsense("", real_bag());
   const CameraFacts& found = live->info().camera;
   CHECK((found.serial == expected.serial && found.depth_unit_m == expected.depth_unit_m));
   CHECK(found.color.value_or(Lens{}).cx == expected.color.value_or(Lens{}).cx);
   CHECK(found.color_from_depth.value_or(Pose::Identity())
             .isApprox(expected.color_from_depth.value_or(Pose::Identity()), 1e-5f));
-  View view;
-  while (view.depth.empty()) {
-    const std::optional<Recording::Packet> packet = live->next();
-    if (!packet) break;
-    packet->decode(view);
-  }
+  const View view = live->next().value_or(View{});
   CHECK(std::abs(count_and_median(view.depth).second - 1471) < 10);
   CHECK(view.color.width == 640);
 }
@@ -110,7 +105,7 @@ TEST_CASE("Kinect recordings are paired by time, through drops, late starts and 
   write_mkv(folder.path / "sub: 1.mkv", rig.cameras[1], {2, 3, 4, 5}, 20000);
   const auto source = open_capture({&folder.path, 1});
   CHECK(source->rig().cameras[1].depth.distortion == rig.cameras[1].depth.distortion);
-  CHECK((source->size() == 8 && sample_depth(*source, 2).at(1).number == 5));
+  CHECK((source->size() == 7 && sample_depth(*source, 2).at(1).number == 5));
   CHECK(moments_in(*source) ==
         Seen{{0, {0, -1}}, {1, {1, -1}}, {2, {2, 2}}, {3, {-1, 3}}, {4, {4, 4}}, {5, {5, 5}}, {7, {7, -1}}});
   CHECK(source->warnings().empty());
@@ -123,7 +118,11 @@ TEST_CASE("Kinect recordings are paired by time, through drops, late starts and 
   CHECK_THAT(cut->warnings().at(0), ContainsSubstring("sub: 1.mkv was cut off"));
 
   write_mkv(folder.path / "sub: 1.mkv", rig.cameras[1], {20, 21});
-  CHECK_THROWS_WITH(open_capture({&folder.path, 1}), ContainsSubstring("share a clock"));
+  CHECK_THROWS_WITH(open_capture({&folder.path, 1}), ContainsSubstring("share a clock") && ContainsSubstring("b=-6"));
+  const auto offset = open_capture({&folder.path, 1}, {.frames = {0, 1}, .clocks = {{{"b", -666.7}}}});
+  const std::vector<View> views = offset->next().value_or(FrameSet{}).views;
+  CHECK(views.at(1).depth(1, 1) == 1020);
+  CHECK(std::abs(views[1].depth_time_us.value_or(0) - views[0].depth_time_us.value_or(0)) < 1000);
   write_mkv(folder.path / "sub: 1.mkv", kinect("other", 3), {0});
   CHECK_THROWS_WITH(open_capture({&folder.path, 1}), ContainsSubstring("of no camera in the rig"));
 }
@@ -134,11 +133,55 @@ TEST_CASE("Bags whose cameras are not in step are paired within half a frame, al
   write_file(folder.path / "a.bag", bag_bytes("1", 6, kStartUs));
   const std::string whole = bag_bytes("2", 6, kStartUs + 33333 + 15000);
   write_file(folder.path / "b.bag", whole.substr(0, whole.size() - 1000));
-  CHECK_THROWS_WITH(open_capture({&folder.path, 1}), ContainsSubstring("--rig"));
+  CHECK_THROWS_WITH(open_capture({&folder.path, 1}), ContainsSubstring("poses"));
   const auto source = open_capture({&folder.path, 1}, {.frames = {2, 7}, .without_poses = true});
   CHECK(source->rig().cameras[1].depth_unit_m == 0.00025f);
   CHECK(moments_in(*source) == Seen{{2, {2, 1}}, {3, {3, 2}}, {4, {4, 3}}, {5, {5, 4}}});
   CHECK(source->warnings().size() == 1);
+}
+
+TEST_CASE("A Kinect that runs off its nominal rate keeps every frame") {
+  const TemporaryFolder folder;
+  const Rig rig{{kinect("a", 1), kinect("b", 2)}};
+  write_rig(folder.path / "rig.json", rig);
+  std::vector<int> moments(24);
+  std::iota(moments.begin(), moments.end(), 0);
+  for (const Camera& camera : rig.cameras) write_mkv(folder.path / (camera.name + ".mkv"), camera, moments, 0, 28.5);
+  Seen expected;
+  for (const int n : moments) expected[n] = {n, n};
+  CHECK(moments_in(*open_capture({&folder.path, 1})) == expected);
+}
+
+TEST_CASE("A recording whose recorder was killed keeps its length, and is placed by its IMU samples") {
+  const TemporaryFolder folder;
+  const Rig rig{{kinect("a", 1), kinect("b", 2)}};
+  write_rig(folder.path / "rig.json", rig);
+  write_mkv(folder.path / "a.mkv", rig.cameras[0], {0, 1, 2, 3});
+  write_file(folder.path / "b.mkv", unfinished_mkv_bytes(rig.cameras[1], {1, 2, 3}));
+  CHECK(moments_in(*open_capture({&folder.path, 1})) == Seen{{0, {0, -1}}, {1, {1, 1}}, {2, {2, 2}}, {3, {3, 3}}});
+}
+
+TEST_CASE("The quirks of real bags cost no frame, wherever reading starts") {
+  const BagQuirks quirks =
+      GENERATE(BagQuirks{.infrared_streams = 2}, BagQuirks{.frames_on_hardware_clock = 2},
+               BagQuirks{.transform_group = "1"}, BagQuirks{.first_photo = 4}, BagQuirks{.damaged_photo = 3});
+  constexpr int kFrames = 20;
+  const TemporaryFolder folder;
+  const Path file = folder.path / "a.bag";
+  write_file(file, bag_bytes("1", kFrames, 1'700'000'000'000'000, quirks));
+  for (const int first : {0, 3, 11}) {
+    const auto source = open_capture({&file, 1}, {.frames = {first}});
+    CHECK(source->rig().cameras.at(0).color_from_depth.translation().norm() == 0.015f);
+    for (int n = first; n < kFrames; ++n) {
+      const FrameSet frame = source->next().value_or(FrameSet{});
+      REQUIRE(frame.number == n);
+      CHECK(frame.views.at(0).depth(1, 1) == 1000 + n);
+      CHECK(frame.views[0].color.empty() == (n < quirks.first_photo || n == quirks.damaged_photo));
+      CHECK(frame.warnings.size() == (n == quirks.damaged_photo ? 1 : 0));
+    }
+    CHECK(!source->next());
+    CHECK(source->warnings().empty());
+  }
 }
 
 TEST_CASE("Recordings that share a file name are told apart by their serial numbers") {
@@ -150,19 +193,18 @@ TEST_CASE("Recordings that share a file name are told apart by their serial numb
 }
 
 TEST_CASE("Live cameras that drop frames give only frames that all have") {
-  struct Dropping : Recording {
+  struct Dropping : LiveCamera {
     std::int64_t step, count = 0;
 
-    explicit Dropping(std::int64_t every) : step(every) { info_.live = true; }
-    void seek(std::int64_t /*time_us*/) override {}
-    std::optional<Packet> next() override {
+    explicit Dropping(std::int64_t every) : step(every) {}
+    std::optional<View> next() override {
       const std::int64_t n = step * count++;
-      return Packet{true, n * 33333, [n](View& view) { view.depth = {2, 2, std::uint16_t(1000 + n)}; }};
+      return View{.depth = {2, 2, std::uint16_t(1000 + n)}, .depth_time_us = n * 33367};
     }
   };
-  std::vector<std::unique_ptr<Recording>> cameras;
+  std::vector<std::unique_ptr<LiveCamera>> cameras;
   for (const int every : {2, 3}) cameras.push_back(std::make_unique<Dropping>(every));
-  RecordingSet source(std::move(cameras), ring(2), {0, 13});
+  LiveCapture source(std::move(cameras), ring(2), {.frames = {0, 13}});
   CHECK(moments_in(source) == Seen{{0, {0, 0}}, {6, {6, 6}}, {12, {12, 12}}});
 }
 

@@ -84,7 +84,7 @@ def test_a_camera_without_masks_has_its_subject_found_but_one_missing_mask_is_na
     shutil.rmtree(capture / "cam1/mask")
     (capture / "cam2/mask/000001.png").unlink()
     result = fuse(capture, out, *QUICK)
-    assert "cam2/mask/000001.png is missing" in result.stderr
+    assert "cam2: the mask of 000001.png is missing" in result.stderr
     assert "cam1" not in result.stderr
     assert mesh_names(out) == ["000000.ply", "000002.ply"]
 
@@ -94,7 +94,7 @@ def test_an_enormous_image_is_refused(capture, out):
     assert_refused(capture, out, "cam0", "8192")
 
 
-@pytest.mark.parametrize("name", ["depth/000001.png", "mask/000001.png", "color/000001.jpg"])
+@pytest.mark.parametrize("name", ["depth/000001.png", "mask/000001.png"])
 def test_a_cut_off_image_skips_only_its_frame(capture, out, name):
     file = capture / "cam2" / name
     file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
@@ -103,6 +103,15 @@ def test_a_cut_off_image_skips_only_its_frame(capture, out, name):
     assert f"frame 1 is skipped: cam2: {file} is cut off" in result.stderr
     assert mesh_names(out) == ["000000.ply", "000002.ply"]
     assert [frame["mesh"] for frame in read_report(out)["frames"]] == ["000000.ply", None, "000002.ply"]
+
+
+def test_a_cut_off_photo_costs_only_its_colours(capture, out):
+    file = capture / "cam2/color/000001.jpg"
+    file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+    result = fuse(capture, out, *QUICK)
+    assert result.returncode == 0
+    assert f"{file} is cut off" in result.stderr
+    assert len(mesh_names(out)) == 3
 
 
 def test_an_error_late_in_a_take_keeps_the_frames_before_it(capture, out):

@@ -44,7 +44,7 @@ def test_a_range_gives_a_whole_runs_meshes_and_passes_over_a_bad_neighbour(captu
     assert fuse(capture, out, *QUICK, "--frames", "1:2").returncode == 0
     assert (out / "000001.ply").read_bytes() == (tmp_path / "whole/000001.ply").read_bytes()
     write_png(capture / "cam0/depth/000002.png", np.zeros((576, 640), "u1"))
-    result = fuse(capture, out, *QUICK, "--frames", "1:2")
+    result = fuse(capture, tmp_path / "damaged", *QUICK, "--frames", "1:2")
     assert (result.returncode, result.stderr) == (0, "")
 
 

@@ -1,3 +1,4 @@
+import json
 import resource
 import shutil
 import signal
@@ -45,7 +46,7 @@ def test_resuming_after_a_kill_makes_only_what_is_missing(long_capture, out, who
             time.sleep(0.002)
         process.kill()
     (out / ".000011.ply.0badf00d.vrecon-tmp").write_text("half a mesh")
-    for journal in out.glob(".vrecon/*.jsonl"):
+    for journal in out.glob(".vrecon/blocks/*/*.jsonl"):
         journal.write_text(journal.read_text() + '\n{"number": 11, "writ')
     frames = redone(long_capture, out)
     assert 4 <= frames[0] <= frames[-1] == 11
@@ -83,6 +84,54 @@ def test_resuming_redoes_lost_files_and_what_a_mended_image_touches(long_capture
     assert read_report(out)["errors"] == []
 
 
+def test_resuming_remakes_a_file_with_one_wrong_byte(long_capture, out, whole):
+    assert fuse(long_capture, out, *QUICK).returncode == 0
+    damaged = bytearray(whole["000005.ply"])
+    damaged[len(damaged) // 2] ^= 1
+    (out / "000005.ply").write_bytes(damaged)
+    assert redone(long_capture, out) == [5]
+    assert mesh_bytes(out) == whole
+
+
+def test_a_run_that_version_0_4_began_is_resumed(long_capture, out, whole):
+    assert fuse(long_capture, out, *QUICK, "--frames", ":7").returncode == 0
+    journal = out / ".vrecon"
+    run = json.loads((journal / "run.json").read_text())
+    old_run = {"format": "vrecon-run-1", "settings": run["settings"], "surveyed": run["surveyed"]}
+    records = [json.loads(line) for file in journal.rglob("*.jsonl") for line in file.read_text().split("\n") if line]
+    old_lines = [json.dumps({key: value for key, value in record.items() if key != "digests"}) for record in records]
+    shutil.rmtree(journal)
+    journal.mkdir()
+    (journal / "run.json").write_text(json.dumps(old_run))
+    (journal / "0123456789abcdef.jsonl").write_text("\n".join(old_lines))
+
+    assert redone(long_capture, out) == list(range(7, 12))
+    assert mesh_bytes(out) == whole
+    assert read_report(out)["meshes"] == 12
+    assert json.loads((journal / "run.json").read_text())["format"] == "vrecon-run-2"
+
+
+def empty_all_but(capture, kept):
+    for mask in capture.glob("*/mask/*"):
+        if int(mask.stem) not in kept:
+            write_png(mask, np.zeros((576, 640), "u1"))
+            write_png(mask.parent.parent / "depth" / mask.name, np.zeros((576, 640), "u2"))
+
+
+@pytest.mark.parametrize("kept", [(2, 3), (2, 3, 4)], ids=["the survey meets nobody", "it meets one person"])
+def test_a_second_take_with_the_same_empty_frames_overwrites_nothing(long_capture, out, tmp_path, kept):
+    first, second = (shutil.copytree(long_capture, tmp_path / name) for name in ("first", "second"))
+    for image in second.glob("*/*/00000[234].*"):
+        shutil.copy(image.with_stem(f"{int(image.stem) + 5:06}"), image)
+    for capture in (first, second):
+        empty_all_but(capture, kept)
+    assert fuse(first, out, *QUICK).returncode == 0
+    earlier = mesh_bytes(out)
+    assert "the capture differs" in fuse(second, out, *QUICK, "--resume").stderr
+    assert fuse(second, out, *QUICK).returncode == 0
+    assert mesh_bytes(out / "earlier-1") == earlier != mesh_bytes(out)
+
+
 def test_a_mesh_whose_images_now_give_none_is_moved_aside(long_capture, out, tmp_path):
     capture = shutil.copytree(long_capture, tmp_path / "capture")
     assert fuse(capture, out, *QUICK, "--frames", "2:4").returncode == 0
@@ -91,7 +140,7 @@ def test_a_mesh_whose_images_now_give_none_is_moved_aside(long_capture, out, tmp
         write_png(mask, np.zeros((576, 640), "u1"))
     assert "now give no mesh" in fuse(capture, out, *QUICK, "--frames", "2:4", "--resume").stderr
     assert mesh_names(out) == ["000002.ply"]
-    assert mesh_bytes(out / "earlier-1") == {"000003.ply": earlier}
+    assert mesh_bytes(out / "earlier-1")["000003.ply"] == earlier
 
 
 def test_a_range_may_begin_with_a_frame_that_would_cast_doubt_on_the_rig(long_capture, out, tmp_path):

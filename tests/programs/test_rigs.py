@@ -93,7 +93,7 @@ def test_a_still_scene_is_fused_into_one_mesh(out, tmp_path):
     if not sample.exists():
         pytest.skip("the shared data is absent")
     scene = shutil.copytree(sample, tmp_path / "scene")
-    assert "--surface tsdf" in fuse(scene, out).stderr
+    assert "surface tsdf (see --surface)" in fuse(scene, out).stderr
     assert fuse(scene, out, *QUICK).returncode == 0
     assert mesh_names(out) == ["000000.ply"]
     vertices, _ = read_ply(out / "000000.ply")

@@ -1,6 +1,7 @@
 """Arrays into and out of the bindings: live use, and each part alone."""
 
 import gc
+import io
 import pickle
 
 import numpy as np
@@ -145,3 +146,45 @@ def test_two_squares_are_as_far_apart_as_they_were_put():
     assert vrecon.compare(square(0), square(0.003), samples=100).chamfer_mm == pytest.approx(3)
     with pytest.raises(vrecon.Error, match="faces has the shape"):
         vrecon.Mesh(np.zeros((4, 3)), [[0, 1, 2, 3]])
+
+
+def assert_same_mesh(found, expected):
+    for name in ("vertices", "faces", "colors", "confidence"):
+        assert np.array_equal(getattr(found, name), getattr(expected, name)), name
+
+
+@pytest.fixture(scope="module")
+def mesh(take):
+    return next(vrecon.reconstruct(take / "capture", frames=(1, 2), **COARSE))
+
+
+def test_a_mesh_pickles(mesh):
+    copy = pickle.loads(pickle.dumps(mesh))
+    assert_same_mesh(copy, mesh)
+    assert copy.frame == 1
+
+
+@pytest.mark.parametrize("extension", ["ply", "obj", "glb"])
+def test_a_mesh_comes_back_from_a_file_with_shared_vertices(mesh, tmp_path, extension):
+    path, stream = tmp_path / f"mesh.{extension}", io.BytesIO()
+    vrecon.write_mesh(path, mesh)
+    vrecon.write_mesh(stream, mesh, format=extension)
+    assert stream.getvalue() == path.read_bytes()
+    found = vrecon.read_mesh(path)
+    assert (found.vertices.shape, found.faces.shape) == (mesh.vertices.shape, mesh.faces.shape)
+    assert np.allclose(found.vertices[found.faces], mesh.vertices[mesh.faces], atol=1e-5)
+    if extension != "obj":
+        assert np.allclose(found.confidence[found.faces], mesh.confidence[mesh.faces], atol=0.01)
+
+
+def test_a_bad_frame_is_told_from_a_fatal_error(capture):
+    (capture / "cam0/depth/000001.png").write_bytes(b"")
+    frames = vrecon.Capture(capture)
+    assert next(frames).number == 0
+    with pytest.raises(vrecon.FrameError) as caught:
+        next(frames)
+    assert caught.value.frame == 1
+    assert next(frames).number == 2
+    with pytest.raises(vrecon.Error) as caught:
+        vrecon.Capture(capture / "nowhere")
+    assert not isinstance(caught.value, vrecon.FrameError)

@@ -1,12 +1,16 @@
 #include "support/recordings.hpp"
 
-#include <vrecon/io/recording.hpp>
 #include <vrecon/synth/room.hpp>
+
+#include "io/calibration_formats.hpp"
+#include "io/recordings/kinect_writer.hpp"
 
 namespace vrecon::test {
 namespace {
 
 using U32 = std::uint32_t;
+
+constexpr std::int64_t kKinectZeroUs = 5'000'000'000;  // This does not fit in 32 bits.
 
 template <class... T>
 std::string raw(const T&... values) {
@@ -33,7 +37,48 @@ std::string image(std::int64_t time_us, const std::string& encoding, const std::
   return header(time_us) + raw(6, 8) + sized(encoding) + raw('\0', U32(8 * pixel.size())) + sized(pixels);
 }
 
+std::string big_endian(std::uint64_t value, int bytes = 8) {
+  std::string digits;
+  for (int place = bytes - 1; place >= 0; --place) digits += char(value >> (8U * place));
+  return digits;
+}
+
+/// A Matroska element, whose size is given in eight bytes.
+std::string element(const std::string& id, const std::string& contents) {
+  return id + "\x01" + big_endian(contents.size(), 7) + contents;
+}
+std::string track(int number, const std::string& name) {
+  return element("\xAE", element("\xD7", big_endian(number)) + element("\x53\x6E", name) +
+                             element("\x23\xE3\x83", big_endian(33'333'333)));
+}
+std::string tag(const std::string& name, const std::string& value) {
+  return element("\x73\x73", element("\x67\xC8", element("\x45\xA3", name) + element("\x44\x87", value)));
+}
+std::string block(int track_number, const std::string& data) {
+  return element("\xA3", char(0x80 + track_number) + std::string("\0\0\x80", 3) + data);
+}
+
 }  // namespace
+
+std::string unfinished_mkv_bytes(const Camera& camera, const std::vector<int>& frames) {
+  const std::string calibration =
+      element("\x46\x6E", "calibration.json") + element("\x46\x5C", kinect_calibration_json(camera));
+  std::string bytes = element("\x1A\x45\xDF\xA3", element("\x42\x82", "matroska")) +
+                      "\x18\x53\x80\x67\x01\xFF\xFF\xFF\xFF\xFF\xFF\xFF" +  // A segment of unknown size.
+                      element("\x16\x54\xAE\x6B", track(1, "DEPTH") + track(2, "IMU")) +
+                      element("\x19\x41\xA4\x69", element("\x61\xA7", calibration)) +
+                      element("\x12\x54\xC3\x67",
+                              tag("K4A_DEPTH_MODE", "NFOV_UNBINNED") + tag("K4A_DEVICE_SERIAL_NUMBER", camera.serial));
+  for (const int n : frames) {
+    const std::int64_t since_start_us = std::int64_t{n - frames[0]} * 33333;
+    const std::string imu_sample = raw(1000 * (kKinectZeroUs + std::int64_t{n} * 33333)) + std::string(32, '\0');
+    std::string depth;
+    for (int pixel = 0; pixel < 640 * 576; ++pixel) depth += big_endian(1000 + n, 2);
+    bytes += element("\x1F\x43\xB6\x75",
+                     element("\xE7", big_endian(since_start_us)) + block(2, imu_sample) + block(1, depth));
+  }
+  return bytes;
+}
 
 Camera kinect(const std::string& name, std::uint32_t seed) {
   Camera camera{name};
@@ -42,9 +87,9 @@ Camera kinect(const std::string& name, std::uint32_t seed) {
   return camera;
 }
 
-void write_mkv(const Path& path, const Camera& camera, const std::vector<int>& frames, std::int64_t delay_us) {
-  constexpr std::int64_t kZeroUs = 5000000000;  // Past 32 bits.
-  const auto time_us = [&](int n) { return kZeroUs + delay_us + std::int64_t{n} * 100000 / 3; };
+void write_mkv(const Path& path, const Camera& camera, const std::vector<int>& frames, std::int64_t delay_us,
+               double fps) {
+  const auto time_us = [&](int n) { return kKinectZeroUs + delay_us + std::llround(n * 1e6 / fps); };
   KinectWriter writer(path, camera, time_us(frames[0]), delay_us);
   for (const int n : frames) {
     const auto grey = std::uint8_t(8 * n);
@@ -53,7 +98,7 @@ void write_mkv(const Path& path, const Camera& camera, const std::vector<int>& f
   writer.finish();
 }
 
-std::string bag_bytes(const std::string& serial, int frames, std::int64_t start_us) {
+std::string bag_bytes(const std::string& serial, int frames, std::int64_t start_us, const BagQuirks& quirks) {
   const std::string depth = "/sensor_0/Depth_0", color = "/sensor_1/Color_0";
   const std::string lens = header(0) + raw(6, 8) + sized("Brown Conrady") +
                            raw(U32{5}, std::array<double, 5>{}, std::array<double, 9>{7, 0, 4, 0, 7, 3, 0, 0, 1});
@@ -62,14 +107,22 @@ std::string bag_bytes(const std::string& serial, int frames, std::int64_t start_
       chunk(message(0, "/info", sized("Serial Number") + sized(serial)) +
             message(1, "/sensor_0/option/Depth_Units/value", raw(0.00025f)) + message(2, depth + "/info", raw(30)) +
             message(3, depth + "/info/camera_info", lens) + message(4, color + "/info/camera_info", lens) +
-            message(5, color + "/tf/0", raw(std::array<double, 7>{0.015, 0, 0, 0, 0, 0, 1})));
+            message(5, color + "/tf/" + quirks.transform_group, raw(std::array<double, 7>{0.015, 0, 0, 0, 0, 0, 1})));
+  constexpr std::int64_t kHardwareClockUs = 5'000'000;
+  const auto time_us = [&](int n) {
+    return (n < quirks.frames_on_hardware_clock ? kHardwareClockUs : start_us) + n * 33333;
+  };
   for (int n = 0; n <= frames; ++n) {
+    for (U32 infrared = 1; infrared <= quirks.infrared_streams; ++infrared) {
+      const std::string topic = fmt::format("/sensor_0/Infrared_{}/image/data", infrared);
+      bytes += chunk(message(7 + infrared, topic, image(time_us(n), "mono8", "i")));
+    }
     if (n < frames)
-      bytes +=
-          chunk(message(6, depth + "/image/data", image(start_us + n * 33333, "mono16", raw(std::uint16_t(1000 + n)))));
-    if (n > 0)
-      bytes += chunk(message(7, color + "/image/data",
-                             image(start_us + (n - 1) * 33333 + 9000, "bgr8", std::string(3, char(8 * (n - 1))))));
+      bytes += chunk(message(6, depth + "/image/data", image(time_us(n), "mono16", raw(std::uint16_t(1000 + n)))));
+    if (const int late = n - 1; late >= quirks.first_photo) {
+      const std::string grey(late == quirks.damaged_photo ? 2 : 3, char(8 * late));
+      bytes += chunk(message(7, color + "/image/data", image(time_us(late) + 9000, "bgr8", grey)));
+    }
   }
   return bytes + record(6, "", "index");
 }

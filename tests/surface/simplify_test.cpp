@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <vrecon/surface/baking.hpp>
 #include <vrecon/surface/coloring.hpp>
 
@@ -61,6 +62,26 @@ TEST_CASE("No two faces share a texel, and none is mirrored or outside the textu
   }
   CHECK(std::ranges::max(claims.pixels) == 1);
   CHECK(std::ranges::count(claims.pixels, 1) > kSide * kSide / 4);
+}
+
+TEST_CASE("Simplifying leaves no thin part inside out") {
+  Random random(GENERATE(1, 2, 3, 4));
+  Shape shape = {ball(Vec3::Zero(), 0.1f)};
+  for (int rod = 0; rod < 12; ++rod) {
+    const Vec3 foot_m(0.15f + 0.04f * float(rod), 0, 0);
+    shape.push_back({foot_m, foot_m + Vec3(0, 0.3f, random.uniform(-0.2f, 0.2f)), random.uniform(0.004f, 0.008f)});
+  }
+  const Mesh mesh = mesh_of(shape);
+  for (const int faces : {150, 400, 1000}) {
+    const Mesh fewer = simplify(mesh, faces).mesh;
+    DisjointSets parts = connected_parts(fewer);
+    std::map<int, double> volumes;
+    for (const Vec3i& face : fewer.faces) {
+      const auto corner = [&](int k) { return fewer.vertices[face[k]].cast<double>(); };
+      volumes[parts.find(face[0])] += corner(0).dot(corner(1).cross(corner(2)));
+    }
+    for (const auto& [part, volume] : volumes) CHECK(volume > 0);
+  }
 }
 
 TEST_CASE("A texture shows stripes that are too fine for the vertices") {

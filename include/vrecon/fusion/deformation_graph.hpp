@@ -58,6 +58,11 @@ struct DeformationGraph {
   Buffer<Anchor> anchors;
   Buffer<Node> nodes;
   Buffer<int> anchor_numbers, starts, holds;
+
+  // A copy's view would point into the original.
+  DeformationGraph() = default;
+  DeformationGraph(DeformationGraph&&) = default;
+  DeformationGraph& operator=(DeformationGraph&&) = default;
 };
 
 /// The graphs that one view's surface is tracked with: nodes about 12 cm apart, then about 4 cm.

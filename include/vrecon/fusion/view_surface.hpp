@@ -53,8 +53,16 @@ struct MakeSurfels {
 /// What tracking needs of one DepthMap, on its device.
 class ViewSurface {
  public:
-  /// `map` must outlive this, unchanged.
-  void build(const DepthMap& map);
+  ViewSurface() = default;
+
+  /// `map` must outlive this, unchanged. A TrackableFrame sees to that.
+  explicit ViewSurface(const DepthMap& map);
+  explicit ViewSurface(DepthMap&&) = delete;
+
+  // A copy's view would point into the original.
+  ViewSurface(ViewSurface&&) = default;
+  ViewSurface& operator=(ViewSurface&&) = default;
+
   const SurfaceView& view() const { return view_; }
   Device device() const { return surfels_.device(); }
   float surfel_m() const { return surfel_m_; }  ///< Between two surfels that face the camera.

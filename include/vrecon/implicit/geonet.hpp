@@ -11,18 +11,18 @@ class ShapeNetwork;
 
 /// The trained network that turns an Observation into a solid. Link vrecon::implicit.
 ///
-///     const Observation observation(maps);
 ///     VoxelGrid grid;
-///     sample_field(GeoNet().infer(observation), 0.005f, grid);
+///     sample_field(GeoNet().infer(Observation(maps)), 0.005f, grid);
 ///     const Mesh mesh = marching_cubes(grid);
 class GeoNet {
  public:
   /// The weights say which design it has: the small one that comes with vrecon, or the paper's.
   explicit GeoNet(const TensorFile& weights = load_weights(kGeoNetFile), Device device = Device::kCpu);
 
-  /// Runs the encoder. The result runs the decoder; it refers to `observation`, which must not change meanwhile, and
-  /// must be on the same device. Outside the observation's cells the field is empty without asking.
-  Field infer(const Observation& observation) const;
+  /// Runs the encoder, and returns a field that runs the decoder. The field keeps the observation, so moving that in
+  /// saves a copy; it must be on the network's device. Outside the observation's cells the field is empty without
+  /// asking.
+  Field infer(Observation observation) const;
 
  private:
   std::shared_ptr<const ShapeNetwork> network_;

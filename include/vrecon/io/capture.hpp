@@ -11,11 +11,15 @@ struct OpenOptions {
   std::optional<Rig> rig;        ///< Instead of any file.
   FrameRange frames;
   bool without_poses = false;  ///< For calibrating: poses may be missing, and all are set to the identity.
+  ClockOptions clocks;
+
+  /// A folder in which the lists of long recordings' images may be kept, so that opening them again is quick.
+  std::optional<Path> index_folder;
 };
 
-/// Opens any capture (docs/rigs.md): a capture folder; .mkv or .bag recordings, or a folder of them; or live cameras,
-/// as "realsense:" for all or "realsense:SERIAL" for each. Recordings bring their own lenses, so their rig needs only
-/// poses.
+/// Opens any capture (docs/rigs.md): a capture folder; .mkv, .bag or .db3 recordings, or a folder of them; or live
+/// cameras, as "realsense:" for all or "realsense:SERIAL" for each. Recordings bring their own lenses, so their rig
+/// needs only poses.
 std::unique_ptr<FrameSource> open_capture(std::span<const Path> paths, const OpenOptions& options = {});
 
 /// What StageOptions::empty_room needs, from a capture of the same cameras with nobody in it.

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <vrecon/core/files.hpp>
 #include <vrecon/core/light.hpp>
+#include <vrecon/sensor/rig.hpp>
 
 namespace vrecon {
 
@@ -10,8 +12,17 @@ inline constexpr std::uintmax_t kMaxImageFileBytes = std::uintmax_t{512} << 20U;
 /// Readers throw FrameError for a file that is cut off or damaged, and Error for one of the wrong kind.
 /// Pixels are taken as stored: EXIF rotation is not applied.
 
-Image<std::uint16_t> read_depth(const Path& path);  ///< Only 16 bits with one channel will do.
-Image<Rgb> read_color(const Path& path);            ///< Grey, 16-bit and alpha images are converted.
+/// Returns depth in steps of the camera's depth_unit_m. The file holds 16-bit integers or, if the camera has a
+/// float_depth_unit_m, floats. Floats that are not finite, not positive or beyond 16 bits of steps become 0.
+Image<std::uint16_t> read_depth(const Path& path, const Camera& camera = {});
+Image<std::uint16_t> decode_depth(std::string_view bytes, const Path& name, const Camera& camera = {});
+
+/// Looks at the first of a camera's `count` depth files that is whole. If it holds floats, the camera's unit becomes
+/// its float_depth_unit_m. Throws if it holds integers, and the unit is too large for those.
+void adopt_depth_format(Camera& camera, std::size_t count, const std::function<Path(int place)>& file_at);
+
+/// Grey, 16-bit and alpha images are converted.
+Image<Rgb> read_color(const Path& path);
 Image<Rgb> decode_color(std::string_view bytes, const Path& name);
 
 /// 255 where the file is not black, otherwise 0. In a file with transparent pixels, the alpha channel is the mask.

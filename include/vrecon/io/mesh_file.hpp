@@ -9,7 +9,8 @@ namespace vrecon {
 /// The kinds of file that read_mesh is known to read.
 const std::vector<std::string>& mesh_extensions();
 
-/// All triangles of a file, with vertex colours where every part has them. Throws if there are none.
+/// Returns all triangles of a file over shared vertices, with colours where every part has them, and with the
+/// confidence that a PLY or GLB holds. Throws if there are no triangles.
 Mesh read_mesh(const Path& path);
 
 /// Binary PLY: x y z, then red green blue and confidence if the mesh has them.
@@ -20,6 +21,10 @@ void write_ply(const Path& path, const Mesh& mesh, const Eigen::Vector3d& origin
 /// OBJ an .mtl. GLB is turned so that `up` is +Y. Returns the files that it wrote.
 std::vector<Path> write_mesh(const Path& path, const Mesh& mesh, const Texture& texture = {},
                              const Vec3& up = Vec3::UnitY());
+
+/// Returns the files that write_mesh would write, with the mesh itself last.
+std::vector<FileContents> encode_mesh(const Path& path, const Mesh& mesh, const Texture& texture = {},
+                                      const Vec3& up = Vec3::UnitY());
 
 /// The turn that takes `up` to +Y, and keeps +X as near as it can to where it was.
 Eigen::Matrix3f upright_from_world(const Vec3& up);

@@ -10,9 +10,9 @@ inline constexpr const char* kUsdStageFile = "take.usda";
 inline constexpr const char* kUsdFolder = "take";
 inline constexpr const char* kUsdManifestFile = "take/manifest.usda";
 
-/// Writes take/NNNNNN.usda, and .jpg if there is a texture, turned so that `up` is +Y. Returns the files.
-std::vector<Path> write_usd_frame(const Path& out, std::int64_t number, const Mesh& mesh, const Texture& texture,
-                                  const Vec3& up);
+/// Returns the files take/NNNNNN.usda, and .jpg if there is a texture, turned so that `up` is +Y.
+std::vector<FileContents> encode_usd_frame(const Path& out, std::int64_t number, const Mesh& mesh,
+                                           const Texture& texture, const Vec3& up);
 
 struct UsdFrame {
   std::int64_t number = 0, vertices = 0;

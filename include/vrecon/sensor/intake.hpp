@@ -17,7 +17,8 @@ struct Survey {
   std::vector<std::string> warnings;
   Vec3 up = Vec3::UnitY();  ///< In the world: the rig's, or else the floor's normal, or else an estimate.
 
-  /// Digests, by which a later run can tell that it has the same capture and goes on from the same survey.
+  /// Digests, by which a later run can tell that it has the same capture and goes on from the same survey. Frames that
+  /// show nothing, or the same as another, are left out, since any take may have those.
   std::map<std::int64_t, std::uint64_t> frames;
   std::uint64_t outcome = 0;
 };

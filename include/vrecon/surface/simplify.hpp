@@ -12,7 +12,8 @@ struct Simplified {
 };
 
 /// A mesh of at most `faces` faces, as near to `mesh` as they allow. A closed manifold stays one, though a part as thin
-/// as the new edges are long may come apart. Colours and confidence are averaged over what each vertex stands for.
+/// as the new edges are long may come apart. No part turns inside out. Colours and confidence are averaged over what
+/// each vertex stands for.
 Simplified simplify(const Mesh& mesh, int faces);
 
 /// Throws below kLeastFaces.

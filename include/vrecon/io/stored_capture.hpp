@@ -1,0 +1,90 @@
+#pragma once
+
+#include <limits>
+#include <map>
+#include <vrecon/core/files.hpp>
+#include <vrecon/sensor/frame.hpp>
+
+namespace vrecon {
+
+/// Frame numbers from `first` up to, but without, `end`.
+struct FrameRange {
+  std::int64_t first = 0;
+  std::int64_t end = std::numeric_limits<std::int64_t>::max();
+
+  bool contains(std::int64_t number) const { return number >= first && number < end; }
+
+  /// Reads "A:B"; either number may be left out.
+  static FrameRange parse(std::string_view text);
+};
+
+/// Returns "000012" for frame 12.
+std::string frame_name(std::int64_t number);
+
+/// Returns the number that a file is named after, if its name is a number and nothing else.
+std::optional<std::int64_t> frame_number(const Path& file);
+
+/// How the cameras' clocks relate to each other, where their images are paired by time.
+struct ClockOptions {
+  /// Each offset is added to the times of the camera that has this name or serial number.
+  std::map<std::string, double> offsets_ms;
+
+  /// Takes the first images of all cameras to be of one moment. That suits a scene in which nothing moves.
+  bool align_starts = false;
+};
+
+/// A capture on disk. Its frames are all known in advance, and can be read in any order and from several threads.
+class StoredCapture : public FrameSource {
+ public:
+  const Rig& rig() const override { return rig_; }
+  std::optional<FrameSet> next() override;
+  std::optional<std::int64_t> size() const override { return std::ssize(numbers_); }
+  void sample(int count, bool with_color, const Visitor& visit) override;
+  void add_context(int before, int after) override;
+  void pass_over(const FrameTest& unneeded) override { unneeded_ = unneeded; }
+  std::uint64_t stamp(std::int64_t number) const override;
+  std::vector<std::string> warnings() const override { return warnings_; }
+  void add_warning(std::string warning) { warnings_.push_back(std::move(warning)); }
+
+  /// The frames within the range that any camera has a depth image for, in order.
+  const std::vector<std::int64_t>& numbers() const { return numbers_; }
+
+  /// Reads any frame of the capture, within the range or not. A damaged depth image or mask is a FrameError. A damaged
+  /// photo is left out, and named in the frame's warnings.
+  FrameSet read(std::int64_t number, bool with_color = true) const;
+
+ protected:
+  explicit StoredCapture(Rig rig);
+
+  /// A subclass's constructor calls this with the numbers of all frames, in order. A frame's place in that list is its
+  /// `index` below. Throws if the range has none of them.
+  void set_frames(std::vector<std::int64_t> all_numbers, const FrameRange& range);
+
+  /// Limits sample() to the frames from index `first` up to, but without, `end`.
+  void set_sampled_span(std::int64_t first, std::int64_t end);
+
+  /// Returns a camera's depth and mask, or an empty view if it has no depth image in this frame.
+  virtual View read_depth_and_mask(std::size_t index, std::size_t camera) const = 0;
+
+  /// Adds the photo to a view, if there is one.
+  virtual void read_photo(std::size_t index, std::size_t camera, View& view) const = 0;
+
+  /// Returns the bytes of a camera's depth image, mask and photo as they are stored. A missing one is empty.
+  virtual std::array<std::string, 3> read_stored_bytes(std::size_t index, std::size_t camera) const = 0;
+
+  Rig rig_;
+
+ private:
+  /// Returns the index of the first frame whose number is at least this.
+  std::size_t first_index_from(std::int64_t number) const;
+  std::optional<std::size_t> index_of(std::int64_t number) const;
+
+  std::vector<std::int64_t> all_numbers_, numbers_;
+  FrameRange range_;
+  std::size_t next_index_ = 0, end_index_ = 0;  ///< What next() has yet to give, with the context.
+  std::int64_t first_sampled_ = 0, end_sampled_ = 0;
+  FrameTest unneeded_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace vrecon

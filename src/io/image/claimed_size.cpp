@@ -1,0 +1,83 @@
+#include "io/image/claimed_size.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <cstdlib>
+#include <string>
+
+namespace vrecon {
+namespace {
+
+constexpr std::size_t kLongestTextHeaderBytes = 1U << 16U;
+
+/// Reads unsigned numbers of up to four bytes. Bytes beyond the end are left out.
+struct Numbers {
+  std::string_view bytes;
+  std::endian order = std::endian::big;
+
+  std::int64_t at(std::size_t offset, std::size_t length) const {
+    std::string digits(bytes.substr(std::min(offset, bytes.size()), length));
+    if (order == std::endian::little) std::ranges::reverse(digits);
+    std::int64_t value = 0;
+    for (const char digit : digits) value = value * 256 + std::uint8_t(digit);
+    return value;
+  }
+  std::int64_t signed_at(std::size_t offset) const { return std::int32_t(at(offset, 4)); }
+};
+
+ClaimedSize hdr_size(std::string_view header) {
+  ClaimedSize size;
+  for (const auto& [axis, length] : {std::pair{"\n-Y ", &size.height}, std::pair{" +X ", &size.width}}) {
+    const std::size_t at = header.find(axis);
+    if (at != std::string_view::npos) std::from_chars(header.data() + at + 4, header.data() + header.size(), *length);
+  }
+  return size;
+}
+
+ClaimedSize exr_size(std::string_view header) {
+  constexpr std::string_view kWindow("dataWindow\0box2i\0\x10\0\0\0", 21);
+  const std::size_t at = header.find(kWindow);
+  if (at == std::string_view::npos) return {};
+  const Numbers corners{header.substr(at + kWindow.size()), std::endian::little};
+  return {corners.signed_at(8) - corners.signed_at(0) + 1, corners.signed_at(12) - corners.signed_at(4) + 1};
+}
+
+ClaimedSize jpeg_size(const Numbers& file) {
+  constexpr int kFirstFrameMarker = 0xC0, kLastFrameMarker = 0xC3;
+  for (std::size_t segment = 2; file.at(segment, 1) == 0xFF; segment += 2 + file.at(segment + 2, 2)) {
+    const std::int64_t marker = file.at(segment + 1, 1);
+    if (marker >= kFirstFrameMarker && marker <= kLastFrameMarker)
+      return {file.at(segment + 7, 2), file.at(segment + 5, 2)};
+  }
+  return {};
+}
+
+ClaimedSize tiff_size(const Numbers& file) {
+  constexpr int kWidthTag = 256, kHeightTag = 257, kShortType = 3, kEntryBytes = 12;
+  const std::int64_t directory = file.at(4, 4), entry_count = file.at(directory, 2);
+  ClaimedSize size;
+  for (std::int64_t i = 0; i < entry_count; ++i) {
+    const std::int64_t entry = directory + 2 + kEntryBytes * i;
+    const std::int64_t value = file.at(entry + 8, file.at(entry + 2, 2) == kShortType ? 2 : 4);
+    if (file.at(entry, 2) == kWidthTag) size.width = value;
+    if (file.at(entry, 2) == kHeightTag) size.height = value;
+  }
+  return size;
+}
+
+}  // namespace
+
+ClaimedSize claimed_size(std::string_view bytes) {
+  const Numbers big{bytes, std::endian::big}, little{bytes, std::endian::little};
+  if (bytes.starts_with("#?")) return hdr_size(bytes.substr(0, kLongestTextHeaderBytes));
+  if (bytes.starts_with("v/1\x01")) return exr_size(bytes.substr(0, kLongestTextHeaderBytes));
+  if (bytes.starts_with("\x89PNG")) return {big.at(16, 4), big.at(20, 4)};
+  if (bytes.starts_with("\xFF\xD8")) return jpeg_size(big);
+  if (bytes.starts_with("II*")) return tiff_size(little);
+  if (bytes.starts_with(std::string_view("MM\0*", 4))) return tiff_size(big);
+  if (bytes.starts_with("BM")) return {little.signed_at(18), std::abs(little.signed_at(22))};
+  return {};
+}
+
+}  // namespace vrecon

@@ -1,0 +1,80 @@
+#include <assimp/postprocess.h>
+#include <assimp/scene.h>
+
+#include <algorithm>
+#include <assimp/Importer.hpp>
+#include <numeric>
+#include <vrecon/core/error.hpp>
+#include <vrecon/core/light.hpp>
+#include <vrecon/io/mesh_file.hpp>
+
+#include "io/mesh/stored_confidence.hpp"
+
+namespace vrecon {
+namespace {
+
+/// Makes one vertex of all that have the same position and colour. The vertices keep their order.
+void weld(Mesh& mesh) {
+  const auto key_of = [&](int v) {
+    const Vec3& position = mesh.vertices[v];
+    return std::tuple(position.x(), position.y(), position.z(), mesh.colors.empty() ? Rgb{} : mesh.colors[v]);
+  };
+  std::vector<int> order(mesh.vertices.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, key_of);
+  std::vector<int> first_equal(order.size());
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    const bool repeats = i > 0 && key_of(order[i]) == key_of(order[i - 1]);
+    first_equal[order[i]] = repeats ? first_equal[order[i - 1]] : order[i];
+  }
+  std::vector<std::uint8_t> has_three_corners;
+  for (Vec3i& face : mesh.faces) {
+    for (int& v : face) v = first_equal[v];
+    has_three_corners.push_back(std::uint8_t(face[0] != face[1] && face[1] != face[2] && face[2] != face[0]));
+  }
+  mesh = select_faces(mesh, has_three_corners);
+}
+
+}  // namespace
+
+const std::vector<std::string>& mesh_extensions() {
+  static const std::vector<std::string> extensions = {".ply", ".obj", ".stl", ".off", ".glb", ".gltf"};
+  return extensions;
+}
+
+Mesh read_mesh(const Path& path) {
+  Assimp::Importer importer;
+  const aiScene* scene = importer.ReadFile(
+      path.string(), aiProcess_ValidateDataStructure | aiProcess_Triangulate | aiProcess_PreTransformVertices);
+  if (scene == nullptr) throw Error("cannot read the mesh {}: {}", path.string(), importer.GetErrorString());
+
+  const bool linear = extension_of(path).starts_with(".gl");  // As glTF's vertex colours are.
+  Mesh mesh;
+  for (const aiMesh* source : std::span(scene->mMeshes, scene->mNumMeshes)) {
+    Mesh part;
+    for (const aiVector3D& p : std::span(source->mVertices, source->mNumVertices)) {
+      if (!part.vertices.emplace_back(p.x, p.y, p.z).allFinite())
+        throw Error("{} has a vertex that is not a finite number", path.string());
+    }
+    if (source->HasVertexColors(0)) {
+      for (const aiColor4D& c : std::span(source->mColors[0], source->mNumVertices))
+        part.colors.push_back(linear ? srgb_from_linear({c.r, c.g, c.b}) : to_rgb(255 * Vec3(c.r, c.g, c.b)));
+    }
+    for (const aiFace& face : std::span(source->mFaces, source->mNumFaces)) {
+      if (face.mNumIndices == 3)
+        part.faces.emplace_back(int(face.mIndices[0]), int(face.mIndices[1]), int(face.mIndices[2]));
+    }
+    append(mesh, part);
+  }
+  if (mesh.colors.size() != mesh.vertices.size()) mesh.colors.clear();
+  // Only PLY and OFF come with their vertices shared. Assimp parts an OBJ's at every corner, STL has them parted, and
+  // glTF has them parted at a texture's seams.
+  const std::string extension = extension_of(path);
+  if (extension != ".ply" && extension != ".off") weld(mesh);
+  if (extension == ".ply") mesh.confidence = read_ply_confidence(path, mesh.vertices.size());
+  if (extension == ".glb") mesh.confidence = read_glb_confidence(path, mesh.vertices);
+  if (mesh.faces.empty()) throw Error("{} has no triangles; expected a mesh", path.string());
+  return mesh;
+}
+
+}  // namespace vrecon

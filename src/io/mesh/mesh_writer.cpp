@@ -1,0 +1,70 @@
+#include <algorithm>
+#include <fstream>
+#include <vrecon/core/error.hpp>
+#include <vrecon/io/images.hpp>
+
+#include "io/mesh/mesh_formats.hpp"
+
+namespace vrecon {
+
+std::string encode_texture(const Texture& texture) {
+  const std::vector<std::uint8_t> jpeg = encode_jpeg(texture.image);
+  std::string bytes(jpeg.begin(), jpeg.end());
+  // A comment segment, after the JFIF segment that has to come first.
+  const std::size_t after_jfif = 4 + 256 * std::size_t{jpeg.at(4)} + jpeg.at(5);
+  return bytes.insert(after_jfif, fmt::format("\xFF\xFE{}{}{}", '\0', char(kOwnMark.size() + 2), kOwnMark));
+}
+
+void write_ply(const Path& path, const Mesh& mesh, const Eigen::Vector3d& origin_m) {
+  write_file(path, encode_ply(mesh, origin_m, {}, {}));
+}
+
+std::vector<FileContents> encode_mesh(const Path& path, const Mesh& mesh, const Texture& texture, const Vec3& up) {
+  const std::string extension = extension_of(path);
+  if (extension != ".ply" && extension != ".obj" && extension != ".glb")
+    throw Error("cannot write a mesh as {}; expected a name that ends in .ply, .obj or .glb", path.string());
+  if (mesh.faces.empty()) throw Error("cannot write {}: the mesh has no faces", path.string());
+  std::vector<FileContents> files;
+  const Path image = Path(path).replace_extension(".jpg"), material = Path(path).replace_extension(".mtl");
+  if (!texture.empty() && extension != ".glb") {
+    if (std::ranges::any_of(path.filename().string(), [](unsigned char c) { return c <= ' '; }))
+      throw Error("{} could not name its texture; expected a file name without spaces, or .glb", path.string());
+    files.push_back({image, encode_texture(texture)});
+    if (extension == ".obj") files.push_back({material, encode_mtl(image.filename().string())});
+  }
+  std::string bytes;
+  if (extension == ".ply") bytes = encode_ply(mesh, Eigen::Vector3d::Zero(), texture, image.filename().string());
+  if (extension == ".obj") bytes = encode_obj(mesh, texture, material.filename().string());
+  if (extension == ".glb") bytes = encode_glb(mesh, texture, upright_from_world(up));
+  files.push_back({path, std::move(bytes)});
+  return files;
+}
+
+std::vector<Path> write_mesh(const Path& path, const Mesh& mesh, const Texture& texture, const Vec3& up) {
+  const std::vector<FileContents> files = encode_mesh(path, mesh, texture, up);
+  for (const FileContents& file : files) {
+    if (file.path != path && exists(file.path) && !has_own_mark(file.path))
+      throw Error("{} was not written by vrecon and would be overwritten; choose another name", file.path.string());
+  }
+  std::vector<Path> written;
+  for (const FileContents& file : files) write_file(written.emplace_back(file.path), file.bytes);
+  return written;
+}
+
+Eigen::Matrix3f upright_from_world(const Vec3& up) {
+  if (!(up.norm() > 0) || !up.allFinite()) throw Error("up has no direction; expected a vector such as (0, 1, 0)");
+  const Vec3 y = up.normalized();
+  const Vec3 z =
+      std::abs(y.x()) < 0.9f ? Vec3::UnitX().cross(y).normalized() : (Vec3::UnitZ() - y.z() * y).normalized();
+  Eigen::Matrix3f turn;
+  turn << y.cross(z).transpose(), y.transpose(), z.transpose();
+  return turn;
+}
+
+bool has_own_mark(const Path& path) {
+  std::string opening(80, '\0');
+  std::ifstream(path, std::ios::binary).read(opening.data(), std::ssize(opening));
+  return opening.find(kOwnMark) != std::string::npos;
+}
+
+}  // namespace vrecon

@@ -1,0 +1,37 @@
+#include <fmt/compile.h>
+
+#include "io/mesh/mesh_formats.hpp"
+
+namespace vrecon {
+
+std::string encode_obj(const Mesh& mesh, const Texture& texture, const std::string& material_name) {
+  std::string text = fmt::format("# {}; metres\n", kOwnMark);
+  const auto out = std::back_inserter(text);
+  if (!texture.empty()) text += fmt::format("mtllib {}\n", material_name);
+  std::array<std::string, 256> levels;
+  for (int level = 0; level < 256; ++level) levels[level] = fmt::format(" {:.4f}", level / 255.0);
+  // Some programs multiply a texture by the vertices' colours.
+  const bool colored = !mesh.colors.empty() && texture.empty();
+  for (std::size_t v = 0; v < mesh.vertices.size(); ++v) {
+    fmt::format_to(out, FMT_COMPILE("v {} {} {}"), mesh.vertices[v].x(), mesh.vertices[v].y(), mesh.vertices[v].z());
+    for (int channel = 0; colored && channel < 3; ++channel) text += levels[mesh.colors[v][channel]];
+    text += '\n';
+  }
+  for (const Vec2& uv : texture.uvs) fmt::format_to(out, FMT_COMPILE("vt {} {}\n"), uv.x(), 1 - uv.y());
+  text += texture.empty() ? "s 1\n" : "usemtl photos\ns 1\n";
+  for (std::size_t f = 0; f < mesh.faces.size(); ++f) {
+    text += 'f';
+    for (int i = 0; i < 3; ++i) {
+      fmt::format_to(out, FMT_COMPILE(" {}"), mesh.faces[f][i] + 1);
+      if (!texture.empty()) fmt::format_to(out, FMT_COMPILE("/{}"), texture.faces[f][i] + 1);
+    }
+    text += '\n';
+  }
+  return text;
+}
+
+std::string encode_mtl(const std::string& image_name) {
+  return fmt::format("# {}\nnewmtl photos\nKd 1 1 1\nKs 0 0 0\nillum 1\nmap_Kd {}\n", kOwnMark, image_name);
+}
+
+}  // namespace vrecon

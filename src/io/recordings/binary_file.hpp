@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstring>
+#include <vrecon/core/error.hpp>
+#include <vrecon/core/files.hpp>
+
+namespace vrecon {
+
+/// A large file that several threads may read from at once, at any place.
+class BinaryFile {
+ public:
+  explicit BinaryFile(const Path& path);
+  ~BinaryFile();
+  BinaryFile(const BinaryFile&) = delete;
+  BinaryFile& operator=(const BinaryFile&) = delete;
+
+  std::int64_t size() const { return size_; }
+
+  /// Returns `count` bytes, or fewer where the file ends.
+  std::string read(std::int64_t offset, std::int64_t count) const;
+
+  /// Returns where `pattern` next occurs, at `offset` or after it.
+  std::optional<std::int64_t> find(std::string_view pattern, std::int64_t offset) const;
+
+ private:
+  int descriptor_ = -1;
+  std::int64_t size_ = 0;
+};
+
+/// Takes little-endian values from the front of some bytes. It throws a FrameError where they end too early.
+struct ByteReader {
+  std::string_view rest;
+
+  std::string_view take(std::size_t count) {
+    if (count > rest.size()) throw FrameError("a record is damaged: it ends {} bytes early", count - rest.size());
+    const std::string_view taken = rest.substr(0, count);
+    rest.remove_prefix(count);
+    return taken;
+  }
+
+  template <class T>
+  T get() {
+    T value{};
+    std::memcpy(&value, std::to_address(take(sizeof(T)).begin()), sizeof(T));
+    return value;
+  }
+
+  /// Takes a 32-bit length and then that many bytes, as ROS stores text and arrays.
+  std::string_view counted() { return take(get<std::uint32_t>()); }
+};
+
+}  // namespace vrecon

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+
+#include "io/recordings/binary_file.hpp"
+
+struct sqlite3;
+
+namespace vrecon {
+
+/// A ROS 2 bag: an SQLite database with a table of topics and one of messages.
+class RosBag2 {
+ public:
+  struct Message {
+    std::int64_t id = 0;
+    std::string_view topic;
+  };
+
+  struct Condition {
+    bool cut_off = false;
+    std::int64_t damaged_places = 0;
+  };
+
+  explicit RosBag2(const Path& path);
+
+  /// Shows the messages in the order that they are stored in, until `visit` returns false. It reads none of their data.
+  Condition scan(const std::function<bool(const Message&)>& visit) const;
+
+  /// Returns a message in CDR, decompressed if it was stored with Zstandard. Throws a FrameError if it is damaged.
+  std::string load(std::int64_t id) const;
+
+ private:
+  struct Close {
+    void operator()(sqlite3* database) const;
+  };
+
+  std::unique_ptr<sqlite3, Close> database_;
+  std::map<std::int64_t, std::string> topics_;
+};
+
+/// Takes the fields of a ROS 2 message from its little-endian CDR, in which each number is aligned to its own size.
+class CdrReader {
+ public:
+  explicit CdrReader(std::string_view message);
+
+  std::uint8_t byte() { return bytes_.get<std::uint8_t>(); }
+  std::uint32_t number();
+  std::string_view byte_array() { return bytes_.take(number()); }
+  std::string_view text();
+
+ private:
+  ByteReader bytes_;
+  std::size_t size_ = 0;
+};
+
+/// Throws a FrameError if the bytes are damaged, or would make more than any image has.
+std::string decompress_zstd(std::string_view compressed);
+
+}  // namespace vrecon

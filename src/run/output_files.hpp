@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <vrecon/fuse.hpp>
+
+namespace vrecon {
+
+inline constexpr const char* kReportFile = "report.json";
+inline constexpr const char* kPreviewFile = "preview.png";
+
+/// Knows what the files in an output folder are called, and which of them vrecon wrote.
+class OutputFiles {
+ public:
+  OutputFiles(Path out, MeshFormat format, bool textured)
+      : out_(std::move(out)), format_(format), textured_(textured) {}
+
+  /// Returns the files that a frame may have in this run. The mesh's comes first.
+  std::vector<Path> of_frame(std::int64_t number) const;
+
+  /// Returns the files of the take as a whole that this run cannot do without.
+  std::vector<Path> of_take() const;
+
+  /// Returns a frame's files with their contents.
+  std::vector<FileContents> encode(const FrameResult& result, const Vec3& up) const;
+
+  /// Returns whether vrecon wrote a file. One that a power cut has left empty or zeroed counts as its own.
+  bool is_own(const Path& file) const;
+
+  /// Throws if a file is there that vrecon did not write.
+  void check_free(const Path& file) const;
+
+  /// Lists the folder, and returns the files that are there under the names of this run's frames, by frame. It also
+  /// notes the temporary files that killed runs have left.
+  std::multimap<std::int64_t, Path> find_frame_files();
+
+  /// Removes those temporary files that were to become this one.
+  void remove_temporaries_of(const Path& file) const;
+
+  /// Lists the folder, and returns all files that any run has written.
+  std::vector<Path> find_own_files() const;
+
+  /// Creates the first of the folders earlier-1, earlier-2 and so on that is not there yet.
+  Path create_aside_folder() const;
+
+  /// Moves files into such a folder, under the same relative paths.
+  void move_aside(std::span<const Path> files, const Path& folder) const;
+
+ private:
+  std::vector<Path> list_entries() const;
+
+  Path out_;
+  MeshFormat format_;
+  bool textured_;
+  std::multimap<Path, Path> temporaries_;  ///< They are keyed by the file that each was to become.
+};
+
+}  // namespace vrecon
