@@ -1,11 +1,14 @@
+include_directories(../src)
+
 add_executable(live_benchmark EXCLUDE_FROM_ALL live.cpp)
 target_link_libraries(live_benchmark PRIVATE vrecon::implicit)
 
 if(NOT VRECON_GPU_TARGETS_ONLY)
   foreach(name IN ITEMS fusion limits)
     add_executable(${name}_benchmark EXCLUDE_FROM_ALL ${name}.cpp)
-    target_link_libraries(${name}_benchmark PRIVATE vrecon::implicit vrecon::synth)
-    target_include_directories(${name}_benchmark PRIVATE ../src)
+    target_link_libraries(${name}_benchmark PRIVATE vrecon::implicit vrecon::io vrecon::part::synth)
   endforeach()
-  add_subdirectory(experiments)
+  if(VRECON_WITH_TORCH)
+    add_subdirectory(experiments)
+  endif()
 endif()

@@ -7,11 +7,11 @@
 #include <vrecon/io/mesh_file.hpp>
 #include <vrecon/metrics/comparison.hpp>
 #include <vrecon/reconstructor.hpp>
-#include <vrecon/surface/render.hpp>
-#include <vrecon/synth/puppet.hpp>
-#include <vrecon/synth/take.hpp>
 
-#include "sensor/depth_kernels.hpp"
+#include "depth/depth_kernels.hpp"
+#include "geometry/render.hpp"
+#include "synth/puppet.hpp"
+#include "synth/take.hpp"
 
 namespace {
 

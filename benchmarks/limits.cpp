@@ -4,15 +4,15 @@
 #include <iostream>
 #include <vrecon/core/progress.hpp>
 #include <vrecon/fusion/sliding_fusion.hpp>
-#include <vrecon/fusion/tracking.hpp>
+#include <vrecon/geometry/field_sampling.hpp>
+#include <vrecon/geometry/marching_cubes.hpp>
 #include <vrecon/implicit/geonet.hpp>
 #include <vrecon/io/capture_folder.hpp>
 #include <vrecon/sensor/intake.hpp>
-#include <vrecon/surface/marching_cubes.hpp>
-#include <vrecon/surface/sampling.hpp>
 
+#include "fusion/tracking.hpp"
 #include "implicit/architecture.hpp"
-#include "implicit/quick_linear.hpp"
+#include "nn/quick_linear.hpp"
 
 namespace vrecon {
 namespace {
@@ -85,7 +85,7 @@ void print_limits(const CaptureFolder& capture) {
   }
   const Observation observation(maps);
   VoxelGrid grid;
-  const auto points = double(sample_field(GeoNet().infer(observation), 0.005f, grid, Precision::kThrifty));
+  const auto points = double(sample_field(GeoNet().infer(observation), 0.005f, grid, Precision::kApproximate));
   const auto vertices = double(marching_cubes(grid).vertices.size());
   const GeoNetLayers<double, double> net{Counter()};
   const ColorNetLayers<double, double> color{Counter()};

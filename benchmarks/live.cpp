@@ -5,11 +5,12 @@
 #include <iostream>
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/core/progress.hpp>
-#include <vrecon/core/random.hpp>
-#include <vrecon/core/statistics.hpp>
 #include <vrecon/reconstructor.hpp>
-#include <vrecon/surface/render.hpp>
-#include <vrecon/surface/solid.hpp>
+
+#include "core/random.hpp"
+#include "core/statistics.hpp"
+#include "geometry/render.hpp"
+#include "geometry/solid.hpp"
 
 namespace vrecon {
 namespace {

@@ -1,11 +1,11 @@
 #include <vrecon/core/error.hpp>
-#include <vrecon/io/board.hpp>
 #include <vrecon/io/capture.hpp>
 #include <vrecon/io/images.hpp>
 #include <vrecon/io/rig_file.hpp>
 #include <vrecon/io/rig_import.hpp>
 #include <vrecon/io/rig_jobs.hpp>
 
+#include "io/board/board.hpp"
 #include "program.hpp"
 
 namespace {
@@ -21,7 +21,7 @@ struct Arguments {
   CalibrationTarget target = CalibrationTarget::kAuto;
 };
 
-void deliver(const RigFacts& facts, const std::optional<Path>& out) {
+void deliver(const PartialRig& facts, const std::optional<Path>& out) {
   if (out) {
     write_rig_facts(*out, facts);
   } else {
@@ -30,7 +30,7 @@ void deliver(const RigFacts& facts, const std::optional<Path>& out) {
 }
 
 int import_files(const Arguments& arguments) {
-  RigFacts facts = import_rig(arguments.inputs, arguments.modes);
+  PartialRig facts = import_rig(arguments.inputs, arguments.modes);
   if (!arguments.cameras.empty()) pick_cameras(facts, arguments.cameras);
   deliver(facts, arguments.out);
   for (const std::string& line : facts.notes) cli::note("note: " + line);
@@ -48,7 +48,7 @@ int calibrate(Arguments arguments) {
   arguments.opening.without_poses = true;
   const auto source = open_capture(arguments.inputs, arguments.opening);
   const RigCalibration result = calibrate_rig(*source, arguments.target, cli::progress_bar("Reading"));
-  deliver(facts_of(result.rig), arguments.out);
+  deliver(to_partial(result.rig), arguments.out);
   for (const std::string& warning : source->warnings()) cli::note("warning: " + warning);
   if (!result.found_floor) cli::note("warning: no camera sees the floor, so y = 0 is the height that they look at");
   cli::note(fmt::format("Calibrated from the {}; the cameras agree on it within {:.1f} mm.",

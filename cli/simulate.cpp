@@ -1,13 +1,14 @@
 #include <vrecon/core/error.hpp>
 #include <vrecon/io/mesh_file.hpp>
 #include <vrecon/io/photo_folder.hpp>
-#include <vrecon/synth/bake.hpp>
-#include <vrecon/synth/mirror_shapes.hpp>
-#include <vrecon/synth/mirror_studio.hpp>
-#include <vrecon/synth/puppet.hpp>
-#include <vrecon/synth/take.hpp>
 
 #include "program.hpp"
+#include "synth/bake.hpp"
+#include "synth/bake_rooms.hpp"
+#include "synth/mirror_shapes.hpp"
+#include "synth/mirror_studio.hpp"
+#include "synth/puppet.hpp"
+#include "synth/take.hpp"
 
 namespace {
 
@@ -17,7 +18,7 @@ struct Arguments {
   Path out;
   std::optional<Path> assets, meshes;
   std::optional<int> frames, samples;
-  bool clips = false, mkv = false;
+  bool clips = false, rooms = false, mkv = false;
   float pose_error_mm = 0;
   CastOptions cast;
   TakeOptions take;
@@ -31,7 +32,11 @@ void make_samples(const Arguments& arguments, int count, const std::optional<Cas
   if (cast) scenes = scenes_of(*cast);
   if (arguments.meshes) scenes = scenes_in(*arguments.meshes);
   if (!scenes) throw Error("--samples needs figures to record; give --assets or --meshes");
-  bake_samples(scenes, count, arguments.clips, arguments.take.seed, arguments.out, cli::progress_bar("Baking"));
+  if (arguments.rooms && cast) {
+    bake_room_views(*cast, count, arguments.take.seed, arguments.out, cli::progress_bar("Baking"));
+  } else {
+    bake_samples(scenes, count, arguments.clips, arguments.take.seed, arguments.out, cli::progress_bar("Baking"));
+  }
   fmt::print("{} training samples in {}\n", count, arguments.out.string());
 }
 
@@ -112,6 +117,10 @@ void declare(CLI::App& app, Arguments& arguments) {
       app.add_option("--samples", arguments.samples, "Write this many samples for vrecon-train, not a capture")
           ->check(CLI::Range(1, 10'000'000));
   app.add_flag("--clips", arguments.clips, "Make the samples three frames long, with colour")->needs(samples);
+  app.add_flag("--rooms", arguments.rooms, "Make the samples views of furnished rooms, for PersonNet")
+      ->needs(samples)
+      ->needs(assets)
+      ->excludes("--clips");
   app.add_option("--frames", arguments.frames, "How many (default: 12, or one for each of --meshes)")
       ->check(CLI::Range(1, 100'000))
       ->excludes(samples);

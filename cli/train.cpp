@@ -4,11 +4,30 @@
 
 #include "program.hpp"
 
+namespace {
+
+int train_person_network(const vrecon::Path& samples, const vrecon::Path& out, const vrecon::TrainOptions& options) {
+  using namespace vrecon;
+  const auto describe = [](const PersonValidation& found) {
+    return fmt::format("{:.2f}% lost, {:.2f}% stray", found.lost_percent, found.stray_percent);
+  };
+  const Stopwatch clock;
+  const auto report = [&](int step, double loss, const PersonValidation& found) {
+    cli::note(fmt::format("step {} after {:.0f} s: loss {:.4f}; on unseen figures {}", step, clock.seconds(), loss,
+                          describe(found)));
+  };
+  const PersonValidation last = train_personnet(samples, out, options, report, cli::progress_bar("Training"));
+  fmt::print("Weights in {}. On unseen figures: {}.\n", out.string(), describe(last));
+  return 0;
+}
+
+}  // namespace
+
 int main(int argc, char** argv) {
   using namespace vrecon;
   Path samples, out;
   TrainOptions options;
-  enum class Network : std::uint8_t { kGeoNet, kPaper, kColorNet } network = Network::kGeoNet;
+  enum class Network : std::uint8_t { kGeoNet, kPaper, kColorNet, kPersonNet } network = Network::kGeoNet;
   const auto job = [&] {
     if (network == Network::kColorNet) {
       const ColorValidation errors = train_colornet(samples, out, options, cli::progress_bar("Training"));
@@ -16,6 +35,7 @@ int main(int argc, char** argv) {
                  out.string(), errors.network_error, errors.blend_error);
       return 0;
     }
+    if (network == Network::kPersonNet) return train_person_network(samples, out, options);
     if (network == Network::kPaper) options.design = GeoNetDesign::kPaper;
     const auto describe = [&](const Validation& found) {
       return fmt::format(
@@ -40,8 +60,11 @@ int main(int argc, char** argv) {
     app.add_option("SAMPLES", samples, "A folder written by vrecon-simulate --samples")->required();
     app.add_option("-o,--out", out, "The folder for the weights and the checkpoint")->required();
     cli::add_choice(app, "--network", network,
-                    {{"geonet", Network::kGeoNet}, {"paper", Network::kPaper}, {"colornet", Network::kColorNet}},
-                    "paper is GeoNet as Function4D has it, for a GPU; it and colornet need clips");
+                    {{"geonet", Network::kGeoNet},
+                     {"paper", Network::kPaper},
+                     {"colornet", Network::kColorNet},
+                     {"personnet", Network::kPersonNet}},
+                    "paper is GeoNet as Function4D has it, for a GPU; it and colornet need clips, and personnet rooms");
     app.add_option("--steps", options.steps, "Steps in all")->check(CLI::Range(1, 10'000'000));
     app.add_option("--batch", options.batch, "Scenes in a step; each takes one core")->check(CLI::Range(1, 256));
     app.add_option("--learning-rate", options.learning_rate, "At the start; it falls to 0");

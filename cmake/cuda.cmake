@@ -33,8 +33,6 @@ if(nvcc_status EQUAL 0)
   set(CMAKE_CUDA_EXTENSIONS OFF)
   set(CMAKE_INCLUDE_SYSTEM_FLAG_CUDA -I)  # In a system header, such as Eigen's, what prelude.cuh looks for is hidden.
   set(cuda_options --expt-relaxed-constexpr --Werror=all-warnings -lineinfo -Xcompiler=-fopenmp
-                   --pre-include=${PROJECT_SOURCE_DIR}/src/cuda/prelude.cuh)
+                   --pre-include=${PROJECT_SOURCE_DIR}/src/core/cuda/prelude.cuh)
   add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")
-else()
-  set_source_files_properties(src/cuda/core_kernels.cu src/cuda/implicit_kernels.cu PROPERTIES LANGUAGE CXX)
 endif()

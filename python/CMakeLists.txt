@@ -13,6 +13,7 @@ endforeach()
 
 add_library(python_support STATIC src/support.cpp)
 set_target_properties(python_support PROPERTIES CXX_VISIBILITY_PRESET hidden)
+target_include_directories(python_support PUBLIC ../src)
 target_link_libraries(python_support PUBLIC vrecon::core pybind11::module)
 
 # vrecon_module(NAME SOURCE...)
@@ -22,6 +23,7 @@ function(vrecon_module name)
   target_link_options(${name} PRIVATE LINKER:--exclude-libs,ALL)
   # An environment's libraries lie three folders above site-packages/vrecon.
   set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN/../../..)
+  add_dependencies(products ${name})
   install(TARGETS ${name} DESTINATION vrecon COMPONENT python EXCLUDE_FROM_ALL)
 endfunction()
 
@@ -31,7 +33,6 @@ set_property(SOURCE src/core.cpp PROPERTY COMPILE_DEFINITIONS VRECON_VERSION="${
 if(NOT VRECON_GPU_TARGETS_ONLY)
   target_sources(_core PRIVATE src/files.cpp)
   target_link_libraries(_core PRIVATE vrecon::vrecon)
-  target_include_directories(_core PRIVATE ../src)
   target_compile_definitions(_core PRIVATE VRECON_WITH_FILES)
 endif()
 if(TARGET vrecon::specular)

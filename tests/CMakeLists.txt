@@ -1,8 +1,10 @@
 find_package(Catch2 3 REQUIRED)
 include(Catch)
 add_compile_options(-O1)
+set(CMAKE_POSITION_INDEPENDENT_CODE OFF)  # Otherwise libraries and programs could not share precompiled headers.
 
 add_library(test_support STATIC support/scenes.cpp)
+vrecon_precompile_headers(test_support catch2/catch_test_macros.hpp)
 target_include_directories(test_support PUBLIC . ../src)
 target_link_libraries(test_support PUBLIC vrecon::core Catch2::Catch2WithMain)
 target_compile_definitions(test_support PUBLIC VRECON_SHARED_FOLDER="${PROJECT_SOURCE_DIR}/../shared")
@@ -13,20 +15,22 @@ function(vrecon_tests name)
   add_executable(${name} ${given_SOURCES})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(${name} PRIVATE test_support ${given_LIBRARIES})
+  target_precompile_headers(${name} REUSE_FROM test_support)
   catch_discover_tests(${name} DISCOVERY_MODE PRE_TEST TEST_PREFIX "${given_PREFIX}")
 endfunction()
 
 vrecon_tests(core_tests
-  SOURCES core/core_test.cpp fusion/fusion_test.cpp metrics/metrics_test.cpp sensor/depth_test.cpp sensor/rig_test.cpp
-          sensor/stage_test.cpp surface/coloring_test.cpp surface/meshing_test.cpp surface/simplify_test.cpp
+  SOURCES camera/rig_test.cpp color/coloring_test.cpp core/core_test.cpp depth/depth_test.cpp fusion/fusion_test.cpp
+          geometry/meshing_test.cpp geometry/simplify_test.cpp metrics/metrics_test.cpp
+          segmentation/segmentation_test.cpp
   LIBRARIES hwy::hwy)
 vrecon_tests(network_tests
-  SOURCES implicit/encoding_test.cpp implicit/networks_test.cpp reconstructor_test.cpp train/paper_test.cpp
-          train/training_test.cpp
+  SOURCES implicit/encoding_test.cpp implicit/networks_test.cpp pipeline/reconstructor_test.cpp
+          train/paper_test.cpp train/training_test.cpp
   LIBRARIES vrecon::train hwy::hwy vrecon_torch)
 
 add_library(device_tests OBJECT device/stages_test.cpp device/training_test.cpp)
-target_link_libraries(device_tests PUBLIC test_support vrecon::train vrecon_torch)
+target_link_libraries(device_tests PUBLIC test_support vrecon::part::reflection vrecon::train vrecon_torch)
 vrecon_tests(mock_gpu_tests SOURCES device/mock_gpu.cpp LIBRARIES device_tests PREFIX "Mock GPU: ")
 vrecon_tests(gpu_tests SOURCES device/real_gpu.cpp LIBRARIES device_tests PREFIX "GPU: ")
 
@@ -34,14 +38,14 @@ if(NOT VRECON_GPU_TARGETS_ONLY)
   vrecon_tests(file_tests
     SOURCES io/formats_test.cpp io/fuzz_test.cpp io/import_test.cpp io/pairing_test.cpp io/photos_test.cpp io/recordings_test.cpp
             support/recordings.cpp synth/simulator_test.cpp
-    LIBRARIES vrecon::synth nlohmann_json::nlohmann_json realsense2::realsense2)
+    LIBRARIES vrecon::io vrecon::part::synth nlohmann_json::nlohmann_json realsense2::realsense2)
   vrecon_tests(experiment_tests SOURCES experiments/experiments_test.cpp LIBRARIES experiments)
   set(subjects experiments/test_masks programs/test_bad_input programs/test_export programs/test_fuse
                programs/test_long_takes programs/test_playback programs/test_rigs programs/test_tools)
   if(VRECON_SPECULAR)
     vrecon_tests(specular_tests
-      SOURCES specular/likelihood_test.cpp specular/mesh_care_test.cpp specular/reconstruct_test.cpp
-      LIBRARIES vrecon::specular vrecon::synth hwy::hwy)
+      SOURCES specular/likelihood_test.cpp specular/mesh_repair_test.cpp specular/reconstruct_test.cpp
+      LIBRARIES vrecon::specular vrecon::part::synth hwy::hwy)
     list(APPEND subjects programs/test_specular)
   endif()
   if(VRECON_PYTHON)

@@ -10,7 +10,7 @@ class IfNet : public Learner {
  public:
   IfNet();
 
-  Lesson lesson() const override { return {.occupancy = true}; }
+  Supervision lesson() const override { return {.occupancy = true}; }
   Query look(const Example& example, const FrameSet& frame) const override;
 
  private:

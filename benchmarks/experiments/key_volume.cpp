@@ -1,8 +1,10 @@
 #include "key_volume.hpp"
 
 #include <vrecon/core/parallel.hpp>
-#include <vrecon/surface/marching_cubes.hpp>
-#include <vrecon/surface/render.hpp>
+#include <vrecon/geometry/marching_cubes.hpp>
+
+#include "depth/depth_filter.hpp"
+#include "geometry/render.hpp"
 
 namespace vrecon::experiments {
 namespace {

@@ -5,14 +5,14 @@
 
 #include <iostream>
 #include <set>
+#include <vrecon/geometry/field_sampling.hpp>
+#include <vrecon/geometry/marching_cubes.hpp>
 #include <vrecon/io/capture_folder.hpp>
 #include <vrecon/io/mesh_file.hpp>
 #include <vrecon/sensor/intake.hpp>
-#include <vrecon/surface/cleanup.hpp>
-#include <vrecon/surface/marching_cubes.hpp>
-#include <vrecon/surface/sampling.hpp>
-#include <vrecon/surface/solid.hpp>
 
+#include "geometry/cleanup.hpp"
+#include "geometry/solid.hpp"
 #include "implicit/shape_network.hpp"
 #include "key_volume.hpp"
 #include "rivals.hpp"
@@ -28,7 +28,7 @@ using Method = std::function<Mesh(const std::vector<DepthMap>& maps, const Frame
 /// The same for every network. vrecon-fuse keeps the parts that depth confirms, which would leave PIFu nothing.
 Mesh surface_of(const Field& field) {
   VoxelGrid grid;
-  sample_field(field, kVoxelM, grid, Precision::kThrifty);
+  sample_field(field, kVoxelM, grid, Precision::kApproximate);
   Mesh mesh = large_parts(marching_cubes(grid), 0.01f);
   smooth(mesh);
   return mesh;

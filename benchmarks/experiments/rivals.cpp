@@ -45,7 +45,7 @@ class WithoutPsdf : public PaperModule {
         inputs_(inputs) {}
 
   /// A network without depth is asked about the whole visual hull, and not only what depth leaves of it.
-  Lesson lesson() const override {
+  Supervision lesson() const override {
     if (inputs_.depth_channels > kHasDepth) return PaperModule::lesson();
     return {true,
             [](DepthMap& map) { std::ranges::replace_if(map.free_m.pixels, [](float m) { return m < kFar; }, 0); }};

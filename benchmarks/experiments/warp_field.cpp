@@ -49,7 +49,7 @@ void WarpField::cover(const Mesh& key) {
 void WarpField::follow(const TrackableFrame& model, const TrackableFrame& frame) {
   constexpr float kNeighbourWeight = 0.01f;
   const std::vector<TrackingGraphs> graphs = build_graphs(model.surfaces());
-  std::vector<Trail> trails(graphs.size());
+  std::vector<TrackingRequest> trails(graphs.size());
   for (std::size_t v = 0; v < trails.size(); ++v) {
     trails[v].source = &graphs[v];
     const auto map = std::ranges::find(frame.maps(), model.maps()[v].camera, &DepthMap::camera);

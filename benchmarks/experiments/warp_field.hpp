@@ -1,9 +1,10 @@
 #pragma once
 
-#include <vrecon/core/mesh.hpp>
 #include <vrecon/fusion/sliding_fusion.hpp>
-#include <vrecon/fusion/tracking.hpp>
 #include <vrecon/fusion/tsdf.hpp>
+#include <vrecon/geometry/mesh.hpp>
+
+#include "fusion/tracking.hpp"
 
 namespace vrecon::experiments {
 

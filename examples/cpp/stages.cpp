@@ -1,15 +1,14 @@
 // stages CAPTURE TRUTH: the second frame's mesh, by calling each part in turn.
 #include <iostream>
 #include <vrecon/fusion/sliding_fusion.hpp>
+#include <vrecon/geometry/field_sampling.hpp>
+#include <vrecon/geometry/marching_cubes.hpp>
 #include <vrecon/implicit/colornet.hpp>
 #include <vrecon/implicit/geonet.hpp>
 #include <vrecon/io/capture_folder.hpp>
 #include <vrecon/io/mesh_file.hpp>
 #include <vrecon/metrics/comparison.hpp>
 #include <vrecon/sensor/intake.hpp>
-#include <vrecon/surface/coloring.hpp>
-#include <vrecon/surface/marching_cubes.hpp>
-#include <vrecon/surface/sampling.hpp>
 
 int main(int argc, char** argv) try {
   using namespace vrecon;
@@ -33,15 +32,11 @@ int main(int argc, char** argv) try {
 
   VoxelGrid grid;
   sample_field(GeoNet().infer(Observation(fused)), kVoxelM, grid);
-  DeviceMesh mesh = extract_surface(grid);
+  Mesh mesh = marching_cubes(grid);
+  ColorNet().paint(mesh, intake.upright_rig(), fused, photos);
 
-  const Fans fans(mesh);
-  Glimpses glimpses = take_glimpses(mesh, fans, kVoxelM, intake.upright_rig(), fused, photos);
-  balance_photos(glimpses);
-  if (!glimpses.empty()) mesh.colors = ColorNet().infer(glimpses, blend_photos(glimpses, fans));
-
-  transform(mesh, intake.world_from_upright());
-  std::cout << compare(mesh.download(), read_mesh(argv[2])).chamfer_mm << " mm from the truth\n";
+  for (Vec3& vertex : mesh.vertices) vertex = intake.world_from_upright() * vertex;
+  std::cout << compare(mesh, read_mesh(argv[2])).chamfer_mm << " mm from the truth\n";
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

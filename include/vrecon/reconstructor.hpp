@@ -2,10 +2,10 @@
 
 #include <memory>
 #include <vrecon/core/files.hpp>
-#include <vrecon/core/mesh.hpp>
 #include <vrecon/core/names.hpp>
+#include <vrecon/geometry/mesh.hpp>
+#include <vrecon/geometry/texture.hpp>
 #include <vrecon/sensor/intake.hpp>
-#include <vrecon/surface/texture.hpp>
 
 namespace vrecon {
 

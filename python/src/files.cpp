@@ -6,7 +6,7 @@
 #include <vrecon/io/rig_jobs.hpp>
 
 #include "core.hpp"
-#include "run/occurrences.hpp"
+#include "pipeline/run/occurrences.hpp"
 
 namespace vrecon::python {
 namespace {
@@ -189,12 +189,12 @@ is added to their timestamps. A damaged frame is skipped, with a warning.)");
 void bind_rig_jobs(py::module_& module) {
   module.def("read_rig", &read_rig, "path"_a, "Reads a rig.json.");
   module.def(
-      "write_rig", [](const Path& path, const Rig& rig) { write_rig_facts(path, facts_of(rig)); }, "path"_a, "rig"_a,
+      "write_rig", [](const Path& path, const Rig& rig) { write_rig_facts(path, to_partial(rig)); }, "path"_a, "rig"_a,
       "Writes a rig.json. It replaces another, but no other kind of file.");
   module.def(
       "import_rig",
       [](const Paths& files, const std::string& depth_mode, const std::string& color_mode) {
-        const RigFacts facts = compute([&] { return import_rig(list_of(files), {depth_mode, color_mode}); });
+        const PartialRig facts = compute([&] { return import_rig(list_of(files), {depth_mode, color_mode}); });
         for (const std::string& note : facts.notes) warn(note);
         return complete(facts);
       },

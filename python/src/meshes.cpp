@@ -1,4 +1,4 @@
-#include <vrecon/surface/simplify.hpp>
+#include <vrecon/geometry/simplify.hpp>
 
 #include "core.hpp"
 

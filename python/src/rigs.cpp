@@ -1,7 +1,6 @@
 #include <pybind11/native_enum.h>
 
-#include <vrecon/sensor/distortion_terms.hpp>
-
+#include "camera/distortion_terms.hpp"
 #include "core.hpp"
 
 namespace vrecon::python {

@@ -12,8 +12,7 @@ Photo make_photo(const py::object& image, const py::object& mask, const Lens& le
     light.color = light_of(image, name + ": the image");
   } else {
     const Image<Rgb> stored = color_of(image, name + ": the image");
-    std::array<float, 256> levels{};
-    for (int i = 0; i < 256; ++i) levels[i] = linear_from_srgb(float(i) / 255);
+    const std::array<float, 256>& levels = linear_levels();
     light = {Image<Vec3>(stored.width, stored.height), 1};
     std::ranges::transform(stored.pixels, light.color.pixels.begin(),
                            [&](const Rgb& c) { return Vec3(levels[c[0]], levels[c[1]], levels[c[2]]); });

@@ -1,11 +1,10 @@
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/fusion/sliding_fusion.hpp>
 #include <vrecon/fusion/tsdf.hpp>
+#include <vrecon/geometry/field_sampling.hpp>
+#include <vrecon/geometry/marching_cubes.hpp>
 #include <vrecon/implicit/colornet.hpp>
 #include <vrecon/implicit/geonet.hpp>
-#include <vrecon/surface/coloring.hpp>
-#include <vrecon/surface/marching_cubes.hpp>
-#include <vrecon/surface/sampling.hpp>
 
 #include "core.hpp"
 
@@ -38,9 +37,9 @@ FrameResult extract(float voxel_mm, const Fill& fill) {
 }
 
 template <class T>
-auto fixed_image(Raster<T> DepthMap::* member) {
+auto fixed_image(DeviceImage<T> DepthMap::* member) {
   return [member](const py::object& self) {
-    const Raster<T>& image = self.cast<const DepthMap&>().*member;
+    const DeviceImage<T>& image = self.cast<const DepthMap&>().*member;
     py::object array = py::array_t<T>({image.height, image.width}, image.pixels.begin(), self);
     array.attr("setflags")("write"_a = false);
     return array;
@@ -166,15 +165,7 @@ void bind_color(py::module_& module) {
           [](const ColorNet& self, const FrameResult& given, const Views& views) {
             return compute([&] {
               FrameResult result{views.number, checked(given)};
-              Mesh& mesh = result.mesh;
-              const float spacing_m = std::sqrt(1.5f * float(area_m2(mesh)) / float(mesh.vertices.size()));
-              const DeviceMesh held(mesh);
-              const Fans fans(held);
-              Glimpses glimpses = take_glimpses(held, fans, clamp(spacing_m, 0.001f, 0.1f), views.rig,
-                                                views.frame.maps(), views.photos);
-              if (glimpses.empty()) throw Error("no camera has both a colour image and a subject");
-              balance_photos(glimpses);
-              mesh.colors = self.infer(glimpses, blend_photos(glimpses, fans)).download();
+              self.paint(result.mesh, views.rig, views.frame.maps(), views.photos);
               return result;
             });
           },

@@ -1,9 +1,9 @@
 #include <cstring>
 #include <new>
 #include <vrecon/core/error.hpp>
-#include <vrecon/core/launch.hpp>
 
-#include "cuda/fill.hpp"
+#include "core/cuda/fill.hpp"
+#include "core/launch.hpp"
 
 namespace vrecon {
 namespace {

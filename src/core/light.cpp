@@ -2,6 +2,15 @@
 
 namespace vrecon {
 
+const std::array<float, 256>& linear_levels() {
+  static const std::array<float, 256> table = [] {
+    std::array<float, 256> levels{};
+    for (int level = 0; level < 256; ++level) levels[level] = linear_from_srgb(float(level) / 255);
+    return levels;
+  }();
+  return table;
+}
+
 Rgb srgb_from_linear(const Vec3& light) {
   return to_rgb(light.unaryExpr(
       [](float x) { return 255 * (x <= 0.0031308f ? 12.92f * x : 1.055f * std::pow(x, 1 / 2.4f) - 0.055f); }));

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <vrecon/core/team.hpp>
-#include <vrecon/fusion/tracking.hpp>
+#include "core/team.hpp"
+#include "fusion/tracking.hpp"
 
 namespace vrecon {
 

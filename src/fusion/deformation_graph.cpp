@@ -1,5 +1,4 @@
-#include <vrecon/core/launch.hpp>
-
+#include "core/launch.hpp"
 #include "fusion/graph_kernels.hpp"
 
 namespace vrecon {

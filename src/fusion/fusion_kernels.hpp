@@ -1,8 +1,9 @@
 #pragma once
 
 #include <vrecon/fusion/sliding_fusion.hpp>
-#include <vrecon/fusion/tracking.hpp>
 #include <vrecon/fusion/tsdf.hpp>
+
+#include "fusion/tracking.hpp"
 
 namespace vrecon {
 

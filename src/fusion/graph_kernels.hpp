@@ -1,7 +1,7 @@
 #pragma once
 
-#include <vrecon/core/team.hpp>
-#include <vrecon/fusion/deformation_graph.hpp>
+#include "core/team.hpp"
+#include "fusion/deformation_graph.hpp"
 
 namespace vrecon {
 
@@ -16,7 +16,7 @@ struct BuildGraph {
   VRECON_HOST_DEVICE void operator()(const Team& team) const {
     GraphView built = graph;
     const int count = graph.surfels.width * graph.surfels.height;
-    const SharedSets patches{scratch};
+    const AtomicDisjointSets patches{scratch};
     int *links = scratch + count, *node_numbers = links + count;
     team.each(count, [&](int i) {
       patches.parents[i] = i;

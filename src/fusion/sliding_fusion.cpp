@@ -1,14 +1,14 @@
 #include <algorithm>
 #include <vrecon/core/error.hpp>
-#include <vrecon/core/launch.hpp>
 
+#include "core/launch.hpp"
 #include "fusion/fusion_kernels.hpp"
 
 namespace vrecon {
 namespace {
 
-Trail trail_through(std::span<const TrackableFrame> frames, int camera, const TrackingGraphs& source) {
-  Trail trail{&source};
+TrackingRequest trail_through(std::span<const TrackableFrame> frames, int camera, const TrackingGraphs& source) {
+  TrackingRequest trail{&source};
   for (const TrackableFrame& frame : frames) {
     const auto map = std::ranges::find(frame.maps(), camera, &DepthMap::camera);
     if (map != frame.maps().end()) trail.targets.push_back(&frame.surfaces()[map - frame.maps().begin()]);
@@ -41,7 +41,7 @@ FusedViews fuse_window(const TrackableFrame& current, const std::vector<Trackabl
   }
   std::vector<DepthMap> fused = current.maps();
   const std::vector<TrackingGraphs> graphs = build_graphs(current.surfaces());
-  std::vector<Trail> trails;
+  std::vector<TrackingRequest> trails;
   for (std::size_t v = 0; v < fused.size(); ++v) {
     for (const auto* side : {&before, &after}) trails.push_back(trail_through(*side, fused[v].camera, graphs[v]));
   }

@@ -1,9 +1,10 @@
+#include "fusion/still_volume.hpp"
+
 #include <algorithm>
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>
-#include <vrecon/fusion/still_volume.hpp>
 #include <vrecon/fusion/tsdf.hpp>
-#include <vrecon/surface/marching_cubes.hpp>
+#include <vrecon/geometry/marching_cubes.hpp>
 
 namespace vrecon {
 namespace {

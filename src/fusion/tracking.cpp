@@ -1,5 +1,4 @@
-#include <vrecon/core/launch.hpp>
-
+#include "core/launch.hpp"
 #include "fusion/tracking_kernels.hpp"
 
 namespace vrecon {
@@ -49,12 +48,12 @@ class Tracker {
 
 }  // namespace
 
-std::vector<std::vector<Tracked>> track(std::span<const Trail> trails) {
+std::vector<std::vector<Tracked>> track(std::span<const TrackingRequest> trails) {
   if (trails.empty()) return {};
   const Device device = trails[0].source->fine.nodes.device();
   std::vector<Tracker> trackers;
   trackers.reserve(trails.size());
-  for (const Trail& trail : trails) trackers.emplace_back(*trail.source, device);
+  for (const TrackingRequest& trail : trails) trackers.emplace_back(*trail.source, device);
   std::vector<std::vector<Tracked>> results(trails.size());
   Buffer<float> held(device, std::ssize(trails), 0);
   for (std::size_t round = 0;; ++round) {

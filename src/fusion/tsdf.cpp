@@ -1,5 +1,6 @@
-#include <vrecon/core/launch.hpp>
 #include <vrecon/fusion/tsdf.hpp>
+
+#include "core/launch.hpp"
 
 namespace vrecon {
 

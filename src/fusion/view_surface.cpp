@@ -1,5 +1,6 @@
-#include <vrecon/core/launch.hpp>
-#include <vrecon/fusion/view_surface.hpp>
+#include "fusion/view_surface.hpp"
+
+#include "core/launch.hpp"
 
 namespace vrecon {
 

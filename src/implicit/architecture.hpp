@@ -1,23 +1,13 @@
 #pragma once
 
 #include <vrecon/implicit/colornet.hpp>
-#include <vrecon/implicit/layers.hpp>
 
-/// The networks' layers (docs/method.md), for inference and training alike. A `Maker` gives each its values: it has
-/// layer(name, LayerShape), and vector(name, size, limit) for random first values from -limit to limit.
+#include "implicit/cell_layers.hpp"
+#include "implicit/color_features.hpp"
+#include "nn/layer_shape.hpp"
+
+/// The layers of GeoNet and ColorNet (docs/method.md).
 namespace vrecon {
-
-struct LayerShape {
-  int inputs = 0, outputs = 0;
-  int taps = 1;
-  float gain = 1;  ///< Of the first, random weights. 1 keeps the signal's size through a ReLU.
-};
-
-template <class Maker>
-concept LayerMaker = requires(Maker& make) {
-  make.layer("", LayerShape());
-  make.vector("", 0, 0.0f);
-};
 
 struct GeoNetShape {
   static constexpr const char* kFormat = "vrecon-geonet-1";  ///< It changes whenever the inputs or the shape do.
@@ -89,9 +79,5 @@ struct ColorNetLayers : ColorNetShape {
         soft_score(make.vector("soft_score", kWidth, 0.1f)),
         fill(make.vector("fill", 3 * kContext, 0)) {}
 };
-
-/// Throws if the file lacks the array, has it in another shape, or has a value in it that is not finite.
-std::vector<float> read_parameter(const TensorFile& file, const std::string& name,
-                                  const std::vector<std::int64_t>& shape);
 
 }  // namespace vrecon

@@ -1,6 +1,6 @@
 #include <vrecon/core/error.hpp>
-#include <vrecon/core/launch.hpp>
 
+#include "core/launch.hpp"
 #include "implicit/cell_kernels.hpp"
 
 namespace vrecon {

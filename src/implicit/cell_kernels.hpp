@@ -1,7 +1,7 @@
 #pragma once
 
-#include <vrecon/core/team.hpp>
-#include <vrecon/implicit/carving.hpp>
+#include "core/team.hpp"
+#include "implicit/carving.hpp"
 
 /// The steps of carve() and of CellSet.
 namespace vrecon {

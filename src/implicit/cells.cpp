@@ -1,5 +1,4 @@
-#include <vrecon/core/launch.hpp>
-
+#include "core/launch.hpp"
 #include "implicit/cell_kernels.hpp"
 
 namespace vrecon {

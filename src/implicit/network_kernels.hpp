@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstring>
-#include <vrecon/core/field.hpp>
+#include <vrecon/geometry/field.hpp>
 
 #include "implicit/architecture.hpp"
 

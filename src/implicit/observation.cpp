@@ -1,18 +1,25 @@
-#include <vrecon/implicit/carving.hpp>
 #include <vrecon/implicit/observation.hpp>
+
+#include "implicit/carving.hpp"
 
 namespace vrecon {
 
+Observation::Observation() : cells_(std::make_shared<CellSet>()) {}
+
 Observation::Observation(std::span<const DepthMap> maps) {
   Carving carving = carve(maps);
-  cells_ = std::move(carving.cells);
+  cells_ = std::make_shared<CellSet>(std::move(carving.cells));
   floor_m_ = carving.floor_m;
   for (const DepthMap& map : maps) views_.push_back(encode_psdf(map));
 }
 
+void Observation::keep_cells(std::span<const Vec3i> cells) { cells_ = std::make_shared<CellSet>(cells, device()); }
+
+Device Observation::device() const { return cells_->device(); }
+
 Observation Observation::to(Device device) const {
   Observation moved;
-  moved.cells_ = CellSet(cells_.cells().download(), device);
+  moved.cells_ = std::make_shared<CellSet>(cells_->cells().download(), device);
   moved.floor_m_ = floor_m_;
   for (const PsdfImage& view : views_) moved.views_.push_back({view.crop, view.pixels.to(device)});
   return moved;

@@ -1,10 +1,10 @@
 #include <numeric>
 
-#include "implicit/dense.hpp"
-#include "implicit/image_kernels.hpp"
 #include "implicit/network_kernels.hpp"
 #include "implicit/paper_architecture.hpp"
 #include "implicit/shape_network.hpp"
+#include "nn/dense.hpp"
+#include "nn/image_kernels.hpp"
 
 namespace vrecon {
 namespace {

@@ -1,5 +1,7 @@
-#include <vrecon/core/launch.hpp>
 #include <vrecon/implicit/psdf.hpp>
+
+#include "core/launch.hpp"
+#include "implicit/psdf_kernels.hpp"
 
 namespace vrecon {
 
@@ -11,8 +13,8 @@ PsdfImage encode_psdf(const DepthMap& map) {
   const Planes middle = fit_planes(map.depth_m, map.pixel_m, guess, 4.1f);
   const Planes coarse = fit_planes(map.depth_m, map.pixel_m, middle, 6.9f);
 
-  std::array<Raster<float>, 5> images;
-  for (Raster<float>& image : images) image = {device, width, height};
+  std::array<DeviceImage<float>, 5> images;
+  for (DeviceImage<float>& image : images) image = {device, width, height};
   auto& [nearest_m, negated_farthest_m, to_depth, to_subject, to_background] = images;
   launch(device, map.depth_m.area(),
          MarkSeeds{fine.depth_m.pixels.data(), map.mask.pixels.data(), nearest_m.pixels.data(),
@@ -20,7 +22,7 @@ PsdfImage encode_psdf(const DepthMap& map) {
                    to_background.pixels.data()});
   erode(nearest_m, 2);
   erode(negated_farthest_m, 2);
-  for (Raster<float>* seeds : {&to_depth, &to_subject, &to_background}) find_nearest_seeds(*seeds);
+  for (DeviceImage<float>* seeds : {&to_depth, &to_subject, &to_background}) find_nearest_seeds(*seeds);
 
   PsdfImage result{map.crop, {device, width, height}};
   launch(device, width, height,

@@ -2,6 +2,8 @@
 
 #include <vrecon/implicit/geonet.hpp>
 
+#include "implicit/cells.hpp"
+
 namespace vrecon {
 
 /// Fills in a distance for each point. The pointers are into the device's memory. Threads may call it at once.

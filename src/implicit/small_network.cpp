@@ -1,6 +1,6 @@
-#include "implicit/dense.hpp"
 #include "implicit/network_kernels.hpp"
 #include "implicit/shape_network.hpp"
+#include "nn/dense.hpp"
 
 namespace vrecon {
 namespace {

@@ -2,8 +2,9 @@
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/metrics/comparison.hpp>
-#include <vrecon/metrics/surface_samples.hpp>
-#include <vrecon/metrics/triangle_tree.hpp>
+
+#include "geometry/triangle_tree.hpp"
+#include "metrics/surface_samples.hpp"
 
 namespace vrecon {
 namespace {

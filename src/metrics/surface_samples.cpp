@@ -1,6 +1,7 @@
+#include "metrics/surface_samples.hpp"
+
 #include <algorithm>
 #include <vrecon/core/error.hpp>
-#include <vrecon/metrics/surface_samples.hpp>
 
 namespace vrecon {
 

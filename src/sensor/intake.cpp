@@ -1,11 +1,14 @@
 #include <algorithm>
-#include <vrecon/core/digest.hpp>
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>
-#include <vrecon/sensor/alignment.hpp>
 #include <vrecon/sensor/intake.hpp>
-#include <vrecon/sensor/registration.hpp>
-#include <vrecon/sensor/view_checks.hpp>
+
+#include "calibration/alignment.hpp"
+#include "calibration/registration.hpp"
+#include "camera/upright.hpp"
+#include "core/digest.hpp"
+#include "depth/plausibility.hpp"
+#include "segmentation/subject_segmenter.hpp"
 
 namespace vrecon {
 namespace {
@@ -23,7 +26,7 @@ bool shows_something(const View& view) {
   return false;
 }
 
-std::vector<std::string> describe_furniture(const Stage& stage) {
+std::vector<std::string> describe_furniture(const SubjectSegmenter& stage) {
   std::vector<std::string> lines;
   for (const Vec3& p : stage.furniture_m()) {
     lines.push_back(
@@ -64,8 +67,8 @@ Intake::Intake(const Rig& rig, StageOptions options, Device device)
 void Intake::set_upright() {
   upright_ = rig_;
   world_from_upright_.setIdentity();
-  const Vec3 up = up_direction(rig_), side = up.unitOrthogonal();
-  world_from_upright_.linear() << side, up, side.cross(up);
+  const Vec3 up = up_direction(rig_);
+  world_from_upright_.linear() = upright_from_world(up, up.unitOrthogonal()).transpose();
   for (const Camera& camera : rig_.cameras) {
     world_from_upright_.translation() += camera.world_from_depth.translation() / float(rig_.cameras.size());
   }
@@ -90,7 +93,7 @@ Survey Intake::survey(std::vector<FrameSet> frames, bool correct_poses) {
   }
   Digest outcome;
   if (std::ranges::any_of(frames, lacks_masks)) {
-    const Stage& stage = stage_.emplace(rig_, frames, stage_options_);
+    const SubjectSegmenter& stage = *(stage_ = std::make_shared<SubjectSegmenter>(rig_, frames, stage_options_));
     if (const std::optional<Plane>& floor = stage.floor(); floor && !rig_.up) rig_.up = floor->normal();
     found.warnings = describe_furniture(stage);
     for (const std::uint64_t digest : digests) outcome.add(std::array{digest});
@@ -134,7 +137,9 @@ Findings Intake::prepare(const FrameSet& given, std::vector<DepthMap>& maps) {
   if (given.number == 0) surveyed_.clear();  // They only stand in for the frames before a range.
   Findings findings;
   if (lacks_masks(given)) {
-    if (!stage_) findings.warnings = describe_furniture(stage_.emplace(rig_, std::span(&given, 1), stage_options_));
+    if (!stage_)
+      findings.warnings = describe_furniture(
+          *(stage_ = std::make_shared<SubjectSegmenter>(rig_, std::span(&given, 1), stage_options_)));
     stage_->find_subjects(masked_ = given);
   }
   const FrameSet& frame = lacks_masks(given) ? masked_ : given;

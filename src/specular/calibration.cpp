@@ -1,10 +1,12 @@
+#include "specular/calibration.hpp"
+
 #include <Eigen/Cholesky>
 #include <algorithm>
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>
-#include <vrecon/core/random.hpp>
-#include <vrecon/core/statistics.hpp>
-#include <vrecon/specular/calibration.hpp>
+
+#include "core/random.hpp"
+#include "core/statistics.hpp"
 
 namespace vrecon::specular {
 namespace {

@@ -1,8 +1,10 @@
+#include "specular/contours.hpp"
+
 #include <ranges>
 #include <vrecon/core/parallel.hpp>
-#include <vrecon/core/statistics.hpp>
-#include <vrecon/specular/contours.hpp>
-#include <vrecon/specular/outline.hpp>
+
+#include "core/statistics.hpp"
+#include "specular/outline.hpp"
 
 namespace vrecon::specular {
 namespace {

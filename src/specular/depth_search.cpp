@@ -1,5 +1,6 @@
+#include "specular/depth_search.hpp"
+
 #include <vrecon/core/parallel.hpp>
-#include <vrecon/specular/depth_search.hpp>
 
 namespace vrecon::specular {
 namespace {
@@ -13,7 +14,7 @@ constexpr float kToneNoise = 0.01f, kSilentTone = 0.1f;
 struct Cone {
   Eigen::Matrix<float, Eigen::Dynamic, 3> normals;
   Buffer<float> candidates;
-  Raster<std::uint32_t> surroundings;
+  DeviceImage<std::uint32_t> surroundings;
 
   Cone(int count, float angle_rad, const Scene& scene, const Environment& environment)
       : normals(count, 3),
@@ -103,7 +104,7 @@ void smooth_costs(const Mesh& mesh, std::vector<Costs>& costs) {
 }
 
 /// The offset is trusted as far as the other depths are clearly worse, and both as far as the views beat silence.
-Wish choose(const Column& column, const Costs& smoothed, const Costs& offsets) {
+VertexTarget choose(const Column& column, const Costs& smoothed, const Costs& offsets) {
   constexpr float kMoveCost = 0.02f, kLeastGain = 2, kSureGain = 14;
   int best = 0;
   const float least = (smoothed + kMoveCost * offsets.abs()).minCoeff(&best);
@@ -117,8 +118,8 @@ Wish choose(const Column& column, const Costs& smoothed, const Costs& offsets) {
 
 }  // namespace
 
-std::vector<Wish> search_depths(const Scene& scene, const Environment& environment, const Mirror& mirror,
-                                std::span<const Vec3> directions, float reach) {
+std::vector<VertexTarget> search_depths(const Scene& scene, const Environment& environment, const Mirror& mirror,
+                                        std::span<const Vec3> directions, float reach) {
   const Mesh& mesh = mirror.mesh();
   const Cone wide(kWide, kWideRad, scene, environment), narrow(kNarrow, kNarrowRad, scene, environment);
   const Costs offsets = spread_offsets(reach);
@@ -135,7 +136,7 @@ std::vector<Wish> search_depths(const Scene& scene, const Environment& environme
     }
   });
   smooth_costs(mesh, costs);
-  std::vector<Wish> wishes(columns.size());
+  std::vector<VertexTarget> wishes(columns.size());
   parallel_for(std::ssize(wishes), [&](std::int64_t v) { wishes[v] = choose(columns[v], costs[v], offsets); });
   return wishes;
 }

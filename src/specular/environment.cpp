@@ -1,8 +1,10 @@
+#include "specular/environment.hpp"
+
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>
-#include <vrecon/core/statistics.hpp>
-#include <vrecon/specular/environment.hpp>
-#include <vrecon/specular/octahedral.hpp>
+
+#include "core/statistics.hpp"
+#include "reflection/octahedral.hpp"
 
 namespace vrecon::specular {
 namespace {

@@ -1,9 +1,11 @@
+#include "specular/frontier.hpp"
+
 #include <Eigen/Cholesky>
 #include <numeric>
 #include <optional>
-#include <vrecon/core/statistics.hpp>
-#include <vrecon/specular/frontier.hpp>
-#include <vrecon/specular/outline.hpp>
+
+#include "core/statistics.hpp"
+#include "specular/outline.hpp"
 
 namespace vrecon::specular {
 namespace {

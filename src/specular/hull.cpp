@@ -1,10 +1,12 @@
+#include "specular/hull.hpp"
+
 #include <algorithm>
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>
-#include <vrecon/core/statistics.hpp>
-#include <vrecon/specular/hull.hpp>
-#include <vrecon/surface/render.hpp>
-#include <vrecon/surface/solid.hpp>
+
+#include "core/statistics.hpp"
+#include "geometry/render.hpp"
+#include "geometry/solid.hpp"
 
 namespace vrecon::specular {
 namespace {

@@ -1,5 +1,6 @@
+#include "specular/mirror.hpp"
+
 #include <algorithm>
-#include <vrecon/specular/mirror.hpp>
 
 namespace vrecon::specular {
 namespace {
@@ -93,7 +94,7 @@ Probe Mirror::probe(const Scene& scene, int vertex, const Vec3& direction, std::
   probe.glance_count = std::min(count, kMaxGlances);
   for (int g = 0; g < probe.glance_count; ++g) {
     const View& view = *facing[g].second;
-    Probe::Glance& glance = probe.glances[g];
+    Probe::ViewSample& glance = probe.glances[g];
     glance.ray = (point - view.viewpoint.center_m).normalized();
     glance.ceiling = view.ceiling;
     for (std::size_t k = 0; k < offsets.size(); ++k) {

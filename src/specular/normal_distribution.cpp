@@ -1,7 +1,8 @@
-#include <vrecon/core/parallel.hpp>
-#include <vrecon/specular/densities.hpp>
-#include <vrecon/specular/normal_distribution.hpp>
+#include "specular/normal_distribution.hpp"
 
+#include <vrecon/core/parallel.hpp>
+
+#include "specular/densities.hpp"
 #include "specular/normal_modes.hpp"
 
 namespace vrecon::specular {
@@ -34,12 +35,12 @@ Kernel von_mises_fisher_kernel(const Directions& directions, float blur_rad) {
 
 }  // namespace
 
-std::vector<Wish> representative_normals(const Scene& scene, const Environment& environment, const Mirror& mirror,
-                                         float blur_rad) {
+std::vector<VertexTarget> representative_normals(const Scene& scene, const Environment& environment,
+                                                 const Mirror& mirror, float blur_rad) {
   constexpr float kSilence = square(0.12f);
   const Directions directions = healpix_cap(kHealpixOrder, kScored);
   const Kernel blur = von_mises_fisher_kernel(directions, blur_rad);
-  const Raster<std::uint32_t> surroundings(scene.device, environment.pack(scene.placement, 0.01f));
+  const DeviceImage<std::uint32_t> surroundings(scene.device, environment.pack(scene.placement, 0.01f));
   const Buffer<float> candidates(scene.device, std::span(directions.data(), directions.size()));
   std::vector<Modes> modes(mirror.mesh().vertices.size());
   parallel_ranges(std::ssize(modes), kBatch, [&](std::int64_t begin, std::int64_t end) {

@@ -29,12 +29,12 @@ Modes find_modes(Eigen::ArrayXf log_density, const Directions& directions, const
   return modes;
 }
 
-std::vector<Wish> choose_modes(const Mesh& mesh, const std::vector<Modes>& modes) {
+std::vector<VertexTarget> choose_modes(const Mesh& mesh, const std::vector<Modes>& modes) {
   constexpr float kSmoothness = 3, kCrease = 0.4f;
   const Adjacency adjacency(mesh);
-  std::vector<Wish> wishes(modes.size());
+  std::vector<VertexTarget> wishes(modes.size());
   for (int sweep = 0; sweep < 6; ++sweep) {
-    const std::vector<Wish> before = wishes;
+    const std::vector<VertexTarget> before = wishes;
     parallel_for(std::ssize(wishes), [&](std::int64_t v) {
       const Mode& best = *std::ranges::max_element(modes[v], {}, [&](const Mode& mode) {
         float score = mode.log_density;

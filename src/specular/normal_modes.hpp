@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vrecon/specular/wishes.hpp>
+#include "specular/vertex_targets.hpp"
 
 /// From a density over each vertex's normals to one normal for each.
 namespace vrecon::specular {
@@ -23,6 +23,6 @@ using Modes = std::array<Mode, 4>;
 Modes find_modes(Eigen::ArrayXf log_density, const Directions& directions, const Eigen::Matrix3f& world_from_cone);
 
 /// Iterated conditional modes, on the log-density plus a smoothness term that levels off across creases.
-std::vector<Wish> choose_modes(const Mesh& mesh, const std::vector<Modes>& modes);
+std::vector<VertexTarget> choose_modes(const Mesh& mesh, const std::vector<Modes>& modes);
 
 }  // namespace vrecon::specular

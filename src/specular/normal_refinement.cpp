@@ -1,12 +1,11 @@
-#include <vrecon/metrics/triangle_tree.hpp>
-#include <vrecon/specular/frontier.hpp>
-#include <vrecon/specular/hull.hpp>
-#include <vrecon/specular/mesh_care.hpp>
-#include <vrecon/specular/normal_distribution.hpp>
-#include <vrecon/specular/refinement.hpp>
-#include <vrecon/specular/remeshing.hpp>
-
+#include "geometry/triangle_tree.hpp"
+#include "specular/frontier.hpp"
+#include "specular/hull.hpp"
+#include "specular/mesh_repair.hpp"
+#include "specular/normal_distribution.hpp"
 #include "specular/oxholm.hpp"
+#include "specular/refinement.hpp"
+#include "specular/remeshing.hpp"
 
 namespace vrecon::specular {
 namespace {
@@ -45,9 +44,9 @@ Mesh refine_by_normals(Scene& scene, const Environment& environment, Mesh mesh, 
     refine_gains(scene, compare_reflections(scene, environment, mirror, find_visibility(scene, mirror), {0, 0.02f}),
                  true);
     scene.develop(0);
-    const std::vector<Wish> wishes = method == Method::kPaper
-                                         ? representative_normals(scene, environment, mirror, blur_deg * kPi / 180)
-                                         : gaussian_normals(scene, environment, mirror);
+    const std::vector<VertexTarget> wishes =
+        method == Method::kPaper ? representative_normals(scene, environment, mirror, blur_deg * kPi / 180)
+                                 : gaussian_normals(scene, environment, mirror);
     if (method == Method::kOxholm2 || method == Method::kOxholm3) {
       fit_with_priors(mesh, wishes, method == Method::kOxholm2, 2 * edge);
       recenter_and_rescale(mesh, hull_box);

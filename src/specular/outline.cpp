@@ -1,5 +1,6 @@
+#include "specular/outline.hpp"
+
 #include <vrecon/core/light.hpp>
-#include <vrecon/specular/outline.hpp>
 
 namespace vrecon::specular {
 namespace {

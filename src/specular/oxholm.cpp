@@ -47,7 +47,7 @@ class Linearisation {
 
 }  // namespace
 
-std::vector<Wish> gaussian_normals(const Scene& scene, const Environment& environment, const Mirror& mirror) {
+std::vector<VertexTarget> gaussian_normals(const Scene& scene, const Environment& environment, const Mirror& mirror) {
   constexpr int kHealpixOrder = 4, kCandidates = 656;  // Of 3072, those within 55 degrees.
   constexpr float kSigma = 0.5f, kUnseenMiss2 = 3;     // A view from behind counts as a factor of e in each channel.
   const Directions directions = healpix_cap(kHealpixOrder, kCandidates);
@@ -57,7 +57,7 @@ std::vector<Wish> gaussian_normals(const Scene& scene, const Environment& enviro
     const Probe probe = mirror.probe(scene, int(v), mirror.normals()[v], std::array{0.0f});
     const Eigen::Matrix3Xf normals = probe.world_from_cone * directions.transpose();
     Eigen::ArrayXf miss2 = Eigen::ArrayXf::Zero(kCandidates);
-    for (const Probe::Glance& glance : std::span(probe.glances).first(probe.glance_count)) {
+    for (const Probe::ViewSample& glance : std::span(probe.glances).first(probe.glance_count)) {
       const Vec3 seen = log_light(glance.tones[0]), ceiling = log_light(glance.ceiling);
       for (int c = 0; c < kCandidates; ++c) {
         const float cosine = -glance.ray.dot(normals.col(c));
@@ -73,7 +73,7 @@ std::vector<Wish> gaussian_normals(const Scene& scene, const Environment& enviro
   return choose_modes(mirror.mesh(), modes);
 }
 
-void fit_with_priors(Mesh& mesh, std::span<const Wish> wishes, bool along_normals, float limit) {
+void fit_with_priors(Mesh& mesh, std::span<const VertexTarget> wishes, bool along_normals, float limit) {
   constexpr float kPrior = 0.3f;  // Of the priors' residuals, against those of the normals.
   std::vector<Vec3>& at = mesh.vertices;
   const float usual_area = float(area_m2(mesh)) / float(mesh.faces.size());

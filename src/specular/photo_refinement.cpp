@@ -1,9 +1,10 @@
 #include <utility>
-#include <vrecon/specular/contours.hpp>
-#include <vrecon/specular/depth_search.hpp>
-#include <vrecon/specular/mesh_care.hpp>
-#include <vrecon/specular/refinement.hpp>
-#include <vrecon/specular/remeshing.hpp>
+
+#include "specular/contours.hpp"
+#include "specular/depth_search.hpp"
+#include "specular/mesh_repair.hpp"
+#include "specular/refinement.hpp"
+#include "specular/remeshing.hpp"
 
 namespace vrecon::specular {
 namespace {
@@ -73,7 +74,8 @@ class Refiner {
   void search(float reach) {
     scene_.develop(0.7f);
     SurfaceFit fit(mesh_);
-    const std::vector<Wish> wishes = search_depths(scene_, environment_, Mirror(mesh_), fit.directions(), reach);
+    const std::vector<VertexTarget> wishes =
+        search_depths(scene_, environment_, Mirror(mesh_), fit.directions(), reach);
     fit_wishes(fit, mesh_, wishes, contour_anchors(scene_, mesh_, fit.directions(), edge_, kCoarseOutlineNoise),
                kSearchStiffness);
     fit.apply(2 * edge_);

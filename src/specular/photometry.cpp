@@ -1,5 +1,6 @@
+#include "specular/photometry.hpp"
+
 #include <vrecon/core/parallel.hpp>
-#include <vrecon/specular/photometry.hpp>
 
 namespace vrecon::specular {
 namespace {

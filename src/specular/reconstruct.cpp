@@ -1,12 +1,11 @@
-#include <vrecon/specular/frontier.hpp>
-#include <vrecon/specular/hull.hpp>
-#include <vrecon/specular/mesh_care.hpp>
-#include <vrecon/specular/refinement.hpp>
-#include <vrecon/specular/remeshing.hpp>
-#include <vrecon/specular/rerender.hpp>
-#include <vrecon/surface/cleanup.hpp>
-
+#include "geometry/cleanup.hpp"
+#include "specular/frontier.hpp"
+#include "specular/hull.hpp"
+#include "specular/mesh_repair.hpp"
 #include "specular/reconstruct_scene.hpp"
+#include "specular/refinement.hpp"
+#include "specular/remeshing.hpp"
+#include "specular/rerender.hpp"
 
 namespace vrecon::specular {
 namespace {

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <vrecon/specular/reconstruct.hpp>
-#include <vrecon/specular/scene.hpp>
+
+#include "specular/scene.hpp"
 
 namespace vrecon::specular {
 

@@ -1,3 +1,5 @@
+#include "specular/remeshing.hpp"
+
 #include <CGAL/Exact_predicates_inexact_constructions_kernel.h>
 #include <CGAL/Polygon_mesh_processing/remesh.h>
 #include <CGAL/Polygon_mesh_processing/self_intersections.h>
@@ -6,7 +8,6 @@
 #include <CGAL/hilbert_sort.h>
 
 #include <vrecon/core/error.hpp>
-#include <vrecon/specular/remeshing.hpp>
 
 namespace vrecon::specular {
 namespace {

@@ -1,6 +1,7 @@
+#include "specular/rerender.hpp"
+
 #include <numeric>
 #include <vrecon/core/parallel.hpp>
-#include <vrecon/specular/rerender.hpp>
 
 namespace vrecon::specular {
 namespace {

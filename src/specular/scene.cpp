@@ -1,9 +1,11 @@
+#include "specular/scene.hpp"
+
 #include <Eigen/Eigenvalues>
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>
-#include <vrecon/core/statistics.hpp>
-#include <vrecon/specular/outline.hpp>
-#include <vrecon/specular/scene.hpp>
+
+#include "core/statistics.hpp"
+#include "specular/outline.hpp"
 
 namespace vrecon::specular {
 namespace {

@@ -1,7 +1,9 @@
+#include "specular/surface_fit.hpp"
+
 #include <Eigen/IterativeLinearSolvers>
 #include <algorithm>
-#include <vrecon/specular/mirror.hpp>
-#include <vrecon/specular/surface_fit.hpp>
+
+#include "specular/mirror.hpp"
 
 namespace vrecon::specular {
 namespace {

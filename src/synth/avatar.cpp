@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <vrecon/io/images.hpp>
-#include <vrecon/synth/figure.hpp>
 
-#include "assimp_scene.hpp"
+#include "synth/assimp_scene.hpp"
+#include "synth/figure.hpp"
 
 namespace vrecon {
 namespace {

@@ -1,12 +1,14 @@
+#include "synth/bake.hpp"
+
 #include <mutex>
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/io/mesh_file.hpp>
-#include <vrecon/metrics/surface_samples.hpp>
-#include <vrecon/metrics/triangle_tree.hpp>
-#include <vrecon/synth/bake.hpp>
-#include <vrecon/synth/outer_surface.hpp>
-#include <vrecon/synth/sensor_model.hpp>
+
+#include "geometry/triangle_tree.hpp"
+#include "metrics/surface_samples.hpp"
+#include "synth/outer_surface.hpp"
+#include "synth/sensor_model.hpp"
 
 namespace vrecon {
 namespace {

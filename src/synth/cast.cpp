@@ -1,10 +1,12 @@
+#include "synth/cast.hpp"
+
 #include <algorithm>
 #include <memory>
 #include <vrecon/core/error.hpp>
 #include <vrecon/io/mesh_file.hpp>
-#include <vrecon/synth/cast.hpp>
-#include <vrecon/synth/props.hpp>
-#include <vrecon/synth/tailoring.hpp>
+
+#include "synth/props.hpp"
+#include "synth/tailoring.hpp"
 
 namespace vrecon {
 namespace {

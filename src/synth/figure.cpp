@@ -1,4 +1,4 @@
-#include <vrecon/synth/figure.hpp>
+#include "synth/figure.hpp"
 
 namespace vrecon {
 

@@ -1,9 +1,10 @@
+#include "synth/makehuman.hpp"
+
 #include <algorithm>
 #include <cctype>
 #include <nlohmann/json.hpp>
 #include <sstream>
 #include <vrecon/core/error.hpp>
-#include <vrecon/synth/makehuman.hpp>
 
 namespace vrecon {
 namespace {

@@ -1,8 +1,10 @@
+#include "synth/mirror_shapes.hpp"
+
 #include <vrecon/core/light.hpp>
 #include <vrecon/core/parallel.hpp>
-#include <vrecon/surface/solid.hpp>
-#include <vrecon/synth/mirror_shapes.hpp>
-#include <vrecon/synth/noise_field.hpp>
+
+#include "geometry/solid.hpp"
+#include "synth/noise_field.hpp"
 
 namespace vrecon {
 namespace {

@@ -1,12 +1,14 @@
+#include "synth/mirror_studio.hpp"
+
 #include <map>
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>
-#include <vrecon/core/statistics.hpp>
 #include <vrecon/io/images.hpp>
 #include <vrecon/io/mesh_file.hpp>
-#include <vrecon/io/photo_poses.hpp>
-#include <vrecon/synth/mirror_studio.hpp>
-#include <vrecon/synth/noise_field.hpp>
+
+#include "core/statistics.hpp"
+#include "io/photos/photo_poses.hpp"
+#include "synth/noise_field.hpp"
 
 namespace vrecon {
 namespace {

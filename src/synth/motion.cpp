@@ -1,8 +1,9 @@
+#include "synth/motion.hpp"
+
 #include <algorithm>
 #include <sstream>
-#include <vrecon/synth/motion.hpp>
 
-#include "assimp_scene.hpp"
+#include "synth/assimp_scene.hpp"
 
 namespace vrecon {
 namespace {

@@ -1,4 +1,4 @@
-#include <vrecon/synth/outer_surface.hpp>
+#include "synth/outer_surface.hpp"
 
 namespace vrecon {
 namespace {

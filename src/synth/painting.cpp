@@ -1,5 +1,5 @@
-#include <vrecon/synth/noise_field.hpp>
-#include <vrecon/synth/tailoring.hpp>
+#include "synth/noise_field.hpp"
+#include "synth/tailoring.hpp"
 
 namespace vrecon {
 namespace {

@@ -1,4 +1,4 @@
-#include <vrecon/synth/props.hpp>
+#include "synth/props.hpp"
 
 namespace vrecon {
 

@@ -1,8 +1,9 @@
+#include "synth/puppet.hpp"
+
 #include <algorithm>
 #include <vrecon/core/parallel.hpp>
-#include <vrecon/surface/marching_cubes.hpp>
-#include <vrecon/surface/sampling.hpp>
-#include <vrecon/synth/puppet.hpp>
+#include <vrecon/geometry/field_sampling.hpp>
+#include <vrecon/geometry/marching_cubes.hpp>
 
 namespace vrecon {
 namespace {

@@ -1,8 +1,9 @@
 #include <algorithm>
 #include <map>
 #include <unordered_map>
-#include <vrecon/core/disjoint_sets.hpp>
-#include <vrecon/synth/tailoring.hpp>
+
+#include "core/disjoint_sets.hpp"
+#include "synth/tailoring.hpp"
 
 namespace vrecon {
 namespace {

@@ -1,6 +1,8 @@
+#include "synth/room.hpp"
+
 #include <vrecon/core/error.hpp>
-#include <vrecon/io/board.hpp>
-#include <vrecon/synth/room.hpp>
+
+#include "io/board/board.hpp"
 
 namespace vrecon {
 namespace {

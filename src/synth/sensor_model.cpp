@@ -1,7 +1,9 @@
+#include "synth/sensor_model.hpp"
+
 #include <algorithm>
 #include <vrecon/core/error.hpp>
-#include <vrecon/synth/noise_field.hpp>
-#include <vrecon/synth/sensor_model.hpp>
+
+#include "synth/noise_field.hpp"
 
 namespace vrecon {
 namespace {

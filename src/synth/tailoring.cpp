@@ -1,6 +1,8 @@
+#include "synth/tailoring.hpp"
+
 #include <algorithm>
-#include <vrecon/synth/noise_field.hpp>
-#include <vrecon/synth/tailoring.hpp>
+
+#include "synth/noise_field.hpp"
 
 namespace vrecon {
 namespace {

@@ -1,3 +1,5 @@
+#include "synth/take.hpp"
+
 #include <deque>
 #include <mutex>
 #include <nlohmann/json.hpp>
@@ -6,11 +8,10 @@
 #include <vrecon/io/capture_folder.hpp>
 #include <vrecon/io/mesh_file.hpp>
 #include <vrecon/io/rig_file.hpp>
-#include <vrecon/synth/outer_surface.hpp>
-#include <vrecon/synth/room.hpp>
-#include <vrecon/synth/take.hpp>
 
-#include "io/recordings/kinect_writer.hpp"
+#include "synth/kinect_writer.hpp"
+#include "synth/outer_surface.hpp"
+#include "synth/room.hpp"
 
 namespace vrecon {
 namespace {

@@ -1,9 +1,12 @@
+#include "train/color_example.hpp"
+
 #include <vrecon/core/error.hpp>
 #include <vrecon/implicit/colornet.hpp>
-#include <vrecon/metrics/triangle_tree.hpp>
 #include <vrecon/reconstructor.hpp>
-#include <vrecon/surface/coloring.hpp>
-#include <vrecon/train/color_example.hpp>
+
+#include "color/blending.hpp"
+#include "geometry/triangle_tree.hpp"
+#include "implicit/color_features.hpp"
 
 namespace vrecon {
 namespace {
@@ -70,10 +73,8 @@ ColorExample ColorExample::make(const Sample& clip, const std::optional<Path>& w
   const Mesh mesh = reconstruct(rig, frame, options);
   if (mesh.faces.empty()) return {};
   const DeviceMesh held(mesh);
-  const Fans fans(held);
-  Glimpses glimpses = take_glimpses(held, fans, options.voxel_m, photo_rig, maps, photos);
-  balance_photos(glimpses);
-  const Blend blended = blend_photos(glimpses, fans);
+  const auto [glimpses, gains, blended] =
+      gather_colors(held, DeviceAdjacency(held), options.voxel_m, photo_rig, maps, photos);
 
   ColorExample example;
   example.features.resize(std::size_t{kVertices} * kPhotos * kColorFeatures);
@@ -82,7 +83,8 @@ ColorExample ColorExample::make(const Sample& clip, const std::optional<Path>& w
   for (const DepthMap& map : maps) mean_gain.array() *= (log_gains[map.camera] / float(maps.size())).array().exp();
   for (std::size_t i = 0; i < kVertices; ++i) {
     const int v = random.below(mesh.vertices.size());
-    EncodeGlimpses{GlimpsesView(glimpses), blended.data(), v, &example.features[i * kPhotos * kColorFeatures]}(0);
+    EncodeColorSamples{ColorSamplesView(glimpses), blended.data(), v,
+                       &example.features[i * kPhotos * kColorFeatures]}(0);
     const Vec3 truth = mean_gain.cwiseProduct(color_near(clip.surface, tree.closest(mesh.vertices[v]))).cwiseMin(255);
     example.corrections.emplace_back((truth - blended[v].head<3>()) / kColorUnit);
   }

@@ -2,9 +2,9 @@
 #include <torch/csrc/autograd/autograd.h>
 
 #include <vrecon/core/parallel.hpp>
-#include <vrecon/train/color_example.hpp>
 #include <vrecon/train/trainer.hpp>
 
+#include "train/color_example.hpp"
 #include "train/modules.hpp"
 #include "train/optimizer.hpp"
 

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <utility>
-#include <vrecon/metrics/triangle_tree.hpp>
+
+#include "geometry/triangle_tree.hpp"
 
 namespace vrecon {
 

@@ -1,6 +1,7 @@
+#include "train/example.hpp"
+
 #include <algorithm>
 #include <numeric>
-#include <vrecon/train/example.hpp>
 
 #include "train/curvature.hpp"
 
@@ -105,12 +106,12 @@ std::vector<DepthMap> record(const Sample& sample, const Pose& placed_from_world
 
 }  // namespace
 
-void Example::observe(const Lesson& lesson) {
+void Example::observe(const Supervision& lesson) {
   if (lesson.alter) std::ranges::for_each(maps, lesson.alter);
   observation = Observation(maps);
 }
 
-void Example::draw(const Sample& sample, bool for_validation, Random& random, const Lesson& lesson) {
+void Example::draw(const Sample& sample, bool for_validation, Random& random, const Supervision& lesson) {
   const Pose placed_from_world = random_placement(for_validation, random);
   const float scale = for_validation ? 1 : random.uniform(0.9f, 1.1f);
   maps = record(sample, placed_from_world, scale, for_validation, random);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <vrecon/train/example.hpp>
 #include <vrecon/train/trainer.hpp>
 
+#include "train/example.hpp"
 #include "train/torch_layers.hpp"
 
 namespace vrecon {
@@ -14,7 +14,7 @@ class Learner : public Module {
   using Query = std::function<at::Tensor(const Buffer<Vec3>& points_m)>;
 
   virtual ~Learner() = default;
-  virtual Lesson lesson() const = 0;
+  virtual Supervision lesson() const = 0;
 
   /// Runs the encoder. The example, which has cells, must outlive the result. `frame` is where its maps came from.
   virtual Query look(const Example& example, const FrameSet& frame) const = 0;

@@ -9,7 +9,7 @@ class GeoNetModule : public Learner {
  public:
   explicit GeoNetModule(std::uint32_t seed = 0, Device device = Device::kCpu);
 
-  Lesson lesson() const override { return {}; }
+  Supervision lesson() const override { return {}; }
   Query look(const Example& example, const FrameSet& frame) const override;
 
   /// The U-Net: one row of features for each of the observation's cells, of which there must be at least one.

@@ -11,7 +11,7 @@ class PaperModule : public Learner {
   explicit PaperModule(std::uint32_t seed = 0, Device device = Device::kCpu)
       : PaperModule(PaperShape::kFormat, seed, device, kImageChannels, PaperShape::kFeatures) {}
 
-  Lesson lesson() const override { return {.occupancy = true}; }
+  Supervision lesson() const override { return {.occupancy = true}; }
   Query look(const Example& example, const FrameSet& frame) const override;
 
  protected:

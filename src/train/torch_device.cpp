@@ -1,9 +1,9 @@
+#include "train/torch_device.hpp"
+
 #include <ATen/detail/CUDAHooksInterface.h>
 #include <c10/core/Device.h>
 
 #include <vrecon/core/error.hpp>
-
-#include "train/torch_device.hpp"
 
 namespace vrecon {
 

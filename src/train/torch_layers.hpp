@@ -3,9 +3,9 @@
 #include <ATen/core/Tensor.h>
 
 #include <map>
-#include <vrecon/core/random.hpp>
-#include <vrecon/core/tensor_file.hpp>
+#include <vrecon/nn/tensor_file.hpp>
 
+#include "core/random.hpp"
 #include "implicit/architecture.hpp"
 #include "train/torch_device.hpp"
 

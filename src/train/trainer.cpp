@@ -8,9 +8,9 @@
 #include <numeric>
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/implicit/geonet.hpp>
-#include <vrecon/train/example.hpp>
 #include <vrecon/train/trainer.hpp>
 
+#include "train/example.hpp"
 #include "train/modules.hpp"
 #include "train/optimizer.hpp"
 #include "train/paper_module.hpp"
@@ -67,7 +67,7 @@ at::Tensor distance_loss(const Answers& answers, std::int64_t pairs) {
          0.5 * volume.abs().sum() / std::max<std::int64_t>(1, volume.size(0));
 }
 
-std::vector<Path> sample_files(const Path& folder, const Lesson& lesson) {
+std::vector<Path> sample_files(const Path& folder, const Supervision& lesson) {
   std::vector<Path> files = lesson.occupancy ? list_samples(folder, true) : list_files(folder, {".safetensors"});
   if (files.empty()) {
     throw Error("{} has no {}; expected what vrecon-simulate --samples{} writes", folder.string(),

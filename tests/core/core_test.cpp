@@ -1,6 +1,6 @@
 #include <vrecon/core/parallel.hpp>
-#include <vrecon/core/tensor_file.hpp>
-#include <vrecon/core/voxel_grid.hpp>
+#include <vrecon/geometry/voxel_grid.hpp>
+#include <vrecon/nn/tensor_file.hpp>
 
 #include "support/scenes.hpp"
 

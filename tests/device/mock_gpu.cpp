@@ -3,8 +3,6 @@
 // - its memory is closed to the CPU but during a launch that points to it, starts as garbage, and ends at a guard page;
 // - a kernel that points to the CPU's memory is refused;
 // - a kernel's threads run in a shuffled order, and a task's team has several threads, which take turns backwards.
-#include "device/gpu.hpp"
-
 #include <sys/mman.h>
 #include <ucontext.h>
 
@@ -16,8 +14,9 @@
 #include <span>
 #include <typeinfo>
 #include <vrecon/core/error.hpp>
-#include <vrecon/core/team.hpp>
 
+#include "core/team.hpp"
+#include "device/gpu.hpp"
 #include "train/torch_device.hpp"
 
 namespace vrecon::test {
@@ -198,5 +197,13 @@ void launch_teams(const Task* tasks, int count) {
 }  // namespace vrecon
 
 #define VRECON_OWN_LAUNCHES
-#include "cuda/core_kernels.cu"      // NOLINT(bugprone-suspicious-include): the lists of kernels.
-#include "cuda/implicit_kernels.cu"  // NOLINT(bugprone-suspicious-include)
+// NOLINTBEGIN(bugprone-suspicious-include): these are the lists of kernels.
+#include "color/kernels.cu"
+#include "core/kernels.cu"
+#include "depth/kernels.cu"
+#include "fusion/kernels.cu"
+#include "geometry/kernels.cu"
+#include "implicit/kernels.cu"
+#include "nn/kernels.cu"
+#include "reflection/kernels.cu"
+// NOLINTEND(bugprone-suspicious-include)

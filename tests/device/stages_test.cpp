@@ -1,18 +1,21 @@
 // Each stage is given the same input on both devices. Together the tests launch every kernel.
 #include <numeric>
-#include <vrecon/core/launch.hpp>
 #include <vrecon/fusion/sliding_fusion.hpp>
 #include <vrecon/fusion/tsdf.hpp>
+#include <vrecon/geometry/field_sampling.hpp>
+#include <vrecon/geometry/marching_cubes.hpp>
 #include <vrecon/implicit/colornet.hpp>
 #include <vrecon/implicit/geonet.hpp>
 #include <vrecon/metrics/comparison.hpp>
 #include <vrecon/reconstructor.hpp>
-#include <vrecon/specular/likelihood.hpp>
-#include <vrecon/surface/cleanup.hpp>
-#include <vrecon/surface/marching_cubes.hpp>
-#include <vrecon/surface/sampling.hpp>
 
+#include "color/blending.hpp"
+#include "core/launch.hpp"
+#include "depth/confidence.hpp"
 #include "device/gpu.hpp"
+#include "geometry/cleanup.hpp"
+#include "implicit/cells.hpp"
+#include "reflection/likelihood.hpp"
 #include "support/scenes.hpp"
 
 namespace vrecon::test {
@@ -145,13 +148,11 @@ TEST_CASE("Cleaning up and colouring are as on the CPU") {
     const std::vector<DepthMap> maps = shoot.maps(device);
     rate_vertices(mesh, maps);
     remove_specks(mesh);
-    const Fans fans(mesh);
+    const DeviceAdjacency fans(mesh);
     smooth(mesh, fans);
-    Glimpses glimpses = take_glimpses(mesh, fans, 0.007f, shoot.rig, maps, photos);
-    balance_photos(glimpses);
-    const Blend blend = blend_photos(glimpses, fans);
-    blended = round_colors(blend);
-    mesh.colors = ColorNet(load_weights(kColorNetFile), device).infer(glimpses, blend);
+    const PhotoColors colors = gather_colors(mesh, fans, 0.007f, shoot.rig, maps, photos);
+    blended = round_colors(colors.blend);
+    mesh.colors = ColorNet(load_weights(kColorNetFile), device).infer(colors);
     transform(mesh, Pose(Eigen::Translation3f(1, 2, 3) * Random(1).turn(1)));
     return mesh;
   };
@@ -192,7 +193,7 @@ TEST_CASE("The mirror likelihood is as on the CPU") {
   std::vector<Probe> probes(20, {Eigen::Matrix3f::Identity(), Vec3(0.1f, 0, 0), {}, 6});
   for (Probe& probe : probes) {
     for (std::uint32_t& word : probe.open) word = std::uint32_t(random.engine()());
-    for (Probe::Glance& glance : probe.glances) {
+    for (Probe::ViewSample& glance : probe.glances) {
       glance = {random.direction(), Vec3::Ones()};
       for (Vec3& tone : glance.tones) tone = random.direction().cwiseAbs();
     }
@@ -200,7 +201,7 @@ TEST_CASE("The mirror likelihood is as on the CPU") {
   std::vector<Eigen::Matrix3f> cones(GENERATE(0, 20 * kDepths));
   for (Eigen::Matrix3f& cone : cones) cone = random.turn(2).matrix();
   const auto score_on = [&](Device device) {
-    const Raster<std::uint32_t> held(device, surroundings);
+    const DeviceImage<std::uint32_t> held(device, surroundings);
     const Buffer<float> candidates(device, std::span<const float>(normals.data(), normals.size()));
     return ProbeBatch(device, probes)
         .score({held.view(), candidates.data(), kCount, 1e-4f, 0.5f, 0.01f, nullptr, 1, kDepths}, cones);

@@ -1,8 +1,8 @@
 #include <ATen/TensorOperators.h>
 #include <torch/csrc/autograd/autograd.h>
 
+#include <vrecon/geometry/field_sampling.hpp>
 #include <vrecon/implicit/geonet.hpp>
-#include <vrecon/surface/sampling.hpp>
 
 #include "train/modules.hpp"
 #include "train/optimizer.hpp"

@@ -1,7 +1,7 @@
 #include <ATen/TensorOperators.h>
 #include <torch/csrc/autograd/autograd.h>
 
-#include <vrecon/surface/marching_cubes.hpp>
+#include <vrecon/geometry/marching_cubes.hpp>
 
 #include "key_volume.hpp"
 #include "rivals.hpp"

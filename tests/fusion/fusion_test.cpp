@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <vrecon/fusion/sliding_fusion.hpp>
-#include <vrecon/fusion/sliding_window.hpp>
-#include <vrecon/fusion/tracking.hpp>
 #include <vrecon/fusion/tsdf.hpp>
-#include <vrecon/surface/marching_cubes.hpp>
+#include <vrecon/geometry/marching_cubes.hpp>
 
+#include "fusion/sliding_window.hpp"
+#include "fusion/tracking.hpp"
 #include "support/scenes.hpp"
 
 namespace vrecon::test {
@@ -80,7 +80,8 @@ TEST_CASE("Tracking recovers a bend") {
   constexpr float kBendRad = 0.2f;
   const TrackableFrame straight = see(arm(0), 0), bent = see(arm(kBendRad), 1);
   const std::vector<TrackingGraphs> graphs = build_graphs(straight.surfaces());
-  const Raster<TrackedSurfel> tracked = track(std::array{Trail{graphs.data(), {bent.surfaces().data()}}})[0][0].surfels;
+  const DeviceImage<TrackedSurfel> tracked =
+      track(std::array{TrackingRequest{graphs.data(), {bent.surfaces().data()}}})[0][0].surfels;
   const Pose world_from_camera = ring(1).cameras[0].world_from_depth;
   std::vector<Vec3> moved_m;
   float miss_m = 0, motion_m = 0;

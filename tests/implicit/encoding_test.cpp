@@ -1,8 +1,9 @@
 #include <algorithm>
-#include <vrecon/implicit/carving.hpp>
-#include <vrecon/implicit/layers.hpp>
 
-#include "implicit/quick_linear.hpp"
+#include "implicit/carving.hpp"
+#include "implicit/cell_layers.hpp"
+#include "nn/layers.hpp"
+#include "nn/quick_linear.hpp"
 #include "support/instruction_sets.hpp"
 #include "support/scenes.hpp"
 

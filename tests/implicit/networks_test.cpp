@@ -98,9 +98,9 @@ TEST_CASE("ColorNet gives what the module that trains it does") {
   const int photos = GENERATE(1, 3, 8);
   Random random(4);
   const Blend blended(Device::kCpu, kVertices, {128, 128, 128, 1});
-  Glimpses glimpses(photos, {Device::kCpu, kVertices, {}});
-  for (Buffer<Glimpse>& photo : glimpses) {
-    for (Glimpse& glimpse : photo) {
+  ColorSamples glimpses(photos, {Device::kCpu, kVertices, {}});
+  for (Buffer<ColorSample>& photo : glimpses) {
+    for (ColorSample& glimpse : photo) {
       if (random.chance(0.3f)) continue;
       glimpse = {random.normal3(30).array() + 128,
                  random.normal3(30).array() + 128,
@@ -115,12 +115,12 @@ TEST_CASE("ColorNet gives what the module that trains it does") {
   }
   const at::Tensor features = at::zeros({kVertices * photos, kColorFeatures});
   launch(Device::kCpu, kVertices,
-         EncodeGlimpses{GlimpsesView(glimpses), blended.data(), 0, features.data_ptr<float>()});
+         EncodeColorSamples{ColorSamplesView(glimpses), blended.data(), 0, features.data_ptr<float>()});
   const ColorNetModule module;
   module.load(load_weights(kColorNetFile));
   const at::Tensor expected = (128 + kColorUnit * module.corrections(features, photos)).clamp(0, 255);
   for_each_instruction_set([&] {
-    Buffer<Rgb> found = ColorNet().infer(glimpses, blended);
+    Buffer<Rgb> found = ColorNet().infer({glimpses, {}, blended});
     CHECK((at::from_blob(found.data(), {kVertices, 3}, at::kByte) - expected).abs().max().item<float>() < 0.7f);
   });
 }

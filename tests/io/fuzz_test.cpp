@@ -1,11 +1,12 @@
 #include <catch2/catch_get_random_seed.hpp>
 #include <vrecon/io/capture.hpp>
 #include <vrecon/io/images.hpp>
-#include <vrecon/io/photo_poses.hpp>
 #include <vrecon/io/rig_file.hpp>
+#include <vrecon/io/rig_import.hpp>
 #include <vrecon/io/still_sequence.hpp>
 
-#include "io/calibration_formats.hpp"
+#include "io/calibration/calibration_formats.hpp"
+#include "io/photos/photo_poses.hpp"
 #include "support/calibrations.hpp"
 #include "support/recordings.hpp"
 #include "support/scenes.hpp"
@@ -74,7 +75,7 @@ void fuzz(int rounds, std::uint32_t seed) {
   for (const std::string_view text : {kKalibr, kOpenCvYaml, kOpenCvXml, kPanoptic, kCwipc, kOpen3d})
     check("calibration", std::string(text), import_file);
   check("kinect.json", kinect_calibration_json(camera), import_file);
-  check("own.json", rig_json(facts_of({{camera}})), read_rig);
+  check("own.json", rig_json(to_partial({{camera}})), read_rig);
 
   const auto play = [](const Path& file) {
     const auto source = open_capture({&file, 1});

@@ -11,11 +11,11 @@
 namespace vrecon::test {
 namespace {
 
-RigFacts import_sample(const std::string& name, const KinectModes& modes = {}) {
+PartialRig import_sample(const std::string& name, const KinectModes& modes = {}) {
   return import_rig(std::array{shared_file("samples/calibration/" + name)}, modes);
 }
 
-RigFacts import_text(std::string_view text) {
+PartialRig import_text(std::string_view text) {
   const TemporaryFolder folder;
   write_file(folder.path / "calibration.txt", text);
   return import_rig(std::array{folder.path / "calibration.txt"});
@@ -28,20 +28,20 @@ std::string replaced(std::string_view text, const char* pattern, const char* wit
 bool has_lens(const std::optional<Lens>& found, const Eigen::Vector4f& expected) {
   return found && (Eigen::Vector4f(found->fx, found->fy, found->cx, found->cy) - expected).norm() < 0.01f;
 }
-bool stands_at(const CameraFacts& camera, const Vec3& place_m) {
+bool stands_at(const PartialCamera& camera, const Vec3& place_m) {
   return camera.world_from_depth && (camera.world_from_depth->translation() - place_m).norm() < 2e-4f;
 }
 
 }  // namespace
 
 TEST_CASE("Real Kinect calibrations give their known values") {
-  RigFacts retail = import_sample("k4a_retail/calibration.json", {"NFOV_UNBINNED", "720P"});
+  PartialRig retail = import_sample("k4a_retail/calibration.json", {"NFOV_UNBINNED", "720P"});
   CHECK(has_lens(retail.cameras.at(0).depth, {504.608f, 504.733f, 332.781f, 348.830f}));
   retail.cameras[0].world_from_depth = Pose::Identity();
   const Vec3 seen = complete(retail).cameras[0].color_viewpoint().project({-0.1222909f, -0.0451774f, 0.2431953f});
   CHECK((seen - Vec3(250, 300, 0.25f)).norm() < 0.01f);  // From the Kinect's own SDK.
 
-  const CameraFacts early =
+  const PartialCamera early =
       import_sample("k4a_bom_6kt/TestCalibration.json", {"WFOV_2X2BINNED", "1536p"}).cameras.at(0);
   CHECK(has_lens(early.depth, {252.681f, 252.776f, 260.740f, 255.642f}));
   CHECK(has_lens(early.color, {969.073f, 968.630f, 1036.606f, 769.442f}));
@@ -52,15 +52,15 @@ TEST_CASE("Real Kinect calibrations give their known values") {
 TEST_CASE("Real calibrations of other tools give their known values") {
   CHECK(stands_at(import_sample("cwipc_kinect_2cam/cameraconfig.json").cameras.at(1), {-1.6334f, 1.3892f, -0.7984f}));
   CHECK(stands_at(import_sample("cwipc_realsense_4cam/cameraconfig.json").cameras.at(3), {-0.5087f, 1.2562f, 1.7989f}));
-  const RigFacts kalibr = import_sample("kalibr/euroc_camchain.yaml");
+  const PartialRig kalibr = import_sample("kalibr/euroc_camchain.yaml");
   CHECK(has_lens(kalibr.cameras.at(0).depth, {461.342f, 460.139f, 366.428f, 248.842f}));
   CHECK(stands_at(kalibr.cameras.at(1), {0.11007f, -0.00027f, 0.00045f}));
   CHECK(has_lens(import_sample("open3d/camera.json").cameras.at(0).depth, {415.692f, 415.692f, 319.5f, 239.5f}));
-  const RigFacts path = import_sample("open3d/camera_trajectory.json");
+  const PartialRig path = import_sample("open3d/camera_trajectory.json");
   CHECK((path.cameras.size() == 31 && stands_at(path.cameras[0], {2.1228f, 0.9362f, -1.3023f})));
   CHECK(has_lens(import_sample("opencv_yaml/left_intrinsics.yml").cameras.at(0).depth,
                  {535.916f, 535.916f, 342.283f, 235.571f}));
-  RigFacts dome = import_sample("panoptic/calibration_160906_band1.json");
+  PartialRig dome = import_sample("panoptic/calibration_160906_band1.json");
   CHECK(dome.cameras.size() == 520);
   pick_cameras(dome, {"50_01", "00_00"});
   CHECK((stands_at(dome.cameras.at(0), {-0.9718f, -1.0493f, -2.5095f}) &&
@@ -73,7 +73,7 @@ TEST_CASE("One rig reads the same from each tool, however its file was saved") {
   std::vector<std::string> texts = {clean, "\xEF\xBB\xBF" + clean, replaced(clean, "\n", "\r\n")};
   if (clean == kKalibr) texts.insert(texts.end(), {"%YAML:1.0\n" + clean, "%YAML:1.0\n---\n# two\n" + clean});
   for (const std::string& text : texts) {
-    const RigFacts facts = import_text(text);
+    const PartialRig facts = import_text(text);
     REQUIRE(facts.cameras.size() == 2);
     CHECK((facts.cameras[1].name == "cam1" && stands_at(facts.cameras[1], {0.5f, 0, 0})));
     CHECK(has_lens(facts.cameras[1].depth, {500, 501, 320, 240}));

@@ -1,8 +1,8 @@
 #include <catch2/catch_approx.hpp>
 #include <vrecon/io/images.hpp>
 #include <vrecon/io/photo_folder.hpp>
-#include <vrecon/io/photo_poses.hpp>
 
+#include "io/photos/photo_poses.hpp"
 #include "support/scenes.hpp"
 
 namespace vrecon::test {

@@ -4,10 +4,10 @@
 #include <librealsense2/rsutil.h>
 
 #include <numeric>
-#include <vrecon/core/statistics.hpp>
 #include <vrecon/io/capture.hpp>
 #include <vrecon/io/rig_file.hpp>
 
+#include "core/statistics.hpp"
 #include "io/recordings/live_capture.hpp"
 #include "io/recordings/realsense_streams.hpp"
 #include "support/scenes.hpp"
@@ -67,9 +67,9 @@ TEST_CASE("A real RealSense bag gives its known values") {
 }
 
 TEST_CASE("The live RealSense source, playing that bag, describes the same camera") {
-  const CameraFacts expected = open_recording(real_bag())->info().camera;
+  const PartialCamera expected = open_recording(real_bag())->info().camera;
   const std::unique_ptr<LiveCamera> live = open_realsense("", real_bag());
-  const CameraFacts& found = live->info().camera;
+  const PartialCamera& found = live->info().camera;
   CHECK((found.serial == expected.serial && found.depth_unit_m == expected.depth_unit_m));
   CHECK(found.color.value_or(Lens{}).cx == expected.color.value_or(Lens{}).cx);
   CHECK(found.color_from_depth.value_or(Pose::Identity())

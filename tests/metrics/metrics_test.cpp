@@ -1,6 +1,6 @@
 #include <vrecon/metrics/comparison.hpp>
-#include <vrecon/metrics/triangle_tree.hpp>
 
+#include "geometry/triangle_tree.hpp"
 #include "support/scenes.hpp"
 
 namespace vrecon::test {

@@ -1,11 +1,11 @@
 #include <catch2/catch_approx.hpp>
-#include <vrecon/specular/densities.hpp>
-#include <vrecon/specular/environment.hpp>
-#include <vrecon/specular/mirror.hpp>
-#include <vrecon/synth/mirror_shapes.hpp>
 
+#include "specular/densities.hpp"
+#include "specular/environment.hpp"
+#include "specular/mirror.hpp"
 #include "support/instruction_sets.hpp"
 #include "support/scenes.hpp"
+#include "synth/mirror_shapes.hpp"
 
 namespace vrecon::test {
 namespace {
@@ -25,7 +25,7 @@ double integrate(double from, double to, const Function& function) {
 Probe random_probe(Random& random, int glances) {
   Probe probe{frame_about(random.direction()), random.normal3(0.03f), {}, glances};
   for (std::uint32_t& word : probe.open) word = std::uint32_t(random.engine()() | random.engine()());
-  for (Probe::Glance& glance : probe.glances) {
+  for (Probe::ViewSample& glance : probe.glances) {
     glance = {-(probe.world_from_cone.col(2) + random.direction()).normalized(), {1, 0.6f, 0.7f}};
     for (Vec3& tone : glance.tones) tone = Vec3{random.uniform(), random.uniform(), random.uniform()};
   }

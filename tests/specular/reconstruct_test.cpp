@@ -1,11 +1,11 @@
 #include <vrecon/metrics/comparison.hpp>
-#include <vrecon/specular/frontier.hpp>
 #include <vrecon/specular/reconstruct.hpp>
-#include <vrecon/specular/remeshing.hpp>
-#include <vrecon/synth/mirror_shapes.hpp>
-#include <vrecon/synth/mirror_studio.hpp>
 
+#include "specular/frontier.hpp"
+#include "specular/remeshing.hpp"
 #include "support/scenes.hpp"
+#include "synth/mirror_shapes.hpp"
+#include "synth/mirror_studio.hpp"
 
 namespace vrecon::test {
 namespace {

@@ -1,9 +1,8 @@
 #include "support/recordings.hpp"
 
-#include <vrecon/synth/room.hpp>
-
-#include "io/calibration_formats.hpp"
-#include "io/recordings/kinect_writer.hpp"
+#include "io/calibration/calibration_formats.hpp"
+#include "synth/kinect_writer.hpp"
+#include "synth/room.hpp"
 
 namespace vrecon::test {
 namespace {

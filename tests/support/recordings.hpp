@@ -1,7 +1,7 @@
 #pragma once
 
+#include <vrecon/camera/rig.hpp>
 #include <vrecon/core/files.hpp>
-#include <vrecon/sensor/rig.hpp>
 
 /// Small recordings whose frame n has a depth of 1000 + n at every pixel, and a grey of 8 n.
 namespace vrecon::test {

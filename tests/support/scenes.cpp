@@ -1,10 +1,12 @@
 #include "support/scenes.hpp"
 
 #include <algorithm>
-#include <vrecon/core/disjoint_sets.hpp>
-#include <vrecon/surface/marching_cubes.hpp>
-#include <vrecon/surface/render.hpp>
-#include <vrecon/surface/sampling.hpp>
+#include <vrecon/geometry/field_sampling.hpp>
+#include <vrecon/geometry/marching_cubes.hpp>
+
+#include "core/disjoint_sets.hpp"
+#include "geometry/connected_parts.hpp"
+#include "geometry/render.hpp"
 
 namespace vrecon::test {
 

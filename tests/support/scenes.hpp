@@ -4,11 +4,12 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <vrecon/core/error.hpp>
-#include <vrecon/core/field.hpp>
 #include <vrecon/core/files.hpp>
-#include <vrecon/core/mesh.hpp>
-#include <vrecon/core/random.hpp>
-#include <vrecon/sensor/depth_map.hpp>
+#include <vrecon/depth/depth_map.hpp>
+#include <vrecon/geometry/field.hpp>
+#include <vrecon/geometry/mesh.hpp>
+
+#include "core/random.hpp"
 
 /// Scenes whose shape is known exactly, and plain cameras to see them with.
 namespace vrecon::test {

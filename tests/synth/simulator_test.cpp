@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <vrecon/metrics/comparison.hpp>
-#include <vrecon/synth/bake.hpp>
-#include <vrecon/synth/outer_surface.hpp>
-#include <vrecon/synth/puppet.hpp>
-#include <vrecon/synth/take.hpp>
 
 #include "support/scenes.hpp"
+#include "synth/bake.hpp"
+#include "synth/outer_surface.hpp"
+#include "synth/puppet.hpp"
+#include "synth/take.hpp"
 
 namespace vrecon::test {
 

@@ -1,8 +1,8 @@
 #include <vrecon/implicit/geonet.hpp>
-#include <vrecon/train/example.hpp>
 #include <vrecon/train/trainer.hpp>
 
 #include "support/scenes.hpp"
+#include "train/example.hpp"
 
 namespace vrecon::test {
 namespace {

@@ -101,16 +101,16 @@ class Buffer {
 
 /// An image in a Buffer.
 template <class T>
-struct Raster {
+struct DeviceImage {
   int width = 0;
   int height = 0;
   Buffer<T> pixels;
 
-  Raster() = default;
-  Raster(Device device, int columns, int rows) : width(columns), height(rows), pixels(device, area()) {}
-  Raster(Device device, int columns, int rows, const T& value)
+  DeviceImage() = default;
+  DeviceImage(Device device, int columns, int rows) : width(columns), height(rows), pixels(device, area()) {}
+  DeviceImage(Device device, int columns, int rows, const T& value)
       : width(columns), height(rows), pixels(device, area(), value) {}
-  Raster(Device device, const Image<T>& image)
+  DeviceImage(Device device, const Image<T>& image)
       : width(image.width), height(image.height), pixels(device, image.pixels) {}
 
   Device device() const { return pixels.device(); }
@@ -124,8 +124,8 @@ struct Raster {
   ImageView<const T> view() const { return {pixels.data(), width, height}; }
   ImageView<T> span() { return {pixels.data(), width, height}; }
 
-  Raster to(Device device) const {
-    Raster moved;
+  DeviceImage to(Device device) const {
+    DeviceImage moved;
     moved.width = width;
     moved.height = height;
     moved.pixels = pixels.to(device);
@@ -142,16 +142,16 @@ struct Raster {
 
 /// An image where kernels on a device can read it: a copy on a GPU, and on the CPU the image, which must outlive this.
 template <class T>
-class Lent {
+class DeviceImageRef {
  public:
-  Lent(Device device, const Image<T>& image) : image_(&image) {
+  DeviceImageRef(Device device, const Image<T>& image) : image_(&image) {
     if (device == Device::kCuda) copy_ = {device, image};
   }
   ImageView<const T> view() const { return copy_.device() == Device::kCuda ? copy_.view() : image_->view(); }
 
  private:
   const Image<T>* image_;
-  Raster<T> copy_;
+  DeviceImage<T> copy_;
 };
 
 }  // namespace vrecon

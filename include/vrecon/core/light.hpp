@@ -14,20 +14,11 @@ struct LinearImage {
 
 inline float linear_from_srgb(float x) { return x <= 0.04045f ? x / 12.92f : std::pow((x + 0.055f) / 1.055f, 2.4f); }
 
+/// Returns the linear light, from 0 to 1, of each 8-bit sRGB level.
+const std::array<float, 256>& linear_levels();
+
 /// Clips at 1.
 Rgb srgb_from_linear(const Vec3& light);
-
-/// Interpolates between the four nearest pixels. Beyond the border the border's values go on.
-template <class T>
-T bilinear(const Image<T>& image, float x, float y) {
-  x = clamp(x, 0, float(image.width - 1));
-  y = clamp(y, 0, float(image.height - 1));
-  const int left = int(x), top = int(y);
-  const int right = std::min(left + 1, image.width - 1), bottom = std::min(top + 1, image.height - 1);
-  const float across = x - float(left), down = y - float(top);
-  return (1 - down) * ((1 - across) * image(left, top) + across * image(right, top)) +
-         down * ((1 - across) * image(left, bottom) + across * image(right, bottom));
-}
 
 /// A Gaussian blur. Beyond the border the border's values go on.
 template <class T>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <memory>
-#include <vrecon/sensor/depth_map.hpp>
+#include <vrecon/depth/depth_map.hpp>
 
 /// Takes the noise out of depth by fusing neighbouring frames. Link vrecon::core.
 ///

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <vrecon/core/voxel_grid.hpp>
-#include <vrecon/sensor/depth_map.hpp>
+#include <vrecon/depth/depth_map.hpp>
+#include <vrecon/geometry/voxel_grid.hpp>
 
 /// Plain TSDF fusion of one moment's views. Link vrecon::core.
 ///

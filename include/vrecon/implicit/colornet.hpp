@@ -1,75 +1,27 @@
 #pragma once
 
 #include <memory>
+#include <vrecon/depth/depth_map.hpp>
+#include <vrecon/geometry/mesh.hpp>
 #include <vrecon/implicit/weights.hpp>
-#include <vrecon/surface/coloring.hpp>
 
 namespace vrecon {
 
-/// What ColorNet is told about one photo's view of one vertex. Colours are differences from the plain blend.
-enum ColorFeature : std::uint8_t {
-  kSharpColor = 0,
-  kSoftColor = 3,
-  kFacing = 6,
-  kHidden,
-  kEdge,
-  kPsdfNear,
-  kPsdfFar,
-  kEvidence,
-  kBlendShare,
-  kBlendWeight,
-  kBrightness,
-  kInPhoto,  ///< If it is 0, so is every other feature.
-  kColorFeatures
-};
-inline constexpr float kColorUnit = 64;  ///< Of 255.
-
-/// The ColorFeatures of vertices: one row for each vertex and photo.
-struct EncodeGlimpses {
-  GlimpsesView glimpses;
-  const Eigen::Vector4f* blended = nullptr;
-  std::int64_t first = 0;  ///< The vertex of the first rows.
-  float* features = nullptr;
-
-  VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
-    const std::int64_t vertex = first + i;
-    const Vec3 blend = blended[vertex].head<3>();
-    float total = 0.01f;
-    for (int p = 0; p < glimpses.count; ++p) total += glimpses.photos[p][vertex].weight;
-    for (int p = 0; p < glimpses.count; ++p) {
-      const Glimpse& glimpse = glimpses.photos[p][vertex];
-      float* row = features + (i * glimpses.count + p) * kColorFeatures;
-      for (int f = 0; f < kColorFeatures; ++f) row[f] = 0;
-      if (!glimpse.in_photo) continue;
-      Eigen::Map<Vec3>(row + kSharpColor) = (glimpse.sharp - blend) * (1 / kColorUnit);
-      Eigen::Map<Vec3>(row + kSoftColor) = (glimpse.soft - blend) * (1 / kColorUnit);
-      row[kFacing] = glimpse.facing;
-      row[kHidden] = clamp(glimpse.hidden_m * 25, 0, 1);
-      row[kEdge] = clamp(glimpse.edge_m * 30, 0, 1);
-      row[kPsdfNear] = clamp(glimpse.psdf_m * 50, -1, 1);
-      row[kPsdfFar] = clamp(glimpse.psdf_m * 5, -1, 1);
-      row[kEvidence] = glimpse.evidence;
-      row[kBlendShare] = glimpse.weight / total;
-      row[kBlendWeight] = total / (total + 0.05f);
-      row[kBrightness] = glimpse.sharp.sum() * (1 / 384.0f) - 1;
-      row[kInPhoto] = 1;
-    }
-  }
-};
+struct PhotoColors;
 
 /// The trained network that decides, for each vertex, which photos' pixels to believe. Link vrecon::implicit.
 ///
-///     DeviceMesh mesh = extract_surface(grid);
-///     const Fans fans(mesh);
-///     Glimpses glimpses = take_glimpses(mesh, fans, 0.005f, intake.upright_rig(), maps, photos);
-///     balance_photos(glimpses);
-///     mesh.colors = ColorNet().infer(glimpses, blend_photos(glimpses, fans));
+///     ColorNet().paint(mesh, intake.upright_rig(), maps, photos);
 class ColorNet {
  public:
   explicit ColorNet(const TensorFile& weights = load_weights(kColorNetFile), Device device = Device::kCpu);
 
-  /// `blended` is what blend_photos gave for these glimpses, of which there must be at least one photo's.
-  Buffer<Rgb> infer(const Glimpses& glimpses, const Blend& blended) const;
+  /// Sets the colours of a mesh whose vertices are evenly spaced, and which is in the same frame as `rig` and `maps`.
+  /// `photos` has an image for each camera, which may be empty. Throws if no camera has both a photo and a map.
+  void paint(Mesh& mesh, const Rig& rig, std::span<const DepthMap> maps, std::span<const Image<Rgb>> photos) const;
+
+  /// This is the last step of paint(), for the library's own pipeline.
+  Buffer<Rgb> infer(const PhotoColors& colors) const;
 
  private:
   struct Network;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <memory>
-#include <vrecon/core/field.hpp>
+#include <vrecon/geometry/field.hpp>
 #include <vrecon/implicit/observation.hpp>
 #include <vrecon/implicit/weights.hpp>
 

@@ -1,9 +1,11 @@
 #pragma once
 
-#include <vrecon/implicit/cells.hpp>
+#include <memory>
 #include <vrecon/implicit/psdf.hpp>
 
 namespace vrecon {
+
+class CellSet;
 
 /// The PSDF features of points: one row for each point and view.
 struct EncodePoints {
@@ -22,23 +24,23 @@ struct EncodePoints {
 /// Everything GeoNet is told about one frame.
 class Observation {
  public:
-  Observation() = default;
+  Observation();
 
   /// On the maps' device. Their viewpoints must be in a frame whose +Y is up.
   explicit Observation(std::span<const DepthMap> maps);
 
   /// Narrows the observation to a part of the scene.
-  void keep_cells(std::span<const Vec3i> cells) { cells_ = CellSet(cells, device()); }
+  void keep_cells(std::span<const Vec3i> cells);
   Observation to(Device device) const;
 
-  const CellSet& cells() const { return cells_; }
-  Device device() const { return cells_.device(); }
+  const CellSet& cells() const { return *cells_; }
+  Device device() const;
   int view_count() const { return int(views_.size()); }
   EncodePoints encoder(const Vec3* points_m, float* features) const;
 
  private:
   std::vector<PsdfImage> views_;
-  CellSet cells_;
+  std::shared_ptr<const CellSet> cells_;
   float floor_m_ = 0;
 };
 

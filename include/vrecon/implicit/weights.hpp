@@ -1,7 +1,7 @@
 #pragma once
 
 #include <optional>
-#include <vrecon/core/tensor_file.hpp>
+#include <vrecon/nn/tensor_file.hpp>
 
 namespace vrecon {
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <vrecon/camera/rig.hpp>
 #include <vrecon/core/files.hpp>
 #include <vrecon/core/light.hpp>
-#include <vrecon/sensor/rig.hpp>
 
 namespace vrecon {
 

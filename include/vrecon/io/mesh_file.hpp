@@ -1,8 +1,8 @@
 #pragma once
 
 #include <vrecon/core/files.hpp>
-#include <vrecon/core/mesh.hpp>
-#include <vrecon/surface/texture.hpp>
+#include <vrecon/geometry/mesh.hpp>
+#include <vrecon/geometry/texture.hpp>
 
 namespace vrecon {
 
@@ -25,9 +25,6 @@ std::vector<Path> write_mesh(const Path& path, const Mesh& mesh, const Texture& 
 /// Returns the files that write_mesh would write, with the mesh itself last.
 std::vector<FileContents> encode_mesh(const Path& path, const Mesh& mesh, const Texture& texture = {},
                                       const Vec3& up = Vec3::UnitY());
-
-/// The turn that takes `up` to +Y, and keeps +X as near as it can to where it was.
-Eigen::Matrix3f upright_from_world(const Vec3& up);
 
 /// Every mesh, texture and page that vrecon writes has these words near its beginning.
 inline constexpr std::string_view kOwnMark = "made by vrecon";

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <vrecon/camera/photo.hpp>
 #include <vrecon/core/files.hpp>
 #include <vrecon/core/progress.hpp>
-#include <vrecon/sensor/photo.hpp>
 
 namespace vrecon {
 

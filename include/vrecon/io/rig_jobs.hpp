@@ -1,8 +1,8 @@
 #pragma once
 
+#include <vrecon/camera/frame.hpp>
 #include <vrecon/core/names.hpp>
 #include <vrecon/core/progress.hpp>
-#include <vrecon/sensor/frame.hpp>
 
 /// What vrecon-rig calibrate and check do.
 namespace vrecon {

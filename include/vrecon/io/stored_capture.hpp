@@ -2,8 +2,8 @@
 
 #include <limits>
 #include <map>
+#include <vrecon/camera/frame.hpp>
 #include <vrecon/core/files.hpp>
-#include <vrecon/sensor/frame.hpp>
 
 namespace vrecon {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vrecon/core/mesh.hpp>
+#include <vrecon/geometry/mesh.hpp>
 
 /// How far one mesh is from another. Link vrecon::core.
 ///

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <map>
-#include <vrecon/sensor/depth_map.hpp>
-#include <vrecon/sensor/stage.hpp>
+#include <memory>
+#include <vrecon/depth/depth_map.hpp>
+#include <vrecon/segmentation/stage_options.hpp>
 
 namespace vrecon {
+
+class SubjectSegmenter;
 
 struct Findings {
   std::vector<std::string> warnings;
@@ -55,7 +58,7 @@ class Intake {
   Rig rig_, upright_;
   StageOptions stage_options_;
   Device device_;
-  std::optional<Stage> stage_;
+  std::shared_ptr<SubjectSegmenter> stage_;
   std::vector<FrameSet> surveyed_;  ///< Until a doubt arises.
   FrameSet masked_;                 ///< The last frame that had no masks, with them.
   Pose world_from_upright_ = Pose::Identity();

@@ -2,11 +2,11 @@
 
 #include <optional>
 #include <span>
+#include <vrecon/camera/photo.hpp>
 #include <vrecon/core/device.hpp>
-#include <vrecon/core/mesh.hpp>
 #include <vrecon/core/names.hpp>
 #include <vrecon/core/progress.hpp>
-#include <vrecon/sensor/photo.hpp>
+#include <vrecon/geometry/mesh.hpp>
 
 /// Mirror-like objects from posed photos and a panorama. Link vrecon::specular.
 ///

@@ -62,4 +62,16 @@ struct ColorValidation {
 ColorValidation train_colornet(const Path& samples, const Path& out, const TrainOptions& options = {},
                                const Progress& progress = {});
 
+/// How well PersonNet marks the pixels of figures that it was not trained on.
+struct PersonValidation {
+  double lost_percent = 0;   ///< The share of people's pixels that it does not mark.
+  double stray_percent = 0;  ///< The share of the pixels that it marks which show something else.
+};
+
+/// Trains PersonNet on the views of rooms in `samples`/train, 16 to a step. It keeps checkpoints as train_geonet does,
+/// and tells `on_checkpoint` of each: the step, the mean loss since the last, and the figures.
+PersonValidation train_personnet(const Path& samples, const Path& out, const TrainOptions& options = {},
+                                 const std::function<void(int, double, const PersonValidation&)>& on_checkpoint = {},
+                                 const Progress& progress = {});
+
 }  // namespace vrecon

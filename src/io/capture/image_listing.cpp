@@ -11,7 +11,8 @@
 #include <numeric>
 #include <regex>
 #include <vrecon/core/error.hpp>
-#include <vrecon/core/statistics.hpp>
+
+#include "core/statistics.hpp"
 
 namespace vrecon {
 namespace {

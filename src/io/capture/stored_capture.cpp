@@ -1,9 +1,10 @@
 #include <algorithm>
 #include <charconv>
-#include <vrecon/core/digest.hpp>
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/io/stored_capture.hpp>
+
+#include "core/digest.hpp"
 
 namespace vrecon {
 namespace {

@@ -1,8 +1,8 @@
 #include <opencv2/core.hpp>
 #include <opencv2/imgcodecs.hpp>
+#include <vrecon/camera/lens.hpp>
 #include <vrecon/core/error.hpp>
 #include <vrecon/io/images.hpp>
-#include <vrecon/sensor/lens.hpp>
 
 #include "io/image/claimed_size.hpp"
 #include "io/image/npy.hpp"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 #include <regex>
+#include <vrecon/camera/lens.hpp>
 #include <vrecon/core/error.hpp>
-#include <vrecon/sensor/lens.hpp>
 
 namespace vrecon {
 namespace {

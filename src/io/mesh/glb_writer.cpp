@@ -49,7 +49,7 @@ struct Document {
 /// glTF's vertex colours are linear, for which 8 bits are too few.
 std::vector<std::array<std::uint16_t, 4>> linear_colors(const std::vector<Rgb>& colors) {
   std::array<std::uint16_t, 256> levels{};
-  for (int i = 0; i < 256; ++i) levels[i] = std::uint16_t(round_int(65535 * linear_from_srgb(float(i) / 255)));
+  for (int i = 0; i < 256; ++i) levels[i] = std::uint16_t(round_int(65535 * linear_levels()[i]));
   std::vector<std::array<std::uint16_t, 4>> linear;
   linear.reserve(colors.size());
   for (const Rgb& color : colors) linear.push_back({levels[color[0]], levels[color[1]], levels[color[2]], 65535});

@@ -3,6 +3,7 @@
 #include <vrecon/core/error.hpp>
 #include <vrecon/io/images.hpp>
 
+#include "camera/upright.hpp"
 #include "io/mesh/mesh_formats.hpp"
 
 namespace vrecon {
@@ -49,16 +50,6 @@ std::vector<Path> write_mesh(const Path& path, const Mesh& mesh, const Texture& 
   std::vector<Path> written;
   for (const FileContents& file : files) write_file(written.emplace_back(file.path), file.bytes);
   return written;
-}
-
-Eigen::Matrix3f upright_from_world(const Vec3& up) {
-  if (!(up.norm() > 0) || !up.allFinite()) throw Error("up has no direction; expected a vector such as (0, 1, 0)");
-  const Vec3 y = up.normalized();
-  const Vec3 z =
-      std::abs(y.x()) < 0.9f ? Vec3::UnitX().cross(y).normalized() : (Vec3::UnitZ() - y.z() * y).normalized();
-  Eigen::Matrix3f turn;
-  turn << y.cross(z).transpose(), y.transpose(), z.transpose();
-  return turn;
 }
 
 bool has_own_mark(const Path& path) {

@@ -1,14 +1,14 @@
+#include "io/mesh/playback.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <assimp/Base64.hpp>
 #include <nlohmann/json.hpp>
 #include <vrecon/io/capture_folder.hpp>
 #include <vrecon/io/mesh_file.hpp>
-#include <vrecon/io/playback.hpp>
 
-extern "C" {
-#include <libavutil/base64.h>
-}
+#include "camera/upright.hpp"
 
 namespace vrecon {
 namespace {
@@ -84,10 +84,8 @@ std::string pack(const Mesh& mesh, const Eigen::Matrix3f& steps_from_world) {
   for (const Vec3i& face : mesh.faces) {
     for (const int v : face) put(v, last[7]);
   }
-  const int size = int(end - bytes.data());
-  std::string text(AV_BASE64_SIZE(size), '\0');
-  av_base64_encode(text.data(), int(text.size()), bytes.data(), size);
-  text.pop_back();
+  std::string text;
+  Assimp::Base64::Encode(bytes.data(), end - bytes.data(), text);
   return text;
 }
 

@@ -1,10 +1,12 @@
+#include "io/mesh/usd_take.hpp"
+
 #include <fmt/compile.h>
 
 #include <algorithm>
 #include <vrecon/core/light.hpp>
 #include <vrecon/io/capture_folder.hpp>
-#include <vrecon/io/usd_take.hpp>
 
+#include "camera/upright.hpp"
 #include "io/mesh/mesh_formats.hpp"
 
 namespace vrecon {
@@ -87,7 +89,7 @@ std::vector<FileContents> encode_usd_frame(const Path& out, std::int64_t number,
   const Eigen::Matrix3f turn = upright_from_world(up);
   for (Vec3& vertex : upright.vertices) vertex = turn * vertex;
   std::array<std::string, 256> levels;
-  for (int i = 0; i < 256; ++i) levels[i] = fmt::format("{:.4g}", linear_from_srgb(float(i) / 255));
+  for (int i = 0; i < 256; ++i) levels[i] = fmt::format("{:.4g}", linear_levels()[i]);
   const auto vector = [](auto to, const Vec3& p) {
     fmt::format_to(to, FMT_COMPILE("({},{},{})"), p.x(), p.y(), p.z());
   };

@@ -1,8 +1,8 @@
 #include "io/recordings/image_index.hpp"
 
 #include <algorithm>
-#include <vrecon/core/digest.hpp>
 
+#include "core/digest.hpp"
 #include "io/recordings/binary_file.hpp"
 
 namespace vrecon {

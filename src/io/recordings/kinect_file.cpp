@@ -1,10 +1,10 @@
 #include <vrecon/io/images.hpp>
 
-#include "io/calibration_formats.hpp"
-#include "io/line_reader.hpp"
+#include "io/calibration/calibration_formats.hpp"
 #include "io/recordings/matroska.hpp"
 #include "io/recordings/raw_images.hpp"
 #include "io/recordings/recording.hpp"
+#include "io/text/line_reader.hpp"
 
 namespace vrecon {
 namespace {

@@ -2,10 +2,10 @@
 #include <vrecon/core/error.hpp>
 #include <vrecon/io/capture.hpp>
 #include <vrecon/io/rig_file.hpp>
-#include <vrecon/sensor/stage.hpp>
 
 #include "io/recordings/live_capture.hpp"
 #include "io/recordings/recording_set.hpp"
+#include "segmentation/subject_segmenter.hpp"
 
 namespace vrecon {
 namespace {
@@ -58,22 +58,22 @@ std::optional<Lens> choose(const std::optional<Lens>& recorded, const std::optio
 /// Returns the rig's cameras that were recorded, completed from their recordings, which it puts in the same order.
 /// A recording belongs to the camera that has its serial number or its file's name. If none does, they go in order.
 template <class Source>
-std::vector<CameraFacts> match_cameras(const std::vector<CameraFacts>& given,
-                                       std::vector<std::unique_ptr<Source>>& recordings) {
+std::vector<PartialCamera> match_cameras(const std::vector<PartialCamera>& given,
+                                         std::vector<std::unique_ptr<Source>>& recordings) {
   const auto place_of = [&](const std::unique_ptr<Source>& recording) {
     const RecordingInfo& info = recording->info();
     const std::string& serial = info.camera.serial;
-    const auto named = std::ranges::find(given, Path(info.source).stem().string(), &CameraFacts::name);
+    const auto named = std::ranges::find(given, Path(info.source).stem().string(), &PartialCamera::name);
     if (named != given.end() && (named->serial.empty() || named->serial == serial)) return named;
     return std::ranges::find_if(
-        given, [&](const CameraFacts& c) { return !serial.empty() && (c.serial == serial || c.name == serial); });
+        given, [&](const PartialCamera& c) { return !serial.empty() && (c.serial == serial || c.name == serial); });
   };
   const bool in_order =
       given.size() == recordings.size() &&
-      std::ranges::all_of(given, [](const CameraFacts& camera) { return camera.serial.empty(); }) &&
+      std::ranges::all_of(given, [](const PartialCamera& camera) { return camera.serial.empty(); }) &&
       std::ranges::all_of(recordings, [&](const auto& recording) { return place_of(recording) == given.end(); });
   if (!in_order) std::ranges::stable_sort(recordings, {}, place_of);
-  std::vector<CameraFacts> cameras;
+  std::vector<PartialCamera> cameras;
   for (std::size_t r = 0; r < recordings.size(); ++r) {
     const RecordingInfo& info = recordings[r]->info();
     const auto own = in_order ? given.begin() + std::ptrdiff_t(r) : place_of(recordings[r]);
@@ -83,7 +83,7 @@ std::vector<CameraFacts> match_cameras(const std::vector<CameraFacts>& given,
           "is",
           info.source, info.camera.serial);
     }
-    CameraFacts& camera = cameras.emplace_back(*own);
+    PartialCamera& camera = cameras.emplace_back(*own);
     camera.serial = info.camera.serial;
     camera.depth_unit_m = info.camera.depth_unit_m;
     camera.depth = choose(info.camera.depth, own->depth);
@@ -100,9 +100,9 @@ std::vector<CameraFacts> match_cameras(const std::vector<CameraFacts>& given,
 /// Cameras named after their files or, where that would not tell them apart, their serial numbers. One alone is the
 /// world's origin; more have no poses.
 template <class Source>
-RigFacts bare_rig(const std::vector<std::unique_ptr<Source>>& recordings) {
+PartialRig bare_rig(const std::vector<std::unique_ptr<Source>>& recordings) {
   const auto stem_of = [](const auto& recording) { return Path(recording->info().source).stem().string(); };
-  RigFacts facts;
+  PartialRig facts;
   for (const auto& recording : recordings) {
     const std::string& serial = recording->info().camera.serial;
     const bool by_file =
@@ -117,14 +117,14 @@ Path rig_file_for(const Path& capture, const OpenOptions& options) {
   return options.rig_file.value_or((is_directory(capture) ? capture : capture.parent_path()) / "rig.json");
 }
 
-RigFacts given_facts(const Path& capture, const OpenOptions& options) {
-  return options.rig ? facts_of(*options.rig) : read_rig_facts(rig_file_for(capture, options));
+PartialRig given_facts(const Path& capture, const OpenOptions& options) {
+  return options.rig ? to_partial(*options.rig) : read_rig_facts(rig_file_for(capture, options));
 }
 
-Rig complete_rig(RigFacts facts, const Path& capture, const OpenOptions& options) {
+Rig complete_rig(PartialRig facts, const Path& capture, const OpenOptions& options) {
   if (options.without_poses) {
     facts.up.reset();
-    for (CameraFacts& camera : facts.cameras) camera.world_from_depth = Pose::Identity();
+    for (PartialCamera& camera : facts.cameras) camera.world_from_depth = Pose::Identity();
   }
   try {
     return complete(facts);
@@ -144,12 +144,12 @@ std::unique_ptr<FrameSource> join(std::vector<std::unique_ptr<Source>> sources, 
                 sources.size())
         .about("rig");
   }
-  RigFacts facts = has_rig ? given_facts(first_path, options) : bare_rig(sources);
-  const std::vector<CameraFacts> given = facts.cameras;
+  PartialRig facts = has_rig ? given_facts(first_path, options) : bare_rig(sources);
+  const std::vector<PartialCamera> given = facts.cameras;
   facts.cameras = match_cameras(given, sources);
   auto capture = std::make_unique<Capture>(std::move(sources), complete_rig(facts, first_path, options), options);
-  for (const CameraFacts& camera : given) {
-    if (std::ranges::count(facts.cameras, camera.name, &CameraFacts::name) == 0)
+  for (const PartialCamera& camera : given) {
+    if (std::ranges::count(facts.cameras, camera.name, &PartialCamera::name) == 0)
       capture->add_warning(camera.name + " is in the rig, but has no recording");
   }
   return capture;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <string_view>
+#include <vrecon/camera/lens.hpp>
 #include <vrecon/core/image.hpp>
-#include <vrecon/sensor/lens.hpp>
 
 /// Images as cameras deliver them, with their rows packed together.
 namespace vrecon {

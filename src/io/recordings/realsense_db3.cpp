@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <vrecon/io/images.hpp>
 
-#include "io/line_reader.hpp"
 #include "io/recordings/realsense_streams.hpp"
 #include "io/recordings/rosbag2.hpp"
+#include "io/text/line_reader.hpp"
 
 namespace vrecon {
 namespace {

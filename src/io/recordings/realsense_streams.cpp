@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vrecon/core/error.hpp>
 
-#include "io/line_reader.hpp"
+#include "io/text/line_reader.hpp"
 
 namespace vrecon {
 
@@ -71,10 +71,10 @@ RecordingInfo RealSenseDescription::to_info(const Path& file) const {
   if (depth.image_count == 0 || !depth.lens)
     throw Error("it holds no depth image; expected a RealSense recording with depth, which was not cut off at once");
   if (!(depth_unit_m.value_or(0) > 0)) throw Error("it does not give its depth unit");
-  CameraFacts camera{.name = usable_serial(serial),
-                     .serial = usable_serial(serial),
-                     .depth_unit_m = depth_unit_m,
-                     .depth = depth.lens};
+  PartialCamera camera{.name = usable_serial(serial),
+                       .serial = usable_serial(serial),
+                       .depth_unit_m = depth_unit_m,
+                       .depth = depth.lens};
   if (color.image_count > 0) camera.color = color.lens;
   if (color.stream_from_reference && (!depth.stream_from_reference || depth.reference == color.reference)) {
     const Pose offset = *color.stream_from_reference * depth.stream_from_reference.value_or(Pose::Identity()).inverse();

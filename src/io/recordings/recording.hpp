@@ -1,15 +1,15 @@
 #pragma once
 
 #include <memory>
-#include <vrecon/io/rig_facts.hpp>
+#include <vrecon/io/partial_rig.hpp>
 
 #include "io/capture/frame_pairing.hpp"
 
 namespace vrecon {
 
 struct RecordingInfo {
-  std::string source;  ///< The file or device, for messages.
-  CameraFacts camera;  ///< It has all but the pose.
+  std::string source;    ///< The file or device, for messages.
+  PartialCamera camera;  ///< It has all but the pose.
   float fps = 30;
 
   /// Cabled cameras fire this long after the frame's moment, so that their lasers stay out of each other's images.

@@ -1,0 +1,3 @@
+# Finding, checking and correcting the cameras' poses.
+vrecon_part(
+  USES segmentation)

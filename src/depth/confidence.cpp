@@ -1,0 +1,13 @@
+#include "depth/confidence.hpp"
+
+#include "core/launch.hpp"
+
+namespace vrecon {
+
+void rate_vertices(DeviceMesh& mesh, std::span<const DepthMap> maps) {
+  mesh.confidence = {mesh.device(), mesh.vertices.size()};
+  launch(mesh.device(), mesh.vertices.size(),
+         RateVertices{DepthViews(maps), mesh.vertices.data(), mesh.confidence.data()});
+}
+
+}  // namespace vrecon

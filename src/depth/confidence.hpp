@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vrecon/depth/depth_map.hpp>
+
+#include "geometry/device_mesh.hpp"
+
+namespace vrecon {
+
+/// Sets each vertex's confidence: 1 where a camera measured the surface at it, falling to 0 a centimetre or two away.
+void rate_vertices(DeviceMesh& mesh, std::span<const DepthMap> maps);
+
+struct RateVertices {
+  DepthViews views;
+  const Vec3* vertices_m = nullptr;
+  float* confidence = nullptr;
+
+  VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
+    float best = 0;
+    for (int v = 0; v < views.count && best < 1; ++v) {
+      const Vec3 seen = views.all[v].crop.locate(vertices_m[i]);
+      for (int corner = 0; corner < 4 && seen.z() > 0; ++corner) {
+        const float measured_m = views.all[v].depth_m(int(seen.x()) + corner % 2, int(seen.y()) + corner / 2);
+        best = clamp(measured_m > 0 ? (0.016f - fabsf(measured_m - seen.z())) * 125 : 0, best, 1);
+      }
+    }
+    confidence[i] = best;
+  }
+};
+
+}  // namespace vrecon

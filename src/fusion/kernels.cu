@@ -1,0 +1,15 @@
+// The kernels of this folder that are compiled for a GPU.
+#include "core/cuda/launch.cuh"
+#include "fusion/fusion_kernels.hpp"
+#include "fusion/graph_kernels.hpp"
+#include "fusion/tracking_kernels.hpp"
+
+namespace vrecon {
+
+VRECON_PIXEL_KERNEL(MakeSurfels);
+VRECON_TASK(BuildGraph);
+VRECON_TASK(TrackSurface);
+VRECON_PIXEL_KERNEL(RenderFusedDepth);
+VRECON_KERNEL(IntegrateViews);
+
+}  // namespace vrecon

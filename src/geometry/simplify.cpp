@@ -1,0 +1,146 @@
+#include <meshoptimizer.h>
+
+#include <vrecon/core/error.hpp>
+#include <vrecon/core/parallel.hpp>
+#include <vrecon/geometry/simplify.hpp>
+
+#include "geometry/connected_parts.hpp"
+#include "geometry/half_edges.hpp"
+#include "geometry/vertex_walk.hpp"
+
+namespace vrecon {
+namespace {
+
+using Vec4 = Eigen::Vector4f;  // A colour, and the confidence.
+
+/// For each corner of a face, the mean over the face of the original's attributes, weighted by nearness to the corner.
+std::array<Vec4, 3> sample_face(const Simplified& result, const Vec3i& face, const Mesh& original,
+                                const Adjacency& adjacency, float spacing) {
+  Eigen::Matrix3f corners;
+  corners << result.mesh.vertices[face[0]], result.mesh.vertices[face[1]], result.mesh.vertices[face[2]];
+  const int steps = 2 + int(1.5f * std::sqrt(result.mesh.area_vector(face).norm()) / spacing);
+  std::array<Vec4, 3> means = {Vec4::Zero(), Vec4::Zero(), Vec4::Zero()};
+  for (int i = 0; i < steps * steps; ++i) {
+    // The middles of the small triangles that the face divides into.
+    const int a = i / steps, b = i % steps;
+    Vec2 place = (Vec2(float(a), float(b)).array() + 1 / 3.0f) / float(steps);
+    if (a + b >= steps) place = 1 - place.array();
+    const Vec3 weights(1 - place.sum(), place.x(), place.y());
+    int nearest = 0;
+    weights.maxCoeff(&nearest);
+    const int v = walk_toward(original, adjacency, result.sources[face[nearest]], corners * weights);
+    Vec4 value;
+    value << (original.colors.empty() ? Vec3::Zero() : to_vec(original.colors[v])),
+        original.confidence.empty() ? 0 : original.confidence[v];
+    for (int k = 0; k < 3; ++k) means[k] += 3 * weights[k] / float(steps * steps) * value;
+  }
+  return means;
+}
+
+void average_attributes(const Mesh& original, Simplified& result) {
+  Mesh& mesh = result.mesh;
+  const Adjacency adjacency(original);
+  const float spacing = std::sqrt(float(area_m2(original)) / float(original.vertices.size())) + 1e-30f;
+  std::vector<std::array<Vec4, 3>> means(mesh.faces.size());
+  parallel_for(std::ssize(means),
+               [&](std::int64_t f) { means[f] = sample_face(result, mesh.faces[f], original, adjacency, spacing); });
+  std::vector<float> areas(mesh.vertices.size());
+  std::vector<Vec4> sums(mesh.vertices.size(), Vec4::Zero());
+  for (std::size_t f = 0; f < mesh.faces.size(); ++f) {
+    const float area = mesh.area_vector(mesh.faces[f]).norm() + 1e-30f;
+    for (int k = 0; k < 3; ++k) {
+      sums[mesh.faces[f][k]] += area * means[f][k];
+      areas[mesh.faces[f][k]] += area;
+    }
+  }
+  for (std::size_t v = 0; v < sums.size(); ++v) {
+    if (!original.colors.empty()) mesh.colors.push_back(to_rgb(sums[v].head<3>() / areas[v]));
+    if (!original.confidence.empty()) mesh.confidence.push_back(clamp(sums[v].w() / areas[v], 0, 1));
+  }
+}
+
+/// For each connected part, at the number of the vertex that stands for it: the volume that it encloses, which is
+/// negative if its faces point inward, and whether it is closed.
+struct PartVolumes {
+  DisjointSets parts;
+  std::vector<double> volumes_m3;
+  std::vector<bool> closed;
+
+  explicit PartVolumes(const Mesh& mesh)
+      : parts(connected_parts(mesh)), volumes_m3(mesh.vertices.size()), closed(mesh.vertices.size(), true) {
+    const HalfEdges edges(mesh);
+    for (std::size_t f = 0; f < mesh.faces.size(); ++f) {
+      const int part = parts.find(mesh.faces[f][0]);
+      Eigen::Matrix3d corners;
+      for (int k = 0; k < 3; ++k) {
+        corners.col(k) = mesh.vertices[mesh.faces[f][k]].cast<double>() - mesh.vertices[part].cast<double>();
+        if (edges.twins[3 * f + k] < 0) closed[part] = false;
+      }
+      volumes_m3[part] += corners.determinant() / 6;
+    }
+  }
+};
+
+/// Collapsing edges can push the two sides of a thin part through each other. This turns such parts outward again, and
+/// drops those that have become flat. The wall of a cavity faces inward by right, and stays as it is.
+void turn_parts_outward(const Mesh& original, Simplified& result) {
+  // Below this share of the mesh's size cubed, rounding the vertices to floats can change the sign of a volume.
+  constexpr double kFlatShare = 1e-11;
+  Mesh& mesh = result.mesh;
+  const double flat_volume = kFlatShare * std::pow(bounds(original).diagonal().norm(), 3);
+  PartVolumes after(mesh);
+  const auto is_suspect = [&](const Vec3i& face) {
+    const int part = after.parts.find(face[0]);
+    return after.closed[part] && after.volumes_m3[part] < flat_volume;
+  };
+  if (std::ranges::none_of(mesh.faces, is_suspect)) return;
+
+  PartVolumes before(original);
+  std::vector<Vec3i> faces;
+  for (Vec3i face : mesh.faces) {
+    const int source_part = before.parts.find(result.sources[face[0]]);
+    const bool was_cavity = before.closed[source_part] && before.volumes_m3[source_part] < 0;
+    if (is_suspect(face) && !was_cavity) {
+      if (after.volumes_m3[after.parts.find(face[0])] > -flat_volume) continue;
+      std::swap(face[1], face[2]);
+    }
+    faces.push_back(face);
+  }
+  mesh.faces = std::move(faces);
+  std::vector<int> sources = make_manifold(mesh);  // This drops the vertices of the flat parts.
+  for (int& source : sources) source = result.sources[source];
+  result.sources = std::move(sources);
+}
+
+}  // namespace
+
+void check_face_count(int faces) {
+  if (faces < kLeastFaces) throw Error("the number of faces is {}; expected at least {}", faces, kLeastFaces);
+}
+
+Simplified simplify(const Mesh& mesh, int faces) {
+  check_face_count(faces);
+  if (std::ssize(mesh.faces) <= faces) {
+    Simplified same{mesh, std::vector<int>(mesh.vertices.size())};
+    std::iota(same.sources.begin(), same.sources.end(), 0);
+    return same;
+  }
+  Simplified result{{mesh.vertices, mesh.faces}};
+  Mesh& fewer = result.mesh;
+  constexpr float kAnyError = 1;
+  const std::size_t corners =
+      meshopt_simplifyWithUpdate(reinterpret_cast<unsigned*>(fewer.faces[0].data()), 3 * fewer.faces.size(),
+                                 fewer.vertices[0].data(), fewer.vertices.size(), sizeof(Vec3), nullptr, 0, nullptr, 0,
+                                 nullptr, std::size_t{3} * faces, kAnyError, 0, nullptr);
+  fewer.faces.resize(corners / 3);
+  result.sources = make_manifold(fewer);
+  turn_parts_outward(mesh, result);
+  if (fewer.faces.empty() || std::ssize(fewer.faces) > faces) {
+    throw FrameError("this surface has too many parts or holes to be made of {} faces; it came to {}", faces,
+                     fewer.faces.size());
+  }
+  average_attributes(mesh, result);
+  return result;
+}
+
+}  // namespace vrecon

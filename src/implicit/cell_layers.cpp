@@ -1,0 +1,112 @@
+#include "implicit/cell_layers.hpp"
+
+#include <algorithm>
+
+// Highway compiles this file once for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "implicit/cell_layers.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace vrecon::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+constexpr hn::CappedTag<float, kChannelStep> kTag;
+constexpr int kLanes = hn::MaxLanes(kTag);
+using Floats = hn::Vec<decltype(kTag)>;
+
+void sum_feature_gradient(const Interpolate& kernel, const float* gradient, std::int64_t rows, float* result) {
+  for (std::int64_t row = 0; row < rows; ++row) {
+    const Corners corners = Corners::around(kernel.points_m[row], kernel.lookup);
+    for (int i = 0; i < 8; ++i) {
+      float* sums = result + std::ptrdiff_t{corners.cells[i]} * kernel.channels;
+      VRECON_VECTORIZE
+      for (int c = 0; c < kernel.channels; ++c) sums[c] += corners.weights[i] * gradient[row * kernel.channels + c];
+    }
+  }
+}
+
+/// The functor's own loops, inlined here, are compiled for this instruction set.
+HWY_FLATTEN void interpolate_rows(const Interpolate& kernel, std::int64_t begin, std::int64_t end) {
+  const Interpolate local = kernel;
+  for (std::int64_t row = begin; row < end; ++row) local(row);
+}
+
+HWY_INLINE void blend_pixels(const PsdfView& view, const Vec3& seen, float* features) {
+  static constexpr PsdfScales kScales;
+  const int x = int(seen.x()), y = int(seen.y());
+  const float right = seen.x() - float(x), down = seen.y() - float(y), bottom = seen.z() > 0 ? down : 0;
+  const float top = seen.z() > 0 ? 1 - down : 0;
+  const std::array<float, 4> weights = {top - top * right, top * right, bottom - bottom * right, bottom * right};
+  VRECON_UNROLL
+  for (int f = 0; f < kPsdfFeatures; f += kLanes) {
+    const Floats depth = hn::Set(kTag, seen.z()) * hn::LoadU(kTag, &kScales.is_depth[f]);
+    Floats sum = hn::Zero(kTag);
+    VRECON_UNROLL
+    for (int corner = 0; corner < 4; ++corner) {
+      const float* values = view.pixels(x + corner % 2, y + corner / 2).values.data();
+      const Floats scale = hn::MulAdd(hn::Set(kTag, values[kIncidence]), hn::LoadU(kTag, &kScales.normal[f]),
+                                      hn::LoadU(kTag, &kScales.plain[f]));
+      const Floats feature =
+          hn::Clamp((hn::Load(kTag, values + f) - depth) * scale, hn::Set(kTag, -1), hn::Set(kTag, 1));
+      sum = hn::MulAdd(hn::Set(kTag, weights[corner]), feature, sum);
+    }
+    hn::StoreU(sum, kTag, features + f);
+  }
+}
+
+/// It locates many points before it reads their pixels, which meanwhile come from memory.
+HWY_FLATTEN void encode_rows(const EncodePoints& kernel, std::int64_t begin, std::int64_t end) {
+  constexpr int kBatch = 32;
+  std::array<std::array<Vec3, kBatch>, kMaxCameras> seen;
+  for (std::int64_t first = begin; first < end; first += kBatch) {
+    const int count = int(std::min<std::int64_t>(kBatch, end - first));
+    const Vec3* points_m = kernel.points_m + first;
+    for (int v = 0; v < kernel.view_count; ++v) {
+      const PsdfView view = kernel.views[v];
+      for (int i = 0; i < count; ++i) {
+        const Vec3& at = seen[v][i] = view.crop.locate(points_m[i]);
+        for (int corner = 0; corner < 4; ++corner)
+          __builtin_prefetch(&view.pixels(int(at.x()) + corner % 2, int(at.y()) + corner / 2));
+      }
+    }
+    for (int v = 0; v < kernel.view_count; ++v) {
+      const PsdfView view = kernel.views[v];
+      for (int i = 0; i < count; ++i) {
+        float* features = kernel.features + ((first + i) * kernel.view_count + v) * kPsdfFeatures;
+        blend_pixels(view, seen[v][i], features);
+        view.finish(seen[v][i].z(), points_m[i].y() - kernel.floor_m, features);
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace vrecon::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace vrecon {
+namespace {
+
+HWY_EXPORT(sum_feature_gradient);
+HWY_EXPORT(interpolate_rows);
+HWY_EXPORT(encode_rows);
+
+}  // namespace
+
+void apply(const Interpolate& kernel, std::int64_t begin, std::int64_t end) {
+  HWY_DYNAMIC_DISPATCH(interpolate_rows)(kernel, begin, end);
+}
+void apply(const EncodePoints& kernel, std::int64_t begin, std::int64_t end) {
+  HWY_DYNAMIC_DISPATCH(encode_rows)(kernel, begin, end);
+}
+void add_feature_gradient(const Interpolate& kernel, const float* gradient, std::int64_t rows,
+                          float* feature_gradient) {
+  HWY_DYNAMIC_DISPATCH(sum_feature_gradient)(kernel, gradient, rows, feature_gradient);
+}
+
+}  // namespace vrecon
+#endif

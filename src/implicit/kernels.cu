@@ -1,0 +1,37 @@
+// The kernels of this folder that are compiled for a GPU.
+#include "core/cuda/launch.cuh"
+#include "implicit/cell_kernels.hpp"
+#include "implicit/network_kernels.hpp"
+#include "implicit/paper_architecture.hpp"
+#include "implicit/psdf_kernels.hpp"
+
+namespace vrecon {
+
+VRECON_KERNEL(MarkSeeds);
+VRECON_PIXEL_KERNEL(GatherPsdfPixel);
+VRECON_KERNEL(EncodePoints);
+
+VRECON_PIXEL_KERNEL(ListPoints);
+VRECON_TASK(MeasurePoints);
+VRECON_KERNEL(SeedFlood);
+VRECON_KERNEL(CarveCells);
+VRECON_KERNEL(SpreadFlood);
+VRECON_KERNEL(CountCells);
+VRECON_KERNEL(ListCells);
+VRECON_KERNEL(CoarsenBlocks);
+VRECON_KERNEL(FindParents);
+VRECON_KERNEL(FindChildren);
+VRECON_KERNEL(FindNeighbours);
+VRECON_KERNEL(FindCenters);
+
+VRECON_KERNEL(Interpolate);
+VRECON_KERNEL(ListCorners);
+VRECON_KERNEL(GatherRows);
+VRECON_KERNEL(ReadOut);
+VRECON_KERNEL(EncodeColorSamples);
+VRECON_KERNEL(MixColors);
+
+VRECON_PIXEL_KERNEL(DrawDepthImage);
+VRECON_KERNEL(LocatePoints);
+
+}  // namespace vrecon

@@ -1,0 +1,5 @@
+# Reading and writing images.
+vrecon_part(
+  HEADERS io/images.hpp
+  USES camera
+  LINKS opencv_core opencv_imgcodecs)

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vrecon/core/files.hpp>
+#include <vrecon/geometry/mesh.hpp>
+
+/// A page that plays a take in a browser, straight from the disk.
+namespace vrecon {
+
+inline constexpr const char* kPlaybackPage = "index.html";
+inline constexpr const char* kPlaybackFolder = "playback";
+
+/// Returns the file playback/NNNNNN.js, a light copy of the mesh. It is a script because a page on disk may load
+/// nothing else.
+FileContents encode_playback_frame(const Path& out, std::int64_t number, const Mesh& mesh, const Vec3& up);
+
+/// Returns what the page is told about one frame.
+std::string playback_entry(std::int64_t number, bool has_mesh, const std::vector<std::string>& notes);
+
+struct Playback {
+  std::string title;
+  float fps = 30;
+  Vec3 up = Vec3::UnitY(), front = Vec3::UnitZ();  ///< In the world. The first view is from the front.
+};
+
+/// `entries` holds each frame's playback_entry, in order and with commas between them, in any number of pieces.
+void write_playback_page(const Path& out, const Playback& playback, std::span<const std::string_view> entries);
+
+}  // namespace vrecon

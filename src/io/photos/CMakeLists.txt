@@ -1,0 +1,5 @@
+# Folders of posed photos.
+vrecon_part(
+  HEADERS io/photo_folder.hpp
+  USES io/image io/text
+  LINKS $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -1,0 +1,4 @@
+# What vrecon-eval does.
+vrecon_part(
+  HEADERS io/evaluation.hpp
+  USES io/mesh metrics)

@@ -1,0 +1,4 @@
+# Frames in, meshes out.
+vrecon_part(
+  HEADERS reconstructor.hpp
+  USES fusion implicit sensor)

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "pipeline/run/run_identity.hpp"
+
+namespace vrecon {
+
+/// The folder OUT/.vrecon, which says what run the output belongs to, and which of its frames are done.
+///
+///     run.json                 the RunIdentity
+///     blocks/N/PROCESS.jsonl   a Record a line, for the frames of block N
+///
+/// Each process appends to files of its own, so that any number of them can work on one run. The records are kept in
+/// blocks of consecutive frames, so that a part of a long take reads only those that concern it.
+class RunJournal {
+ public:
+  static constexpr std::int64_t kBlockFrames = 512;
+  static std::int64_t block_of(std::int64_t number) { return number / kBlockFrames; }
+
+  explicit RunJournal(const Path& out);
+
+  const Path& folder() const { return folder_; }
+  Path block_folder(std::int64_t block) const { return folder_ / "blocks" / std::to_string(block); }
+
+  std::optional<RunIdentity> identity() const;
+  void set_identity(const RunIdentity& identity) const;
+
+  /// Brings a folder in the format vrecon-run-1, whose records are not in blocks, up to date. Hold the Lock for it.
+  void migrate() const;
+
+  /// Returns the blocks that have records, in order.
+  std::vector<std::int64_t> blocks() const;
+
+  /// Returns the latest record of each frame of a block; but an error does not undo a mesh.
+  Records records(std::int64_t block) const;
+
+  /// Returns the size of a block's records, which grows with each that is added.
+  std::uintmax_t size_of(std::int64_t block) const;
+
+  /// Stamps the record with the present time, and adds it.
+  void append(Record record) const;
+
+  /// Keeps other processes out while it lives, where the file system can.
+  class Lock {
+   public:
+    explicit Lock(const Path& out);
+    ~Lock();
+    Lock(const Lock&) = delete;
+    Lock& operator=(const Lock&) = delete;
+
+   private:
+    int file_ = -1;
+  };
+
+ private:
+  void write(const Record& record) const;
+
+  Path folder_;
+  std::string own_name_;
+};
+
+}  // namespace vrecon

@@ -1,0 +1,123 @@
+#include "pipeline/run/output_files.hpp"
+
+#include <fstream>
+#include <vrecon/core/error.hpp>
+
+#include "io/mesh/playback.hpp"
+#include "io/mesh/usd_take.hpp"
+#include "pipeline/run/journal.hpp"
+#include "pipeline/run/report.hpp"
+
+namespace vrecon {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::optional<std::int64_t> frame_of(const Path& file) {
+  const std::optional<std::int64_t> number = frame_number(file);
+  return number && file.stem() == frame_name(*number) ? number : std::nullopt;
+}
+
+bool is_blank(const Path& file) {
+  constexpr std::size_t kBlockBytes = 512;
+  std::string opening(kBlockBytes, '\0');
+  std::ifstream bytes(file, std::ios::binary);
+  if (!bytes || !is_regular_file(file)) return false;
+  bytes.read(opening.data(), std::ssize(opening));
+  return opening.find_first_not_of('\0') == std::string::npos;
+}
+
+}  // namespace
+
+std::vector<Path> OutputFiles::of_frame(std::int64_t number) const {
+  const bool usd = format_ == MeshFormat::kUsd;
+  const std::string name = frame_name(number);
+  const Path folder = usd ? out_ / kUsdFolder : out_;
+  std::vector<Path> files = {folder / fmt::format("{}.{}", name, usd ? "usda" : name_of(format_, kMeshFormatNames)),
+                             out_ / kPlaybackFolder / (name + ".js")};
+  if (textured_ && format_ != MeshFormat::kGlb) files.push_back(folder / (name + ".jpg"));
+  if (textured_ && format_ == MeshFormat::kObj) files.push_back(folder / (name + ".mtl"));
+  return files;
+}
+
+std::vector<Path> OutputFiles::of_take() const {
+  std::vector<Path> files = {out_ / kReportFile, out_ / kPreviewFile};
+  if (format_ == MeshFormat::kUsd) files.insert(files.end(), {out_ / kUsdStageFile, out_ / kUsdManifestFile});
+  return files;
+}
+
+std::vector<FileContents> OutputFiles::encode(const FrameResult& result, const Vec3& up) const {
+  std::vector<FileContents> files = format_ == MeshFormat::kUsd
+                                        ? encode_usd_frame(out_, result.number, result.mesh, result.texture, up)
+                                        : encode_mesh(of_frame(result.number)[0], result.mesh, result.texture, up);
+  files.push_back(encode_playback_frame(out_, result.number, result.mesh, up));
+  return files;
+}
+
+bool OutputFiles::is_own(const Path& file) const {
+  if (file == out_ / kPreviewFile) return RunReport::is_own(out_ / kReportFile) || exists(RunJournal(out_).folder());
+  if (file == out_ / kReportFile ? RunReport::is_own(file) : has_own_mark(file)) return true;
+  return is_blank(file) && exists(RunJournal(out_).folder());
+}
+
+void OutputFiles::check_free(const Path& file) const {
+  // Another process may move an earlier run aside meanwhile, hence the second look.
+  if (exists(file) && !is_own(file) && exists(file))
+    throw Error("{} was not written by vrecon and would be overwritten; choose another output folder", file.string());
+}
+
+std::vector<Path> OutputFiles::list_entries() const {
+  std::vector<Path> entries;
+  for (const Path& folder : {out_, out_ / kUsdFolder, out_ / kPlaybackFolder}) {
+    std::error_code absent;
+    for (const Path& entry : fs::directory_iterator(folder, absent)) entries.push_back(entry);
+  }
+  return entries;
+}
+
+std::multimap<std::int64_t, Path> OutputFiles::find_frame_files() {
+  std::multimap<std::int64_t, Path> found;
+  for (const Path& file : list_entries()) {
+    if (const std::optional<Path> target = target_of_temporary(file)) temporaries_.emplace(*target, file);
+    const std::optional<std::int64_t> number = frame_of(file);
+    if (number && std::ranges::count(of_frame(*number), file) > 0) found.emplace(*number, file);
+  }
+  return found;
+}
+
+void OutputFiles::remove_temporaries_of(const Path& file) const {
+  std::error_code gone;
+  for (auto [left, end] = temporaries_.equal_range(file); left != end; ++left) fs::remove(left->second, gone);
+}
+
+std::vector<Path> OutputFiles::find_own_files() const {
+  std::vector<Path> files = list_entries();
+  std::erase_if(files, [](const Path& file) { return !frame_of(file); });
+  for (const char* name : {kUsdStageFile, kUsdManifestFile, kPlaybackPage, kPreviewFile, kReportFile})
+    files.push_back(out_ / name);
+  std::erase_if(files, [&](const Path& file) { return !is_regular_file(file) || !is_own(file); });
+  return files;
+}
+
+Path OutputFiles::create_aside_folder() const {
+  for (int n = 1;; ++n) {
+    Path folder = out_ / fmt::format("earlier-{}", n);
+    std::error_code status;
+    if (fs::create_directory(folder, status)) return folder;
+    if (!exists(fs::symlink_status(folder))) throw Error("cannot create {}: {}", folder.string(), status.message());
+  }
+}
+
+void OutputFiles::move_aside(std::span<const Path> files, const Path& folder) const {
+  for (const Path& file : files) {
+    const Path target = folder / file.lexically_relative(out_);
+    std::error_code status;
+    fs::create_directories(target.parent_path(), status);
+    fs::rename(file, target, status);
+    // Another part of the run, whose range overlaps this one's, may have moved the file already.
+    if (status && exists(file))
+      throw Error("cannot move {} to {}: {}", file.string(), target.string(), status.message());
+  }
+}
+
+}  // namespace vrecon

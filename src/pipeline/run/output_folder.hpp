@@ -1,0 +1,67 @@
+#pragma once
+
+#include "pipeline/run/journal.hpp"
+#include "pipeline/run/output_files.hpp"
+#include "pipeline/run/report.hpp"
+
+namespace vrecon {
+
+/// The results of one run. It leaves the folder untouched until it is given a mesh, or is finished. It never deletes a
+/// mesh, nor replaces one by another: whatever is in the way is moved into a subfolder.
+class OutputFolder {
+ public:
+  OutputFolder(Path out, const Rig& rig, const ReconstructorOptions& options, const OutputOptions& output,
+               StampOf stamp_of);
+
+  /// Call this first, with the number of frames that are to be made if that is known. Throws if a file that vrecon did
+  /// not write is in the way, or if the run is to be resumed and the folder holds another.
+  void open(const Survey& survey, double survey_seconds, std::optional<std::int64_t> frame_count);
+
+  /// Returns whether frames that the journal has as done may be kept.
+  bool is_resumed() const { return is_resumed_; }
+  const RunJournal& journal() const { return journal_; }
+
+  /// Returns whether all files of a record are there, with the bytes that they were written with.
+  bool is_intact(const Record& record) const;
+
+  /// Writes a frame's files, and then its record.
+  void add(Record record, const FrameResult& result);
+  void add_preview(const Mesh& mesh);
+  bool is_touched() const { return is_claimed_; }
+
+  /// Writes the report, the page and the USD stage, of all frames that the folder has. Returns the summary of those
+  /// that were added, and of the `kept` ones. `notes` are the warnings that concern no single frame.
+  FuseSummary finish(const Records& kept, std::vector<std::string> notes,
+                     const std::optional<std::string>& stopped_by = {});
+
+ private:
+  void inspect_files();
+
+  /// Returns how the run that is in the folder differs from this one, if it does.
+  std::optional<std::string> difference_from_folder() const;
+
+  /// Makes the folder this run's, by joining the run that is there or by moving that aside.
+  void claim();
+  void set_witness(std::int64_t number);
+  void write_frame(Record& record, const FrameResult& result);
+  void move_outdated_frames_aside();
+  void write_page(std::span<const std::string_view> entries, std::vector<std::string>& notes) const;
+
+  Path out_;
+  Rig rig_;
+  ReconstructorOptions options_;
+  OutputOptions output_;
+  StampOf stamp_of_;
+  OutputFiles files_;
+  RunJournal journal_;
+  RunReport report_;
+  RunIdentity identity_;
+  Vec3 up_ = Vec3::UnitY();
+  std::vector<std::string> moves_;
+  std::optional<Path> replaced_folder_;  ///< It takes the files of frames that now give another mesh.
+  Records added_;
+  bool is_resumed_ = false, is_claimed_ = false;
+  Stopwatch since_start_, since_record_;
+};
+
+}  // namespace vrecon

@@ -1,0 +1,87 @@
+#include "pipeline/run/resume_plan.hpp"
+
+#include "core/digest.hpp"
+
+namespace vrecon {
+namespace {
+
+/// No frame has the largest number, so a window that would reach past it may end there.
+std::int64_t add_saturating(std::int64_t number, int offset) {
+  constexpr std::int64_t kLargest = std::numeric_limits<std::int64_t>::max();
+  return offset > 0 && number > kLargest - offset ? kLargest : number + offset;
+}
+
+}  // namespace
+
+ResumePlan::ResumePlan(FrameSource& source, const OutputFolder& folder, WindowReach reach)
+    : source_(source), folder_(folder), reach_(reach) {
+  source.pass_over([this](std::int64_t number) { return keep_unread(number); });
+}
+
+std::optional<FrameSet> ResumePlan::next() {
+  const Stopwatch clock;
+  std::optional<FrameSet> frame = source_.next();
+  if (!frame || frame->context) return frame;
+  frame->context = keep(frame->number);
+  if (frame->context) return frame;
+  const std::uint64_t stamp = window_stamp(frame->number);
+  const std::scoped_lock alone(mutex_);
+  readings_[frame->number] = {stamp, clock.seconds()};
+  return frame;
+}
+
+ResumePlan::Reading ResumePlan::take_reading(std::int64_t number) {
+  const std::scoped_lock alone(mutex_);
+  const auto found = readings_.extract(number);
+  return found ? found.mapped() : Reading{};
+}
+
+Records ResumePlan::kept() const {
+  const std::scoped_lock alone(mutex_);
+  return kept_;
+}
+
+std::int64_t ResumePlan::kept_count() const {
+  const std::scoped_lock alone(mutex_);
+  return std::ssize(kept_);
+}
+
+std::uint64_t ResumePlan::window_stamp(std::int64_t number) {
+  std::vector<std::uint64_t> window;
+  for (int offset = -reach_.back; offset <= reach_.ahead; ++offset) {
+    const auto [known, is_new] = stamps_.try_emplace(add_saturating(number, offset));
+    if (is_new) known->second = source_.stamp(known->first);
+    window.push_back(known->second);
+  }
+  return Digest().add(window).value();
+}
+
+const Record* ResumePlan::valid_record(std::int64_t number) {
+  if (!folder_.is_resumed()) return nullptr;
+  const auto [verdict, is_new] = verdicts_.try_emplace(number, nullptr);
+  if (!is_new) return verdict->second;
+  const auto [block, is_unread] = earlier_by_block_.try_emplace(RunJournal::block_of(number));
+  if (is_unread) block->second = folder_.journal().records(block->first);
+  const auto found = block->second.find(number);
+  if (found != block->second.end() && found->second.stamp == window_stamp(number) && folder_.is_intact(found->second))
+    verdict->second = &found->second;
+  return verdict->second;
+}
+
+bool ResumePlan::keep(std::int64_t number) {
+  const Record* record = valid_record(number);
+  if (record == nullptr) return false;
+  const std::scoped_lock alone(mutex_);
+  kept_[number] = *record;
+  return true;
+}
+
+bool ResumePlan::keep_unread(std::int64_t number) {
+  for (int offset = -reach_.ahead; offset <= reach_.back; ++offset) {
+    const std::int64_t neighbour = add_saturating(number, offset);
+    if (neighbour >= 0 && valid_record(neighbour) == nullptr) return false;
+  }
+  return keep(number);
+}
+
+}  // namespace vrecon

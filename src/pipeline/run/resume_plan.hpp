@@ -1,0 +1,60 @@
+#pragma once
+
+#include <mutex>
+
+#include "pipeline/run/output_folder.hpp"
+
+namespace vrecon {
+
+/// A capture as one run reads it. Frames that a resumed run may keep are given only as context, or not read at all. Of
+/// the others it notes what their records need: the stamp of their input, and the time that reading took.
+class ResumePlan : public FrameSource {
+ public:
+  struct Reading {
+    std::optional<std::uint64_t> stamp;
+    double seconds = 0;
+  };
+
+  ResumePlan(FrameSource& source, const OutputFolder& folder, WindowReach reach);
+  ~ResumePlan() override { source_.pass_over({}); }
+  ResumePlan(const ResumePlan&) = delete;
+  ResumePlan& operator=(const ResumePlan&) = delete;
+
+  const Rig& rig() const override { return source_.rig(); }
+  std::optional<FrameSet> next() override;
+  std::optional<std::int64_t> size() const override { return source_.size(); }
+  void sample(int count, bool with_color, const Visitor& visit) override { source_.sample(count, with_color, visit); }
+  void add_context(int before, int after) override { source_.add_context(before, after); }
+  std::vector<std::string> warnings() const override { return source_.warnings(); }
+
+  /// Any thread may call these three while another reads.
+  Reading take_reading(std::int64_t number);
+  Records kept() const;
+  std::int64_t kept_count() const;
+
+ private:
+  /// Returns a digest of all images that go into a frame's mesh.
+  std::uint64_t window_stamp(std::int64_t number);
+
+  /// Returns the earlier record of a frame if that still holds, and otherwise null.
+  const Record* valid_record(std::int64_t number);
+
+  /// Counts the frame as kept, if it can be.
+  bool keep(std::int64_t number);
+
+  /// Does the same, but only if no frame that is still to be made needs this one as a neighbour.
+  bool keep_unread(std::int64_t number);
+
+  FrameSource& source_;
+  const OutputFolder& folder_;
+  WindowReach reach_;
+  std::map<std::int64_t, std::uint64_t> stamps_;
+  std::map<std::int64_t, Records> earlier_by_block_;
+  std::map<std::int64_t, const Record*> verdicts_;
+
+  mutable std::mutex mutex_;  ///< It guards the next two.
+  Records kept_;
+  std::map<std::int64_t, Reading> readings_;
+};
+
+}  // namespace vrecon

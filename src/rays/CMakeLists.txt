@@ -1,0 +1,4 @@
+# Casting rays at a mesh.
+vrecon_part(
+  USES geometry
+  LINKS embree)

@@ -1,0 +1,9 @@
+// The kernels of this folder that are compiled for a GPU.
+#include "core/cuda/launch.cuh"
+#include "reflection/likelihood.hpp"
+
+namespace vrecon {
+
+VRECON_KERNEL(specular::ScoreNormals);
+
+}  // namespace vrecon

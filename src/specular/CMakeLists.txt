@@ -1,0 +1,11 @@
+# The solver for mirror-like objects. It reads no files.
+vrecon_part(
+  HEADERS specular/reconstruct.hpp
+  USES rays reflection
+  LINKS vrecon_healpix)
+
+# CGAL's own CMake package would change the whole project's compiler flags, and its headers are all that is needed.
+find_path(CGAL_INCLUDE_DIR CGAL/version.h REQUIRED)
+find_path(HEALPIX_INCLUDE_DIR healpix_cxx/healpix_base.h REQUIRED)
+target_include_directories(${part} SYSTEM PRIVATE ${CGAL_INCLUDE_DIR} ${HEALPIX_INCLUDE_DIR})
+target_compile_definitions(${part} PRIVATE CGAL_DISABLE_GMP)

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vrecon/core/progress.hpp>
+
+#include "samples/sample.hpp"
+#include "synth/cast.hpp"
+
+namespace vrecon {
+
+/// Records a scene (Y up) with a random rig and sensor, and labels the space around it. A still is one moment, seen by
+/// 6 or 8 cameras that training picks from. A clip is three frames from 3 or 4 cameras, with colour.
+Sample bake_sample(const Performance& performance, bool clip, Random& random);
+
+/// Makes the scene for one sample.
+using SceneMaker = std::function<Performance(Split, Random&)>;
+
+/// People alone, in pairs and with props. `cast` must outlive the result.
+SceneMaker scenes_of(const Cast& cast);
+
+/// The meshes of a folder, each turned at random. Every tenth file is kept for validation.
+SceneMaker scenes_in(const Path& folder);
+
+/// Writes `count` stills or clips to folder/train, and a fortieth as many, of unseen figures, to folder/validation.
+/// Samples that this seed has already put there are kept, so a stopped run can be taken up again.
+void bake_samples(const SceneMaker& make_scene, int count, bool clips, std::uint32_t seed, const Path& folder,
+                  const Progress& progress = {});
+
+}  // namespace vrecon

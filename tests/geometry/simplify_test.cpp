@@ -1,0 +1,122 @@
+#include <algorithm>
+#include <map>
+
+#include "color/atlas.hpp"
+#include "color/baking.hpp"
+#include "color/blending.hpp"
+#include "geometry/connected_parts.hpp"
+#include "support/scenes.hpp"
+
+namespace vrecon::test {
+namespace {
+
+/// Rods about as thick as the simplified edges are long, which cross and so form handles.
+Mesh tangle(std::uint32_t seed) {
+  Random random(seed);
+  const auto place = [&] { return Vec3{random.uniform(0, 0.15f), random.uniform(0, 0.15f), random.uniform(0, 0.15f)}; };
+  Shape shape(25);
+  for (Capsule& rod : shape) rod = {place(), place(), random.uniform(0.004f, 0.012f)};
+  return mesh_of(shape, 0.003f);
+}
+
+}  // namespace
+
+TEST_CASE("A simplified mesh keeps its shape and colours") {
+  const Shape shape = {ball(Vec3::Zero(), 0.1f), ball({0.1f, 0.05f, 0}, 0.07f)};
+  const Mesh mesh = simplify(mesh_of(shape), 3000).mesh;
+  CHECK(mesh.faces.size() <= 3000);
+  CHECK(mesh.faces.size() > 2900);
+  CHECK(mean_error_m(shape, mesh.vertices) < 0.0004f);
+  float worst = 0;
+  for (std::size_t v = 0; v < mesh.vertices.size(); ++v)
+    worst = std::max(worst, (to_vec(mesh.colors[v]) - paint_at(mesh.vertices[v])).cwiseAbs().maxCoeff());
+  CHECK(worst < 8);
+  CHECK(simplify(mesh, 5000).mesh.vertices == mesh.vertices);
+}
+
+TEST_CASE("However far thin parts are simplified, the mesh stays a closed manifold") {
+  const Mesh full = tangle(GENERATE(1U, 2U, 3U));
+  for (const int faces : {300, 1000, 4000}) {
+    const Mesh mesh = simplify(full, faces).mesh;
+    REQUIRE(count_open_edges(mesh) == 0);
+    CHECK(has_single_fans(mesh));
+    CHECK(std::ssize(mesh.faces) <= faces);
+  }
+}
+
+TEST_CASE("No two faces share a texel, and none is mirrored or outside the texture") {
+  constexpr int kSide = 512;
+  const Mesh mesh = simplify(tangle(GENERATE(4U, 5U)), 5000).mesh;
+  Texture texture;
+  unwrap(mesh, kSide, texture);
+  Image<int> claims(kSide, kSide);
+  for (const Vec3i& face : texture.faces) {
+    const Vec2 a = kSide * texture.uvs[face[0]], b = kSide * texture.uvs[face[1]], c = kSide * texture.uvs[face[2]];
+    const Vec2 low = a.cwiseMin(b).cwiseMin(c), high = a.cwiseMax(b).cwiseMax(c);
+    REQUIRE((cross(b - a, c - a) > -1e-3f && low.minCoeff() > 1 && high.maxCoeff() < kSide - 1));
+    for (int y = int(low.y()); y <= int(high.y()); ++y) {
+      for (int x = int(low.x()); x <= int(high.x()); ++x) {
+        const Vec2 p(float(x) + 0.5f, float(y) + 0.5f);
+        claims(x, y) += int(std::min({cross(b - a, p - a), cross(c - b, p - b), cross(a - c, p - c)}) > 0.05f);
+      }
+    }
+  }
+  CHECK(std::ranges::max(claims.pixels) == 1);
+  CHECK(std::ranges::count(claims.pixels, 1) > kSide * kSide / 4);
+}
+
+TEST_CASE("Simplifying leaves no thin part inside out") {
+  Random random(GENERATE(1, 2, 3, 4));
+  Shape shape = {ball(Vec3::Zero(), 0.1f)};
+  for (int rod = 0; rod < 12; ++rod) {
+    const Vec3 foot_m(0.15f + 0.04f * float(rod), 0, 0);
+    shape.push_back({foot_m, foot_m + Vec3(0, 0.3f, random.uniform(-0.2f, 0.2f)), random.uniform(0.004f, 0.008f)});
+  }
+  const Mesh mesh = mesh_of(shape);
+  for (const int faces : {150, 400, 1000}) {
+    const Mesh fewer = simplify(mesh, faces).mesh;
+    DisjointSets parts = connected_parts(fewer);
+    std::map<int, double> volumes;
+    for (const Vec3i& face : fewer.faces) {
+      const auto corner = [&](int k) { return fewer.vertices[face[k]].cast<double>(); };
+      volumes[parts.find(face[0])] += corner(0).dot(corner(1).cross(corner(2)));
+    }
+    for (const auto& [part, volume] : volumes) CHECK(volume > 0);
+  }
+}
+
+TEST_CASE("A texture shows stripes that are too fine for the vertices") {
+  const auto stripes = [](const Vec3& p) -> Vec3 {
+    return Vec3::Constant(128 + 80 * std::sin(2 * kPi * p.y() / 0.012f));
+  };
+  const Shape shape = {ball(Vec3::Zero(), 0.12f)};
+  Mesh mesh = mesh_of(shape, 0.01f);
+  Rig rig = ring(1);
+  rig.cameras[0].color = {600, 600, 1500, 1500, 300, 300};
+  const FrameSet frame = record(mesh, rig, 0, 0, stripes);
+  const DeviceMesh held(mesh);
+  const DeviceAdjacency fans(held);
+  const ColorSamples glimpses =
+      sample_photos(held, fans, 0.01f, rig, prepare(frame, rig), std::span(&frame.views[0].color, 1));
+  mesh.colors = round_colors(blend_photos(glimpses, fans)).download();
+
+  const Simplified fewer = simplify(mesh, 1500);
+  const BakingPhoto photo{rig.cameras[0].color_viewpoint(), &frame.views[0].color, glimpses[0].download()};
+  const Texture texture = bake_texture(fewer, mesh, std::span(&photo, 1), 1024);
+  float textured = 0, plain = 0;
+  for (std::size_t f = 0; f < texture.faces.size(); ++f) {
+    Vec3 point_m = Vec3::Zero(), color = Vec3::Zero();
+    Vec2 at = Vec2::Constant(-0.5f);
+    for (int i = 0; i < 3; ++i) {
+      point_m += fewer.mesh.vertices[fewer.mesh.faces[f][i]] / 3;
+      color += to_vec(fewer.mesh.colors[fewer.mesh.faces[f][i]]) / 3;
+      at += 1024 * texture.uvs[texture.faces[f][i]] / 3;
+    }
+    if (point_m.z() < 0.11f) continue;
+    textured += (bilinear(texture.image.view(), at.x(), at.y()) - stripes(point_m)).norm();
+    plain += (color - stripes(point_m)).norm();
+  }
+  CHECK(textured < 0.3f * plain);
+}
+
+}  // namespace vrecon::test
