@@ -26,6 +26,7 @@ struct CoarseSensor {
   float ragged_px = 0;                    ///< Outlines wander by this much.
   float edge_px = 0, edge_loss_rate = 0;  ///< Pixels this near to an outline are lost, or land between its sides.
   float least_signal = 0, patch_loss = 0;
+  float ghost_rate = 0;  ///< The share of weak returns that land at a wrong depth, as they do on shiny things.
   float nearest_m = 0, farthest_m = 0;
   Vec3 projector_m = Vec3::Zero();  ///< What this place beside the camera cannot see is in shadow.
   Vec2 half_field = Vec2::Zero();
@@ -38,6 +39,7 @@ struct CoarseSensor {
         edge_loss_rate(random.uniform(0.1f, 1)),
         least_signal(random.log_uniform(0.0002f, 0.012f)),
         patch_loss(random.chance(0.3f) ? random.uniform() : 0),
+        ghost_rate(random.chance(0.3f) ? random.log_uniform(0.005f, 0.3f) : 0),
         nearest_m(random.uniform(0.2f, 0.6f)),
         farthest_m(random.log_uniform(4, 14)),
         half_field{random.uniform(0.5f, 1), random.uniform(0.4f, 0.9f)},
@@ -64,12 +66,13 @@ struct CoarseSensor {
 Pose place_camera(const RandomRoom& room, const RayScene& scene, Random& random) {
   constexpr int kAttempts = 40;
   constexpr float kWallClearanceM = 0.1f;
-  const bool at_person = !room.people_m.empty() && random.chance(0.8f);
+  const bool at_person = !room.people_m.empty() && random.chance(0.72f);
   const std::vector<Box>& targets_m = at_person ? room.people_m : room.furniture_m;
   const Box target_m = targets_m.empty() ? room.space_m : random.pick(targets_m);
   Vec3 eye_m = room.space_m.center(), aim_m = eye_m + Vec3::UnitZ();
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    const float distance_m = random.chance(0.6f) ? random.uniform(1.4f, 3.2f) : random.log_uniform(0.6f, 7);
+    const float distance_m = random.chance(at_person ? 0.6f : 0.35f) ? random.uniform(1.4f, 3.2f)
+                                                                     : random.log_uniform(at_person ? 0.6f : 0.35f, 7);
     Vec3 place_m = target_m.center() + random_heading(random) * Vec3(distance_m, 0, 0);
     place_m.y() = random.chance(0.6f) ? random.uniform(0.8f, 1.7f) : random.uniform(0.1f, 2.6f);
     const Vec3 inside_m = room.space_m.max().array() - kWallClearanceM;
@@ -138,7 +141,10 @@ class RoomRenderer {
     const Vec3i& face = mesh_.faces[hit->face];
     const float cosine = std::abs(mesh_.area_vector(face).normalized().dot(ray.normalized()));
     const float signal = to_vec(mesh_.colors[face[0]]).mean() / 255 * cosine / square(z);
-    if (signal * random.uniform(0.6f, 1.4f) < sensor.least_signal) return {};
+    if (signal * random.uniform(0.6f, 1.4f) < sensor.least_signal) {
+      const bool is_ghost = waves(point_m / 0.3f) > 0.5f && random.chance(sensor.ghost_rate);
+      return {is_ghost ? z * random.uniform(0.85f, 1.3f) : 0, false};
+    }
     if (sensor.patch_loss > 0 && waves(point_m / 0.15f) > 2.4f - 1.3f * sensor.patch_loss) return {};
     if (sensor.triangulates) {
       const Vec3 projector_m = pose * sensor.projector_m;

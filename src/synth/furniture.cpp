@@ -122,6 +122,30 @@ Mesh make_plant(Random& random) {
   return bench.finish();
 }
 
+/// Returns a cluster of round and square solids on a stem or a plinth: a clipped shrub, balloons, a lamp or a
+/// sculpture.
+Mesh make_ornament(Random& random) {
+  Workbench bench(random);
+  const float base_m = random.uniform(0.05f, 0.7f), height_m = base_m + random.uniform(0.4f, 1.4f);
+  const float spread_m = random.uniform(0.02f, 0.2f), size_m = random.log_uniform(0.12f, 0.5f);
+  const float round_share = random.chance(0.6f) ? 1 : random.uniform(),
+              crease_m = std::max(random.normal(0.015f), 0.0f);
+  if (random.chance(0.7f)) bench.rod(Vec3::Zero(), at_height(base_m), random.uniform(0.1f, 0.22f));
+  if (random.chance(0.8f)) bench.rod(Vec3::Zero(), at_height(0.8f * height_m), random.uniform(0.01f, 0.05f));
+  for (int solid = 1 + random.below(int(4 / size_m)); solid > 0; --solid) {
+    const Vec3 center_m{random.normal(spread_m), random.uniform(base_m, height_m), random.normal(spread_m)};
+    const Vec3 extent_m = size_m * (Vec3::Ones() + random.normal3(0.22f)).cwiseMax(0.3f);
+    if (random.chance(round_share)) {
+      bench.ball(center_m, extent_m, crease_m, random.turn(1));
+    } else if (random.chance(0.5f)) {
+      bench.box(center_m, extent_m, random.turn(0.5f));
+    } else {
+      bench.rod(center_m, center_m + 1.5f * size_m * random.direction(), size_m * random.uniform(0.1f, 0.4f));
+    }
+  }
+  return bench.finish();
+}
+
 /// Returns a tripod with a camera, a lamp, a fan or a screen on it.
 Mesh make_tripod(Random& random) {
   Workbench bench(random);
@@ -313,7 +337,8 @@ Mesh make_ceiling_piece(Random& random) {
 
 Mesh make_furniture(Random& random) {
   const float kind = random.uniform();
-  if (kind < 0.3f) return make_seat(random.uniform(0.38f, 0.55f), random);
+  if (kind < 0.09f) return make_ornament(random);
+  if (kind < 0.32f) return make_seat(random.uniform(0.38f, 0.55f), random);
   if (kind < 0.41f)
     return make_table({random.uniform(0.5f, 2), random.uniform(0.4f, 1), random.uniform(0.5f, 1)}, random);
   if (kind < 0.51f) return make_plant(random);

@@ -89,7 +89,8 @@ void add_carried_thing(Mesh& person, Random& random) {
   } else if (kind < 0.6f) {
     // It is a ball, which may be in the air.
     const float size_m = random.uniform(0.1f, 0.32f), flight_m = random.chance(0.4f) ? random.uniform(0, 0.5f) : 0;
-    bench.cushion(grip_m + (0.4f * size_m + flight_m) * direction, Vec3::Constant(size_m));
+    bench.ball(grip_m + (0.4f * size_m + flight_m) * direction, Vec3::Constant(size_m), 0,
+               Eigen::Quaternionf::Identity());
   } else {
     const Mesh thing = make_clutter(0.5f, random);
     bench.place(thing, grip_m + 0.05f * direction - random.uniform(0.3f, 1) * bounds(thing).max().y() * Vec3::UnitY());
@@ -113,8 +114,9 @@ float seat_height_m(const Mesh& person) {
 PosedPerson pose_person(const Cast& cast, Split split, Random& random) {
   constexpr int kFaces = 8000;
   using enum Posture;
-  PosedPerson person{.posture = random.pick(std::array{kMoving, kMoving, kMoving, kMoving, kStanding, kStanding,
-                                                       kStanding, kSeated, kSeated, kSeated, kOnFloor, kLying})};
+  PosedPerson person{.posture =
+                         random.pick(std::array{kMoving, kMoving, kMoving, kMoving, kStanding, kStanding, kStanding,
+                                                kSeated, kSeated, kSeated, kOnFloor, kLying, kLying})};
   Mesh& mesh = person.mesh;
   const bool from_motion = person.posture == kMoving || (person.posture == kLying && random.chance(0.3f));
   mesh = from_motion ? cast.perform({.split = split}, random)(0)

@@ -50,8 +50,17 @@ void Workbench::rod(const Vec3& from_m, const Vec3& to_m, float from_radius_m, f
 }
 
 void Workbench::cushion(const Vec3& center_m, const Vec3& size_m, float crease_m, const Eigen::Quaternionf& turn) {
+  superellipsoid(center_m, size_m, random_.log_uniform(2, 7), crease_m, turn);
+}
+
+void Workbench::ball(const Vec3& center_m, const Vec3& size_m, float crease_m, const Eigen::Quaternionf& turn) {
+  superellipsoid(center_m, size_m, 2, crease_m, turn);
+}
+
+void Workbench::superellipsoid(const Vec3& center_m, const Vec3& size_m, float squareness, float crease_m,
+                               const Eigen::Quaternionf& turn) {
   constexpr int kRings = 14, kSides = 24;
-  const float squareness = random_.log_uniform(2, 7), crease_spacing_m = random_.uniform(0.08f, 0.25f);
+  const float crease_spacing_m = random_.uniform(0.08f, 0.25f);
   const NoiseField creases(random_);
   grid(kRings, kSides, [&](int ring, int side) -> Vec3 {
     const float polar = kPi * float(ring) / kRings, angle = 2 * kPi * float(side) / kSides;

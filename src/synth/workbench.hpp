@@ -25,6 +25,9 @@ class Workbench {
   void cushion(const Vec3& center_m, const Vec3& size_m, float crease_m = 0,
                const Eigen::Quaternionf& turn = Eigen::Quaternionf::Identity());
 
+  /// Adds an ellipsoid, with creases of up to `crease_m`.
+  void ball(const Vec3& center_m, const Vec3& size_m, float crease_m, const Eigen::Quaternionf& turn);
+
   /// Adds a sheet that hangs in the plane z = 0 in upright folds, as a curtain does.
   void drape(const Vec3& corner_m, const Vec2& size_m, float fold_m);
 
@@ -37,6 +40,10 @@ class Workbench {
   Mesh finish() { return std::move(mesh_); }
 
  private:
+  /// It is an ellipsoid at a `squareness` of 2, and nearly a box at 10.
+  void superellipsoid(const Vec3& center_m, const Vec3& size_m, float squareness, float crease_m,
+                      const Eigen::Quaternionf& turn);
+
   /// Adds the surface through `point(row, column)`, for rows and columns up to and with the counts given.
   template <class Point>
   void grid(int rows, int columns, const Point& point);
