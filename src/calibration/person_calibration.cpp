@@ -1,4 +1,18 @@
+// Calibration from a person who turns in the middle of the rig, with no target.
+//
+// The floor gives each camera its height and tilt, and the person gives it a rough position. That leaves the camera's
+// yaw, its turn about the vertical through the person. Cameras are added one at a time. From each of many starting
+// yaws, ICP minimises the point-to-plane energy against the cameras placed so far (see registration.hpp):
+//
+//     w * sum over matches (p, q, n) of log(1 + (n . (T_a p - T_b q))^2 / c^2)  +  a prior that keeps the floor
+//
+// A body is nearly round, so that energy has many minima. Of those, the one is kept that minimises
+//
+//     the share of samples that lie where another camera saw empty space,
+//
+// because under a wrong yaw the arms and feet do. All placed cameras are then registered together.
 #include <algorithm>
+#include <ranges>
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>
 
@@ -11,12 +25,12 @@
 namespace vrecon {
 namespace {
 
-/// What the rig's cameras make of the person in each frame.
+/// Cuts the person out of each frame, and returns the cameras' scans of them.
 std::vector<Moment> scan_person(const Rig& rig, std::vector<FrameSet> frames) {
-  const SubjectSegmenter stage(rig, frames);
+  const SubjectSegmenter segmenter(rig, frames);
   std::vector<Moment> moments(frames.size());
   parallel_for(std::ssize(frames), [&](std::int64_t f) {
-    stage.find_subjects(frames[f]);
+    segmenter.find_subjects(frames[f]);
     moments[f] = scan_frame(frames[f], rig);
   });
   return moments;
@@ -24,108 +38,166 @@ std::vector<Moment> scan_person(const Rig& rig, std::vector<FrameSet> frames) {
 
 std::vector<Vec3> all_samples(std::span<const Moment> moments) {
   std::vector<Vec3> points_m;
-  for (const Moment& moment : moments) {
-    for (const Scan& scan : moment) {
-      for (const int pixel : scan.samples) points_m.push_back(scan.points_m.pixels[pixel]);
-    }
+  for (const Scan& scan : std::views::join(moments)) {
+    for (const int pixel : scan.samples) points_m.push_back(scan.points_m.pixels[pixel]);
   }
   return points_m;
 }
 
-/// The pose in a world whose y = 0 is the plane that the person stands on, with the person about the Y axis.
-Pose stand_camera(const Camera& camera, const Image<std::uint16_t>& room, std::span<const Vec3> person_m) {
-  constexpr float kHalfThicknessM = 0.07f;  // A camera sees only the near side.
-  if (person_m.size() < 500) {
+/// Returns the plane of the room that the person's points come closest to, in the camera's frame.
+std::optional<Plane> find_floor_under(std::span<const Vec3> person_m, std::span<const RoomPlane> planes) {
+  constexpr float kLowestShare = 0.01f;    // The lowest point is this quantile, so that stray points do not count.
+  constexpr float kMaxClearanceM = 0.35f;  // It may be this far above the floor, as when the feet are not seen.
+
+  std::optional<Plane> floor;
+  float least_clearance_m = kMaxClearanceM;
+  std::vector<float> heights_m(person_m.size());
+  for (const RoomPlane& candidate : planes) {
+    std::ranges::transform(person_m, heights_m.begin(),
+                           [&](const Vec3& point_m) { return candidate.plane.signedDistance(point_m); });
+    const float clearance_m = quantile(heights_m, kLowestShare);
+    if (clearance_m < least_clearance_m) {
+      least_clearance_m = clearance_m;
+      floor = candidate.plane;
+    }
+  }
+  return floor;
+}
+
+/// Returns the median of each coordinate.
+Vec3 median_point(std::span<const Vec3> points_m) {
+  Vec3 median_m;
+  std::vector<float> coordinates_m(points_m.size());
+  for (int axis = 0; axis < 3; ++axis) {
+    std::ranges::transform(points_m, coordinates_m.begin(), [axis](const Vec3& point_m) { return point_m[axis]; });
+    median_m[axis] = quantile(coordinates_m, 0.5f);
+  }
+  return median_m;
+}
+
+/// Returns the camera's pose in a world in which the person stands on the plane y = 0, around the Y axis. The yaw is
+/// arbitrary. `room` is the camera's depth of the still background, and `person_m` is in the camera's frame.
+Pose pose_from_floor(const Camera& camera, const Image<std::uint16_t>& room, std::span<const Vec3> person_m) {
+  constexpr std::size_t kMinPersonSamples = 500;
+  // A camera sees only the near side of a body, whose middle is about this much further away.
+  constexpr float kHalfThicknessM = 0.07f;
+
+  if (person_m.size() < kMinPersonSamples) {
     throw Error("{}: it sees nobody between 0.3 and 3.8 m away; expected one person who turns slowly in the middle",
                 camera.name);
   }
-  std::optional<Plane> floor;
-  float nearest_m = 0.35f;
-  std::vector<float> values(person_m.size());
-  for (const RoomPlane& plane : find_room_planes(room, camera)) {
-    std::ranges::transform(person_m, values.begin(), [&](const Vec3& p) { return plane.plane.signedDistance(p); });
-    if (const float gap_m = quantile(values, 0.01f); gap_m < nearest_m) nearest_m = gap_m, floor = plane.plane;
-  }
-  if (!floor)
+  const std::optional<Plane> floor = find_floor_under(person_m, find_room_planes(room, camera));
+  if (!floor) {
     throw Error("{}: it sees no floor under the person; aim it lower, or calibrate with the board", camera.name);
-
-  Vec3 middle_m;
-  for (int axis = 0; axis < 3; ++axis) {
-    std::ranges::transform(person_m, values.begin(), [axis](const Vec3& p) { return p[axis]; });
-    middle_m[axis] = quantile(values, 0.5f);
   }
-  Pose pose(upright_from_world(floor->normal()));
-  return pose.translate(-floor->projection(middle_m + kHalfThicknessM * middle_m.normalized()));
+  const Vec3 near_side_m = median_point(person_m);
+  const Vec3 origin_m = floor->projection(near_side_m + kHalfThicknessM * near_side_m.normalized());
+  Pose world_from_camera(upright_from_world(floor->normal()));
+  return world_from_camera.translate(-origin_m);
 }
 
-struct Placing {
+/// Finds what camera `c` can tell without the others. Returns its pose up to yaw, and adds its scans to `moments`.
+Pose scan_alone(const Rig& rig, int c, std::span<const FrameSet> frames, const Image<std::uint16_t>& room,
+                std::span<Moment> moments) {
+  std::vector<FrameSet> own_frames;
+  own_frames.reserve(frames.size());
+  for (const FrameSet& frame : frames) own_frames.push_back({.number = frame.number, .views = {frame.views[c]}});
+
+  Rig alone{.cameras = {rig.cameras[c]}};
+  Pose& world_from_camera = alone.cameras[0].world_from_depth;
+  world_from_camera.setIdentity();
+  world_from_camera = pose_from_floor(rig.cameras[c], room, all_samples(scan_person(alone, own_frames)));
+
+  // The person is cut out once more, because the segmenter can use the pose and the direction of up.
+  alone.up = Vec3::UnitY();
+  std::vector<Moment> own_moments = scan_person(alone, own_frames);
+  for (std::size_t f = 0; f < own_moments.size(); ++f) {
+    for (Scan& scan : own_moments[f]) {
+      scan.camera = c;
+      moments[f].push_back(std::move(scan));
+    }
+  }
+  return world_from_camera;
+}
+
+/// A pose that the search found for one camera, and how well it fits the cameras that are already placed.
+struct PoseCandidate {
   int camera = -1;
   Pose pose = Pose::Identity();
   Agreement agreement{.denied = 1};
-  float rival_denied = 1;  // The least of any clearly different pose.
+  float runner_up_denied = 1;  ///< The least Agreement::denied of any clearly different pose.
 
-  /// What furniture hides counts as denied under every pose, the right one too; hence so small a factor.
-  bool is_clear() const { return agreement.matched > 0.002f && rival_denied > 1.4f * agreement.denied + 0.02f; }
+  /// Tells whether the pose overlaps the other cameras at all, and is clearly better than every different one.
+  bool is_unambiguous() const {
+    constexpr float kMinMatched = 0.002f;
+    // The runner-up must be worse by this factor and this margin. The factor is small because what furniture hides
+    // counts as denied under every pose, the right one too.
+    constexpr float kRunnerUpFactor = 1.4f;
+    constexpr float kRunnerUpMargin = 0.02f;
+    return agreement.matched > kMinMatched && runner_up_denied > kRunnerUpFactor * agreement.denied + kRunnerUpMargin;
+  }
+
+  /// An unambiguous pose is preferred, and after that the one with the larger overlap.
+  bool is_better_than(const PoseCandidate& other) const {
+    if (is_unambiguous() != other.is_unambiguous()) return is_unambiguous();
+    return agreement.matched > other.agreement.matched;
+  }
 };
 
-/// The floor leaves a turn about Y and a shift along it. Every turn is tried, from a few shifts.
-Placing search_turns(std::span<const Moment> moments, const std::vector<Pose>& poses, const std::vector<int>& placed,
-                     int camera) {
-  constexpr int kTurns = 20;
-  const std::array<Vec3, 5> shifts_m = {{{0, 0, 0}, {0.12f, 0, 0}, {-0.12f, 0, 0}, {0, 0, 0.12f}, {0, 0, -0.12f}}};
-  const RegistrationOptions options{placed, {camera}, 0.12f, 14, 37, {1e-4f, 0.3f, 1e-4f}, {0.1f, 1e-4f, 0.1f}};
-  std::vector<Placing> trials(kTurns * shifts_m.size());
+/// Searches what the floor leaves open of one camera's pose: its yaw, and a shift along the floor.
+PoseCandidate search_yaw(std::span<const Moment> moments, const std::vector<Pose>& poses,
+                         const std::vector<int>& placed, int camera) {
+  // ICP starts from this many evenly spaced yaws at each of five positions, which are this far apart.
+  constexpr int kYaws = 20;
+  constexpr float kShiftM = 0.12f;
+  const std::array<Vec3, 5> shifts_m = {Vec3(0, 0, 0), Vec3(kShiftM, 0, 0), Vec3(-kShiftM, 0, 0), Vec3(0, 0, kShiftM),
+                                        Vec3(0, 0, -kShiftM)};
+  // Two results count as different poses if they are turned against each other by more than this.
+  constexpr float kDifferentPoseRad = 0.4f;
+  // This standard deviation, in radians or metres, holds the tilt and the height that the floor gave.
+  constexpr float kHeld = 1e-4f;
+  // There are many trials, so each uses few samples.
+  const RegistrationOptions options{.fixed = placed,
+                                    .moving = {camera},
+                                    .first_reach_m = kShiftM,
+                                    .stride = 37,
+                                    .turn_rad = {kHeld, 0.3f, kHeld},
+                                    .shift_m = {0.1f, kHeld, 0.1f}};
+
+  std::vector<PoseCandidate> trials(kYaws * shifts_m.size());
   parallel_for(std::ssize(trials), [&](std::int64_t i) {
     std::vector<Pose> tried = poses;
-    tried[camera]
-        .prerotate(Eigen::AngleAxisf(2 * kPi * float(i) / kTurns, Vec3::UnitY()))
-        .pretranslate(shifts_m[i / kTurns]);
+    tried[camera].prerotate(Eigen::AngleAxisf(2 * kPi * float(i) / kYaws, Vec3::UnitY()));
+    tried[camera].pretranslate(shifts_m[i / kYaws]);
     register_scans(moments, tried, options);
-    trials[i] = {camera, tried[camera], measure_agreement(moments, tried, options)};
+    trials[i] = {.camera = camera, .pose = tried[camera], .agreement = measure_agreement(moments, tried, options)};
   });
-  // Under a wrong turn, arms and feet lie where another camera saw nothing.
-  Placing best = std::ranges::min(trials, {}, [](const Placing& trial) { return trial.agreement.denied; });
-  for (const Placing& trial : trials) {
-    const bool different = Eigen::AngleAxisf((trial.pose * best.pose.inverse()).linear()).angle() > 0.4f;
-    if (different) best.rival_denied = std::min(best.rival_denied, trial.agreement.denied);
+
+  PoseCandidate best = std::ranges::min(trials, {}, [](const PoseCandidate& trial) { return trial.agreement.denied; });
+  for (const PoseCandidate& trial : trials) {
+    const float angle_rad = Eigen::AngleAxisf((trial.pose * best.pose.inverse()).linear()).angle();
+    if (angle_rad > kDifferentPoseRad) best.runner_up_denied = std::min(best.runner_up_denied, trial.agreement.denied);
   }
   return best;
 }
 
-}  // namespace
-
-float calibrate_from_person(Rig& rig, std::span<const FrameSet> frames) {
-  constexpr float kLargestGapM = 0.012f, kMostDenied = 0.06f;
-  const int count = int(rig.cameras.size());
-  const std::vector<Image<std::uint16_t>> rooms = steady_depth(rig, frames);
-  std::vector<Moment> moments(frames.size());
-  std::vector<Pose> poses(count);
-  for (int c = 0; c < count; ++c) {
-    Rig alone{{rig.cameras[c]}};
-    alone.cameras[0].world_from_depth.setIdentity();
-    std::vector<FrameSet> own;
-    own.reserve(frames.size());
-    for (const FrameSet& frame : frames) own.push_back({frame.number, {frame.views[c]}});
-    poses[c] = alone.cameras[0].world_from_depth =
-        stand_camera(rig.cameras[c], rooms[c], all_samples(scan_person(alone, own)));
-    alone.up = Vec3::UnitY();
-    for (std::size_t f = 0; Moment& moment : scan_person(alone, own)) {
-      for (Scan& scan : moment) moments[f].emplace_back(std::move(scan)).camera = c;
-      ++f;
-    }
-  }
-
-  RegistrationOptions options{{0}, {}, 0.03f, 14, 2, {0.004f, 0.1f, 0.004f}, {0.05f, 0.005f, 0.05f}};
-  for (std::vector<int> placed = {0}; std::ssize(placed) < count;) {
-    Placing best;
-    for (int c = 0; c < count; ++c) {
+/// Turns all cameras but the first into their places, starting each time with the one whose pose is surest.
+void place_cameras(const Rig& rig, std::span<const Moment> moments, std::vector<Pose>& poses) {
+  // The joint registration may also mend the tilt and the height a little, since the floor was measured with noise.
+  RegistrationOptions joint{.fixed = {0},
+                            .first_reach_m = 0.03f,
+                            .stride = 2,
+                            .turn_rad = {0.004f, 0.1f, 0.004f},
+                            .shift_m = {0.05f, 0.005f, 0.05f}};
+  std::vector<int> placed = {0};
+  while (placed.size() < poses.size()) {
+    PoseCandidate best;
+    for (int c = 0; c < std::ssize(poses); ++c) {
       if (std::ranges::count(placed, c) > 0) continue;
-      const Placing found = search_turns(moments, poses, placed, c);
-      if (best.camera < 0 ||
-          std::pair(found.is_clear(), found.agreement.matched) > std::pair(best.is_clear(), best.agreement.matched))
-        best = found;
+      const PoseCandidate candidate = search_yaw(moments, poses, placed, c);
+      if (best.camera < 0 || candidate.is_better_than(best)) best = candidate;
     }
-    if (!best.is_clear()) {
+    if (!best.is_unambiguous()) {
       throw Error(
           "{}: no one pose makes its view of the person fit the others'; expected cameras in step, at most 130 degrees "
           "apart, and one person who turns slowly with an arm held out",
@@ -133,30 +205,51 @@ float calibrate_from_person(Rig& rig, std::span<const FrameSet> frames) {
     }
     poses[best.camera] = best.pose;
     placed.push_back(best.camera);
-    options.moving.push_back(best.camera);
-    register_scans(moments, poses, options);
+    joint.moving.push_back(best.camera);
+    register_scans(moments, poses, joint);
   }
+}
 
-  // Together, the cameras can also tell what furniture hides from each.
-  Rig found = rig;
-  found.up = Vec3::UnitY();
-  for (int c = 0; c < count; ++c) found.cameras[c].world_from_depth = poses[c];
-  moments = scan_person(found, {frames.begin(), frames.end()});
+/// Returns the largest of the cameras' median gaps, and throws if a camera fits the others too badly for a calibration.
+float check_agreement(const Rig& rig, std::span<const FrameSet> frames) {
+  constexpr float kMaxGapM = 0.012f;
+  constexpr float kMaxDenied = 0.06f;
+  constexpr float kGapWithoutOverlapM = 1;
+
+  // The person is cut out with the whole rig, because together the cameras can tell what furniture hides from each.
+  const std::vector<Moment> moments = scan_person(rig, {frames.begin(), frames.end()});
+  if (rig.cameras.size() < 2) return 0;
+  const std::vector<Agreement> agreements = measure_each(moments, poses_of(rig));
   float worst_m = 0;
-  const std::vector<Agreement> agreements = measure_each(moments, poses);
-  for (int c = 0; c < count && count > 1; ++c) {
-    const Agreement& agreement = agreements[c];
-    const float gap_m = agreement.gap_m.value_or(1);
-    if (gap_m > kLargestGapM || agreement.denied > kMostDenied) {
+  for (std::size_t c = 0; c < agreements.size(); ++c) {
+    const float gap_m = agreements[c].gap_m.value_or(kGapWithoutOverlapM);
+    if (gap_m > kMaxGapM || agreements[c].denied > kMaxDenied) {
       throw Error(
           "{}: at its best pose its surface is still {:.0f} mm from the others', and {:.0f}% of it is in empty space; "
           "expected cameras in step, and the right lenses",
-          rig.cameras[c].name, 1000 * gap_m, 100 * agreement.denied);
+          rig.cameras[c].name, 1000 * gap_m, 100 * agreements[c].denied);
     }
     worst_m = std::max(worst_m, gap_m);
   }
-  rig = found;
   return worst_m;
+}
+
+}  // namespace
+
+float calibrate_from_person(Rig& rig, std::span<const FrameSet> frames) {
+  const int cameras = int(rig.cameras.size());
+  const std::vector<Image<std::uint16_t>> rooms = steady_depth(rig, frames);
+  std::vector<Moment> moments(frames.size());
+  std::vector<Pose> poses(cameras);
+  for (int c = 0; c < cameras; ++c) poses[c] = scan_alone(rig, c, frames, rooms[c], moments);
+  place_cameras(rig, moments, poses);
+
+  Rig calibrated = rig;
+  calibrated.up = Vec3::UnitY();
+  for (int c = 0; c < cameras; ++c) calibrated.cameras[c].world_from_depth = poses[c];
+  const float worst_gap_m = check_agreement(calibrated, frames);
+  rig = calibrated;
+  return worst_gap_m;
 }
 
 }  // namespace vrecon

@@ -1,3 +1,4 @@
+// Multi-camera ICP. The energy that it minimises is at the top of registration.hpp.
 #include "calibration/registration.hpp"
 
 #include <algorithm>
@@ -6,138 +7,168 @@
 #include <vrecon/core/parallel.hpp>
 
 #include "calibration/pose_system.hpp"
-#include "depth/depth_filter.hpp"
 #include "core/statistics.hpp"
 
 namespace vrecon {
 namespace {
 
-Scan scan_of(const DepthMap& map) {
-  constexpr int kSamples = 6000;
-  const int width = map.depth_m.width, height = map.depth_m.height;
-  const Planes planes = guess_planes(map.depth_m, map.pixel_m);
-  Scan scan{map.camera, map.crop, {width, height, Vec3::Zero()}, {width, height, Vec3::Zero()}, map.free_m.download()};
-  scan.crop.viewpoint.rotation.setIdentity();
-  scan.crop.viewpoint.center_m.setZero();
-  for (int i = 0; i < width * height; ++i) {
-    const Eigen::Vector2i pixel(i % width, i / width);
-    if (map.depth_m.pixels[i] > 0)
-      scan.points_m.pixels[i] =
-          planes.depth_m.pixels[i] * scan.crop.viewpoint.lens.ray(float(pixel.x()), float(pixel.y()));
-  }
-  const std::vector<Vec3>& points_m = scan.points_m.pixels;
-  std::vector<int> sound;
-  for (int i = 2 * width; i < width * (height - 2); ++i) {
-    const auto joins = [&](int step) { return std::abs(points_m[i + step].z() - points_m[i].z()) < 8 * map.pixel_m; };
-    if (points_m[i].z() == 0 || !std::ranges::all_of(std::array{-2, 2, -2 * width, 2 * width}, joins)) continue;
-    const Vec3 normal =
-        (points_m[i + width] - points_m[i - width]).cross(points_m[i + 1] - points_m[i - 1]).normalized();
-    if (normal.dot(points_m[i].normalized()) > -0.3f) continue;
-    scan.normals.pixels[i] = normal;
-    sound.push_back(i);
-  }
-  for (std::size_t i = 0; i < sound.size(); i += 1 + sound.size() / kSamples) scan.samples.push_back(sound[i]);
-  // Only the normals stay smoothed: smoothing shrinks a limb, and differently from each side.
-  std::vector<float> noises_m = {0};
-  for (const int i : sound) {
-    const Vec3 change_m = points_m[i] * (map.depth_m.pixels[i] / points_m[i].z() - 1);
-    noises_m.push_back(std::abs(change_m.dot(scan.normals.pixels[i])));
-    scan.points_m.pixels[i] += change_m;
-  }
-  scan.noise_m = quantile(noises_m, 0.5f);
-  return scan;
-}
+// Two points match if their normals' cosine is at least this (37 degrees), ...
+constexpr float kMinNormalCosine = 0.8f;
+// ... and they are no further apart than twice the step's reach plus this slack, which is about one pixel.
+constexpr float kMatchSlackM = 0.005f;
 
+// The reach shrinks by this factor with each step, from RegistrationOptions::first_reach_m down to the final reach.
+constexpr float kReachDecay = 0.75f;
+constexpr float kFinalReachM = 0.006f;
+
+// A camera's depth errors are alike over many pixels and all frames, so all of a camera's matches together count as
+// this many independent measurements. Raising it weakens the prior.
+constexpr float kIndependentMatches = 600;
+
+/// The samples of `source` are matched to the pixels of `target`.
 struct ScanPair {
-  const Scan *from, *onto;
+  const Scan* source;
+  const Scan* target;
 };
 
+bool contains(std::span<const int> cameras, int camera) { return std::ranges::count(cameras, camera) > 0; }
+
+/// Lists the ordered pairs of simultaneous scans of which both take part and at least one moves.
 std::vector<ScanPair> pairs_of(std::span<const Moment> moments, const RegistrationOptions& options) {
-  const auto moves = [&](const Scan& scan) { return std::ranges::count(options.moving, scan.camera) > 0; };
-  const auto counts = [&](const Scan& scan) {
-    return moves(scan) || std::ranges::count(options.fixed, scan.camera) > 0;
-  };
+  const auto moves = [&](const Scan& scan) { return contains(options.moving, scan.camera); };
+  const auto takes_part = [&](const Scan& scan) { return moves(scan) || contains(options.fixed, scan.camera); };
   std::vector<ScanPair> pairs;
   for (const Moment& moment : moments) {
-    for (const Scan& from : moment) {
-      for (const Scan& onto : moment) {
-        if (&from != &onto && counts(from) && counts(onto) && (moves(from) || moves(onto)))
-          pairs.push_back({&from, &onto});
+    for (const Scan& source : moment) {
+      for (const Scan& target : moment) {
+        if (&source == &target || !takes_part(source) || !takes_part(target)) continue;
+        if (moves(source) || moves(target)) pairs.push_back({.source = &source, .target = &target});
       }
     }
   }
   return pairs;
 }
 
-/// Calls `visit(point, normal, gap)`, in the frame of `onto`, for each sample that has a like surface within reach
-/// along that camera's ray. Returns how many samples lie in space that it saw to be empty.
+/// Projects the source's samples into the target, and calls `visit(point_m, normal, residual_m)`, in the target's
+/// frame, for each one that finds a match there. Returns how many samples lie in space that the target saw as empty.
 template <class Visit>
-int match(const ScanPair& pair, std::span<const Pose> poses, float reach_m, int stride, const Visit& visit) {
-  const auto& [from, onto] = pair;
-  const Pose onto_from = poses[onto->camera].inverse() * poses[from->camera];
-  int denied = 0;
-  for (std::size_t s = 0; s < from->samples.size(); s += stride) {
-    const Vec3 point_m = onto_from * from->points_m.pixels[from->samples[s]], seen = onto->crop.locate(point_m);
-    if (seen.z() == 0) continue;
-    const int x = round_int(seen.x()), y = round_int(seen.y());
-    denied += int(seen.z() < onto->free_m(x, y) - kFreeMarginM);
-    const Vec3 own = onto_from.linear() * from->normals.pixels[from->samples[s]],
-               apart_m = point_m - onto->points_m(x, y);
-    if (own.dot(onto->normals(x, y)) < 0.8f || apart_m.norm() > 2 * reach_m + 0.005f) continue;
-    const Vec3 normal = (own + onto->normals(x, y)).normalized();
-    visit(point_m, normal, normal.dot(apart_m));
+int for_each_match(const ScanPair& pair, std::span<const Pose> poses, float reach_m, int stride, const Visit& visit) {
+  const Scan& source = *pair.source;
+  const Scan& target = *pair.target;
+  const Pose target_from_source = poses[target.camera].inverse() * poses[source.camera];
+  int in_free_space = 0;
+  for (std::size_t s = 0; s < source.samples.size(); s += stride) {
+    const int pixel = source.samples[s];
+    const Vec3 point_m = target_from_source * source.points_m.pixels[pixel];
+    const Vec3 projected = target.crop.locate(point_m);
+    if (projected.z() == 0) continue;
+    const int x = round_int(projected.x()), y = round_int(projected.y());
+    in_free_space += int(projected.z() < target.free_m(x, y) - kFreeMarginM);
+
+    const Vec3 source_normal = target_from_source.linear() * source.normals.pixels[pixel];
+    const Vec3 offset_m = point_m - target.points_m(x, y);
+    if (source_normal.dot(target.normals(x, y)) < kMinNormalCosine) continue;
+    if (offset_m.norm() > 2 * reach_m + kMatchSlackM) continue;
+    const Vec3 normal = (source_normal + target.normals(x, y)).normalized();
+    visit(point_m, normal, normal.dot(offset_m));
   }
-  return denied;
+  return in_free_space;
 }
 
-/// A few of these cameras' samples.
-std::vector<Vec3> points_in_world(std::span<const Moment> moments, std::span<const Pose> poses,
-                                  std::span<const int> cameras) {
+/// Returns a sparse subset of these cameras' samples, in the world. It is enough to tell where the subject is.
+std::vector<Vec3> sparse_world_points(std::span<const Moment> moments, std::span<const Pose> poses,
+                                      std::span<const int> cameras) {
+  constexpr int kStride = 20;
   std::vector<Vec3> points_m;
-  for (const Moment& moment : moments) {
-    for (const Scan& scan : moment) {
-      if (std::ranges::count(cameras, scan.camera) == 0) continue;
-      for (std::size_t s = 0; s < scan.samples.size(); s += 20)
-        points_m.push_back(poses[scan.camera] * scan.points_m.pixels[scan.samples[s]]);
+  for (const Scan& scan : std::views::join(moments)) {
+    if (!contains(cameras, scan.camera)) continue;
+    for (std::size_t s = 0; s < scan.samples.size(); s += kStride) {
+      points_m.push_back(poses[scan.camera] * scan.points_m.pixels[scan.samples[s]]);
     }
   }
   return points_m;
 }
 
+/// Matches all pairs under `poses`, and adds the linearised data term of the energy to `system`.
+void add_matches(PoseSystem& system, std::span<const ScanPair> pairs, std::span<const Pose> poses, float reach_m,
+                 const RegistrationOptions& options) {
+  const float cauchy_scale_m = reach_m / 3;
+  std::vector<PoseSystem::PairSums> sums(pairs.size());
+  std::vector<int> match_counts(pairs.size());
+  parallel_for(std::ssize(pairs), [&](std::int64_t p) {
+    const Pose& world_from_target = poses[pairs[p].target->camera];
+    const auto add_match = [&](const Vec3& point_m, const Vec3& normal, float residual_m) {
+      const float weight = 1 / (square(cauchy_scale_m) + square(residual_m));
+      system.add_residual(sums[p], world_from_target * point_m, world_from_target.linear() * normal, residual_m,
+                          weight);
+      ++match_counts[p];
+    };
+    for_each_match(pairs[p], poses, reach_m, options.stride, add_match);
+  });
+
+  const int matches = std::reduce(match_counts.begin(), match_counts.end());
+  const double data_weight = std::min(1.0, kIndependentMatches * double(options.moving.size()) / (1.0 + matches));
+  for (std::size_t p = 0; p < pairs.size(); ++p) {
+    system.add_pair(pairs[p].source->camera, pairs[p].target->camera, sums[p], data_weight);
+  }
+}
+
+/// Returns the mean distance by which a camera's view of the subject moves if its pose is replaced by `corrected`.
+float mean_shift_m(std::span<const Moment> moments, std::span<const Pose> poses, int camera, const Pose& corrected) {
+  const std::vector<Vec3> points_m = sparse_world_points(moments, poses, std::array{camera});
+  const Pose change = corrected * poses[camera].inverse();
+  float mean_m = 0;
+  for (const Vec3& point_m : points_m) mean_m += (change * point_m - point_m).norm() / float(points_m.size());
+  return mean_m;
+}
+
+/// Decides whether corrected poses are better than the given ones. Real cameras' depth has errors of its own, which a
+/// wrong pose can partly make up for. So a correction must close most of the gap, or else leave little but noise.
+bool is_convincing(const Agreement& before, const Agreement& after, std::span<const Moment> moments) {
+  constexpr float kMostlyClosedShare = 0.4f;    // A correction that leaves this share of the gap is enough alone.
+  constexpr float kPartlyClosedShare = 0.75f;   // One that leaves this share must also come near the noise, ...
+  constexpr float kNoiseMultiple = 2.5f;        // ... which means within this multiple of the noisiest scan's.
+  constexpr float kMaxDeniedIncrease = 0.005f;  // No more than this share of the samples may move into empty space.
+  constexpr float kGapWithoutOverlapM = 1;
+
+  if (after.denied > before.denied + kMaxDeniedIncrease) return false;
+  float noise_m = 0;
+  for (const Scan& scan : std::views::join(moments)) noise_m = std::max(noise_m, scan.noise_m);
+  const float gap_left_m = after.gap_m.value_or(kGapWithoutOverlapM);
+  const float share_left = gap_left_m / before.gap_m.value_or(kGapWithoutOverlapM);
+  return share_left < kMostlyClosedShare || (share_left < kPartlyClosedShare && gap_left_m < kNoiseMultiple * noise_m);
+}
+
 }  // namespace
-
-Moment scan_maps(std::span<const DepthMap> maps) {
-  Moment moment(maps.size());
-  parallel_for(std::ssize(maps), [&](std::int64_t m) { moment[m] = scan_of(maps[m]); });
-  return moment;
-}
-
-Moment scan_frame(const FrameSet& frame, const Rig& rig) {
-  std::vector<DepthMap> maps;
-  prepare_views(frame, rig, maps);
-  return scan_maps(maps);
-}
 
 Agreement measure_agreement(std::span<const Moment> moments, std::span<const Pose> poses,
                             const RegistrationOptions& options) {
+  constexpr float kReachM = 0.03f;
+  constexpr float kHalfMatchM = 0.004f;    // A residual of this size counts as half a match.
+  constexpr std::size_t kMinMatches = 50;  // Fewer matches give no median.
+
   std::vector<float> gaps_m;
-  float samples = 1e-6f, denied = 0, matched = 0;
+  float samples = 1e-6f;  // It starts above zero so that it can be divided by.
+  float matched = 0;
+  float denied = 0;
+  const auto count_match = [&](const Vec3&, const Vec3&, float residual_m) {
+    gaps_m.push_back(std::abs(residual_m));
+    matched += 1 / (1 + square(residual_m / kHalfMatchM));
+  };
   for (const ScanPair& pair : pairs_of(moments, options)) {
-    samples += float(pair.from->samples.size()) / float(options.stride);
-    denied += float(match(pair, poses, 0.03f, options.stride, [&](const Vec3&, const Vec3&, float gap_m) {
-      gaps_m.push_back(std::abs(gap_m));
-      matched += 1 / (1 + square(gap_m / 0.004f));
-    }));
+    samples += float(pair.source->samples.size()) / float(options.stride);
+    denied += float(for_each_match(pair, poses, kReachM, options.stride, count_match));
   }
-  return {gaps_m.size() < 50 ? std::nullopt : std::optional(quantile(gaps_m, 0.5f)), matched / samples,
-          denied / samples};
+  Agreement agreement{.matched = matched / samples, .denied = denied / samples};
+  if (gaps_m.size() >= kMinMatches) agreement.gap_m = quantile(gaps_m, 0.5f);
+  return agreement;
 }
 
 std::vector<Agreement> measure_each(std::span<const Moment> moments, std::span<const Pose> poses) {
   std::vector<int> all(poses.size());
   std::iota(all.begin(), all.end(), 0);
   std::vector<Agreement> agreements(poses.size());
-  for (const int c : all) agreements[c] = measure_agreement(moments, poses, {all, {c}});
+  for (const int c : all) agreements[c] = measure_agreement(moments, poses, {.fixed = all, .moving = {c}});
   return agreements;
 }
 
@@ -148,43 +179,33 @@ std::vector<Pose> poses_of(const Rig& rig) {
 }
 
 void register_scans(std::span<const Moment> moments, std::span<Pose> poses, const RegistrationOptions& options) {
-  // A camera's errors are alike over many pixels and all frames, so all matches together count as this many.
-  constexpr float kIndependent = 600, kLastReachM = 0.006f;
+  Box subject_m;
+  for (const Vec3& point_m : sparse_world_points(moments, poses, options.moving)) subject_m.extend(point_m);
+  if (subject_m.isEmpty()) return;
+
   const std::vector<ScanPair> pairs = pairs_of(moments, options);
-  Box box_m;
-  for (const Vec3& point_m : points_in_world(moments, poses, options.moving)) box_m.extend(point_m);
-  if (box_m.isEmpty()) return;
   const std::vector<Pose> given(poses.begin(), poses.end());
-  PoseSystem::Twist sigmas;
-  sigmas << options.turn_rad.cast<double>(), options.shift_m.cast<double>();
+  const PoseSystem::Twist fixed_sigmas = PoseSystem::Twist::Constant(PoseSystem::kFixedSigma);
+  PoseSystem::Twist moving_sigmas;
+  moving_sigmas << options.turn_rad.cast<double>(), options.shift_m.cast<double>();
 
   for (int step = 0; step < options.steps; ++step) {
-    const float reach_m = std::max(kLastReachM, options.first_reach_m * std::pow(0.75f, float(step)));
-    PoseSystem system(poses.size(), box_m.center());
-    std::vector<PoseSystem::Pair> sums(pairs.size());
-    std::vector<int> counts(pairs.size());
-    parallel_for(std::ssize(pairs), [&](std::int64_t p) {
-      const Pose& pose = poses[pairs[p].onto->camera];
-      match(pairs[p], poses, reach_m, options.stride, [&](const Vec3& point_m, const Vec3& normal, float gap_m) {
-        system.add(sums[p], pose * point_m, pose.linear() * normal, gap_m, 1 / (square(reach_m / 3) + square(gap_m)));
-        ++counts[p];
-      });
-    });
-    const double weight =
-        std::min(1.0, kIndependent * double(options.moving.size()) / (1.0 + std::reduce(counts.begin(), counts.end())));
-    for (std::size_t p = 0; p < pairs.size(); ++p)
-      system.add(pairs[p].from->camera, pairs[p].onto->camera, sums[p], weight);
+    const float reach_m = std::max(kFinalReachM, options.first_reach_m * std::pow(kReachDecay, float(step)));
+    PoseSystem system(poses.size(), subject_m.center());
+    add_matches(system, pairs, poses, reach_m, options);
     for (int c = 0; c < std::ssize(poses); ++c) {
-      system.tether(c, poses[c], given[c],
-                    std::ranges::count(options.moving, c) > 0 ? sigmas : PoseSystem::Twist::Constant(1e-9));
+      system.add_prior(c, poses[c], given[c], contains(options.moving, c) ? moving_sigmas : fixed_sigmas);
     }
-    system.solve(poses);
+    system.solve_and_update(poses);
+    // The update rounds even the poses that the prior holds still.
     for (const int c : options.fixed) poses[c] = given[c];
   }
 }
 
 std::vector<float> refine_poses(Rig& rig, std::span<const Moment> moments) {
-  constexpr float kLeastShiftM = 0.002f, kLargestShiftM = 0.1f;
+  constexpr float kMinShiftM = 0.002f;  // A camera that needs a smaller correction keeps its pose.
+  constexpr float kMaxShiftM = 0.1f;    // If any camera needs a larger one, the registration is not trusted.
+
   const std::vector<Pose> given = poses_of(rig);
   RegistrationOptions options;
   for (int c = 1; c < std::ssize(given); ++c) options.moving.push_back(c);
@@ -193,24 +214,18 @@ std::vector<float> refine_poses(Rig& rig, std::span<const Moment> moments) {
 
   std::vector<float> shifts_m(poses.size());
   for (const int c : options.moving) {
-    const std::vector<Vec3> points_m = points_in_world(moments, given, std::array{c});
-    const Pose change = poses[c] * given[c].inverse();
-    for (const Vec3& point_m : points_m) shifts_m[c] += (change * point_m - point_m).norm() / float(points_m.size());
-    if (shifts_m[c] < kLeastShiftM) shifts_m[c] = 0, poses[c] = given[c];
+    shifts_m[c] = mean_shift_m(moments, given, c, poses[c]);
+    if (shifts_m[c] < kMinShiftM) {
+      shifts_m[c] = 0;
+      poses[c] = given[c];
+    }
   }
-  const float largest_m = std::ranges::max(shifts_m);
-  if (largest_m == 0) return shifts_m;
-  const Agreement before = measure_agreement(moments, given, options),
-                  after = measure_agreement(moments, poses, options);
-  // Real cameras' depth has errors of its own, which a wrong pose can partly make up for. So a correction must leave
-  // little but noise, or else close most of the gap.
-  float noise_m = 0;
-  for (const Scan& scan : std::views::join(moments)) noise_m = std::max(noise_m, scan.noise_m);
-  const float left_m = after.gap_m.value_or(1), share = left_m / before.gap_m.value_or(1);
-  const bool explained = share < 0.4f || (share < 0.75f && left_m < 2.5f * noise_m);
-  if (!explained || largest_m > kLargestShiftM || after.denied > before.denied + 0.005f) {
-    return std::vector<float>(poses.size());
-  }
+  const float largest_shift_m = std::ranges::max(shifts_m);
+  if (largest_shift_m == 0) return shifts_m;
+
+  const Agreement before = measure_agreement(moments, given, options);
+  const Agreement after = measure_agreement(moments, poses, options);
+  if (largest_shift_m > kMaxShiftM || !is_convincing(before, after, moments)) return std::vector<float>(poses.size());
   for (const int c : options.moving) rig.cameras[c].world_from_depth = poses[c];
   return shifts_m;
 }

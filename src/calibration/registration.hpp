@@ -2,54 +2,76 @@
 
 #include <vrecon/depth/depth_map.hpp>
 
-/// Fitting the cameras' poses to what they measured of the same subject.
+/// Registration of depth cameras to each other by iterative closest points (ICP), over all pairs of cameras and several
+/// frames at once. The poses minimise the robust point-to-plane energy (Chen and Medioni 1992)
+///
+///     w * sum over matches (p, q, n) of log(1 + (n . (T_a p - T_b q))^2 / c^2)
+///       + sum over cameras k of |twist(T_k, given T_k) / sigma|^2
+///
+/// Here T_k is camera k's world_from_camera. The point p is a sample of camera a, and q is the point that camera b
+/// measured in the pixel that p projects to (projective association). n is the mean of their normals. The scale c of
+/// the Cauchy loss shrinks from step to step, and w limits how much all matches together count against the prior.
 namespace vrecon {
 
-/// One view's subject as points with normals, in its camera's frame.
+/// One view of the subject as points with normals, in its camera's frame.
 struct Scan {
-  int camera = 0;
-  Crop crop;
-  Image<Vec3> points_m, normals;  ///< The normal is 0 at edges and grazing angles, and off the subject.
-  Image<float> free_m;            ///< As in DepthMap.
-  std::vector<int> samples;       ///< Some pixels that have a normal, spread evenly.
-  float noise_m = 0;              ///< The median distance of a point from the smoothed surface.
+  int camera = 0;            ///< The camera's place in the rig.
+  Crop crop;                 ///< Its viewpoint is at the origin, so that it projects points of the camera's frame.
+  Image<Vec3> points_m;      ///< A point is 0 where nothing was measured.
+  Image<Vec3> normals;       ///< A normal is 0 at edges and grazing angles, and off the subject.
+  Image<float> free_m;       ///< The depth up to which the camera saw empty space, as in DepthMap.
+  std::vector<int> samples;  ///< The indices of the pixels that ICP matches. They have normals and are spread evenly.
+  float noise_m = 0;         ///< The median distance of a point from the smoothed surface.
 };
+
+/// The scans that the cameras took at the same time.
 using Moment = std::vector<Scan>;
 
-/// The scans of prepared views, or of a frame that has masks.
+/// Makes a scan of each prepared view.
 Moment scan_maps(std::span<const DepthMap> maps);
+
+/// Prepares the views of a frame that has masks, and makes a scan of each.
 Moment scan_frame(const FrameSet& frame, const Rig& rig);
 
+/// A camera that is neither in `fixed` nor in `moving` is left out.
 struct RegistrationOptions {
-  std::vector<int> fixed = {0}, moving;  ///< Other cameras are left out.
-  float first_reach_m = 0.05f;           ///< How wrong the poses may be.
-  int steps = 14;
-  int stride = 1;  ///< Uses one in so many samples.
+  std::vector<int> fixed = {0};  ///< These cameras are matched against, and keep their poses.
+  std::vector<int> moving;       ///< These cameras' poses are solved for.
+  float first_reach_m = 0.05f;   ///< How wrong the poses may be. It sets the first step's search distance.
+  int steps = 14;                ///< The number of Gauss-Newton steps, each of which matches the samples afresh.
+  int stride = 1;                ///< One in so many samples is used. Larger strides are faster and noisier.
 
-  /// How far each camera is expected to turn about, and the subject to shift along, the world's axes.
-  Vec3 turn_rad = Vec3::Constant(0.02f), shift_m = Vec3::Constant(0.02f);
+  /// The prior's standard deviations: how far each camera is expected to turn about the world's axes, and how far its
+  /// view of the subject is expected to shift along them.
+  Vec3 turn_rad = Vec3::Constant(0.02f);
+  Vec3 shift_m = Vec3::Constant(0.02f);
 };
 
 /// How well the moving cameras' scans fit all others.
 struct Agreement {
-  std::optional<float> gap_m;  ///< The median, noise included, where two cameras see the same surface.
-  float matched = 0;           ///< The share of samples that another camera measured too, within a few millimetres.
-  float denied = 0;            ///< The share that lie where another camera saw empty space.
+  /// The median point-to-plane distance, noise included, where two cameras see the same surface. It is empty if they
+  /// share too little.
+  std::optional<float> gap_m;
+  float matched = 0;  ///< The share of samples that another camera measured too, within a few millimetres.
+  float denied = 0;   ///< The share of samples that lie where another camera saw empty space.
 };
 
+/// Compares the scans under `poses`, which are world_from_camera, for the pairs of cameras that `options` selects.
 Agreement measure_agreement(std::span<const Moment> moments, std::span<const Pose> poses,
                             const RegistrationOptions& options);
 
-/// Of each camera with all others.
+/// Returns, for each camera, its agreement with all the others.
 std::vector<Agreement> measure_each(std::span<const Moment> moments, std::span<const Pose> poses);
 
+/// Returns each camera's world_from_depth.
 std::vector<Pose> poses_of(const Rig& rig);
 
-/// Iterative closest points, point to plane, over all pairs of cameras at once. Each pose is a world_from_camera.
+/// Minimises the energy above. `poses` are world_from_camera; they are the first guess and the prior's mean, and are
+/// replaced by the result.
 void register_scans(std::span<const Moment> moments, std::span<Pose> poses, const RegistrationOptions& options);
 
 /// Corrects poses that are up to a few centimetres off. The first camera stays, and so does every camera that is
-/// already as good as depth can tell. Returns how far each correction moves the subject.
+/// already as good as depth can tell. Returns, for each camera, how far its correction moves the subject, in metres.
 std::vector<float> refine_poses(Rig& rig, std::span<const Moment> moments);
 
 }  // namespace vrecon

@@ -1,93 +1,133 @@
+// Calibration from a target whose points the cameras measure in 3D. The poses minimise
+//
+//     sum over pairs of cameras (a, b), and over the points i that both saw, of log(1 + |T_a p_ai - T_b p_bi|^2 / c^2)
+//
+// where T_a is camera a's world_from_camera and p_ai is point i as camera a measured it. The first camera is held
+// still. The first guess places one camera after another by the closed-form fit of Umeyama (1991). Gauss-Newton steps
+// then adjust all cameras together, while the scale c of the Cauchy loss shrinks.
 #include <algorithm>
 #include <vrecon/core/error.hpp>
 
 #include "calibration/calibration.hpp"
 #include "calibration/pose_system.hpp"
 #include "core/statistics.hpp"
-#include "segmentation/subject_segmenter.hpp"
 
 namespace vrecon {
 namespace {
 
-using Points = Eigen::Matrix3Xf;
+constexpr int kGaussNewtonSteps = 20;
 
-/// The points that a camera shares with those already placed: as it saw them, and in the world.
-std::pair<Points, Points> shared_points(std::span<const TargetSighting> sightings, int camera,
-                                        std::span<const std::optional<Pose>> placed) {
-  std::vector<Vec3> own_m, world_m;
+// The Cauchy scale starts wide, to take in the first guess's errors, and shrinks by this factor with each step. Points
+// that end up much further apart than the final scale count as outliers.
+constexpr float kFirstCauchyScaleM = 0.1f;
+constexpr float kCauchyScaleDecay = 0.6f;
+constexpr float kFinalCauchyScaleM = 0.003f;
+
+// The calibration fails if a camera's median distance from the others stays above this.
+constexpr float kMaxGapM = 0.02f;
+
+/// The points that one camera shares with the cameras that are already placed. Columns correspond.
+struct Correspondences {
+  Eigen::Matrix3Xf in_camera_m;  ///< As that camera measured them.
+  Eigen::Matrix3Xf in_world_m;   ///< Where the placed cameras put them.
+
+  Eigen::Index size() const { return in_camera_m.cols(); }
+};
+
+/// Returns how many points both cameras saw, which is either all of the target's or none.
+std::size_t shared_count(const TargetSighting& sighting, std::size_t a, std::size_t b) {
+  return std::min(sighting[a].size(), sighting[b].size());
+}
+
+Correspondences find_correspondences(std::span<const TargetSighting> sightings, int camera,
+                                     std::span<const std::optional<Pose>> placed) {
+  std::vector<Vec3> in_camera_m, in_world_m;
   for (const TargetSighting& sighting : sightings) {
     for (std::size_t other = 0; other < placed.size(); ++other) {
-      const std::optional<Pose>& pose = placed[other];
-      for (std::size_t i = 0; pose && i < std::min(sighting[camera].size(), sighting[other].size()); ++i) {
-        own_m.push_back(sighting[camera][i]);
-        world_m.push_back(*pose * sighting[other][i]);
+      const std::optional<Pose>& world_from_other = placed[other];
+      if (!world_from_other) continue;
+      for (std::size_t i = 0; i < shared_count(sighting, camera, other); ++i) {
+        in_camera_m.push_back(sighting[camera][i]);
+        in_world_m.push_back(*world_from_other * sighting[other][i]);
       }
     }
   }
-  if (own_m.empty()) return {};
-  return {Points::Map(own_m[0].data(), 3, std::ssize(own_m)), Points::Map(world_m[0].data(), 3, std::ssize(own_m))};
+  if (in_camera_m.empty()) return {};
+  return {.in_camera_m = Eigen::Matrix3Xf::Map(in_camera_m[0].data(), 3, std::ssize(in_camera_m)),
+          .in_world_m = Eigen::Matrix3Xf::Map(in_world_m[0].data(), 3, std::ssize(in_world_m))};
 }
 
-/// Places one camera after another, each time the one that shares most with those before it.
+/// Makes the first guess. It places one camera after another, each time the one that shares most points with the
+/// cameras before it.
 std::vector<Pose> chain_cameras(const Rig& rig, std::span<const TargetSighting> sightings) {
   std::vector<std::optional<Pose>> placed(rig.cameras.size());
   std::vector<Pose> poses(placed.size(), Pose::Identity());
   placed[0] = poses[0];
   for (std::size_t count = 1; count < placed.size(); ++count) {
-    int best = -1;
-    std::pair<Points, Points> most;
+    int next = -1;
+    Correspondences shared;
     for (int c = 0; c < std::ssize(placed); ++c) {
       if (placed[c]) continue;
-      auto shared = shared_points(sightings, c, placed);
-      if (best < 0 || shared.first.cols() > most.first.cols()) best = c, most = std::move(shared);
+      Correspondences candidate = find_correspondences(sightings, c, placed);
+      if (next < 0 || candidate.size() > shared.size()) {
+        next = c;
+        shared = std::move(candidate);
+      }
     }
-    if (most.first.cols() == 0) {
+    if (shared.size() == 0) {
       throw Error(
           "{}: it never sees the board together with {}, or with a camera that does; hold the board still between each "
           "two neighbouring cameras, so that both see its face",
-          rig.cameras[best].name, rig.cameras[0].name);
+          rig.cameras[next].name, rig.cameras[0].name);
     }
-    placed[best] = poses[best] = Pose(Eigen::umeyama(most.first, most.second, false));
+    poses[next] = Pose(Eigen::umeyama(shared.in_camera_m, shared.in_world_m, /*with_scaling=*/false));
+    placed[next] = poses[next];
   }
   return poses;
 }
 
-/// One Gauss-Newton step. Returns each camera's gaps before it.
-std::vector<std::vector<float>> adjust(std::span<const TargetSighting> sightings, std::vector<Pose>& poses,
-                                       float noise_m) {
-  PoseSystem system(poses.size(), poses[0] * Vec3(0, 0, 2));
+/// Improves `poses` by one step. Returns, for each camera, the distances of its points from the other cameras' before
+/// the step.
+std::vector<std::vector<float>> gauss_newton_step(std::span<const TargetSighting> sightings, std::vector<Pose>& poses,
+                                                  float cauchy_scale_m) {
+  // Cameras turn about a point this far in front of the first one, which is roughly where a target is held.
+  constexpr float kPivotDistanceM = 2;
+  // A weak prior about the current poses, in radians and metres, damps the step.
+  constexpr double kDampingSigma = 1;
+
+  PoseSystem system(poses.size(), poses[0] * Vec3(0, 0, kPivotDistanceM));
   std::vector<std::vector<float>> gaps_m(poses.size());
   for (int a = 0; a < std::ssize(poses); ++a) {
-    system.tether(a, poses[a], poses[a], PoseSystem::Twist::Constant(a == 0 ? 1e-9 : 1));
+    const double sigma = a == 0 ? PoseSystem::kFixedSigma : kDampingSigma;
+    system.add_prior(a, poses[a], poses[a], PoseSystem::Twist::Constant(sigma));
     for (int b = 0; b < a; ++b) {
-      PoseSystem::Pair pair;
+      PoseSystem::PairSums sums;
       for (const TargetSighting& sighting : sightings) {
-        for (std::size_t i = 0; i < std::min(sighting[a].size(), sighting[b].size()); ++i) {
-          const Vec3 point_m = poses[a] * sighting[a][i], gap_m = point_m - poses[b] * sighting[b][i];
-          for (int axis = 0; axis < 3; ++axis)
-            system.add(pair, point_m, Vec3::Unit(axis), gap_m[axis], 1 / (square(noise_m) + gap_m.squaredNorm()));
-          for (const int camera : {a, b}) gaps_m[camera].push_back(gap_m.norm());
+        for (std::size_t i = 0; i < shared_count(sighting, a, b); ++i) {
+          const Vec3 point_m = poses[a] * sighting[a][i];
+          const Vec3 residual_m = point_m - poses[b] * sighting[b][i];
+          const float weight = 1 / (square(cauchy_scale_m) + residual_m.squaredNorm());
+          for (int axis = 0; axis < 3; ++axis) {
+            system.add_residual(sums, point_m, Vec3::Unit(axis), residual_m[axis], weight);
+          }
+          gaps_m[a].push_back(residual_m.norm());
+          gaps_m[b].push_back(residual_m.norm());
         }
       }
-      system.add(a, b, pair);
+      system.add_pair(a, b, sums);
     }
   }
-  system.solve(poses);
+  system.solve_and_update(poses);
   return gaps_m;
 }
 
-}  // namespace
-
-float calibrate_from_target(Rig& rig, std::span<const TargetSighting> sightings) {
-  constexpr float kLargestGapM = 0.02f;
-  std::vector<Pose> poses = chain_cameras(rig, sightings);
-  std::vector<std::vector<float>> gaps_m;
-  for (int step = 0; step < 20; ++step)
-    gaps_m = adjust(sightings, poses, std::max(0.003f, 0.1f * std::pow(0.6f, float(step))));
+/// Returns the largest of the cameras' median gaps, and throws if it is too large for a calibration.
+float check_gaps(const Rig& rig, std::vector<std::vector<float>>& gaps_m) {
+  if (rig.cameras.size() < 2) return 0;
   float worst_m = 0;
-  for (std::size_t c = 0; c < poses.size() && poses.size() > 1; ++c) {
+  for (std::size_t c = 0; c < rig.cameras.size(); ++c) {
     const float gap_m = quantile(gaps_m[c], 0.5f);
-    if (gap_m > kLargestGapM) {
+    if (gap_m > kMaxGapM) {
       throw Error(
           "{}: it sees the board {:.0f} mm from where the other cameras do, whatever its pose; expected a flat board "
           "that moves slowly, and the right lenses",
@@ -95,25 +135,22 @@ float calibrate_from_target(Rig& rig, std::span<const TargetSighting> sightings)
     }
     worst_m = std::max(worst_m, gap_m);
   }
-  for (std::size_t c = 0; c < poses.size(); ++c) rig.cameras[c].world_from_depth = poses[c];
-  rig.up.reset();
   return worst_m;
 }
 
-bool stand_on_floor(Rig& rig, std::span<const FrameSet> frames) {
-  const std::vector<Image<std::uint16_t>> depths = steady_depth(rig, frames);
-  std::vector<std::vector<RoomPlane>> planes(depths.size());
-  std::ranges::transform(depths, rig.cameras, planes.begin(), find_room_planes);
-  const std::optional<Plane> floor = find_world_floor(rig, planes);
-  const Plane ground = floor.value_or(Plane(up_direction(rig), find_focus(rig)));
-  const Vec3 origin_m = ground.projection(find_focus(rig));
-  const Vec3 toward = ground.projection(rig.cameras[0].world_from_depth.translation()) - origin_m;
-  const Vec3 z = toward.norm() > 0.01f ? toward.normalized() : ground.normal().unitOrthogonal();
-  Pose old_from_new(Eigen::Translation3f{origin_m});
-  old_from_new.linear() << ground.normal().cross(z), ground.normal(), z;
-  for (Camera& camera : rig.cameras) camera.world_from_depth = old_from_new.inverse() * camera.world_from_depth;
-  rig.up = Vec3::UnitY();
-  return floor.has_value();
+}  // namespace
+
+float calibrate_from_target(Rig& rig, std::span<const TargetSighting> sightings) {
+  std::vector<Pose> poses = chain_cameras(rig, sightings);
+  std::vector<std::vector<float>> gaps_m;
+  for (int step = 0; step < kGaussNewtonSteps; ++step) {
+    const float scale_m = std::max(kFinalCauchyScaleM, kFirstCauchyScaleM * std::pow(kCauchyScaleDecay, float(step)));
+    gaps_m = gauss_newton_step(sightings, poses, scale_m);
+  }
+  const float worst_gap_m = check_gaps(rig, gaps_m);
+  for (std::size_t c = 0; c < poses.size(); ++c) rig.cameras[c].world_from_depth = poses[c];
+  rig.up.reset();
+  return worst_gap_m;
 }
 
 }  // namespace vrecon
