@@ -5,7 +5,7 @@
 
 namespace vrecon {
 
-/// As rig.json and Python name them.
+/// The coefficients of a Distortion, by the names that rig.json and Python give them.
 inline constexpr Names<float Distortion::*, 10> kDistortionTerms = {{{"k1", &Distortion::k1},
                                                                      {"k2", &Distortion::k2},
                                                                      {"p1", &Distortion::p1},

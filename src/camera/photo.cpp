@@ -5,18 +5,21 @@
 namespace vrecon {
 namespace {
 
-using Window = Eigen::AlignedBox2i;  // Of pixels, both corners included.
+/// A rectangle of pixels that includes both its corners.
+using Window = Eigen::AlignedBox2i;
 
 void check_size(const PosedCamera& camera, const char* what, int width, int height) {
   const Lens& lens = camera.lens;
   if (width == lens.width && height == lens.height) return;
+  const bool is_rotated = width == lens.height && height == lens.width;
+  const char* advice = is_rotated
+                           ? "one tool applied the photo's EXIF rotation and another did not. Pixels are used as stored"
+                           : "expected the size at which the poses were found";
   throw Error("{}: the {} is {} x {}, but its camera is {} x {}; {}", camera.name, what, width, height, lens.width,
-              lens.height,
-              width == lens.height && height == lens.width
-                  ? "one tool applied the photo's EXIF rotation and another did not. Pixels are used as stored"
-                  : "expected the size at which the poses were found");
+              lens.height, advice);
 }
 
+/// Returns the bounding box of the mask. Throws if the mask cannot be that of an object.
 Window find_object(const std::string& name, const Image<std::uint8_t>& mask) {
   Window object;
   int on_border = 0;
@@ -31,14 +34,16 @@ Window find_object(const std::string& name, const Image<std::uint8_t>& mask) {
   if (std::ranges::count(mask.pixels, 0) == 0) {
     throw Error("{}: the mask is all white; expected black around the object", name);
   }
-  if (on_border > 3 * (mask.width + mask.height) / 2) {
+  const int perimeter = 2 * (mask.width + mask.height);
+  if (on_border > 3 * perimeter / 4) {
     throw Error("{}: the mask is white along most of its border, as if inverted; expected a white object on black",
                 name);
   }
   return object;
 }
 
-/// The mean of `value(x, y)` over a square of `side` pixels, whose corner lies that far from the image's corner.
+/// Returns the mean of `value(x, y)` over a square with this top left corner and side, weighting each pixel by how much
+/// of it the square covers. Here (0, 0) is the corner of the first pixel, and not its centre.
 template <class T, class Value>
 T mean_over(const Vec2& corner, float side, const Lens& lens, const T& zero, const Value& value) {
   const auto overlap = [side](float from, int pixel) {
@@ -53,19 +58,24 @@ T mean_over(const Vec2& corner, float side, const Lens& lens, const T& zero, con
   return sum / square(side);
 }
 
+/// Divides the photo into square cells, and takes a small patch from the middle of each cell that the mask does not
+/// touch.
 std::vector<Photo::Patch> sample_background(const Lens& lens, const Image<Vec3>& color,
                                             const Image<std::uint8_t>& mask) {
-  constexpr int kColumns = 40;
-  constexpr float kPatchRad = 0.006f;  // About a pixel of a panorama.
-  const int cell = std::max(4, std::max(lens.width, lens.height) / kColumns);
+  constexpr int kCellsOnLongerSide = 40;
+  constexpr int kMinCellPx = 4;
+  constexpr float kPatchRad = 0.006f;  // A patch is about as wide as a pixel of a panorama.
+  const int cell = std::max(kMinCellPx, std::max(lens.width, lens.height) / kCellsOnLongerSide);
   const float side = clamp(kPatchRad * lens.fx, 1, float(cell));
   std::vector<Photo::Patch> patches;
   for (int y = 0; y + cell <= lens.height; y += cell) {
     for (int x = 0; x + cell <= lens.width; x += cell) {
       const Vec2 corner{float(x), float(y)}, middle = corner + Vec2::Constant(float(cell) / 2);
-      if (mean_over(corner, float(cell), lens, 0.0f, [&](int i, int j) { return float(mask(i, j)); }) > 0) continue;
-      patches.push_back({lens.ray(middle.x() - 0.5f, middle.y() - 0.5f).normalized(),
-                         mean_over<Vec3>(middle - Vec2::Constant(side / 2), side, lens, Vec3::Zero(), color.view())});
+      const auto mask_at = [&](int i, int j) { return float(mask(i, j)); };
+      if (mean_over(corner, float(cell), lens, 0.0f, mask_at) > 0) continue;
+      const Vec2 patch_corner = middle - Vec2::Constant(side / 2);
+      patches.push_back({.ray = lens.ray(middle.x() - 0.5f, middle.y() - 0.5f).normalized(),
+                         .color = mean_over<Vec3>(patch_corner, side, lens, Vec3::Zero(), color.view())});
     }
   }
   return patches;
@@ -79,25 +89,29 @@ Photo crop_photo(const PosedCamera& camera, const LinearImage& image, const Imag
   const Lens& lens = camera.lens;
   validate(lens, camera.name + ": ");
 
+  // The crop leaves a margin of a few pixels plus a small part of the object's size.
+  constexpr int kMinMarginPx = 8, kObjectPxPerMarginPx = 50;
   Window window = find_object(camera.name, mask);
-  const Eigen::Vector2i border = Eigen::Vector2i::Constant(8 + window.sizes().maxCoeff() / 50);
+  const Eigen::Vector2i border =
+      Eigen::Vector2i::Constant(kMinMarginPx + window.sizes().maxCoeff() / kObjectPxPerMarginPx);
   window = Window(window.min() - border, window.max() + border);
   window.clamp(Window(Eigen::Vector2i(0, 0), Eigen::Vector2i(lens.width - 1, lens.height - 1)));
   const Vec2 corner = window.min().cast<float>(), size = window.sizes().cast<float>() + Vec2::Ones();
+  // Each new pixel is the mean of a square of `step` x `step` old ones.
   const float step = std::max(1.0f, size.maxCoeff() / float(side_px));
   const int width = std::max(2, int(size.x() / step)), height = std::max(2, int(size.y() / step));
 
-  Photo photo{camera,
-              {Image<Vec3>(width, height, Vec3::Zero()), image.white},
-              Image<float>(width, height),
-              sample_background(lens, image.color, mask)};
-  photo.camera.lens = {width,
-                       height,
-                       lens.fx / step,
-                       lens.fy / step,
-                       (lens.cx + 0.5f - corner.x()) / step - 0.5f,
-                       (lens.cy + 0.5f - corner.y()) / step - 0.5f,
-                       lens.distortion};
+  Photo photo{.camera = camera,
+              .image = {.color = Image<Vec3>(width, height, Vec3::Zero()), .white = image.white},
+              .coverage = Image<float>(width, height),
+              .background = sample_background(lens, image.color, mask)};
+  photo.camera.lens = {.width = width,
+                       .height = height,
+                       .fx = lens.fx / step,
+                       .fy = lens.fy / step,
+                       .cx = (lens.cx + 0.5f - corner.x()) / step - 0.5f,
+                       .cy = (lens.cy + 0.5f - corner.y()) / step - 0.5f,
+                       .distortion = lens.distortion};
   for (int y = 0; y < height; ++y) {
     for (int x = 0; x < width; ++x) {
       const Vec2 from = corner + step * Vec2(float(x), float(y));

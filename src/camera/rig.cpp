@@ -1,16 +1,22 @@
 #include <Eigen/Eigenvalues>
 #include <cmath>
 #include <span>
-#include <vrecon/camera/frame.hpp>
+#include <vrecon/camera/rig.hpp>
 #include <vrecon/core/error.hpp>
 
 namespace vrecon {
 namespace {
 
+constexpr float kRotationTolerance = 0.02f;  ///< No entry of R^T R may differ from the identity's by this much.
+constexpr float kMinDepthUnitM = 1e-6f, kMaxDepthUnitM = 1;
+constexpr float kMaxColorBaselineM = 1;  ///< A camera's colour lens may be this far from its depth lens.
+
+/// Throws unless the pose is a rotation and a translation.
 void validate(const Pose& pose, const std::string& camera, const char* field) {
   if (!pose.matrix().allFinite()) throw Error("{}: {} holds a value that is not a finite number", camera, field);
   const Eigen::Matrix3f rotation = pose.linear();
-  if (!((rotation.transpose() * rotation - Eigen::Matrix3f::Identity()).cwiseAbs().maxCoeff() < 0.02f)) {
+  const float deviation = (rotation.transpose() * rotation - Eigen::Matrix3f::Identity()).cwiseAbs().maxCoeff();
+  if (!(deviation < kRotationTolerance)) {
     throw Error(
         "{}: {} is not rigid: its axes have lengths {:.4g}, {:.4g} and {:.4g}; expected 1 each, at right angles",
         camera, field, rotation.col(0).norm(), rotation.col(1).norm(), rotation.col(2).norm());
@@ -22,7 +28,7 @@ void validate(const Pose& pose, const std::string& camera, const char* field) {
 }
 
 void validate(const Camera& camera) {
-  if (!(camera.depth_unit_m >= 1e-6f && camera.depth_unit_m <= 1)) {
+  if (!(camera.depth_unit_m >= kMinDepthUnitM && camera.depth_unit_m <= kMaxDepthUnitM)) {
     throw Error(
         "{}: depth_unit_m is {:g}; expected the metres in one step of the depth image, such as 0.001 for millimetres",
         camera.name, camera.depth_unit_m);
@@ -37,20 +43,11 @@ void validate(const Camera& camera) {
         "(is the translation in millimetres or centimetres?)",
         camera.name, distance_m, kMaxFromOriginM);
   }
-  if (const float distance_m = camera.color_from_depth.translation().norm(); distance_m > 1) {
+  if (const float distance_m = camera.color_from_depth.translation().norm(); distance_m > kMaxColorBaselineM) {
     throw Error(
-        "{}: color_from_depth puts the colour camera {:.1f} m from the depth camera; expected metres, at most 1 "
+        "{}: color_from_depth puts the colour camera {:.1f} m from the depth camera; expected metres, at most {:g} "
         "(is the translation in millimetres?)",
-        camera.name, distance_m);
-  }
-}
-
-template <class T>
-void validate(const Image<T>& image, const Lens& lens, const Camera& camera, const char* kind, const char* field) {
-  if (image.width != lens.width || image.height != lens.height ||
-      std::ssize(image.pixels) != std::int64_t{lens.width} * lens.height) {
-    throw Error("{}: the {} image is {} x {}; expected {} x {}, the rig's {}.width and height", camera.name, kind,
-                image.width, image.height, lens.width, lens.height, field);
+        camera.name, distance_m, kMaxColorBaselineM);
   }
 }
 
@@ -80,50 +77,35 @@ void validate(const Rig& rig) {
   }
 }
 
-void validate(const FrameSet& frame, const Rig& rig) {
-  if (frame.views.size() != rig.cameras.size()) {
-    throw Error("frame {} has {} views; expected {}, one for each camera", frame.number, frame.views.size(),
-                rig.cameras.size());
-  }
-  for (std::size_t i = 0; i < frame.views.size(); ++i) {
-    const View& view = frame.views[i];
-    const Camera& camera = rig.cameras[i];
-    if (view.depth.empty()) continue;
-    validate(view.depth, camera.depth, camera, "depth", "depth");
-    if (!view.mask.empty()) validate(view.mask, camera.depth, camera, "mask", "depth");
-    if (!view.hidden.empty()) validate(view.hidden, camera.depth, camera, "hidden", "depth");
-    if (!view.color.empty())
-      validate(view.color, camera.color_lens(), camera, "colour", camera.color ? "color" : "depth");
-  }
-}
-
-std::vector<FrameSet> sample_depth(FrameSource& source, int count) {
-  std::vector<FrameSet> frames;
-  source.sample(count, false, [&](FrameSet frame) { frames.push_back(std::move(frame)); });
-  return frames;
-}
-
 Vec3 up_direction(const Rig& rig) {
+  // The mean of the images' unit up vectors is at least this long if they lie within about 45 degrees of it.
+  constexpr float kMinAgreement = 0.7f;
+  // The images' up vectors count this much beside the cameras' offsets in metres. They settle the plane of the ring
+  // when there are only two cameras.
+  constexpr float kImageAxisWeight = 0.1f;
+
   if (rig.up) return rig.up->normalized();
   const auto count = static_cast<float>(rig.cameras.size());
-  Vec3 top = Vec3::Zero(), forward = Vec3::Zero(), center = Vec3::Zero();
+  Vec3 mean_top = Vec3::Zero(), mean_forward = Vec3::Zero(), center = Vec3::Zero();
   for (const Camera& camera : rig.cameras) {
-    top -= camera.world_from_depth.linear().col(1) / count;
-    forward += camera.world_from_depth.linear().col(2) / count;
+    mean_top -= camera.world_from_depth.linear().col(1) / count;
+    mean_forward += camera.world_from_depth.linear().col(2) / count;
     center += camera.world_from_depth.translation() / count;
   }
-  if (top.norm() > 0.7f) return top.normalized();
+  if (mean_top.norm() > kMinAgreement) return mean_top.normalized();
 
-  // The images' tops disagree, so the cameras lie on their sides. They still stand in a level ring and look down a
-  // little.
-  Eigen::Matrix3f spread = Eigen::Matrix3f::Zero();
+  // The images' tops disagree, so the cameras lie on their sides. They still stand in a level ring, and their images'
+  // y axes are then level too. Up is the direction in which those vectors spread least.
+  Eigen::Matrix3f scatter = Eigen::Matrix3f::Zero();
   for (const Camera& camera : rig.cameras) {
-    const Vec3 offset = camera.world_from_depth.translation() - center,
-               image_top = camera.world_from_depth.linear().col(1);
-    spread += offset * offset.transpose() + 0.1f * image_top * image_top.transpose();
+    const Vec3 offset = camera.world_from_depth.translation() - center;
+    const Vec3 image_y = camera.world_from_depth.linear().col(1);
+    scatter += offset * offset.transpose() + kImageAxisWeight * image_y * image_y.transpose();
   }
-  const Vec3 axis = Eigen::SelfAdjointEigenSolver<Eigen::Matrix3f>().computeDirect(spread).eigenvectors().col(0);
-  return axis.dot(top - forward) >= 0 ? axis : Vec3(-axis);
+  const Vec3 axis = Eigen::SelfAdjointEigenSolver<Eigen::Matrix3f>().computeDirect(scatter).eigenvectors().col(0);
+
+  // Cameras usually look down a little, which gives the sign.
+  return axis.dot(mean_top - mean_forward) >= 0 ? axis : Vec3(-axis);
 }
 
 }  // namespace vrecon

@@ -8,7 +8,7 @@
 namespace vrecon {
 namespace {
 
-constexpr std::align_val_t kAlignment{64};
+constexpr std::align_val_t kAlignment{64};  ///< A cache line, and the width of an AVX-512 vector.
 
 }  // namespace
 
@@ -29,7 +29,8 @@ void* allocate(Device device, std::size_t bytes) {
 
 void release(Device device, void* memory) noexcept {
   if (memory == nullptr) return;
-  device == Device::kCuda ? cuda::release(memory) : operator delete(memory, kAlignment);
+  if (device == Device::kCuda) return cuda::release(memory);
+  operator delete(memory, kAlignment);
 }
 
 void copy(Device to_device, void* to, Device from_device, const void* from, std::size_t bytes) {
@@ -41,14 +42,15 @@ void copy(Device to_device, void* to, Device from_device, const void* from, std:
 void refuse_host_access() { throw Error("the CPU cannot use memory that is on the GPU; download it first"); }
 
 void cuda::fill(void* to, const void* value, std::size_t value_bytes, std::int64_t count) {
-  Fill kernel{static_cast<unsigned char*>(to), int(value_bytes)};
+  Fill kernel{.to = static_cast<unsigned char*>(to), .bytes = int(value_bytes)};
   if (value_bytes > kernel.value.size()) throw Error("a value of {} bytes is too large to fill with", value_bytes);
   std::memcpy(kernel.value.data(), value, value_bytes);
   launch(count, kernel);
 }
 
 int prefix_sum(Buffer<int>& values) {
-  launch_teams<PrefixSum>(values.device(), {{values.data(), int(values.size()) - 1}});
+  const PrefixSum task{.values = values.data(), .count = int(values.size()) - 1};
+  launch_teams<PrefixSum>(values.device(), {task});
   return values.read(values.size() - 1);
 }
 

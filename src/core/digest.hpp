@@ -10,17 +10,20 @@ namespace vrecon {
 /// A hash of arrays, to notice that input has changed. It is no defence against forgery.
 class Digest {
  public:
+  /// Mixes the bytes of an array into the hash. The order of the calls matters.
   template <std::ranges::contiguous_range Values>
   Digest& add(const Values& values) {
     const std::string_view bytes(reinterpret_cast<const char*>(std::data(values)),
                                  std::size(values) * sizeof(*std::data(values)));
-    value_ = (value_ ^ std::hash<std::string_view>()(bytes)) * 0x100000001B3U;
+    value_ = (value_ ^ std::hash<std::string_view>()(bytes)) * kFnvPrime;
     return *this;
   }
 
   std::uint64_t value() const { return value_; }
 
  private:
+  static constexpr std::uint64_t kFnvPrime = 0x100000001B3U;  ///< The multiplier of the 64-bit FNV hash.
+
   std::uint64_t value_ = 1;
 };
 

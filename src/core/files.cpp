@@ -11,7 +11,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kTemporary = ".vrecon-tmp";
+/// A temporary file for NAME is called .NAME.RANDOM followed by this extension.
+constexpr std::string_view kTemporaryExtension = ".vrecon-tmp";
 
 }  // namespace
 
@@ -37,12 +38,13 @@ Path temporary_name(const Path& path) {
   std::error_code status;
   if (path.has_parent_path()) fs::create_directories(path.parent_path(), status);
   if (status) throw Error("cannot create the folder {}: {}", path.parent_path().string(), status.message());
-  return path.parent_path() / fmt::format(".{}.{:08x}{}", path.filename().string(), std::random_device()(), kTemporary);
+  return path.parent_path() /
+         fmt::format(".{}.{:08x}{}", path.filename().string(), std::random_device()(), kTemporaryExtension);
 }
 
 std::optional<Path> target_of_temporary(const Path& temporary) {
   const std::string name = temporary.stem().stem().string();
-  if (temporary.extension() != kTemporary || !name.starts_with('.')) return std::nullopt;
+  if (temporary.extension() != kTemporaryExtension || !name.starts_with('.')) return std::nullopt;
   return temporary.parent_path() / name.substr(1);
 }
 
@@ -79,8 +81,8 @@ std::vector<Path> list_files(const Path& folder, const std::vector<std::string>&
   std::vector<Path> files;
   for (const fs::directory_entry& entry : entries) {
     const bool wanted = extensions.empty() || std::ranges::count(extensions, extension_of(entry.path())) > 0;
-    if (wanted && !entry.is_directory() && !entry.path().filename().string().starts_with('.'))
-      files.push_back(entry.path());
+    const bool hidden = entry.path().filename().string().starts_with('.');
+    if (wanted && !entry.is_directory() && !hidden) files.push_back(entry.path());
   }
   std::ranges::sort(files);
   return files;

@@ -1,4 +1,4 @@
-// The kernels of this folder that are compiled for a GPU.
+// This lists the folder's kernels and tasks, so that nvcc compiles them for a GPU.
 #include "core/cuda/fill.hpp"
 #include "core/cuda/launch.cuh"
 

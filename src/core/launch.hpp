@@ -5,18 +5,43 @@
 
 #include "core/team.hpp"
 
-/// Runs a kernel on either device. A kernel is a functor that holds values, and pointers into that device's memory.
+/// The kernel model, by which each stage is written once and runs on the CPU or on a GPU.
+///
+/// A kernel is a small struct. Its members are numbers, and pointers or views into the memory of one device. Its call
+/// operator is const, is marked VRECON_HOST_DEVICE, and does the work of one index:
+///
+///     struct Scale {
+///       float* values = nullptr;
+///       float factor = 1;
+///
+///       VRECON_HOST_DEVICE void operator()(std::int64_t i) const { values[i] *= factor; }
+///     };
+///
+///     launch(buffer.device(), buffer.size(), Scale{.values = buffer.data(), .factor = 2});
+///
+/// On the CPU a launch is a parallel loop. On a GPU it starts one thread for each index and returns at once, but
+/// launches and copies run in the order they were given, so the next one sees the result. The rules are these:
+/// - The indices run in any order, and at the same time. Two of them may touch a place that one of them writes only
+///   through core/atomics.hpp.
+/// - A kernel is copied to the GPU byte by byte, so it owns no memory. It calls only VRECON_HOST_DEVICE functions, and
+///   does not throw.
+/// - A kernel is defined in a header, and is listed in its folder's kernels.cu, where nvcc compiles it.
+///
+/// Work whose steps depend on each other is a task, which core/team.hpp describes.
 namespace vrecon {
 namespace detail {
 
 #if defined(__x86_64__) && !defined(__CUDACC__)
+
+/// Runs `work`, with all that it calls inlined and compiled for AVX2.
 template <class Work>
 [[gnu::target("avx2,fma,bmi,bmi2,popcnt"), gnu::flatten]] void with_avx2(const Work& work) {
   work();
 }
 #endif
 
-/// Compiles `work`, and all that it calls, a second time for the instructions that most processors have.
+/// Runs `work` with AVX2 if this processor has it, and otherwise with the baseline instructions. Both versions are
+/// compiled, so one binary is quick on new processors and still runs on old ones.
 template <class Work>
 void with_best_instructions(const Work& work) {
 #if defined(__x86_64__) && !defined(__CUDACC__)
@@ -28,18 +53,21 @@ void with_best_instructions(const Work& work) {
 
 }  // namespace detail
 
-/// Calls `kernel(i)` for each i below `count`.
+/// Calls `kernel(i)` on the device for each i from 0 to `count` - 1. List the kernel with VRECON_KERNEL.
 template <class Kernel>
 void launch(Device device, std::int64_t count, const Kernel& kernel) {
   if (device == Device::kCuda) return cuda::launch(count, kernel);
-  parallel_ranges(count, 1 + count / (std::int64_t{32} * thread_count()), [&](std::int64_t begin, std::int64_t end) {
+  const std::int64_t range_size = 1 + count / (kPiecesPerThread * thread_count());
+  parallel_ranges(count, range_size, [&](std::int64_t begin, std::int64_t end) {
     detail::with_best_instructions([&] {
-      const Kernel own = kernel;  // The compiler then knows that no store changes it.
+      // No store can change a local copy, so the compiler may keep the kernel's members in registers.
+      const Kernel own = kernel;
       for (std::int64_t i = begin; i < end; ++i) own(i);
     });
   });
 }
 
+/// Adapts a kernel that takes a pixel's x and y to the single index that a GPU launch gives.
 template <class Kernel>
 struct EachPixel {
   Kernel kernel;
@@ -48,11 +76,12 @@ struct EachPixel {
   VRECON_HOST_DEVICE void operator()(std::int64_t i) const { kernel(int(i) % width, int(i) / width); }
 };
 
-/// Calls `kernel(x, y)` for each pixel.
+/// Calls `kernel(x, y)` on the device for each pixel of an image. List the kernel with VRECON_PIXEL_KERNEL.
 template <class Kernel>
 void launch(Device device, int width, int height, const Kernel& kernel) {
   if (device == Device::kCuda) return cuda::launch(std::int64_t{width} * height, EachPixel<Kernel>{kernel, width});
-  parallel_ranges(height, 8, [&](std::int64_t begin, std::int64_t end) {
+  constexpr int kRowsPerRange = 8;
+  parallel_ranges(height, kRowsPerRange, [&](std::int64_t begin, std::int64_t end) {
     detail::with_best_instructions([&] {
       const Kernel own = kernel;
       for (int y = int(begin); y < end; ++y) {
@@ -62,7 +91,7 @@ void launch(Device device, int width, int height, const Kernel& kernel) {
   });
 }
 
-/// Calls `task(team)` for each task, with a team of its own (core/team.hpp).
+/// Calls `task(team)` for each task, side by side, each with its own team of threads. List the task with VRECON_TASK.
 template <class Task>
 void launch_teams(Device device, const std::vector<Task>& tasks) {
   if (device == Device::kCuda) return cuda::launch_teams(Buffer<Task>(device, tasks).data(), int(tasks.size()));
@@ -74,6 +103,7 @@ void launch_teams(Device device, const std::vector<Task>& tasks) {
   });
 }
 
+/// The task behind prefix_sum(). It stores the total after the `count` values.
 struct PrefixSum {
   int* values = nullptr;
   int count = 0;
@@ -85,16 +115,21 @@ struct PrefixSum {
   }
 };
 
-/// Replaces each value by the sum of those before it. The last one is ignored; it becomes the total, which is returned.
+/// Replaces each value by the sum of those before it (an exclusive prefix sum), and returns the total. The buffer has
+/// one entry to spare at its end, whose value is ignored and which receives the total.
+///
+/// This is how kernels make output of varying length: one launch counts what each index will write, the prefix sum
+/// turns the counts into offsets, and a second launch writes at those offsets.
 int prefix_sum(Buffer<int>& values);
 
+/// The kernel behind count_up().
 struct CountUp {
   int* values = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t i) const { values[i] = int(i); }
 };
 
-/// 0, 1, 2 and so on, as AtomicDisjointSets start.
+/// Returns a buffer that holds 0, 1, 2 and so on, which is how the parents of AtomicDisjointSets start.
 Buffer<int> count_up(Device device, std::int64_t size);
 
 }  // namespace vrecon

@@ -12,15 +12,20 @@ const std::array<float, 256>& linear_levels() {
 }
 
 Rgb srgb_from_linear(const Vec3& light) {
-  return to_rgb(light.unaryExpr(
-      [](float x) { return 255 * (x <= 0.0031308f ? 12.92f * x : 1.055f * std::pow(x, 1 / 2.4f) - 0.055f); }));
+  // This is the sRGB transfer function (IEC 61966-2-1), scaled to 8-bit levels.
+  const auto encode = [](float x) {
+    return 255 * (x <= 0.0031308f ? 12.92f * x : 1.055f * std::pow(x, 1 / 2.4f) - 0.055f);
+  };
+  return to_rgb(light.unaryExpr(encode));
 }
 
 template <class T>
 Image<T> blurred(const Image<T>& image, float sigma_px) {
-  const int reach = round_int(2.5f * sigma_px);
-  if (reach < 1) return image;
-  Eigen::ArrayXf weights = Eigen::ArrayXf::LinSpaced(reach + 1, 0, float(reach) / sigma_px);
+  constexpr float kRadiusSigmas = 2.5f;  // The Gaussian is cut off here, which leaves out about 1% of it.
+  const int radius_px = round_int(kRadiusSigmas * sigma_px);
+  if (radius_px < 1) return image;
+  // These are the weights of the centre and of one side. With the other side they sum to 1.
+  Eigen::ArrayXf weights = Eigen::ArrayXf::LinSpaced(radius_px + 1, 0, float(radius_px) / sigma_px);
   weights = (-0.5f * weights.square()).exp();
   weights /= 2 * weights.sum() - 1;
   const auto blur_along = [&](const Image<T>& input, int dx, int dy) {
@@ -28,7 +33,7 @@ Image<T> blurred(const Image<T>& image, float sigma_px) {
     for (int y = 0; y < input.height; ++y) {
       for (int x = 0; x < input.width; ++x) {
         T sum = weights[0] * input(x, y);
-        for (int k = 1; k <= reach; ++k) {
+        for (int k = 1; k <= radius_px; ++k) {
           sum += weights[k] * (input(std::max(x - k * dx, 0), std::max(y - k * dy, 0)) +
                                input(std::min(x + k * dx, input.width - 1), std::min(y + k * dy, input.height - 1)));
         }
@@ -43,8 +48,9 @@ template Image<float> blurred(const Image<float>&, float);
 template Image<Vec3> blurred(const Image<Vec3>&, float);
 
 Vec3 panorama_direction(float u, float v) {
-  const float azimuth = (0.5f - u) * 2 * kPi, level = std::sin(v * kPi);
-  return {level * std::cos(azimuth), level * std::sin(azimuth), std::cos(v * kPi)};
+  const float azimuth = (0.5f - u) * 2 * kPi;
+  const float horizontal = std::sin(v * kPi);
+  return {horizontal * std::cos(azimuth), horizontal * std::sin(azimuth), std::cos(v * kPi)};
 }
 
 Vec3 look_up_panorama(const Image<Vec3>& panorama, const Vec3& direction) {
@@ -52,6 +58,7 @@ Vec3 look_up_panorama(const Image<Vec3>& panorama, const Vec3& direction) {
   const float y = std::atan2(direction.head<2>().norm(), direction.z()) / kPi * float(panorama.height) - 0.5f;
   const auto last = float(panorama.width - 1);
   if (x >= 0 && x <= last) return bilinear(panorama, x, y);
+  // The direction falls between the last column and the first, where the panorama wraps around.
   const float past_seam = x < 0 ? x + 1 : x - last;
   return (1 - past_seam) * bilinear(panorama, last, y) + past_seam * bilinear(panorama, 0, y);
 }

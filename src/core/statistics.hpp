@@ -5,7 +5,8 @@
 
 namespace vrecon {
 
-/// The value that this share of `values` lie below. There must be at least one; they are reordered.
+/// Returns the value that `share` of the values lie below; 0.5 gives the median. There must be at least one value. The
+/// values are reordered.
 template <class T>
 T quantile(std::vector<T>& values, float share) {
   const auto rank = std::min(std::ptrdiff_t(share * float(values.size())), std::ssize(values) - 1);

@@ -13,8 +13,11 @@ Findings take_in(const Rig& rig, const FrameSet& frame) {
 }  // namespace
 
 TEST_CASE("The rational lens model gives OpenCV's pixel, and rays undo it") {
-  const Lens lens{640, 576, 504, 504.2f, 324.3f, 291.6f, {3.1f, 1.9f, 1e-4f, -2e-4f, 0.095f, 3.43f, 2.92f, 0.51f}};
-  // From cv2.projectPoints.
+  const Distortion distortion{
+      .k1 = 3.1f, .k2 = 1.9f, .p1 = 1e-4f, .p2 = -2e-4f, .k3 = 0.095f, .k4 = 3.43f, .k5 = 2.92f, .k6 = 0.51f};
+  const Lens lens{
+      .width = 640, .height = 576, .fx = 504, .fy = 504.2f, .cx = 324.3f, .cy = 291.6f, .distortion = distortion};
+  // The expected pixel comes from cv2.projectPoints.
   CHECK((lens.project_px({0.5f, -0.3f, 1.2f}) - Vec2(519.352f, 174.520f)).norm() < 0.01f);
   Random random(1);
   for (int i = 0; i < 500; ++i) {

@@ -6,31 +6,37 @@
 
 namespace vrecon {
 
-inline constexpr int kMaxPhotos = 64;     ///< Of one object. More would add time and little else.
-inline constexpr int kPhotoSidePx = 640;  ///< Enough for a mesh of 100,000 vertices.
+/// The most photos that are used of one object. More would add time and little else.
+inline constexpr int kMaxPhotos = 64;
 
-/// Where a photo was taken from, and through what lens. The world may have any scale and origin, hence the doubles.
+/// The default for the longer side of a cropped photo, which is enough for a mesh of 100,000 vertices.
+inline constexpr int kPhotoSidePx = 640;
+
+/// Where a photo was taken from, and through what lens.
 struct PosedCamera {
-  std::string name;
-  Lens lens;
+  std::string name;  ///< Messages call the photo by this name.
+  Lens lens;         ///< The intrinsics.
+
+  /// The camera's pose. It is held in doubles, since the world may have any scale and origin.
   Eigen::Isometry3d world_from_camera = Eigen::Isometry3d::Identity();
 };
 
 /// What is kept of one photo of an object: a few megabytes, however large the photo was.
 struct Photo {
+  /// One sample of the surroundings that the photo shows.
   struct Patch {
-    Vec3 ray;  ///< In the camera's axes, of length 1.
-    Vec3 color;
+    Vec3 ray;    ///< Its unit direction, in the camera's axes.
+    Vec3 color;  ///< Its mean linear colour.
   };
 
-  PosedCamera camera;             ///< Its lens is that of `image`.
-  LinearImage image;              ///< The part around the object.
+  PosedCamera camera;             ///< The camera, whose lens describes the pixels of `image`.
+  LinearImage image;              ///< The part of the photo around the object.
   Image<float> coverage;          ///< The share of each of those pixels that lies inside the mask.
-  std::vector<Patch> background;  ///< From all over the photo, well outside the mask.
+  std::vector<Patch> background;  ///< Samples from all over the photo, well outside the mask.
 };
 
-/// Cuts the object out of a photo, and shrinks it to at most `side_px` a side. In `mask` the object is not 0.
-/// Throws if the sizes differ from the lens's, or the mask is empty, full or inverted.
+/// Cuts the object out of a photo, and shrinks it to at most `side_px` a side. The mask is not 0 on the object. Throws
+/// an Error if the sizes differ from the lens's, or if the mask is empty, full or inverted.
 Photo crop_photo(const PosedCamera& camera, const LinearImage& image, const Image<std::uint8_t>& mask,
                  int side_px = kPhotoSidePx);
 

@@ -9,29 +9,42 @@
 
 namespace vrecon {
 
-/// An array of plain values on the CPU or a GPU. Every way of reading or writing it from the CPU throws if it is on a
-/// GPU, but for download() and read(), which fetch a copy.
+/// An array of plain values that lies on the CPU or on a GPU, and owns its memory. Copies are deep.
+///
+/// Indexing and iterating throw an Error if the values are on a GPU. Use download() or read(), which work on either
+/// device.
 template <class T>
 class Buffer {
  public:
+  /// Makes an empty buffer on the CPU.
   Buffer() = default;
 
-  /// The values are unspecified.
+  /// Makes a buffer whose values are unspecified.
   Buffer(Device device, std::int64_t size)
       : device_(device), size_(size), capacity_(size), data_(static_cast<T*>(allocate(device, size * sizeof(T)))) {}
+
+  /// Makes a buffer that holds `size` copies of `value`.
   Buffer(Device device, std::int64_t size, const T& value) : Buffer(device, size) { fill(0, value); }
+
+  /// Makes a buffer that holds a copy of values from the CPU.
   Buffer(Device device, std::span<const T> values) : Buffer(device, std::ssize(values)) {
     copy(device_, data_, Device::kCpu, values.data(), values.size_bytes());
   }
 
+  /// Copies the values, on the same device.
   Buffer(const Buffer& other) : Buffer(other.to(other.device_)) {}
+
+  /// Takes over the memory, and leaves `other` empty.
   Buffer(Buffer&& other) noexcept { swap(other); }
+
+  /// Takes on the values and the device of `other`.
   Buffer& operator=(Buffer other) noexcept {
     swap(other);
     return *this;
   }
   ~Buffer() { release(device_, data_); }
 
+  /// Exchanges two buffers without copying their values.
   void swap(Buffer& other) noexcept {
     std::swap(device_, other.device_);
     std::swap(size_, other.size_);
@@ -39,39 +52,55 @@ class Buffer {
     std::swap(data_, other.data_);
   }
 
+  /// Returns the device that holds the values.
   Device device() const { return device_; }
+
+  /// Returns the number of values.
   std::int64_t size() const { return size_; }
+
+  /// Returns whether there are no values.
   bool empty() const { return size_ == 0; }
 
-  /// For kernels that are launched on its device.
+  /// @{
+  /// Returns a pointer into the device's memory, for kernels that are launched on that device. It is null for a buffer
+  /// that was made empty.
   T* data() { return data_; }
   const T* data() const { return data_; }
+  /// @}
 
+  /// @{
+  /// Gives access to the values from the CPU. Throws an Error if they are on a GPU.
   T* begin() { return on_host(); }
   T* end() { return on_host() + size_; }
   T& operator[](std::int64_t i) { return on_host()[i]; }
   const T* begin() const { return on_host(); }
   const T* end() const { return on_host() + size_; }
   const T& operator[](std::int64_t i) const { return on_host()[i]; }
+  /// @}
 
+  /// Returns a copy on the given device.
   Buffer to(Device device) const {
     Buffer moved(device, size_);
     copy(device, moved.data_, device_, data_, size_ * sizeof(T));
     return moved;
   }
+
+  /// Returns a copy of all values on the CPU.
   std::vector<T> download() const {
     if (device_ != Device::kCuda) return {data_, data_ + size_};
     std::vector<T> values(size_);
     copy(Device::kCpu, values.data(), device_, data_, size_ * sizeof(T));
     return values;
   }
+
+  /// Returns one value. On a GPU this waits for all earlier launches.
   T read(std::int64_t i) const {
     T value;
     copy(Device::kCpu, &value, device_, data_ + i, sizeof(T));
     return value;
   }
 
-  /// As a vector's.
+  /// Changes the size, keeping the old values and setting the new ones to `value`. Pointers from data() may go stale.
   void resize(std::int64_t size, const T& value) {
     if (size > capacity_) {
       Buffer larger(device_, std::max(size, capacity_ + capacity_ / 2));
@@ -79,7 +108,9 @@ class Buffer {
       larger.size_ = size_;
       swap(larger);
     }
-    fill(std::min(size, std::exchange(size_, size)), value);
+    const std::int64_t first_new = std::min(size, size_);
+    size_ = size;
+    fill(first_new, value);
   }
 
  private:
@@ -88,6 +119,7 @@ class Buffer {
     return data_;
   }
 
+  /// Sets the values from `first` to the end.
   void fill(std::int64_t first, const T& value) {
     if (first == size_) return;
     if (device_ == Device::kCuda) return cuda::fill(data_ + first, &value, sizeof(T), size_ - first);
@@ -99,31 +131,52 @@ class Buffer {
   T* data_ = nullptr;
 };
 
-/// An image in a Buffer.
+/// An image that lies on the CPU or on a GPU, and owns its pixels.
 template <class T>
 struct DeviceImage {
-  int width = 0;
-  int height = 0;
-  Buffer<T> pixels;
+  int width = 0;     ///< The number of columns.
+  int height = 0;    ///< The number of rows.
+  Buffer<T> pixels;  ///< The pixels, row after row from the top.
 
+  /// Makes an empty image on the CPU.
   DeviceImage() = default;
+
+  /// Makes an image whose pixels are unspecified.
   DeviceImage(Device device, int columns, int rows) : width(columns), height(rows), pixels(device, area()) {}
+
+  /// Makes an image whose pixels all hold `value`.
   DeviceImage(Device device, int columns, int rows, const T& value)
       : width(columns), height(rows), pixels(device, area(), value) {}
+
+  /// Copies an image from the CPU.
   DeviceImage(Device device, const Image<T>& image)
       : width(image.width), height(image.height), pixels(device, image.pixels) {}
 
+  /// Returns the device that holds the pixels.
   Device device() const { return pixels.device(); }
+
+  /// Returns the number of pixels.
   std::int64_t area() const { return std::int64_t{width} * height; }
+
+  /// Returns whether there are no pixels.
   bool empty() const { return pixels.empty(); }
+
+  /// Returns whether the image has a pixel in column `x` and row `y`.
   bool contains(int x, int y) const { return view().contains(x, y); }
+
+  /// Returns a pixel to write. Throws an Error if the image is on a GPU.
   T& operator()(int x, int y) { return pixels[std::int64_t{y} * width + x]; }
+
+  /// Returns a pixel to read. Throws an Error if the image is on a GPU.
   const T& operator()(int x, int y) const { return pixels[std::int64_t{y} * width + x]; }
 
-  /// For kernels.
+  /// Returns a view through which kernels on the image's device can read it.
   ImageView<const T> view() const { return {pixels.data(), width, height}; }
+
+  /// Returns a view through which kernels on the image's device can write it.
   ImageView<T> span() { return {pixels.data(), width, height}; }
 
+  /// Returns a copy on the given device.
   DeviceImage to(Device device) const {
     DeviceImage moved;
     moved.width = width;
@@ -131,6 +184,8 @@ struct DeviceImage {
     moved.pixels = pixels.to(device);
     return moved;
   }
+
+  /// Returns a copy on the CPU.
   Image<T> download() const {
     Image<T> image;
     image.width = width;
@@ -140,13 +195,16 @@ struct DeviceImage {
   }
 };
 
-/// An image where kernels on a device can read it: a copy on a GPU, and on the CPU the image, which must outlive this.
+/// Lets kernels on a device read an Image, copying it only if the device is a GPU. The image must outlive this object.
 template <class T>
 class DeviceImageRef {
  public:
+  /// Refers to `image`, and uploads it if `device` is a GPU.
   DeviceImageRef(Device device, const Image<T>& image) : image_(&image) {
     if (device == Device::kCuda) copy_ = {device, image};
   }
+
+  /// Returns a view for kernels on the device.
   ImageView<const T> view() const { return copy_.device() == Device::kCuda ? copy_.view() : image_->view(); }
 
  private:

@@ -8,16 +8,19 @@
 
 namespace vrecon {
 
-/// Calls `kernel(i)` for every i in [0, count), on all cores; core/launch.hpp has the same for either device.
-/// Work is handed out in small pieces, so a core that is busy decoding or writing files holds nobody up.
-/// Inside another parallel_for it runs on the calling thread. The first exception is rethrown at the end.
+/// A parallel loop is cut into about this many pieces for each thread, so that a core that is busy with something else,
+/// such as decoding or writing files, holds nobody up. More pieces balance better, and take longer to hand out.
+inline constexpr std::int64_t kPiecesPerThread = 32;
+
+/// Calls `kernel(i)` for each i from 0 to `count` - 1, in any order, on all the CPU's threads. Inside another
+/// parallel_for it runs on the calling thread. If calls throw, the first exception is rethrown when the loop has ended.
 template <class Kernel>
 void parallel_for(std::int64_t count, const Kernel& kernel) {
   if (count <= 1 || omp_in_parallel() != 0 || omp_get_max_threads() == 1) {
     for (std::int64_t i = 0; i < count; ++i) kernel(i);
     return;
   }
-  const std::int64_t piece = std::max<std::int64_t>(1, count / (std::int64_t{32} * omp_get_max_threads()));
+  const std::int64_t piece = std::max<std::int64_t>(1, count / (kPiecesPerThread * omp_get_max_threads()));
   std::exception_ptr failure;
 #pragma omp parallel for schedule(dynamic)
   for (std::int64_t begin = 0; begin < count; begin += piece) {
@@ -32,7 +35,8 @@ void parallel_for(std::int64_t count, const Kernel& kernel) {
   if (failure) std::rethrow_exception(failure);
 }
 
-/// Calls `kernel(begin, end)` on consecutive ranges of `size` elements. The ranges do not depend on the thread count.
+/// Calls `kernel(begin, end)` in parallel on consecutive ranges of `size` indices, of which the last may be shorter.
+/// The ranges do not depend on the number of threads.
 template <class Kernel>
 void parallel_ranges(std::int64_t count, std::int64_t size, const Kernel& kernel) {
   parallel_for((count + size - 1) / size, [&](std::int64_t i) { kernel(i * size, std::min(count, (i + 1) * size)); });
@@ -40,11 +44,14 @@ void parallel_ranges(std::int64_t count, std::int64_t size, const Kernel& kernel
 
 /// Sets how many threads the calling thread's parallel_for uses.
 inline void set_thread_count(int count) { omp_set_num_threads(count); }
+
+/// Returns how many threads the calling thread's parallel_for uses.
 inline int thread_count() { return omp_get_max_threads(); }
 
-/// The same, for as long as this lives.
+/// Sets the thread count for as long as it lives, and then restores the previous one.
 class ThreadCount {
  public:
+  /// Calls set_thread_count() with `count`.
   explicit ThreadCount(int count) : before_(thread_count()) { set_thread_count(count); }
   ~ThreadCount() { set_thread_count(before_); }
   ThreadCount(const ThreadCount&) = delete;

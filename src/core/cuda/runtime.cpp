@@ -15,10 +15,11 @@ namespace vrecon::cuda {
 
 namespace {
 
-void check(cudaError_t status, std::string_view doing) {
+/// Throws an Error that starts with `context` unless the status is a success.
+void check(cudaError_t status, std::string_view context) {
   if (status == cudaSuccess) return;
-  cudaGetLastError();  // Clears it, so that it is not blamed on the next launch.
-  throw Error("{}: {}", doing, cudaGetErrorString(status));
+  cudaGetLastError();  // This clears the error, so that it is not blamed on the next launch.
+  throw Error("{}: {}", context, cudaGetErrorString(status));
 }
 
 }  // namespace
@@ -29,6 +30,7 @@ void check_usable() {
   };
   int device = 0;
   cudaMemPool_t pool = nullptr;
+  // The pool keeps all released memory, so that the next frame need not ask the driver for it again.
   std::uint64_t keep_all = std::numeric_limits<std::uint64_t>::max();
   expect(cudaGetDevice(&device));
   expect(cudaDeviceGetDefaultMemPool(&pool, device));

@@ -2,7 +2,7 @@
 
 namespace vrecon::cuda {
 
-/// Throws if the last launch was refused.
+/// Throws an Error if the last kernel could not be started, which is always so in a build without CUDA.
 void check_launch();
 
 }  // namespace vrecon::cuda
