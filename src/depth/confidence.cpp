@@ -7,7 +7,8 @@ namespace vrecon {
 void rate_vertices(DeviceMesh& mesh, std::span<const DepthMap> maps) {
   mesh.confidence = {mesh.device(), mesh.vertices.size()};
   launch(mesh.device(), mesh.vertices.size(),
-         RateVertices{DepthViews(maps), mesh.vertices.data(), mesh.confidence.data()});
+         RateVertices{
+             .views = DepthViews(maps), .vertices_m = mesh.vertices.data(), .confidence = mesh.confidence.data()});
 }
 
 }  // namespace vrecon

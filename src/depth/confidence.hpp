@@ -9,7 +9,14 @@ namespace vrecon {
 /// Sets each vertex's confidence: 1 where a camera measured the surface at it, falling to 0 a centimetre or two away.
 void rate_vertices(DeviceMesh& mesh, std::span<const DepthMap> maps);
 
+/// Sets one vertex's confidence from the best of the four pixels around it in each view.
 struct RateVertices {
+  /// A measured depth this far from the vertex gives no confidence.
+  static constexpr float kMaxGapM = 0.016f;
+
+  /// The confidence rises this fast as the gap closes, and so reaches 1 at a gap of 8 mm.
+  static constexpr float kConfidencePerM = 125;
+
   DepthViews views;
   const Vec3* vertices_m = nullptr;
   float* confidence = nullptr;
@@ -20,7 +27,8 @@ struct RateVertices {
       const Vec3 seen = views.all[v].crop.locate(vertices_m[i]);
       for (int corner = 0; corner < 4 && seen.z() > 0; ++corner) {
         const float measured_m = views.all[v].depth_m(int(seen.x()) + corner % 2, int(seen.y()) + corner / 2);
-        best = clamp(measured_m > 0 ? (0.016f - fabsf(measured_m - seen.z())) * 125 : 0, best, 1);
+        const float rating = measured_m > 0 ? (kMaxGapM - fabsf(measured_m - seen.z())) * kConfidencePerM : 0;
+        best = clamp(rating, best, 1);
       }
     }
     confidence[i] = best;

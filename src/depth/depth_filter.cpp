@@ -19,9 +19,10 @@ constexpr hn::CappedTag<float, kFilterMargin> kTag;
 constexpr int kLanes = hn::MaxLanes(kTag);
 using Floats = hn::Vec<decltype(kTag)>;
 
-Floats all(float value) { return hn::Set(kTag, value); }
+Floats broadcast(float value) { return hn::Set(kTag, value); }
 Floats load(const float* values) { return hn::LoadU(kTag, values); }
 
+/// Runs Erode on one row, kFilterMargin pixels at a time.
 void erode_row(const Erode& kernel, int y) {
   const int width = kernel.input.width;
   int first = -kernel.radius, last = kernel.radius;
@@ -31,36 +32,40 @@ void erode_row(const Erode& kernel, int y) {
     first = std::max(first, -y);
     last = std::min(last, kernel.input.height - 1 - y);
   } else {
+    // A copy of the row with kFar on both sides needs no bounds checks.
     padded.assign(width + 2 * kFilterMargin, kFar);
-    row = std::copy_n(row, width, &padded[kFilterMargin]) - width;
+    std::copy_n(row, width, &padded[kFilterMargin]);
+    row = &padded[kFilterMargin];
   }
   std::array<float, 2 * kFilterMargin + 1> costs{};
   for (int k = first; k <= last; ++k) costs[k - first] = kernel.cost(k);
   const std::ptrdiff_t stride = kernel.vertical ? width : 1;
   for (int x = 0; x < width; x += kFilterMargin) {
     Floats least[kFilterMargin / kLanes];  // NOLINT(modernize-avoid-c-arrays): std::array would lose the alignment.
-    for (Floats& lanes : least) lanes = all(kFar);
+    for (Floats& lanes : least) lanes = broadcast(kFar);
     for (int k = first; k <= last; ++k) {
       const float* taps = row + x + k * stride;
       for (int v = 0; v < kFilterMargin / kLanes; ++v)
-        least[v] = hn::Min(least[v], load(taps + v * kLanes) + all(costs[k - first]));
+        least[v] = hn::Min(least[v], load(taps + v * kLanes) + broadcast(costs[k - first]));
     }
     for (int v = 0; v < kFilterMargin / kLanes; ++v) hn::StoreU(least[v], kTag, &kernel.output(x + v * kLanes, y));
   }
 }
 
-/// Taps are summed a row at a time, which takes half as many sums as the whole fit has.
+/// The neighbours of a plane fit that inverse_total one dy. Summing a row at a time takes dy out of the inner loop,
+/// which then needs six sums instead of ten.
 struct TapRow {
   struct Tap {
-    std::ptrdiff_t offset;
+    std::ptrdiff_t offset;  ///< This is the neighbour's index less the pixel's.
     float dx, weight;
   };
   float dy;
   std::vector<Tap> taps;
 };
 
-void fit_lanes(const FitPlanes& kernel, const std::vector<TapRow>& rows, float possible, std::ptrdiff_t i) {
-  const Floats zero = hn::Zero(kTag), one = all(1);
+/// Runs FitPlanes on one vector of pixels, starting at index `i`. `full_weight` is the sum of the taps' weights.
+void fit_lanes(const FitPlanes& kernel, const std::vector<TapRow>& rows, float full_weight, std::ptrdiff_t i) {
+  const Floats zero = hn::Zero(kTag), one = broadcast(1);
   const auto valid = hn::Ne(load(kernel.depth_m.data + i), zero);
   const auto& out = kernel.output;
   if (hn::AllFalse(kTag, valid)) {
@@ -71,52 +76,74 @@ void fit_lanes(const FitPlanes& kernel, const std::vector<TapRow>& rows, float p
   }
   const Floats z = load(kernel.guess.depth_m.data + i);
   const Floats slope_x = load(kernel.guess.slope_x_m.data + i), slope_y = load(kernel.guess.slope_y_m.data + i);
-  const Floats slant = one + (slope_x * slope_x + slope_y * slope_y) / all(square(kernel.pixel_m));
-  const Floats per_range2 = all(1 / square(kernel.range_m)) / hn::Min(slant, all(9));
+  const Floats slant2 = one + (slope_x * slope_x + slope_y * slope_y) / broadcast(square(kernel.pixel_m));
+  const Floats inverse_range2 =
+      broadcast(1 / square(kernel.range_m)) / hn::Min(slant2, broadcast(FitPlanes::kMaxSlant2));
 
-  Floats total = all(1e-6f), x = zero, y = zero, r = zero;
+  // These are weighted sums over the neighbours, named by their factors: x is dx, y is dy and r is the residual.
+  Floats total = broadcast(FitPlanes::kTinyWeight), x = zero, y = zero, r = zero;
   Floats xx = zero, xy = zero, yy = zero, xr = zero, yr = zero, rr = zero;
   for (const TapRow& row : rows) {
-    const Floats dy = all(row.dy), level = z + slope_y * dy;
+    const Floats dy = broadcast(row.dy), row_depth = z + slope_y * dy;
     Floats row_total = zero, row_x = zero, row_r = zero;
     for (const TapRow::Tap& tap : row.taps) {
-      const Floats dx = all(tap.dx),
-                   miss = hn::NegMulAdd(slope_x, dx, load(kernel.depth_m.data + i + tap.offset) - level);
-      const Floats near = hn::Max(one - miss * miss * per_range2, zero), weight = all(tap.weight) * near * near;
-      const Floats wx = weight * dx, wr = weight * miss;
-      row_total += weight, row_x += wx, row_r += wr;
-      xx += wx * dx, xr += wr * dx, rr += wr * miss;
+      const Floats dx = broadcast(tap.dx);
+      const Floats residual = hn::NegMulAdd(slope_x, dx, load(kernel.depth_m.data + i + tap.offset) - row_depth);
+      const Floats closeness = hn::Max(one - residual * residual * inverse_range2, zero);
+      const Floats weight = broadcast(tap.weight) * closeness * closeness;
+      const Floats wx = weight * dx, wr = weight * residual;
+      row_total += weight;
+      row_x += wx;
+      row_r += wr;
+      xx += wx * dx;
+      xr += wr * dx;
+      rr += wr * residual;
     }
-    total += row_total, x += row_x, r += row_r;
-    y += row_total * dy, yy += row_total * dy * dy, xy += row_x * dy, yr += row_r * dy;
+    total += row_total;
+    x += row_x;
+    r += row_r;
+    y += row_total * dy;
+    yy += row_total * dy * dy;
+    xy += row_x * dy;
+    yr += row_r * dy;
   }
-  const Floats share = one / total, ridge = all(FitPlanes::kRidge);
-  x *= share, y *= share, r *= share;
-  xx = xx * share - x * x + ridge, xy = xy * share - x * y, yy = yy * share - y * y + ridge;
-  xr = xr * share - x * r, yr = yr * share - y * r, rr = rr * share - r * r;
+
+  // The sums become means and covariances, from which Cramer's rule gives the correction to the slope.
+  const Floats inverse_total = one / total, ridge = broadcast(FitPlanes::kRidge);
+  x *= inverse_total;
+  y *= inverse_total;
+  r *= inverse_total;
+  xx = xx * inverse_total - x * x + ridge;
+  xy = xy * inverse_total - x * y;
+  yy = yy * inverse_total - y * y + ridge;
+  xr = xr * inverse_total - x * r;
+  yr = yr * inverse_total - y * r;
+  rr = rr * inverse_total - r * r;
   const Floats determinant = xx * yy - xy * xy;
-  const Floats tilt_x = (yy * xr - xy * yr) / determinant, tilt_y = (xx * yr - xy * xr) / determinant;
-  const Floats roughness = hn::Sqrt(hn::Max(rr - tilt_x * xr - tilt_y * yr, zero));
-  hn::StoreU(hn::IfThenElseZero(valid, z + (r - tilt_x * x - tilt_y * y)), kTag, out.depth_m.data + i);
-  hn::StoreU(hn::IfThenElseZero(valid, slope_x + tilt_x), kTag, out.slope_x_m.data + i);
-  hn::StoreU(hn::IfThenElseZero(valid, slope_y + tilt_y), kTag, out.slope_y_m.data + i);
-  hn::StoreU(hn::IfThenElseZero(valid, total / all(possible)), kTag, out.support.data + i);
+  const Floats step_x = (yy * xr - xy * yr) / determinant, step_y = (xx * yr - xy * xr) / determinant;
+  const Floats roughness = hn::Sqrt(hn::Max(rr - step_x * xr - step_y * yr, zero));
+  hn::StoreU(hn::IfThenElseZero(valid, z + (r - step_x * x - step_y * y)), kTag, out.depth_m.data + i);
+  hn::StoreU(hn::IfThenElseZero(valid, slope_x + step_x), kTag, out.slope_x_m.data + i);
+  hn::StoreU(hn::IfThenElseZero(valid, slope_y + step_y), kTag, out.slope_y_m.data + i);
+  hn::StoreU(hn::IfThenElseZero(valid, total / broadcast(full_weight)), kTag, out.support.data + i);
   hn::StoreU(hn::IfThenElseZero(valid, roughness), kTag, out.roughness_m.data + i);
 }
 
+/// Runs FitPlanes on the image's rows from `begin` to just before `end`.
 void fit_rows(const FitPlanes& kernel, std::int64_t begin, std::int64_t end) {
   const std::ptrdiff_t width = kernel.depth_m.width;
   std::vector<TapRow> rows;
-  float possible = 0;
-  for (int reach = int(kernel.radius_px), dy = -reach; dy <= reach; ++dy) {
+  float full_weight = 0;
+  const int reach = int(kernel.radius_px);
+  for (int dy = -reach; dy <= reach; ++dy) {
     TapRow& row = rows.emplace_back(float(dy));
     for (int dx = -reach; dx <= reach; ++dx) {
       const float weight = kernel.tap_weight(dx, dy);
-      if (weight > 0) row.taps.push_back({dy * width + dx, float(dx), weight});
-      possible += weight;
+      if (weight > 0) row.taps.push_back({.offset = dy * width + dx, .dx = float(dx), .weight = weight});
+      full_weight += weight;
     }
   }
-  for (std::ptrdiff_t i = begin * width; i < end * width; i += kLanes) fit_lanes(kernel, rows, possible, i);
+  for (std::ptrdiff_t i = begin * width; i < end * width; i += kLanes) fit_lanes(kernel, rows, full_weight, i);
 }
 
 }  // namespace
@@ -130,15 +157,30 @@ namespace {
 HWY_EXPORT(erode_row);
 HWY_EXPORT(fit_rows);
 
+/// Runs a filter over an image, as a kernel on a GPU and with vectors on the CPU.
 template <class Filter>
 void run(const Filter& kernel, const DeviceImage<float>& image) {
-  image.device() == Device::kCuda ? cuda::launch(image.area(), kernel) : apply(kernel);
+  if (image.device() == Device::kCuda) return cuda::launch(image.area(), kernel);
+  apply(kernel);
 }
 
+/// Erodes the image in place, along its columns and then along its rows.
 void erode_both_ways(DeviceImage<float>& image, int radius, float square_cost, const Vec2& linear_costs) {
   DeviceImage<float> between(image.device(), image.width, image.height);
-  run(Erode{image.view(), between.span(), radius, true, square_cost, linear_costs.y()}, image);
-  run(Erode{between.view(), image.span(), radius, false, square_cost, linear_costs.x()}, image);
+  run(Erode{.input = image.view(),
+            .output = between.span(),
+            .radius = radius,
+            .vertical = true,
+            .square_cost = square_cost,
+            .linear_cost = linear_costs.y()},
+      image);
+  run(Erode{.input = between.view(),
+            .output = image.span(),
+            .radius = radius,
+            .vertical = false,
+            .square_cost = square_cost,
+            .linear_cost = linear_costs.x()},
+      image);
 }
 
 }  // namespace
@@ -148,28 +190,44 @@ void apply(const Erode& kernel) {
 }
 
 void apply(const FitPlanes& kernel) {
-  parallel_ranges(kernel.depth_m.height, 16,
+  constexpr int kRowsPerRange = 16;
+  parallel_ranges(kernel.depth_m.height, kRowsPerRange,
                   [&](std::int64_t begin, std::int64_t end) { HWY_DYNAMIC_DISPATCH(fit_rows)(kernel, begin, end); });
 }
 
 void erode(DeviceImage<float>& image, int radius) { erode_both_ways(image, radius, 0, Vec2::Zero()); }
 
-void find_nearest_seeds(DeviceImage<float>& image) { erode_both_ways(image, kFilterMargin, 64 * 64, {64, 1}); }
+void find_nearest_seeds(DeviceImage<float>& image) {
+  constexpr float kBase = SeedOffset::kBase;
+  erode_both_ways(image, kFilterMargin, kBase * kBase, Vec2(kBase, 1));
+}
 
 Planes guess_planes(const DeviceImage<float>& depth_m, float pixel_m) {
-  const DeviceImage<float> level(depth_m.device(), depth_m.width, depth_m.height, 0);
+  // With no slope to start from, the range has to take in the neighbours on a steep surface, as well as the noise.
+  constexpr float kRadiusPx = 3;
+  constexpr float kBaseRangeM = 0.02f, kRangeInPixels = 5;
+  const DeviceImage<float> no_slope(depth_m.device(), depth_m.width, depth_m.height, 0);
   Planes planes(depth_m);
-  run(
-      FitPlanes{
-          depth_m.view(), {depth_m.view(), level.view(), level.view()}, planes.span(), 3, 0.02f + 5 * pixel_m, pixel_m},
+  run(FitPlanes{.depth_m = depth_m.view(),
+                .guess = {.depth_m = depth_m.view(), .slope_x_m = no_slope.view(), .slope_y_m = no_slope.view()},
+                .output = planes.span(),
+                .radius_px = kRadiusPx,
+                .range_m = kBaseRangeM + kRangeInPixels * pixel_m,
+                .pixel_m = pixel_m},
       depth_m);
   return planes;
 }
 
 Planes fit_planes(const DeviceImage<float>& depth_m, float pixel_m, const Planes& guess, float radius_px) {
-  constexpr float kRangeM = 0.016f;  // Above the noise of consumer cameras, below the thickness of a hand.
+  constexpr float kRangeM = 0.016f;  // This is above the noise of consumer cameras, and below the thickness of a hand.
   Planes planes(depth_m);
-  run(FitPlanes{depth_m.view(), guess.view(), planes.span(), radius_px, kRangeM, pixel_m}, depth_m);
+  run(FitPlanes{.depth_m = depth_m.view(),
+                .guess = guess.view(),
+                .output = planes.span(),
+                .radius_px = radius_px,
+                .range_m = kRangeM,
+                .pixel_m = pixel_m},
+      depth_m);
   return planes;
 }
 

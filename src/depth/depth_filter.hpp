@@ -3,17 +3,22 @@
 #include <cmath>
 #include <vrecon/depth/depth_map.hpp>
 
-/// Filters on depth images. Each is a functor for one pixel, and an `apply` that gives the same for a whole image with
-/// the processor's widest vectors.
+/// Filters on depth images. Each is written twice: as a kernel for one pixel, which a GPU runs and which is the one to
+/// read first, and as an `apply` that filters a whole image with the CPU's widest vectors. Tests hold the two equal.
 namespace vrecon {
 
-inline constexpr int kFilterMargin = 16;  ///< `apply` needs a width that is a multiple of this.
+/// The filters reach at most this many pixels, and `apply` needs an image whose width is a multiple of it.
+inline constexpr int kFilterMargin = 16;
 
-/// The least of input + cost over the pixels within `radius` along one axis.
+/// A greyscale erosion along one axis. A pixel becomes the minimum, over the offsets k within `radius`, of
+///
+///     input(pixel + k) + square_cost * k^2 + linear_cost * k
+///
+/// Without costs this is a minimum filter. With a square cost it is one pass of a distance transform.
 struct Erode {
   ImageView<const float> input;
   ImageView<float> output;
-  int radius = 0;  ///< At most kFilterMargin.
+  int radius = 0;  ///< It is at most kFilterMargin.
   bool vertical = false;
   float square_cost = 0, linear_cost = 0;
 
@@ -32,19 +37,30 @@ struct Erode {
 };
 void apply(const Erode& kernel);
 
-/// Replaces each pixel by the least within a square.
+/// Replaces each pixel by the minimum over the square that reaches `radius` pixels to each side of it.
 void erode(DeviceImage<float>& image, int radius);
 
-/// Where the nearest seed is from a pixel, packed so that the nearer of two is the smaller number.
+/// The offset from a pixel to its nearest seed, decoded from the result of find_nearest_seeds(). That packs it as
+///
+///     kBase^2 * (dx^2 + dy^2) + kBase * dx + dy
+///
+/// so that the nearer of two seeds has the smaller number, and an erosion finds the distance and the offset at once.
 struct SeedOffset {
+  static constexpr int kDigitBits = 6;
+  static constexpr int kBase = 1 << kDigitBits;
+
   int dx = 0, dy = 0;
-  bool found = false;
+  bool found = false;  ///< It is false if no seed is within reach.
 
   VRECON_HOST_DEVICE explicit SeedOffset(float packed) : found(packed < kFar / 2) {
-    const int bits = found ? int(packed) + 32 * 65 : 32 * 65;
-    dx = ((bits >> 6) & 63) - 32;
-    dy = (bits & 63) - 32;
+    // Adding half the base to dx and to dy makes them positive, so that they can be read as the last two digits.
+    constexpr int kBias = kBase / 2;
+    const int digits = (found ? int(packed) : 0) + kBias * kBase + kBias;
+    dx = ((digits >> kDigitBits) & (kBase - 1)) - kBias;
+    dy = (digits & (kBase - 1)) - kBias;
   }
+
+  /// Returns the distance to the seed, but at most kFilterMargin.
   VRECON_HOST_DEVICE float distance_px() const {
     return found ? clamp(sqrtf(float(dx * dx + dy * dy)), 0, kFilterMargin) : kFilterMargin;
   }
@@ -53,27 +69,39 @@ struct SeedOffset {
 /// Turns an image that is 0 on seeds and kFar elsewhere into packed SeedOffsets. It looks kFilterMargin pixels far.
 void find_nearest_seeds(DeviceImage<float>& image);
 
-/// A small plane for each pixel. All values are 0 where there is no depth.
+/// A small plane for each pixel, as five images or views of them. All values are 0 where there is no depth.
 template <class Pixels>
 struct PlanesOf {
-  Pixels depth_m, slope_x_m, slope_y_m;  ///< Slopes are per pixel.
-  Pixels support;                        ///< The share of the neighbourhood that lies on the plane.
-  Pixels roughness_m;                    ///< The root mean square of the depths about it.
+  Pixels depth_m;               ///< The plane's depth at the pixel.
+  Pixels slope_x_m, slope_y_m;  ///< How much its depth changes from one pixel to the next.
+  Pixels support;               ///< The share of the neighbourhood that lies on the plane.
+  Pixels roughness_m;           ///< The root mean square of the depths' residuals from the plane.
 };
 
-/// Fits a plane to the depths around a pixel that lie near a first guess, so that no depth is blended across an edge
-/// or a hole, and slanted surfaces stay where they are. `depth_m` must be 0 within kFilterMargin of its border.
+/// Smooths depth by fitting a plane around each pixel, as one step of iteratively reweighted least squares. Let r_k be
+/// the residual of the neighbour at offset d_k from a guessed plane. The corrections c to the depth and t to the slope
+/// minimise
+///
+///     sum_k w_k (r_k - c - t . d_k)^2 / sum_k w_k  +  kRidge * |t|^2
+///
+/// where w_k is tap_weight(d_k) times Tukey's biweight, max(0, 1 - (r_k / range)^2)^2. Neighbours across an edge or in
+/// a hole get no weight, as in a bilateral filter, but slanted surfaces stay where they are.
+///
+/// `depth_m` must be 0 within kFilterMargin of its border, since the neighbours are read without a bounds check.
 struct FitPlanes {
-  static constexpr float kRidge = 0.05f;      ///< Keeps the guess's slope where the neighbours lie on a line.
-  static constexpr float kDenseRadiusPx = 5;  ///< A wider fit reads every other pixel, as on a chessboard.
+  static constexpr float kRidge = 0.05f;       ///< It keeps the guess's slope where the neighbours lie on a line.
+  static constexpr float kDenseRadiusPx = 5;   ///< A wider fit reads every other pixel, as on a chessboard.
+  static constexpr float kMaxSlant2 = 9;       ///< On a slanted plane the range grows with 1 / cosine, up to 3 times.
+  static constexpr float kTinyWeight = 1e-6f;  ///< The sum of weights starts here, so that it can be divided by.
 
   ImageView<const float> depth_m;
-  PlanesOf<ImageView<const float>> guess;
+  PlanesOf<ImageView<const float>> guess;  ///< Only its depth and slopes are read.
   PlanesOf<ImageView<float>> output;
-  float radius_px = 0;  ///< Weights fall to 0 here; they are like a Gaussian's of 0.35 times this.
-  float range_m = 0;    ///< The same, for the distance from the guessed plane.
-  float pixel_m = 0;
+  float radius_px = 0;  ///< Weights fall to 0 at this offset, much like a Gaussian whose sigma is 0.35 times this.
+  float range_m = 0;    ///< Weights fall to 0 at this distance from the guessed plane.
+  float pixel_m = 0;    ///< This is a pixel's width on the subject.
 
+  /// Returns the spatial weight of the neighbour at an offset.
   VRECON_HOST_DEVICE float tap_weight(int dx, int dy) const {
     if (radius_px > kDenseRadiusPx && (dx + dy) % 2 != 0) return 0;
     const float closeness = 1 - float(dx * dx + dy * dy) / square(radius_px);
@@ -86,41 +114,47 @@ struct FitPlanes {
     if (depth_m.data[i] == 0) return;
     const float z = guess.depth_m.data[i];
     const Vec2 slope(guess.slope_x_m.data[i], guess.slope_y_m.data[i]);
-    const float range2 = square(range_m) * clamp(1 + slope.squaredNorm() / square(pixel_m), 1, 9);
+    const float range2 = square(range_m) * clamp(1 + slope.squaredNorm() / square(pixel_m), 1, kMaxSlant2);
 
-    float possible = 0, total = 1e-6f;
+    // Each neighbour is a sample (dx, dy, residual), whose weighted mean and second moments are summed.
+    float full_weight = 0, total_weight = kTinyWeight;
     Vec3 mean = Vec3::Zero();
     Eigen::Matrix3f moments = Eigen::Matrix3f::Zero();
-    for (int reach = int(radius_px), dy = -reach; dy <= reach; ++dy) {
+    const int reach = int(radius_px);
+    for (int dy = -reach; dy <= reach; ++dy) {
       for (int dx = -reach; dx <= reach; ++dx) {
         const Vec2 offset{float(dx), float(dy)};
-        const Vec3 tap(offset.x(), offset.y(),
-                       depth_m.data[i + std::int64_t{dy} * depth_m.width + dx] - z - slope.dot(offset));
-        const float weight = tap_weight(dx, dy) * square(clamp(1 - square(tap.z()) / range2, 0, 1));
-        possible += tap_weight(dx, dy);
-        total += weight;
-        mean += weight * tap;
-        moments += weight * tap * tap.transpose();
+        const Vec3 sample(offset.x(), offset.y(),
+                          depth_m.data[i + std::int64_t{dy} * depth_m.width + dx] - z - slope.dot(offset));
+        const float weight = tap_weight(dx, dy) * square(clamp(1 - square(sample.z()) / range2, 0, 1));
+        full_weight += tap_weight(dx, dy);
+        total_weight += weight;
+        mean += weight * sample;
+        moments += weight * sample * sample.transpose();
       }
     }
-    mean /= total;
-    const Eigen::Matrix3f spread = moments / total - mean * mean.transpose();
-    const float xx = spread(0, 0) + kRidge, xy = spread(0, 1), yy = spread(1, 1) + kRidge;
-    const Vec2 trend(spread(0, 2), spread(1, 2));
-    const Vec2 tilt = Vec2(yy * trend.x() - xy * trend.y(), xx * trend.y() - xy * trend.x()) / (xx * yy - xy * xy);
-    output.depth_m.data[i] = z + mean.z() - tilt.dot(mean.head<2>());
-    output.slope_x_m.data[i] = slope.x() + tilt.x();
-    output.slope_y_m.data[i] = slope.y() + tilt.y();
-    output.support.data[i] = total / possible;
-    output.roughness_m.data[i] = sqrtf(fmaxf(spread(2, 2) - tilt.dot(trend), 0));
+
+    // About the mean, the normal equations for the slope's correction are 2 x 2, and Cramer's rule solves them.
+    mean /= total_weight;
+    const Eigen::Matrix3f covariance = moments / total_weight - mean * mean.transpose();
+    const float xx = covariance(0, 0) + kRidge, xy = covariance(0, 1), yy = covariance(1, 1) + kRidge;
+    const Vec2 right_side(covariance(0, 2), covariance(1, 2));
+    const Vec2 slope_step = Vec2(yy * right_side.x() - xy * right_side.y(), xx * right_side.y() - xy * right_side.x()) /
+                            (xx * yy - xy * xy);
+    output.depth_m.data[i] = z + mean.z() - slope_step.dot(mean.head<2>());
+    output.slope_x_m.data[i] = slope.x() + slope_step.x();
+    output.slope_y_m.data[i] = slope.y() + slope_step.y();
+    output.support.data[i] = total_weight / full_weight;
+    output.roughness_m.data[i] = sqrtf(fmaxf(covariance(2, 2) - slope_step.dot(right_side), 0));
   }
 };
 void apply(const FitPlanes& kernel);
 
+/// The planes of a whole image, which own their memory.
 struct Planes : PlanesOf<DeviceImage<float>> {
   Planes() = default;
 
-  /// As large as `like`, and on its device.
+  /// Makes images with the size and device of `like`, whose values are unspecified.
   explicit Planes(const DeviceImage<float>& like) {
     for (DeviceImage<float>* image : {&depth_m, &slope_x_m, &slope_y_m, &support, &roughness_m})
       *image = {like.device(), like.width, like.height};
@@ -134,10 +168,10 @@ struct Planes : PlanesOf<DeviceImage<float>> {
   }
 };
 
-/// A first fit, from no guess, that later fits can start from.
+/// Makes a rough first fit, which starts from planes that face the camera, for fit_planes() to start from.
 Planes guess_planes(const DeviceImage<float>& depth_m, float pixel_m);
 
-/// FitPlanes on a whole image.
+/// Runs FitPlanes on a whole image. A larger radius removes more noise, and more detail.
 Planes fit_planes(const DeviceImage<float>& depth_m, float pixel_m, const Planes& guess, float radius_px);
 
 }  // namespace vrecon

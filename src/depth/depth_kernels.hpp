@@ -5,21 +5,26 @@
 #include "core/atomics.hpp"
 #include "depth/depth_filter.hpp"
 
-/// The steps of prepare_depth.
+/// The kernels behind prepare_depth(), in the order they run.
 namespace vrecon {
 
-/// Reads one binned pixel from a view. At a depth edge it takes the side that covers more of the bin.
+/// Computes one pixel of the crop from a bin of `factor` x `factor` pixels of the view. At a depth edge it takes the
+/// side that covers more of the bin, since a mean of both would lie in mid-air.
 struct BinDepth {
+  /// The depths within this distance of a bin's nearest one are its front side, and likewise for its back side.
+  static constexpr float kSideThicknessM = 0.03f;
+
   ImageView<const std::uint16_t> depth;
-  ImageView<const std::uint8_t> mask, hidden;  ///< `hidden` may be empty; `binned_hidden` then is too.
-  float unit_m = 0;
+  ImageView<const std::uint8_t> mask, hidden;  ///< If `hidden` is empty, so is `binned_hidden`.
+  float unit_m = 0;                            ///< This is one step of `depth`.
   int factor = 1;
-  int left = 0, top = 0;  ///< Of the crop, in binned pixels.
+  int left = 0, top = 0;  ///< This is the crop's corner in the view, in binned pixels.
   ImageView<float> binned_m;
   ImageView<std::uint8_t> binned_mask, binned_hidden;
 
   VRECON_HOST_DEVICE void operator()(int column, int row) const {
-    // Beyond the image the mask goes on as at its border, which is no outline of the subject.
+    // A bin outside the image gets no depth, but repeats the mask at the border, so that a subject that is cut off does
+    // not seem to end there.
     const int wanted_x = (left + column) * factor, wanted_y = (top + row) * factor;
     const int x0 = int(clamp(float(wanted_x), 0, float(depth.width - factor)));
     const int y0 = int(clamp(float(wanted_y), 0, float(depth.height - factor)));
@@ -42,9 +47,10 @@ struct BinDepth {
   }
 
  private:
+  /// Returns the mean depth of the bin's larger side, or 0 if that covers less than a third of the bin.
   VRECON_HOST_DEVICE float average(int x0, int y0, float nearest, float farthest) const {
-    const float reach = 0.03f / unit_m;
-    Vec2 front = Vec2::Zero(), back = Vec2::Zero();  // Sum and count.
+    const float reach = kSideThicknessM / unit_m;
+    Vec2 front = Vec2::Zero(), back = Vec2::Zero();  // Each holds a sum of depths and their count.
     for (int y = y0; y < y0 + factor; ++y) {
       for (int x = x0; x < x0 + factor; ++x) {
         const float value = depth(x, y);
@@ -57,19 +63,20 @@ struct BinDepth {
   }
 };
 
-/// Patches of continuous depth. Kernels on them take the pixels of all rows but the first and the last.
+/// What the kernels that clean the depth share. A patch is a connected component of masked pixels between which the
+/// depth does not jump. Small patches are flying pixels, and patches that go on outside the mask are background.
 struct Patches {
   struct Size {
     int pixels = 0;
-    int leaks = 0;  ///< Pixels whose surface goes on outside the mask.
+    int leaks = 0;  ///< This many of the pixels have a neighbour outside the mask that continues their surface.
   };
 
   float* depth_m = nullptr;
   std::uint8_t* mask = nullptr;
   int width = 0;
-  float step_m = 0;
+  float step_m = 0;  ///< Neighbours whose depths differ by less than this lie on one surface.
   AtomicDisjointSets sets;
-  Size* sizes = nullptr;
+  Size* sizes = nullptr;  ///< A patch's size is stored at its root pixel.
 
   VRECON_HOST_DEVICE bool on_subject(int i) const { return mask[i] != 0 && depth_m[i] > 0; }
   VRECON_HOST_DEVICE bool joins(int i, int j) const {
@@ -77,6 +84,8 @@ struct Patches {
   }
 };
 
+/// Joins one pixel to its upper and left neighbours. The index skips the image's first row, and must stop before its
+/// last.
 struct JoinPatches : Patches {
   VRECON_HOST_DEVICE void operator()(std::int64_t index) const {
     const int i = int(index) + width;
@@ -86,13 +95,14 @@ struct JoinPatches : Patches {
   }
 };
 
-/// Takes kFilterMargin pixels at a time, most of which lie on one patch.
+/// Adds a run of kFilterMargin pixels to the sizes of their patches. Most of a run lies on one patch, so it needs few
+/// atomic additions. It covers the same rows as JoinPatches.
 struct MeasurePatches : Patches {
   VRECON_HOST_DEVICE void operator()(std::int64_t index) const {
     const int first = int(index) * kFilterMargin + width;
     int patch = -1;
     Size size;
-    const auto hand_in = [&] {
+    const auto flush = [&] {
       if (size.pixels > 0) atomic_add(sizes[patch].pixels, size.pixels);
       if (size.leaks > 0) atomic_add(sizes[patch].leaks, size.leaks);
       size = {};
@@ -100,26 +110,28 @@ struct MeasurePatches : Patches {
     for (int i = first; i < first + kFilterMargin; ++i) {
       if (!on_subject(i)) continue;
       const int own = sets.find(i);
-      if (own != patch) hand_in();
+      if (own != patch) flush();
       patch = own;
       const auto leaks = [&](int j) { return mask[j] == 0 && joins(i, j); };
       ++size.pixels;
       size.leaks += int(leaks(i - 1) || leaks(i + 1) || leaks(i - width) || leaks(i + width));
     }
-    hand_in();
+    flush();
   }
 };
 
-/// Takes all pixels, and keeps the patches that belong to the subject.
+/// Clears one pixel's depth unless its patch belongs to the subject, and also its mask if the patch is background.
 struct KeepPatches : Patches {
-  static constexpr int kSmallestPx = 12;
+  static constexpr int kSmallestPx = 12;    ///< A patch with fewer pixels is taken for noise.
+  static constexpr int kPixelsPerLeak = 4;  ///< A patch is background if more than one in this many pixels leaks.
 
-  float* free_m = nullptr;  ///< Gets the depth, or kFar.
-  int* any = nullptr;       ///< Set to 1 if any depth is left.
+  float* free_m = nullptr;  ///< This receives the depth that is kept, and kFar elsewhere.
+  int* any = nullptr;       ///< This is set to 1 if any depth is kept.
 
   VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
     const Size size = on_subject(int(i)) ? sizes[sets.find(int(i))] : Size{};
-    const bool background = 4 * size.leaks > size.pixels, kept = !background && size.pixels >= kSmallestPx;
+    const bool background = kPixelsPerLeak * size.leaks > size.pixels;
+    const bool kept = !background && size.pixels >= kSmallestPx;
     if (background) mask[i] = 0;
     if (!kept) depth_m[i] = 0;
     free_m[i] = kept ? depth_m[i] : kFar;
@@ -127,7 +139,9 @@ struct KeepPatches : Patches {
   }
 };
 
-/// `free_m` comes as the eroded depth, so that it is kFar only well inside a hole. Such a hole may hide anything.
+/// Sets how far one pixel's ray is known to be empty: up to its depth if it has one, not at all in a wide hole within
+/// the mask, which may hide anything, and otherwise all the way. `free_m` must come in as the eroded depth, which
+/// within the mask is kFar only in wide holes.
 struct MarkFreeSpace {
   const float* depth_m = nullptr;
   const std::uint8_t* mask = nullptr;

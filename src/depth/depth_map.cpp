@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <vrecon/depth/depth_map.hpp>
 
 #include "core/launch.hpp"
 #include "core/statistics.hpp"
@@ -8,18 +9,17 @@
 namespace vrecon {
 namespace {
 
-constexpr float kWantedPixelM = 0.0045f;
-constexpr float kMostPixels = 2e6f;  // In a crop; a larger one is binned further.
-
+/// Where the subject is in a view.
 struct Extent {
-  Eigen::AlignedBox2i box_px;
-  float median = 0;  ///< In the depth image's unit.
+  Eigen::AlignedBox2i box_px;  ///< This is the mask's bounding box.
+  float median = 0;            ///< This is the median depth, in the depth image's unit, or 0 if there is none.
 };
 
 Extent find_extent(const View& view) {
+  constexpr int kMaxSamplesPerRow = 256;  // The median needs only some of the pixels.
   Extent extent;
   std::vector<std::uint16_t> depths;
-  const int stride = 1 + view.mask.width / 256;
+  const int stride = 1 + view.mask.width / kMaxSamplesPerRow;
   for (int y = 0; y < view.mask.height; ++y) {
     const std::uint8_t* row = &view.mask(0, y);
     int first = 0, last = view.mask.width - 1;
@@ -35,30 +35,61 @@ Extent find_extent(const View& view) {
   return extent;
 }
 
-/// Drops all but the subject, and finds the free space. Returns whether any depth is left.
+/// Returns how many pixels along each side are binned into one, where a pixel is `native_pixel_m` wide on the subject.
+int choose_bin_factor(const Lens& lens, const Eigen::AlignedBox2i& box_px, float native_pixel_m) {
+  constexpr float kWantedPixelM = 0.0045f;
+  constexpr float kRoundingBias = 0.35f;  // The factor rounds up only from 0.65, which favours finer pixels.
+  constexpr float kMaxCropPixels = 2e6f;  // A larger crop is binned further.
+  constexpr int kMaxFactor = 32;
+  const float for_pixel_size = kWantedPixelM / native_pixel_m + kRoundingBias;
+  const float for_crop_size = 1 + std::sqrt(float(box_px.volume()) / kMaxCropPixels);
+  const int limit = std::min({kMaxFactor, lens.width, lens.height});
+  return int(clamp(std::max(for_pixel_size, for_crop_size), 1, float(limit)));
+}
+
+/// Drops all patches but the subject's, and finds the free space. Returns whether any depth is left.
 bool clean(DepthMap& map) {
-  constexpr int kEdgeLossPx = 2;  // Cameras lose this much along every edge.
+  // A patch ends where the depth jumps by more than a fixed allowance for noise, plus a slope of 4 (76 degrees).
+  constexpr float kNoiseStepM = 0.01f, kMaxSlope = 4;
+  constexpr int kEdgeLossPx = 2;  // Cameras lose this much along every edge, so a narrower hole means nothing.
+  constexpr int kMaxFreeMarginPx = 10;
+
   const Device device = map.device();
   const int width = map.depth_m.width;
-  const std::int64_t count = map.depth_m.area(), inner = count - 2 * width;
-  Buffer<int> parents = count_up(device, count), any(device, 1, 0);
+  const std::int64_t count = map.depth_m.area();
+  const std::int64_t inner_count = count - 2 * width;  // This leaves out the first and the last row.
+  Buffer<int> parents = count_up(device, count), any_kept(device, 1, 0);
   Buffer<Patches::Size> sizes(device, count, {});
-  const Patches patches{map.depth_m.pixels.data(), map.mask.pixels.data(), width,
-                        0.01f + 4 * map.pixel_m,   {parents.data()},       sizes.data()};
+  const Patches patches{.depth_m = map.depth_m.pixels.data(),
+                        .mask = map.mask.pixels.data(),
+                        .width = width,
+                        .step_m = kNoiseStepM + kMaxSlope * map.pixel_m,
+                        .sets = {parents.data()},
+                        .sizes = sizes.data()};
   map.free_m = {device, width, map.depth_m.height};
-  launch(device, inner, JoinPatches{patches});
-  launch(device, inner / kFilterMargin, MeasurePatches{patches});
-  launch(device, count, KeepPatches{patches, map.free_m.pixels.data(), any.data()});
+  launch(device, inner_count, JoinPatches{patches});
+  launch(device, inner_count / kFilterMargin, MeasurePatches{patches});
+  launch(device, count, KeepPatches{patches, map.free_m.pixels.data(), any_kept.data()});
+
+  // The first erosion closes the narrow holes. The second keeps the free space a margin away from the subject.
   erode(map.free_m, kEdgeLossPx);
-  launch(device, count, MarkFreeSpace{patches.depth_m, patches.mask, map.free_m.pixels.data()});
-  erode(map.free_m, std::clamp(round_int(kFreeMarginM / map.pixel_m), kEdgeLossPx + 1, 10));
-  return any.read(0) != 0;
+  launch(device, count,
+         MarkFreeSpace{.depth_m = patches.depth_m, .mask = patches.mask, .free_m = map.free_m.pixels.data()});
+  erode(map.free_m, std::clamp(round_int(kFreeMarginM / map.pixel_m), kEdgeLossPx + 1, kMaxFreeMarginPx));
+  return any_kept.read(0) != 0;
 }
 
 }  // namespace
 
 DepthMap DepthMap::to(Device device) const {
-  return {camera, crop, median_m, pixel_m, depth_m.to(device), mask.to(device), hidden.to(device), free_m.to(device)};
+  return {.camera = camera,
+          .crop = crop,
+          .median_m = median_m,
+          .pixel_m = pixel_m,
+          .depth_m = depth_m.to(device),
+          .mask = mask.to(device),
+          .hidden = hidden.to(device),
+          .free_m = free_m.to(device)};
 }
 
 Emptied prepare_depth(const View& view, const Camera& camera, DepthMap& map, Device device) {
@@ -70,11 +101,11 @@ Emptied prepare_depth(const View& view, const Camera& camera, DepthMap& map, Dev
 
   const Lens& whole = camera.depth;
   map.median_m = extent.median * camera.depth_unit_m;
-  const float native_m = map.median_m / std::sqrt(whole.fx * whole.fy);
-  const float wanted = std::max(kWantedPixelM / native_m + 0.35f, 1 + std::sqrt(float(box.volume()) / kMostPixels));
-  const int factor = int(clamp(wanted, 1, float(std::min({32, whole.width, whole.height}))));
-  map.pixel_m = native_m * float(factor);
+  const float native_pixel_m = map.median_m / std::sqrt(whole.fx * whole.fy);
+  const int factor = choose_bin_factor(whole, box, native_pixel_m);
+  map.pixel_m = native_pixel_m * float(factor);
 
+  // The crop is the mask's box with the border that the filters need, and a width that is a multiple of that border.
   Lens lens = whole.binned(factor);
   const Eigen::Vector2i corner = (box.min() / factor).array() - kFilterMargin;
   const Eigen::Vector2i size = (box.max() / factor - corner).array() + 1 + kFilterMargin;
@@ -93,20 +124,28 @@ Emptied prepare_depth(const View& view, const Camera& camera, DepthMap& map, Dev
   const DeviceImageRef depth(device, view.depth);
   const DeviceImageRef mask(device, view.mask), hidden(device, view.hidden);
   launch(device, lens.width, lens.height,
-         BinDepth{depth.view(), mask.view(), hidden.view(), camera.depth_unit_m, factor, corner.x(), corner.y(),
-                  map.depth_m.span(), map.mask.span(), map.hidden.span()});
+         BinDepth{.depth = depth.view(),
+                  .mask = mask.view(),
+                  .hidden = hidden.view(),
+                  .unit_m = camera.depth_unit_m,
+                  .factor = factor,
+                  .left = corner.x(),
+                  .top = corner.y(),
+                  .binned_m = map.depth_m.span(),
+                  .binned_mask = map.mask.span(),
+                  .binned_hidden = map.hidden.span()});
   return clean(map) ? Emptied::kNo : Emptied::kByCleaning;
 }
 
 std::vector<Emptied> prepare_views(const FrameSet& frame, const Rig& rig, std::vector<DepthMap>& maps, Device device) {
-  std::vector<Emptied> steps(frame.views.size());
-  maps.resize(steps.size());
-  parallel_for(std::ssize(steps), [&](std::int64_t c) {
-    steps[c] = prepare_depth(frame.views[c], rig.cameras[c], maps[c], device);
+  std::vector<Emptied> outcomes(frame.views.size());
+  maps.resize(outcomes.size());
+  parallel_for(std::ssize(outcomes), [&](std::int64_t c) {
+    outcomes[c] = prepare_depth(frame.views[c], rig.cameras[c], maps[c], device);
     maps[c].camera = int(c);
   });
-  std::erase_if(maps, [&](const DepthMap& map) { return steps[map.camera] != Emptied::kNo; });
-  return steps;
+  std::erase_if(maps, [&](const DepthMap& map) { return outcomes[map.camera] != Emptied::kNo; });
+  return outcomes;
 }
 
 std::vector<Vec3> measured_points(const DepthMap& map, int step) {

@@ -1,4 +1,4 @@
-// The kernels of this folder that are compiled for a GPU.
+// This lists the folder's kernels, so that nvcc compiles them for a GPU.
 #include "core/cuda/launch.cuh"
 #include "depth/confidence.hpp"
 #include "depth/depth_kernels.hpp"

@@ -4,12 +4,14 @@
 
 namespace vrecon {
 
-/// Removes the parts of a closed, rated mesh that are cavities, that are smaller than a walnut, or that hardly any
-/// camera measured. A thrown ball and a second person stay.
+/// Removes the connected parts of a closed mesh that are cavities, that are smaller than a walnut, or that hardly any
+/// camera measured. A thrown ball and a second person stay. The mesh must have a confidence for each vertex.
 void remove_specks(DeviceMesh& mesh);
 
-/// Taubin's smoothing, which does not shrink, on a closed mesh.
-void smooth(DeviceMesh& mesh, const DeviceAdjacency& fans);
+/// Smooths a closed mesh without shrinking it, by the method of Taubin 1995.
+void smooth(DeviceMesh& mesh, const DeviceAdjacency& adjacency);
+
+/// Does the same for a mesh on the CPU.
 void smooth(Mesh& mesh);
 
 }  // namespace vrecon

@@ -9,27 +9,33 @@ namespace vrecon {
 namespace {
 
 using Triangle = std::array<CubeEdge, 3>;
-using Segment = std::pair<CubeEdge, CubeEdge>;
+using Segment = std::pair<CubeEdge, CubeEdge>;  ///< It runs across a face, from one edge to another.
 
 Vec3 midpoint(const CubeEdge& edge) { return cube_corner(edge.corner).cast<float>() + 0.5f * Vec3::Unit(edge.axis); }
 
+/// Returns whether two edges lie on one face of the cube, which is so if they share a coordinate of 0 or 1.
 bool share_a_face(const CubeEdge& a, const CubeEdge& b) {
   return (midpoint(a).array() == midpoint(b).array() && midpoint(a).array() != 0.5f).any();
 }
 
-/// The surface's outline on the six faces. Where two opposite corners of a face are inside, they are joined, so that
-/// thin sheets stay whole.
+/// Returns the segments in which the surface meets the six faces, where bit i of `inside` is set if corner i is inside.
+/// If a face has just two opposite corners inside, they are joined, so that thin sheets stay whole.
 std::vector<Segment> outline(unsigned inside) {
   std::vector<Segment> segments;
   for (unsigned face = 0; face < 6; ++face) {
-    const unsigned axis = face / 2, base = (face % 2) << axis, u = 1U << (axis + 1) % 3, v = 1U << (axis + 2) % 3;
-    std::array<unsigned, 4> ring = {base, base | u, base | u | v, base | v};  // Anticlockwise from outside.
+    // The face's corners are listed anticlockwise as seen from outside. `u` and `v` are the bits of its two axes.
+    const unsigned axis = face / 2;
+    const unsigned base = (face % 2) << axis;
+    const unsigned u = 1U << ((axis + 1) % 3), v = 1U << ((axis + 2) % 3);
+    std::array<unsigned, 4> ring = {base, base | u, base | u | v, base | v};
     if (face % 2 == 0) std::ranges::reverse(ring);
     const auto is_inside = [&](int i) { return (inside >> ring[i % 4] & 1U) != 0; };
     const auto side = [&](int i) {
       const unsigned a = ring[i % 4], b = ring[(i + 1) % 4];
-      return CubeEdge{std::uint8_t(a & b), std::uint8_t((a ^ b) / 2)};
+      const unsigned axis_bit = a ^ b;  // It is 1, 2 or 4, and half of it is the axis.
+      return CubeEdge{.corner = std::uint8_t(a & b), .axis = std::uint8_t(axis_bit / 2)};
     };
+    // Each run of outside corners is cut off by a segment between the sides where the ring leaves and enters the solid.
     for (int leave = 0; leave < 4; ++leave) {
       if (!is_inside(leave) || is_inside(leave + 1)) continue;
       int enter = leave + 1;
@@ -40,29 +46,33 @@ std::vector<Segment> outline(unsigned inside) {
   return segments;
 }
 
-struct Filling {
+struct Triangulation {
   float cost = 0;
   std::vector<Triangle> triangles;
 };
 
-/// The triangles with the shortest sides that fill a loop of at most 7 edges.
-Filling fill(std::span<const CubeEdge> loop) {
+/// Returns the triangulation of a loop of at most 7 vertices that has the shortest diagonals, by trying all of them.
+Triangulation triangulate(std::span<const CubeEdge> loop) {
+  constexpr float kDiagonalInFaceCost = 100;  // This exceeds any sum of lengths, and so rules such diagonals out.
+  constexpr float kTieTolerance = 1e-4f;      // Of equal costs the first wins, whatever their rounding.
   if (loop.size() < 3) return {};
-  Filling best{1e9f, {}};
+  Triangulation best{.cost = 1e9f};
   for (std::size_t apex = 1; apex + 1 < loop.size(); ++apex) {
-    Filling filling{0, {{loop.front(), loop[apex], loop.back()}}};
+    // The side that closes the loop forms a triangle with the apex, which leaves a smaller loop on each side.
+    Triangulation candidate{.triangles = {{loop.front(), loop[apex], loop.back()}}};
     for (const std::span<const CubeEdge> part : {loop.first(apex + 1), loop.subspan(apex)}) {
       if (part.size() < 3) continue;
-      const Filling rest = fill(part);
-      filling.cost += rest.cost + (midpoint(part.front()) - midpoint(part.back())).norm();
-      if (share_a_face(part.front(), part.back())) filling.cost += 100;
-      filling.triangles.insert(filling.triangles.end(), rest.triangles.begin(), rest.triangles.end());
+      const Triangulation rest = triangulate(part);
+      candidate.cost += rest.cost + (midpoint(part.front()) - midpoint(part.back())).norm();
+      if (share_a_face(part.front(), part.back())) candidate.cost += kDiagonalInFaceCost;
+      candidate.triangles.insert(candidate.triangles.end(), rest.triangles.begin(), rest.triangles.end());
     }
-    if (filling.cost < best.cost - 1e-4f) best = filling;
+    if (candidate.cost < best.cost - kTieTolerance) best = candidate;
   }
   return best;
 }
 
+/// Chains the outline's segments into closed loops, and triangulates each.
 CubeCase make_case(unsigned inside) {
   CubeCase result;
   std::vector<Segment> segments = outline(inside);
@@ -73,7 +83,7 @@ CubeCase make_case(unsigned inside) {
       segments.erase(segment);
       segment = std::ranges::find(segments, loop.back(), &Segment::first);
     }
-    for (const Triangle& triangle : fill(loop).triangles) result.triangles.at(result.count++) = triangle;
+    for (const Triangle& triangle : triangulate(loop).triangles) result.triangles.at(result.count++) = triangle;
   }
   return result;
 }

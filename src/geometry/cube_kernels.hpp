@@ -3,28 +3,34 @@
 #include "geometry/cube_cases.hpp"
 #include "geometry/voxel_bits.hpp"
 
-/// The steps of marching cubes. Each takes one block, which owns the edges and the cubes that start at its voxels.
+/// The kernels of marching cubes, in the order they run. The index of each is a block, which owns the cubes and the
+/// edges that start at its voxels. So every vertex is made once, by the block that owns its edge.
 namespace vrecon {
 
-struct Signs {
-  VoxelBits inside, known;
+/// What marching cubes needs to know of each voxel of a block.
+struct BlockSigns {
+  VoxelBits inside;  ///< These voxels are negative.
+  VoxelBits known;   ///< These voxels are neither NaN nor infinitely far outside.
 };
 
+/// Reads the signs of a block's voxels, and notes which blocks before it the surface reaches into.
 struct ReadSigns {
   static constexpr std::uint8_t kHasUnknown = 1;
 
   GridView grid;
-  Signs* signs = nullptr;
+  BlockSigns* signs = nullptr;
 
-  /// Gets kHasUnknown, and a bit for each corner that a block before this one must be there for: an inside voxel on a
-  /// block's first face is a corner of cubes that start in those.
+  /// This receives kHasUnknown if the block has an unknown voxel. It also receives bit c, for c from 1 to 7, if the
+  /// block at place - cube_corner(c) must exist, because one of that block's cubes has an inside corner in this one.
   std::uint8_t* needs = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t b) const {
-    const Signs& own = signs[b] = {VoxelBits::where(grid[b], [](float value) { return value < 0; }),
-                                   VoxelBits::where(grid[b], [](float value) { return value < INFINITY; })};
+    signs[b] = {.inside = VoxelBits::where(grid[b], [](float value) { return value < 0; }),
+                .known = VoxelBits::where(grid[b], [](float value) { return value < INFINITY; })};
+    const BlockSigns& own = signs[b];
     unsigned bits = (~own.known).any() ? kHasUnknown : 0;
     for (int corner = 1; corner < 8 && own.inside.any(); ++corner) {
+      // Shifting the bits into an empty block leaves those on the side, edge or corner that touches that block.
       VoxelBits reaching = own.inside;
       for (int axis = 0; axis < 3; ++axis) {
         if ((corner >> axis & 1) != 0) reaching = VoxelBits{}.after(axis, reaching);
@@ -35,21 +41,28 @@ struct ReadSigns {
   }
 };
 
-struct Cubes {
+/// What ClassifyCubes and EmitSurface share.
+struct CubeMarching {
+  /// What ClassifyCubes finds out about one block. It is left unset for a block without any surface.
   struct Block {
-    VoxelBits cubes;                                             ///< That have faces.
-    std::array<VoxelBits, 3> crossed;                            ///< Edges with a vertex, by axis.
-    std::array<int, std::size_t{3} * kBlockSide> word_starts{};  ///< Vertices before each word of `crossed`.
+    VoxelBits cubes;                   ///< The cubes that start at these voxels hold triangles.
+    std::array<VoxelBits, 3> crossed;  ///< Along each axis, the edges that start at these voxels hold a vertex.
+
+    /// For each word of `crossed`, this is how many of the block's vertices come before it.
+    std::array<int, std::size_t{3} * kBlockSide> word_starts{};
   };
 
   GridView grid;
-  const Signs* signs = nullptr;
+  const BlockSigns* signs = nullptr;
   const CubeCase* cases = nullptr;
   Block* blocks = nullptr;
-  int *vertex_starts = nullptr, *face_starts = nullptr;  ///< Counts at first, and then their prefix sums.
 
-  /// For each corner of the cubes, the bits of that corner's voxel.
-  VRECON_HOST_DEVICE std::array<VoxelBits, 8> at_corners(std::int64_t b, VoxelBits Signs::* member) const {
+  /// These hold each block's counts after ClassifyCubes, and the prefix sums of the counts for EmitSurface.
+  int *vertex_starts = nullptr, *face_starts = nullptr;
+
+  /// Returns one of the signs for all eight corners of a block's cubes. Bit v of entry c belongs to corner c of the
+  /// cube that starts at voxel v.
+  VRECON_HOST_DEVICE std::array<VoxelBits, 8> at_corners(std::int64_t b, VoxelBits BlockSigns::* member) const {
     std::array<VoxelBits, 8> bits;
     for (int corner = 0; corner < 8; ++corner) bits[corner] = signs[grid.blocks[b].octet[corner]].*member;
     for (int axis = 0; axis < 3; ++axis) {
@@ -60,6 +73,7 @@ struct Cubes {
     return bits;
   }
 
+  /// Returns the triangles of the cube that starts at a voxel, given the result of at_corners().
   VRECON_HOST_DEVICE const CubeCase& case_of(const std::array<VoxelBits, 8>& inside, int voxel) const {
     unsigned corners = 0;
     for (unsigned corner = 0; corner < 8; ++corner) corners |= unsigned{inside[corner][voxel]} << corner;
@@ -67,14 +81,16 @@ struct Cubes {
   }
 };
 
-struct ClassifyCubes : Cubes {
+/// Finds the cubes and edges of a block that the surface crosses, and counts its vertices and faces.
+struct ClassifyCubes : CubeMarching {
   VRECON_HOST_DEVICE void operator()(std::int64_t b) const {
-    const std::array<VoxelBits, 8> inside = at_corners(b, &Signs::inside);
+    const std::array<VoxelBits, 8> inside = at_corners(b, &BlockSigns::inside);
+    // The surface passes through the cubes that have corners both inside and outside.
     VoxelBits mixed;
     for (int corner = 1; corner < 8; ++corner) mixed = mixed | (inside[0] ^ inside[corner]);
     int vertices = 0, faces = 0;
     if (mixed.any()) {
-      const std::array<VoxelBits, 8> known = at_corners(b, &Signs::known);
+      const std::array<VoxelBits, 8> known = at_corners(b, &BlockSigns::known);
       Block& block = blocks[b];
       for (const VoxelBits& corner : known) mixed = mixed & corner;
       block.cubes = mixed;
@@ -92,12 +108,14 @@ struct ClassifyCubes : Cubes {
   }
 };
 
-struct EmitSurface : Cubes {
+/// Writes a block's vertices, and then its faces.
+struct EmitSurface : CubeMarching {
   Vec3* vertices_m = nullptr;
   Vec3i* faces = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t b) const {
-    constexpr float kLeastStep = 0.02f;  // Of an edge: keeps the vertices around a voxel at 0 apart.
+    // A vertex stays this share of its edge away from both ends, so that those around a voxel of value 0 stay apart.
+    constexpr float kLeastStep = 0.02f;
     int vertex = vertex_starts[b], face = face_starts[b];
     for (int axis = 0; axis < 3 && vertex < vertex_starts[b + 1]; ++axis) {
       blocks[b].crossed[axis].for_each([&](int voxel) {
@@ -108,7 +126,7 @@ struct EmitSurface : Cubes {
       });
     }
     if (face == face_starts[b + 1]) return;
-    const std::array<VoxelBits, 8> inside = at_corners(b, &Signs::inside);
+    const std::array<VoxelBits, 8> inside = at_corners(b, &BlockSigns::inside);
     blocks[b].cubes.for_each([&](int voxel) {
       const CubeCase& found = case_of(inside, voxel);
       for (int t = 0; t < found.count; ++t, ++face) {
@@ -118,13 +136,15 @@ struct EmitSurface : Cubes {
   }
 
  private:
+  /// Returns the index of the vertex on an edge of a cube, by counting the crossed edges before it in the owning block.
   VRECON_HOST_DEVICE int vertex_on(std::int64_t b, int voxel, const CubeEdge& edge) const {
-    const int x = (voxel & 7) + (edge.corner & 1), y = (voxel >> 3 & 7) + (edge.corner >> 1 & 1),
-              z = (voxel >> 6) + (edge.corner >> 2);
-    const int owner = grid.blocks[b].octet[(x >> 3) + 2 * (y >> 3) + 4 * (z >> 3)];
-    const std::uint64_t earlier = (std::uint64_t{1} << ((x & 7) + 8 * (y & 7))) - 1;
+    const int x = (voxel & 7) + (edge.corner & 1);
+    const int y = (voxel >> 3 & 7) + (edge.corner >> 1 & 1);
+    const int z = (voxel >> 6) + (edge.corner >> 2);
+    const int owner = grid.owner(b, x, y, z);
+    const std::uint64_t earlier_bits = (std::uint64_t{1} << ((x & 7) + 8 * (y & 7))) - 1;
     return vertex_starts[owner] + blocks[owner].word_starts[kBlockSide * edge.axis + (z & 7)] +
-           count_bits(blocks[owner].crossed[edge.axis].words[z & 7] & earlier);
+           count_bits(blocks[owner].crossed[edge.axis].words[z & 7] & earlier_bits);
   }
 };
 

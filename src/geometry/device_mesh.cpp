@@ -1,3 +1,5 @@
+#include "geometry/device_mesh.hpp"
+
 #include "core/launch.hpp"
 #include "geometry/mesh_kernels.hpp"
 
@@ -7,39 +9,66 @@ DeviceAdjacency::DeviceAdjacency(const DeviceMesh& mesh)
     : starts(mesh.device(), mesh.vertices.size() + 1),
       corners(mesh.device(), 3 * mesh.faces.size()),
       neighbours(mesh.device(), corners.size()) {
-  const int* listed = reinterpret_cast<const int*>(mesh.faces.data());
-  launch_teams<GroupCorners>(mesh.device(),
-                             {{listed, int(corners.size()), int(mesh.vertices.size()), starts.data(), corners.data()}});
-  launch(mesh.device(), corners.size(), FindNextVertices{listed, corners.data(), neighbours.data()});
+  const int* corner_vertices = reinterpret_cast<const int*>(mesh.faces.data());
+  const GroupCorners group{.corner_vertices = corner_vertices,
+                           .corner_count = int(corners.size()),
+                           .vertex_count = int(mesh.vertices.size()),
+                           .starts = starts.data(),
+                           .corners = corners.data()};
+  launch_teams<GroupCorners>(mesh.device(), {group});
+  launch(
+      mesh.device(), corners.size(),
+      FindNextVertices{.corner_vertices = corner_vertices, .corners = corners.data(), .neighbours = neighbours.data()});
 }
 
-Buffer<Vec3> vertex_normals(const DeviceMesh& mesh, const DeviceAdjacency& fans) {
-  Buffer<Vec3> areas(mesh.device(), mesh.faces.size()), normals(mesh.device(), mesh.vertices.size());
-  launch(mesh.device(), areas.size(), FindAreas{mesh.vertices.data(), mesh.faces.data(), areas.data()});
-  launch(mesh.device(), normals.size(), FindNormals{fans.view(), areas.data(), normals.data()});
+Buffer<Vec3> vertex_normals(const DeviceMesh& mesh, const DeviceAdjacency& adjacency) {
+  const Device device = mesh.device();
+  Buffer<Vec3> area_vectors(device, mesh.faces.size()), normals(device, mesh.vertices.size());
+  launch(device, area_vectors.size(),
+         FindAreaVectors{
+             .vertices = mesh.vertices.data(), .faces = mesh.faces.data(), .area_vectors = area_vectors.data()});
+  launch(device, normals.size(),
+         FindNormals{.adjacency = adjacency.view(), .area_vectors = area_vectors.data(), .normals = normals.data()});
   return normals;
 }
 
 void transform(DeviceMesh& mesh, const Pose& target_from_source) {
   launch(mesh.device(), mesh.vertices.size(),
-         PlaceVertices{target_from_source.linear(), target_from_source.translation(), mesh.vertices.data()});
+         TransformVertices{.rotation = target_from_source.linear(),
+                           .translation = target_from_source.translation(),
+                           .vertices = mesh.vertices.data()});
 }
 
 void keep_faces(DeviceMesh& mesh, Buffer<int> keep) {
   const Device device = mesh.device();
-  DeviceMesh kept;
-  kept.faces = {device, prefix_sum(keep)};
+  const int face_count = prefix_sum(keep);
+  const Compaction kept_faces{keep.data()};
+
   Buffer<int> used(device, mesh.vertices.size() + 1, 0);
-  launch(device, mesh.faces.size(), MarkVertices{mesh.faces.data(), keep.data(), used.data()});
-  const int count = prefix_sum(used);
-  if (count == mesh.vertices.size() && kept.faces.size() == mesh.faces.size()) return;
-  kept.vertices = {device, count};
-  kept.colors = {device, mesh.colors.empty() ? 0 : count};
-  kept.confidence = {device, mesh.confidence.empty() ? 0 : count};
+  launch(device, mesh.faces.size(),
+         MarkUsedVertices{.faces = mesh.faces.data(), .kept_faces = kept_faces, .used = used.data()});
+  const int vertex_count = prefix_sum(used);
+  const Compaction kept_vertices{used.data()};
+  if (vertex_count == mesh.vertices.size() && face_count == mesh.faces.size()) return;
+
+  DeviceMesh kept;
+  kept.faces = {device, face_count};
+  kept.vertices = {device, vertex_count};
+  kept.colors = {device, mesh.colors.empty() ? 0 : vertex_count};
+  kept.confidence = {device, mesh.confidence.empty() ? 0 : vertex_count};
   launch(device, mesh.vertices.size(),
-         MoveVertices{used.data(), mesh.vertices.data(), mesh.colors.data(), mesh.confidence.data(),
-                      kept.vertices.data(), kept.colors.data(), kept.confidence.data()});
-  launch(device, mesh.faces.size(), MoveFaces{keep.data(), used.data(), mesh.faces.data(), kept.faces.data()});
+         CompactVertices{.kept_vertices = kept_vertices,
+                         .vertices = mesh.vertices.data(),
+                         .colors = mesh.colors.data(),
+                         .confidence = mesh.confidence.data(),
+                         .new_vertices = kept.vertices.data(),
+                         .new_colors = kept.colors.data(),
+                         .new_confidence = kept.confidence.data()});
+  launch(device, mesh.faces.size(),
+         CompactFaces{.kept_faces = kept_faces,
+                      .kept_vertices = kept_vertices,
+                      .faces = mesh.faces.data(),
+                      .new_faces = kept.faces.data()});
   mesh = std::move(kept);
 }
 

@@ -5,7 +5,7 @@
 
 namespace vrecon {
 
-/// A Mesh while kernels work on it.
+/// A Mesh whose arrays lie on a device, so that kernels can work on it.
 struct DeviceMesh {
   Buffer<Vec3> vertices;
   Buffer<Vec3i> faces;
@@ -23,16 +23,17 @@ struct DeviceMesh {
   Mesh download() const { return {vertices.download(), faces.download(), colors.download(), confidence.download()}; }
 };
 
-/// DeviceAdjacency as kernels hold them.
+/// A view of a DeviceAdjacency for kernels.
 struct AdjacencyView {
   const int *starts = nullptr, *corners = nullptr, *neighbours = nullptr;
 };
 
-/// The faces around each vertex: an Adjacency on a device.
+/// The faces and the neighbours of each vertex, on a device. As in Adjacency, the entries of vertex v run from
+/// starts[v] to just before starts[v + 1], and there is one entry for each of its faces.
 struct DeviceAdjacency {
   Buffer<int> starts;
-  Buffer<int> corners;  ///< 3 times each face, plus the vertex's place in it.
-  Buffer<int> neighbours;
+  Buffer<int> corners;     ///< An entry is 3 f + i if the vertex is corner i of face f.
+  Buffer<int> neighbours;  ///< An entry is the vertex that comes next in that face.
 
   explicit DeviceAdjacency(const DeviceMesh& mesh);
   AdjacencyView view() const { return {starts.data(), corners.data(), neighbours.data()}; }
@@ -43,10 +44,14 @@ class VoxelGrid;
 /// This is marching_cubes, but it leaves the mesh on the grid's device.
 DeviceMesh extract_surface(VoxelGrid& grid);
 
-Buffer<Vec3> vertex_normals(const DeviceMesh& mesh, const DeviceAdjacency& fans);
+/// Returns each vertex's unit normal: the mean of its faces' normals, weighted by their areas.
+Buffer<Vec3> vertex_normals(const DeviceMesh& mesh, const DeviceAdjacency& adjacency);
+
+/// Moves all vertices rigidly.
 void transform(DeviceMesh& mesh, const Pose& target_from_source);
 
-/// Keeps the faces whose entry in `keep` is 1, and the vertices that they use. `keep` has one entry to spare.
+/// Keeps the faces whose entry in `keep` is 1 rather than 0, and the vertices that they use. `keep` must have one entry
+/// to spare at its end, for prefix_sum().
 void keep_faces(DeviceMesh& mesh, Buffer<int> keep);
 
 }  // namespace vrecon

@@ -6,17 +6,24 @@
 namespace vrecon {
 namespace {
 
-constexpr float kCoarsestM = 0.028f;
-constexpr int kMostRounds = 24;
+constexpr float kCoarsestSpacingM = 0.028f;  ///< The first level is the coarsest whose spacing is at most this.
+constexpr int kMaxFollowRounds = 24;         ///< Each round follows the surface about one voxel further.
+constexpr int kPointsPerCall = 768;          ///< A field on the CPU is given this many points at a time.
 
-/// A voxel is asked for if its interpolated distance is within a band, in steps, of 0. A thin part can hide between
-/// coarse voxels; on the last level it is enough to catch a piece of it, from which the surface is followed.
-struct Thrift {
-  float coarse_band, fine_band;
-  float
-      tolerance;  ///< Where interpolation was this near, in voxels, at one end of an edge, it is trusted at the other.
+/// How near to the surface a voxel must seem before the field is evaluated there. The bands are in multiples of their
+/// level's spacing; wider ones miss fewer thin parts, and cost more evaluations.
+struct RefinementLimits {
+  float coarse_band = 0;  ///< This applies to all levels but the last, between whose voxels a thin part can hide.
+  float fine_band = 0;    ///< The last level need only catch a piece of a part, from which its surface is followed.
+
+  /// If interpolation was this near to the field at one end of an edge, it is trusted at the other end.
+  float tolerance_voxels = 0;
 };
-constexpr Thrift kExact{1.15f, 0.6f, 0}, kApproximate{1, 0.45f, 0.2f};
+constexpr RefinementLimits kExactLimits{.coarse_band = 1.15f, .fine_band = 0.6f, .tolerance_voxels = 0};
+constexpr RefinementLimits kApproximateLimits{.coarse_band = 1, .fine_band = 0.45f, .tolerance_voxels = 0.2f};
+
+/// On coarse levels the tolerance is multiplied by this, so that their voxels count as predicted unless it is 0.
+constexpr float kCoarseToleranceFactor = 1e9f;
 
 }  // namespace
 
@@ -26,7 +33,7 @@ Buffer<float> evaluate(const Field& field, const Buffer<Vec3>& points_m) {
     field.evaluate_on_gpu(points_m, distances_m);
     return distances_m;
   }
-  parallel_ranges(points_m.size(), 768, [&](std::int64_t begin, std::int64_t end) {
+  parallel_ranges(points_m.size(), kPointsPerCall, [&](std::int64_t begin, std::int64_t end) {
     field.evaluate({points_m.begin() + begin, points_m.begin() + end},
                    {distances_m.begin() + begin, distances_m.begin() + end});
   });
@@ -34,34 +41,45 @@ Buffer<float> evaluate(const Field& field, const Buffer<Vec3>& points_m) {
 }
 
 std::int64_t sample_field(const Field& field, float voxel_m, VoxelGrid& grid, Precision precision) {
-  const Thrift thrift = precision == Precision::kExact ? kExact : kApproximate;
   using Rule = ChooseVoxels::Rule;
+  const RefinementLimits limits = precision == Precision::kExact ? kExactLimits : kApproximateLimits;
   const Device device = field.evaluate_on_gpu ? Device::kCuda : Device::kCpu;
   grid.reset(voxel_m, kDistanceLimitM, device);
   grid.add(field.region_m);
-  Buffer<Sampling::Block> blocks(device, grid.size(), {});
-  Buffer<VoxelBits> inside(device, grid.size(), {}), foreseen = inside;
+  Buffer<FieldSampling::Block> blocks(device, grid.size(), {});
+  Buffer<VoxelBits> inside(device, grid.size(), {}), predicted = inside;
   Buffer<int> starts(device, grid.size() + 1);
-  const Sampling sampling{grid.view(), blocks.data(), inside.data(), foreseen.data(), starts.data()};
-  const auto ask = [&](Rule rule, int stride) {
-    const float band_m = (stride > 1 ? thrift.coarse_band : thrift.fine_band) * float(stride) * voxel_m;
+  const FieldSampling sampling{.grid = grid.view(),
+                               .blocks = blocks.data(),
+                               .inside = inside.data(),
+                               .predicted = predicted.data(),
+                               .starts = starts.data()};
+
+  // A round evaluates the field at the voxels that the rule picks, and returns how many those are.
+  const auto run_round = [&](Rule rule, int stride) {
+    const bool is_coarse = stride > 1;
+    const float band_m = (is_coarse ? limits.coarse_band : limits.fine_band) * float(stride) * voxel_m;
     launch(device, grid.size(), ChooseVoxels{sampling, rule, stride, band_m});
     Buffer<Vec3> points_m(device, prefix_sum(starts));
     launch(device, grid.size(), ListVoxels{sampling, points_m.data()});
+
     const Buffer<float> distances_m = evaluate(field, points_m);
-    launch(device, grid.size(),
-           StoreDistances{sampling, distances_m.data(), thrift.tolerance * voxel_m * (stride > 1 ? 1e9f : 1),
-                          stride == 1 && rule != Rule::kFollow});
+    const float tolerance_m = limits.tolerance_voxels * voxel_m * (is_coarse ? kCoarseToleranceFactor : 1);
+    const bool read_all_signs = !is_coarse && rule != Rule::kFollow;
+    launch(device, grid.size(), StoreDistances{sampling, distances_m.data(), tolerance_m, read_all_signs});
     return points_m.size();
   };
 
   int stride = kBlockSide;
-  while (stride > 1 && float(stride) * voxel_m > kCoarsestM) stride /= 2;
-  std::int64_t asked = ask(Rule::kEverywhere, stride);
-  for (stride /= 2; stride >= 1; stride /= 2) asked += ask(Rule::kRefine, stride);
-  for (std::int64_t round = 0, more = 1; round < kMostRounds && more > 0; ++round)
-    asked += more = ask(Rule::kFollow, 1);
-  return asked;
+  while (stride > 1 && float(stride) * voxel_m > kCoarsestSpacingM) stride /= 2;
+  std::int64_t evaluations = run_round(Rule::kEverywhere, stride);
+  for (stride /= 2; stride >= 1; stride /= 2) evaluations += run_round(Rule::kRefine, stride);
+  for (int round = 0; round < kMaxFollowRounds; ++round) {
+    const std::int64_t added = run_round(Rule::kFollow, 1);
+    if (added == 0) break;
+    evaluations += added;
+  }
+  return evaluations;
 }
 
 }  // namespace vrecon

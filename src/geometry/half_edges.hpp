@@ -4,24 +4,35 @@
 
 namespace vrecon {
 
-/// Half-edge 3 f + i runs from corner i of face f to the next corner.
+/// The half-edges of a mesh, which need not be a manifold. Half-edge 3 f + i runs from corner i of face f, its tail, to
+/// the next corner, its head.
 struct HalfEdges {
-  std::vector<int> twins;            ///< The one that runs the other way, or -1. Where several do, any of them.
-  std::vector<int> starts, leaving;  ///< As in Adjacency: those that leave each vertex.
+  /// The half-edge that runs the other way along each one, or -1. Where several do, they are paired off in any order.
+  std::vector<int> twins;
+
+  /// The half-edges that leave each vertex, laid out as in Adjacency.
+  std::vector<int> starts, leaving;
 
   explicit HalfEdges(const Mesh& mesh);
 
+  /// Returns the half-edge that follows `edge` around its face.
   static int next(int edge) { return edge % 3 == 2 ? edge - 2 : edge + 1; }
+
+  /// Returns the half-edges whose tail is vertex `v`.
   std::span<const int> from(std::int64_t v) const {
     return {leaving.data() + starts[v], leaving.data() + starts[v + 1]};
   }
 };
 
+/// Returns the vertex at which a half-edge starts.
 inline int tail_of(const Mesh& mesh, int edge) { return mesh.faces[edge / 3][edge % 3]; }
+
+/// Returns the vertex at which a half-edge ends.
 inline int head_of(const Mesh& mesh, int edge) { return tail_of(mesh, HalfEdges::next(edge)); }
 
-/// Undoes what collapsing edges does to a manifold: drops faces that lie back to back, and parts sheets that share an
-/// edge or a vertex. Returns, for each new vertex, the old one. Unused vertices are dropped, and so are all attributes.
+/// Repairs the damage that collapsing edges does to a manifold: it drops pairs of faces that lie back to back, and
+/// separates sheets that share an edge or a vertex. Unused vertices are dropped, and so are colours and confidence.
+/// Returns, for each new vertex, the index of the old one that it comes from.
 std::vector<int> make_manifold(Mesh& mesh);
 
 }  // namespace vrecon

@@ -1,5 +1,6 @@
-// The kernels of this folder that are compiled for a GPU.
+// This lists the folder's kernels and tasks, so that nvcc compiles them for a GPU.
 #include "core/cuda/launch.cuh"
+#include "geometry/cleanup_kernels.hpp"
 #include "geometry/cube_kernels.hpp"
 #include "geometry/mesh_kernels.hpp"
 #include "geometry/sampling_kernels.hpp"
@@ -15,15 +16,15 @@ VRECON_KERNEL(EmitSurface);
 
 VRECON_TASK(GroupCorners);
 VRECON_KERNEL(FindNextVertices);
-VRECON_KERNEL(MarkVertices);
-VRECON_KERNEL(MoveVertices);
-VRECON_KERNEL(MoveFaces);
+VRECON_KERNEL(MarkUsedVertices);
+VRECON_KERNEL(CompactVertices);
+VRECON_KERNEL(CompactFaces);
 VRECON_KERNEL(JoinFaces);
 VRECON_KERNEL(MeasureParts);
 VRECON_KERNEL(KeepParts);
-VRECON_KERNEL(RelaxVertices);
-VRECON_KERNEL(FindAreas);
+VRECON_KERNEL(LaplacianStep);
+VRECON_KERNEL(FindAreaVectors);
 VRECON_KERNEL(FindNormals);
-VRECON_KERNEL(PlaceVertices);
+VRECON_KERNEL(TransformVertices);
 
 }  // namespace vrecon

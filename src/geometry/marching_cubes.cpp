@@ -5,36 +5,48 @@
 #include "geometry/device_mesh.hpp"
 
 namespace vrecon {
+namespace {
+
+/// Adds the blocks that own cubes which the surface crosses, given what ReadSigns noted for each block.
+void add_needed_blocks(const std::vector<std::uint8_t>& needs, VoxelGrid& grid) {
+  std::vector<Vec3i> places;
+  for (std::size_t b = 1; b < needs.size(); ++b) {
+    for (int corner = 1; corner < 8; ++corner) {
+      if ((needs[b] >> corner & 1) != 0) places.emplace_back(grid.places()[b] - cube_corner(corner));
+    }
+  }
+  grid.add(places);
+}
+
+}  // namespace
 
 DeviceMesh extract_surface(VoxelGrid& grid) {
   const Device device = grid.device();
-  Buffer<Signs> signs(device, grid.size());
-  Buffer<std::uint8_t> needs(device, grid.size());
-  launch(device, grid.size(), ReadSigns{grid.view(), signs.data(), needs.data()});
-  std::vector<Vec3i> owners;
-  bool has_unknown = false;
-  for (int b = 0; const unsigned bits : needs.download()) {
-    has_unknown = has_unknown || (bits & ReadSigns::kHasUnknown) != 0;
-    for (int corner = 1; corner < 8 && b > 0; ++corner) {
-      if ((bits >> corner & 1U) != 0) owners.emplace_back(grid.places()[b] - cube_corner(corner));
-    }
-    ++b;
-  }
-  grid.add(owners);
-  signs.resize(grid.size(), signs.read(0));
+  Buffer<BlockSigns> signs(device, grid.size());
+  Buffer<std::uint8_t> device_needs(device, grid.size());
+  launch(device, grid.size(), ReadSigns{.grid = grid.view(), .signs = signs.data(), .needs = device_needs.data()});
+  const std::vector<std::uint8_t> needs = device_needs.download();
+  add_needed_blocks(needs, grid);
+  signs.resize(grid.size(), signs.read(0));  // The new blocks are background, as block 0 is.
 
   const Buffer<CubeCase> cases(device, cube_cases());
-  Buffer<Cubes::Block> blocks(device, grid.size());
+  Buffer<CubeMarching::Block> blocks(device, grid.size());
   Buffer<int> vertex_starts(device, grid.size() + 1), face_starts(device, grid.size() + 1);
-  const Cubes cubes{grid.view(), signs.data(), cases.data(), blocks.data(), vertex_starts.data(), face_starts.data()};
+  const CubeMarching cubes{.grid = grid.view(),
+                           .signs = signs.data(),
+                           .cases = cases.data(),
+                           .blocks = blocks.data(),
+                           .vertex_starts = vertex_starts.data(),
+                           .face_starts = face_starts.data()};
   launch(device, grid.size(), ClassifyCubes{cubes});
   DeviceMesh mesh;
   mesh.vertices = {device, prefix_sum(vertex_starts)};
   mesh.faces = {device, prefix_sum(face_starts)};
   launch(device, grid.size(), EmitSurface{cubes, mesh.vertices.data(), mesh.faces.data()});
 
-  // Beside a NaN, an edge can have a vertex without any of its cubes being whole.
-  if (has_unknown) keep_faces(mesh, {device, mesh.faces.size() + 1, 1});
+  // Beside a NaN, an edge can have a vertex although none of its cubes has triangles. Keeping all faces drops those.
+  const auto has_unknown = [](std::uint8_t bits) { return (bits & ReadSigns::kHasUnknown) != 0; };
+  if (std::ranges::any_of(needs, has_unknown)) keep_faces(mesh, Buffer<int>(device, mesh.faces.size() + 1, 1));
   return mesh;
 }
 

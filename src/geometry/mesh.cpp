@@ -35,6 +35,7 @@ std::vector<Vec3> vertex_normals(const Mesh& mesh) {
 }
 
 std::int64_t count_open_edges(const Mesh& mesh) {
+  // Each half-edge is listed by a key made of its two vertices, and by its direction. Sorting brings twins together.
   std::vector<std::pair<std::uint64_t, bool>> edges;
   edges.reserve(3 * mesh.faces.size());
   for (const Vec3i& face : mesh.faces) {
@@ -73,18 +74,18 @@ Mesh select_faces(const Mesh& mesh, std::span<const std::uint8_t> keep) {
   Mesh result;
   result.vertices.reserve(mesh.vertices.size());
   result.faces.reserve(mesh.faces.size());
-  std::vector<int> renamed(mesh.vertices.size(), -1);
+  std::vector<int> new_index(mesh.vertices.size(), -1);
   for (std::size_t f = 0; f < mesh.faces.size(); ++f) {
     if (keep[f] == 0) continue;
     Vec3i face = mesh.faces[f];
     for (int& v : face) {
-      if (renamed[v] < 0) {
-        renamed[v] = static_cast<int>(result.vertices.size());
+      if (new_index[v] < 0) {
+        new_index[v] = static_cast<int>(result.vertices.size());
         result.vertices.push_back(mesh.vertices[v]);
         if (!mesh.colors.empty()) result.colors.push_back(mesh.colors[v]);
         if (!mesh.confidence.empty()) result.confidence.push_back(mesh.confidence[v]);
       }
-      v = renamed[v];
+      v = new_index[v];
     }
     result.faces.push_back(face);
   }
@@ -92,6 +93,7 @@ Mesh select_faces(const Mesh& mesh, std::span<const std::uint8_t> keep) {
 }
 
 Adjacency::Adjacency(const Mesh& mesh) : starts(mesh.vertices.size() + 1, 0), neighbours(3 * mesh.faces.size()) {
+  // This counting sort first finds where each list ends, and then fills the lists backward.
   for (const Vec3i& face : mesh.faces) {
     for (const int v : face) ++starts[v];
   }

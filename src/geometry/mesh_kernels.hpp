@@ -1,187 +1,120 @@
 #pragma once
 
 #include "core/team.hpp"
-#include "geometry/cleanup.hpp"
+#include "geometry/device_mesh.hpp"
 
-/// The steps of device_mesh.hpp and cleanup.hpp.
+/// The kernels behind geometry/device_mesh.hpp. Corner 3 f + i is corner i of face f.
 namespace vrecon {
 
+/// The task that groups the corners of all faces by their vertex.
 struct GroupCorners {
-  const int* corners = nullptr;  ///< The faces' vertices.
-  int count = 0, vertices = 0;
-  int *starts = nullptr, *grouped = nullptr;
+  const int* corner_vertices = nullptr;  ///< These are the faces, read as one flat array.
+  int corner_count = 0, vertex_count = 0;
+  int *starts = nullptr, *corners = nullptr;  ///< The results are as in DeviceAdjacency.
 
   template <class Team>
   VRECON_HOST_DEVICE void operator()(const Team& team) const {
-    team_group(team, count, vertices, [&](int corner) { return corners[corner]; }, starts, grouped);
+    team_group(team, corner_count, vertex_count, [&](int corner) { return corner_vertices[corner]; }, starts, corners);
   }
 };
 
+/// Finds the vertex that follows one of the grouped corners in its face.
 struct FindNextVertices {
-  const int *corners = nullptr, *grouped = nullptr;
+  const int *corner_vertices = nullptr, *corners = nullptr;
   int* neighbours = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
-    neighbours[i] = corners[grouped[i] + (unsigned(grouped[i]) % 3 == 2 ? -2 : 1)];
+    const int corner = corners[i];
+    const bool is_last_of_face = unsigned(corner) % 3 == 2;
+    neighbours[i] = corner_vertices[corner + (is_last_of_face ? -2 : 1)];
   }
 };
 
-struct FindAreas {
+/// Computes one face's normal times its area.
+struct FindAreaVectors {
   const Vec3* vertices = nullptr;
   const Vec3i* faces = nullptr;
-  Vec3* areas = nullptr;
+  Vec3* area_vectors = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t f) const {
     const Vec3& first = vertices[faces[f][0]];
-    areas[f] = 0.5f * (vertices[faces[f][1]] - first).cross(vertices[faces[f][2]] - first);
+    area_vectors[f] = 0.5f * (vertices[faces[f][1]] - first).cross(vertices[faces[f][2]] - first);
   }
 };
 
+/// Computes one vertex's unit normal from the area vectors of its faces.
 struct FindNormals {
-  AdjacencyView fans;
-  const Vec3* areas = nullptr;
+  AdjacencyView adjacency;
+  const Vec3* area_vectors = nullptr;
   Vec3* normals = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t v) const {
+    constexpr float kTiny = 1e-37f;  // A vertex without any area gets a normal of 0, and not NaN.
     Vec3 sum = Vec3::Zero();
-    for (int n = fans.starts[v]; n < fans.starts[v + 1]; ++n) sum += areas[unsigned(fans.corners[n]) / 3];
-    normals[v] = sum * (1 / sqrtf(sum.squaredNorm() + 1e-37f));
+    for (int n = adjacency.starts[v]; n < adjacency.starts[v + 1]; ++n) {
+      sum += area_vectors[unsigned(adjacency.corners[n]) / 3];
+    }
+    normals[v] = sum * (1 / sqrtf(sum.squaredNorm() + kTiny));
   }
 };
 
-struct PlaceVertices {
-  Eigen::Matrix3f turn;
-  Vec3 shift;
+/// Moves one vertex rigidly.
+struct TransformVertices {
+  Eigen::Matrix3f rotation;
+  Vec3 translation;
   Vec3* vertices = nullptr;
 
-  VRECON_HOST_DEVICE void operator()(std::int64_t v) const { vertices[v] = Vec3(turn * vertices[v]) + shift; }
+  VRECON_HOST_DEVICE void operator()(std::int64_t v) const { vertices[v] = Vec3(rotation * vertices[v]) + translation; }
 };
 
-/// `places` are prefix sums: something is kept if the next place is higher.
-struct MarkVertices {
+/// The new indices of the elements that stay when an array is compacted.
+struct Compaction {
+  const int* offsets = nullptr;  ///< This is the prefix sum of a 1 for each element that stays, and a 0 for the others.
+
+  VRECON_HOST_DEVICE bool keeps(std::int64_t i) const { return offsets[i + 1] > offsets[i]; }
+  VRECON_HOST_DEVICE int new_index(std::int64_t i) const { return offsets[i]; }
+};
+
+/// Marks the vertices of one face as used, if the face stays.
+struct MarkUsedVertices {
   const Vec3i* faces = nullptr;
-  const int* face_places = nullptr;
+  Compaction kept_faces;
   int* used = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t f) const {
-    for (int i = 0; i < 3 && face_places[f + 1] > face_places[f]; ++i) atomic_store(used[faces[f][i]], 1);
+    if (!kept_faces.keeps(f)) return;
+    for (int i = 0; i < 3; ++i) atomic_store(used[faces[f][i]], 1);
   }
 };
 
-struct MoveVertices {
-  const int* places = nullptr;
+/// Copies one vertex and its attributes to their new index, if the vertex stays.
+struct CompactVertices {
+  Compaction kept_vertices;
   const Vec3* vertices = nullptr;
-  const Rgb* colors = nullptr;        ///< Optional.
-  const float* confidence = nullptr;  ///< Optional.
+  const Rgb* colors = nullptr;        ///< It is null if the mesh has none.
+  const float* confidence = nullptr;  ///< It is null if the mesh has none.
   Vec3* new_vertices = nullptr;
   Rgb* new_colors = nullptr;
   float* new_confidence = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t v) const {
-    if (places[v + 1] == places[v]) return;
-    new_vertices[places[v]] = vertices[v];
-    if (colors != nullptr) new_colors[places[v]] = colors[v];
-    if (confidence != nullptr) new_confidence[places[v]] = confidence[v];
+    if (!kept_vertices.keeps(v)) return;
+    const int to = kept_vertices.new_index(v);
+    new_vertices[to] = vertices[v];
+    if (colors != nullptr) new_colors[to] = colors[v];
+    if (confidence != nullptr) new_confidence[to] = confidence[v];
   }
 };
 
-struct MoveFaces {
-  const int *places = nullptr, *vertex_places = nullptr;
+/// Copies one face to its new index and renumbers its vertices, if the face stays.
+struct CompactFaces {
+  Compaction kept_faces, kept_vertices;
   const Vec3i* faces = nullptr;
   Vec3i* new_faces = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t f) const {
-    for (int i = 0; i < 3 && places[f + 1] > places[f]; ++i) new_faces[places[f]][i] = vertex_places[faces[f][i]];
-  }
-};
-
-/// The parts of a mesh that faces join.
-struct Parts {
-  /// In whole cubic and square tenths of a millimetre, so that the order of adding does not matter.
-  struct Size {
-    std::int64_t volume = 0, area = 0, measured = 0;
-  };
-  static constexpr float kPerM2 = 1e8f, kPerM3 = 1e12f;
-
-  const Vec3i* faces = nullptr;
-  AtomicDisjointSets sets;
-  Size* sizes = nullptr;
-};
-
-struct JoinFaces : Parts {
-  VRECON_HOST_DEVICE void operator()(std::int64_t f) const {
-    // On a closed mesh, each edge runs upward in one of its two faces.
-    for (int i = 0; i < 3; ++i) {
-      const int from = faces[f][i], to = faces[f][(i + 1) % 3];
-      if (from < to && atomic_load(sets.parents[from]) != atomic_load(sets.parents[to])) sets.join(from, to);
-    }
-  }
-};
-
-/// Takes kFaces at a time, most of which lie on one part.
-struct MeasureParts : Parts {
-  static constexpr int kFaces = 64;
-
-  std::int64_t face_count = 0;
-  const Vec3* vertices_m = nullptr;
-  const float* confidence = nullptr;
-  int* face_parts = nullptr;
-
-  VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
-    int part = -1;
-    Vec3 sum = Vec3::Zero();
-    const auto hand_in = [&] {
-      if (part < 0) return;
-      atomic_add(sizes[part].volume, std::int64_t(sum[0] * kPerM3));
-      atomic_add(sizes[part].area, std::int64_t(sum[1] * kPerM2));
-      atomic_add(sizes[part].measured, std::int64_t(sum[2] * kPerM2));
-      sum.setZero();
-    };
-    for (std::int64_t f = i * kFaces; f < (i + 1) * kFaces && f < face_count; ++f) {
-      const Vec3i& face = faces[f];
-      face_parts[f] = sets.find(face[0]);
-      if (face_parts[f] != part) hand_in();
-      part = face_parts[f];
-      const Vec3& first = vertices_m[face[0]];
-      const Vec3 area = 0.5f * (vertices_m[face[1]] - first).cross(vertices_m[face[2]] - first);
-      const float size = area.norm();
-      sum += Vec3(area.dot(first - vertices_m[part]) / 3, size, size * confidence[face[0]]);
-    }
-    hand_in();
-  }
-};
-
-/// Replaces each face's part by whether it is kept.
-struct KeepParts {
-  const Parts::Size* sizes = nullptr;
-  int* face_parts = nullptr;
-
-  VRECON_HOST_DEVICE void operator()(std::int64_t f) const {
-    constexpr float kLeastVolumeM3 = 8e-6f, kLeastMeasuredM2 = 4e-4f, kLeastMeasuredShare = 0.08f;
-    const Parts::Size& size = sizes[face_parts[f]];
-    const auto measured = float(size.measured);
-    face_parts[f] =
-        int(float(size.volume) > kLeastVolumeM3 * Parts::kPerM3 && measured > kLeastMeasuredM2 * Parts::kPerM2 &&
-            measured > kLeastMeasuredShare * float(size.area));
-  }
-};
-
-/// Moves each vertex `step` of the way to the mean of its neighbours. The input has one vertex to spare, so that each
-/// can be read as four numbers.
-struct RelaxVertices {
-  const Vec3* input = nullptr;
-  AdjacencyView fans;
-  float step = 0;
-  Vec3* output = nullptr;
-
-  VRECON_HOST_DEVICE void operator()(std::int64_t v) const {
-    using Vec4 = Eigen::Vector4f;
-    const Vec4 own = Eigen::Map<const Vec4>(input[v].data());
-    Vec4 sum = Vec4::Zero();
-    for (int n = fans.starts[v]; n < fans.starts[v + 1]; ++n)
-      sum += Eigen::Map<const Vec4>(input[fans.neighbours[n]].data()) - own;
-    const Vec4 moved = own + sum * (step / float(fans.starts[v + 1] - fans.starts[v]));
-    output[v] = moved.head<3>();
+    if (!kept_faces.keeps(f)) return;
+    for (int i = 0; i < 3; ++i) new_faces[kept_faces.new_index(f)][i] = kept_vertices.new_index(faces[f][i]);
   }
 };
 

@@ -8,17 +8,20 @@ namespace vrecon {
 
 /// What one pixel sees of a mesh.
 struct Fragment {
-  float depth_m = 0;  ///< 0 where it sees nothing.
-  int face = -1;
-  Vec2 weights = Vec2::Zero();  ///< Of the face's second and third vertex.
+  float depth_m = 0;            ///< It is 0 where the pixel sees nothing.
+  int face = -1;                ///< It is -1 where the pixel sees nothing.
+  Vec2 weights = Vec2::Zero();  ///< These are the barycentric weights of the face's second and third vertex.
 
+  /// Returns the barycentric weights of all three vertices.
   Vec3 all_weights() const { return {1 - weights.sum(), weights.x(), weights.y()}; }
 };
 
-/// Draws both sides of every face. Faces that reach behind the camera are left out.
+/// Renders a mesh with a depth buffer, drawing both sides of every face. Faces that reach behind the camera are left
+/// out.
 Image<Fragment> rasterize(const Mesh& mesh, const Viewpoint& viewpoint);
 
-/// The mesh from four sides, above and below: one row shaded, with inferred parts tinted, and one in its colours.
+/// Returns a picture of the mesh from four sides, from above and from below, in tiles that are `tile_px` high. The
+/// first row is shaded, with the inferred parts tinted blue. If the mesh has colours, a second row shows them.
 Image<Rgb> render_preview(const Mesh& mesh, const Vec3& up, const Vec3& front, int tile_px = 480);
 
 }  // namespace vrecon

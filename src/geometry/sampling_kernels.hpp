@@ -2,31 +2,34 @@
 
 #include "geometry/voxel_bits.hpp"
 
-/// The steps of sample_field. Each takes one block.
+/// The kernels of one round of sample_field(), whose index is a block. ChooseVoxels picks the voxels to evaluate,
+/// ListVoxels writes their positions for the field, and StoreDistances puts the field's answers into the grid.
 namespace vrecon {
 
-struct Sampling {
+/// What the three kernels share. Each array has an entry for each block.
+struct FieldSampling {
   struct Block {
-    VoxelBits exact;   ///< Voxels that have the field's own values.
-    VoxelBits wanted;  ///< Those that get them in this round.
+    VoxelBits exact;   ///< These voxels have the field's own values, or get them in this round.
+    VoxelBits wanted;  ///< These voxels get them in this round.
   };
 
   GridView grid;
   Block* blocks = nullptr;
-  VoxelBits* inside = nullptr;
-  VoxelBits* foreseen = nullptr;  ///< Exact voxels that interpolation had right, or that it starts from.
-  int* starts = nullptr;          ///< The counts of wanted voxels, and then their prefix sums.
+  VoxelBits* inside = nullptr;     ///< These voxels are negative.
+  VoxelBits* predicted = nullptr;  ///< These exact voxels were well predicted by interpolation, or are coarse ones.
+  int* starts = nullptr;           ///< This holds the counts of wanted voxels, and then their prefix sums.
 };
 
-struct ChooseVoxels : Sampling {
+/// Picks the voxels of a block at which the field is evaluated in this round.
+struct ChooseVoxels : FieldSampling {
   enum class Rule : std::uint8_t {
-    kEverywhere,  ///< Each `stride`th voxel.
-    kRefine,      ///< Interpolates from twice the stride, and takes those within `band_m` of the surface.
-    kFollow,      ///< The ends of the edges that the surface crosses, unless the other end was foreseen.
+    kEverywhere,  ///< It takes every voxel whose coordinates are multiples of `stride`.
+    kRefine,      ///< It interpolates those from twice the stride, and takes the ones within `band_m` of the surface.
+    kFollow,      ///< It takes each end of an edge that the surface crosses, unless the other end was well predicted.
   };
 
   Rule rule = Rule::kEverywhere;
-  int stride = 1;
+  int stride = 1;  ///< This is the level's spacing in voxels: 8, 4, 2 or 1.
   float band_m = 0;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t b) const {
@@ -38,15 +41,16 @@ struct ChooseVoxels : Sampling {
 
  private:
   VRECON_HOST_DEVICE VoxelBits choose(std::int64_t b) const {
-    if (rule == Rule::kRefine)
-      return stride == 4 ? interpolate<4>(b) : stride == 2 ? interpolate<2>(b) : interpolate<1>(b);
+    if (rule == Rule::kEverywhere) return lattice();
+    if (rule == Rule::kFollow) return ends_of_crossed_edges(b);
+    if (stride == 4) return interpolate<4>(b);
+    if (stride == 2) return interpolate<2>(b);
+    return interpolate<1>(b);
+  }
+
+  VRECON_HOST_DEVICE VoxelBits lattice() const {
     VoxelBits chosen;
-    for (int axis = 0; axis < 3 && rule == Rule::kFollow; ++axis) {
-      const int next = grid.blocks[b].octet[1 << axis], last = grid.blocks[b].before[axis];
-      chosen = chosen | ((inside[b] ^ inside[b].after(axis, inside[next])) & ~foreseen[b].after(axis, foreseen[next])) |
-               ((inside[b] ^ inside[b].before(axis, inside[last])) & ~foreseen[b].before(axis, foreseen[last]));
-    }
-    for (int z = 0; z < kBlockSide && rule == Rule::kEverywhere; z += stride) {
+    for (int z = 0; z < kBlockSide; z += stride) {
       for (int y = 0; y < kBlockSide; y += stride) {
         for (int x = 0; x < kBlockSide; x += stride) chosen.words[z] |= std::uint64_t{1} << (x + 8 * y);
       }
@@ -54,11 +58,26 @@ struct ChooseVoxels : Sampling {
     return chosen;
   }
 
-  /// It leaves the coarser voxels untouched, since other threads read them.
+  VRECON_HOST_DEVICE VoxelBits ends_of_crossed_edges(std::int64_t b) const {
+    VoxelBits chosen;
+    for (int axis = 0; axis < 3; ++axis) {
+      const int next = grid.blocks[b].octet[1 << axis], previous = grid.blocks[b].before[axis];
+      const VoxelBits crossed_after = inside[b] ^ inside[b].after(axis, inside[next]);
+      const VoxelBits crossed_before = inside[b] ^ inside[b].before(axis, inside[previous]);
+      chosen = chosen | (crossed_after & ~predicted[b].after(axis, predicted[next])) |
+               (crossed_before & ~predicted[b].before(axis, predicted[previous]));
+    }
+    return chosen;
+  }
+
+  /// Fills in the voxels at this stride by trilinear interpolation from those at twice the stride, and returns the ones
+  /// that fall within the band. It does not write the coarser voxels, since other threads read them.
   template <int Stride>
   VRECON_HOST_DEVICE VoxelBits interpolate(std::int64_t b) const {
     constexpr int kCount = kBlockSide / Stride, kSide = kCount + 1;
-    std::array<std::array<std::array<float, kSide>, kSide>, kSide> v;  // NOLINT(*-member-init): filled below.
+    // v[z][y][x] holds the block at this stride, and the first layer of the next blocks. The even layers in z are
+    // filled first, along x and then along y. The odd layers are averaged from them as they are stored.
+    std::array<std::array<std::array<float, kSide>, kSide>, kSide> v;
     for (int z = 0; z < kSide; z += 2) {
       for (int y = 0; y < kSide; y += 2) {
         for (int x = 0; x < kSide; x += 2) v[z][y][x] = grid.at(b, x * Stride, y * Stride, z * Stride);
@@ -74,7 +93,8 @@ struct ChooseVoxels : Sampling {
       for (int y = 0; y < kCount; ++y) {
         VRECON_UNROLL
         for (int x = 0; x < kCount; ++x) {
-          if ((x | y | z) % 2 == 0) continue;
+          const bool is_coarse = (x | y | z) % 2 == 0;
+          if (is_coarse) continue;
           const float value = z % 2 == 0 ? v[z][y][x] : (v[z - 1][y][x] + v[z + 1][y][x]) / 2;
           grid[b][Stride * (x + 8 * y + 64 * z)] = value;
           near.words[Stride * z] |= std::uint64_t{fabsf(value) < band_m} << (Stride * (x + 8 * y));
@@ -85,7 +105,8 @@ struct ChooseVoxels : Sampling {
   }
 };
 
-struct ListVoxels : Sampling {
+/// Writes the positions of a block's wanted voxels.
+struct ListVoxels : FieldSampling {
   Vec3* points_m = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t b) const {
@@ -94,16 +115,18 @@ struct ListVoxels : Sampling {
   }
 };
 
-struct StoreDistances : Sampling {
-  const float* distances_m = nullptr;
-  float tolerance_m = 0;  ///< For being foreseen.
-  bool read_all_signs = false;
+/// Stores the field's distances in a block's wanted voxels.
+struct StoreDistances : FieldSampling {
+  const float* distances_m = nullptr;  ///< They are in the order that ListVoxels wrote the points in.
+  float tolerance_m = 0;               ///< A voxel was well predicted if its value changes by less than this.
+  bool read_all_signs = false;         ///< If it is set, `inside` is also brought up to date for interpolated voxels.
 
   VRECON_HOST_DEVICE void operator()(std::int64_t b) const {
     const float* distance = distances_m + starts[b];
     blocks[b].wanted.for_each([&](int i) {
-      foreseen[b].set(i, fabsf(grid[b][i] - *distance) < tolerance_m);
-      inside[b].set(i, (grid[b][i] = *distance++) < 0);
+      predicted[b].set(i, fabsf(grid[b][i] - *distance) < tolerance_m);
+      grid[b][i] = *distance++;
+      inside[b].set(i, grid[b][i] < 0);
     });
     if (read_all_signs) inside[b] = VoxelBits::where(grid[b], [](float value) { return value < 0; });
   }

@@ -11,17 +11,26 @@
 namespace vrecon {
 namespace {
 
-using Vec4 = Eigen::Vector4f;  // A colour, and the confidence.
+/// A vertex's attributes: its red, green and blue, and its confidence.
+using Vec4 = Eigen::Vector4f;
 
-/// For each corner of a face, the mean over the face of the original's attributes, weighted by nearness to the corner.
+/// This is added to lengths and areas that are divided by, which may be 0.
+constexpr float kTiny = 1e-30f;
+
+/// A face is sampled this many times as densely, along each side, as the original's vertices lie.
+constexpr float kSamplesPerSpacing = 1.5f;
+
+/// Samples the original mesh's attributes all over a simplified face. Returns a mean for each corner, in which a sample
+/// counts by its barycentric weight for that corner. `spacing` is the usual distance between the original's vertices.
 std::array<Vec4, 3> sample_face(const Simplified& result, const Vec3i& face, const Mesh& original,
                                 const Adjacency& adjacency, float spacing) {
   Eigen::Matrix3f corners;
   corners << result.mesh.vertices[face[0]], result.mesh.vertices[face[1]], result.mesh.vertices[face[2]];
-  const int steps = 2 + int(1.5f * std::sqrt(result.mesh.area_vector(face).norm()) / spacing);
+  const int steps = 2 + int(kSamplesPerSpacing * std::sqrt(result.mesh.area_vector(face).norm()) / spacing);
   std::array<Vec4, 3> means = {Vec4::Zero(), Vec4::Zero(), Vec4::Zero()};
   for (int i = 0; i < steps * steps; ++i) {
-    // The middles of the small triangles that the face divides into.
+    // The samples are the centroids of steps x steps small triangles. They are laid out on a square, and those beyond
+    // its diagonal are folded back into the face.
     const int a = i / steps, b = i % steps;
     Vec2 place = (Vec2(float(a), float(b)).array() + 1 / 3.0f) / float(steps);
     if (a + b >= steps) place = 1 - place.array();
@@ -37,17 +46,18 @@ std::array<Vec4, 3> sample_face(const Simplified& result, const Vec3i& face, con
   return means;
 }
 
+/// Gives each simplified vertex the mean colour and confidence of the original surface around it.
 void average_attributes(const Mesh& original, Simplified& result) {
   Mesh& mesh = result.mesh;
   const Adjacency adjacency(original);
-  const float spacing = std::sqrt(float(area_m2(original)) / float(original.vertices.size())) + 1e-30f;
+  const float spacing = std::sqrt(float(area_m2(original)) / float(original.vertices.size())) + kTiny;
   std::vector<std::array<Vec4, 3>> means(mesh.faces.size());
   parallel_for(std::ssize(means),
                [&](std::int64_t f) { means[f] = sample_face(result, mesh.faces[f], original, adjacency, spacing); });
   std::vector<float> areas(mesh.vertices.size());
   std::vector<Vec4> sums(mesh.vertices.size(), Vec4::Zero());
   for (std::size_t f = 0; f < mesh.faces.size(); ++f) {
-    const float area = mesh.area_vector(mesh.faces[f]).norm() + 1e-30f;
+    const float area = mesh.area_vector(mesh.faces[f]).norm() + kTiny;
     for (int k = 0; k < 3; ++k) {
       sums[mesh.faces[f][k]] += area * means[f][k];
       areas[mesh.faces[f][k]] += area;
@@ -59,8 +69,8 @@ void average_attributes(const Mesh& original, Simplified& result) {
   }
 }
 
-/// For each connected part, at the number of the vertex that stands for it: the volume that it encloses, which is
-/// negative if its faces point inward, and whether it is closed.
+/// The volume of each connected part of a mesh, which is negative if its faces point inward, and whether the part is
+/// closed. Both are indexed by the part's root vertex.
 struct PartVolumes {
   DisjointSets parts;
   std::vector<double> volumes_m3;
@@ -82,7 +92,7 @@ struct PartVolumes {
 };
 
 /// Collapsing edges can push the two sides of a thin part through each other. This turns such parts outward again, and
-/// drops those that have become flat. The wall of a cavity faces inward by right, and stays as it is.
+/// drops those that have become flat. The wall of a cavity rightly faces inward, and stays as it is.
 void turn_parts_outward(const Mesh& original, Simplified& result) {
   // Below this share of the mesh's size cubed, rounding the vertices to floats can change the sign of a volume.
   constexpr double kFlatShare = 1e-11;
@@ -112,6 +122,17 @@ void turn_parts_outward(const Mesh& original, Simplified& result) {
   result.sources = std::move(sources);
 }
 
+/// Collapses edges until at most `faces` faces are left, if it can. Unused vertices stay in the mesh.
+void collapse_edges(Mesh& mesh, int faces) {
+  constexpr float kAnyError = 1;  // The error is relative to the mesh's size, so only the face count limits it.
+  const std::size_t index_count = meshopt_simplifyWithUpdate(
+      reinterpret_cast<unsigned*>(mesh.faces[0].data()), 3 * mesh.faces.size(), mesh.vertices[0].data(),
+      mesh.vertices.size(), sizeof(Vec3), /*vertex_attributes=*/nullptr, /*vertex_attributes_stride=*/0,
+      /*attribute_weights=*/nullptr, /*attribute_count=*/0, /*vertex_lock=*/nullptr,
+      /*target_index_count=*/std::size_t{3} * faces, kAnyError, /*options=*/0, /*result_error=*/nullptr);
+  mesh.faces.resize(index_count / 3);
+}
+
 }  // namespace
 
 void check_face_count(int faces) {
@@ -125,14 +146,9 @@ Simplified simplify(const Mesh& mesh, int faces) {
     std::iota(same.sources.begin(), same.sources.end(), 0);
     return same;
   }
-  Simplified result{{mesh.vertices, mesh.faces}};
+  Simplified result{.mesh = {.vertices = mesh.vertices, .faces = mesh.faces}};
   Mesh& fewer = result.mesh;
-  constexpr float kAnyError = 1;
-  const std::size_t corners =
-      meshopt_simplifyWithUpdate(reinterpret_cast<unsigned*>(fewer.faces[0].data()), 3 * fewer.faces.size(),
-                                 fewer.vertices[0].data(), fewer.vertices.size(), sizeof(Vec3), nullptr, 0, nullptr, 0,
-                                 nullptr, std::size_t{3} * faces, kAnyError, 0, nullptr);
-  fewer.faces.resize(corners / 3);
+  collapse_edges(fewer, faces);
   result.sources = make_manifold(fewer);
   turn_parts_outward(mesh, result);
   if (fewer.faces.empty() || std::ssize(fewer.faces) > faces) {

@@ -11,54 +11,72 @@
 namespace vrecon {
 namespace {
 
-/// Where a mesh crosses the lines along z through a grid of voxels.
+/// Tells inside from outside by the winding number. It records where a mesh crosses each column of voxels along z, and
+/// in which direction.
 class Crossings {
  public:
   Crossings(const Mesh& mesh, const Box& box, float voxel) : voxel_(voxel), first_(floor_int(box.min() / voxel)) {
     const Vec3i size = floor_int(box.max() / voxel) - first_ + Vec3i::Constant(2);
-    lines_ = {size.x(), size.y()};
+    columns_ = {size.x(), size.y()};
+
+    // This tiny shift, in voxels, keeps the columns off the edges of a mesh that was itself made on a grid.
+    const Eigen::Vector3d nudge(1.7e-5, 2.9e-5, 0);
     for (const Vec3i& face : mesh.faces) {
       Eigen::Matrix3d corners;
-      // The nudge keeps lines off the edges of a mesh that was itself made on a grid.
-      for (int i = 0; i < 3; ++i)
-        corners.col(i) =
-            mesh.vertices[face[i]].cast<double>() / voxel - first_.cast<double>() + Eigen::Vector3d(1.7e-5, 2.9e-5, 0);
+      for (int i = 0; i < 3; ++i) {
+        corners.col(i) = mesh.vertices[face[i]].cast<double>() / voxel - first_.cast<double>() + nudge;
+      }
       add(corners);
     }
   }
 
+  /// Returns whether the winding number is positive, along the column that is nearest to the point.
   bool is_inside(const Vec3& point) const {
     const Vec3 at = point / voxel_ - first_.cast<float>();
-    if (!lines_.contains(round_int(at.x()), round_int(at.y()))) return false;
+    if (!columns_.contains(round_int(at.x()), round_int(at.y()))) return false;
     int winding = 0;
-    for (const auto& [z, turn] : lines_(round_int(at.x()), round_int(at.y()))) winding += z > at.z() ? turn : 0;
+    for (const Crossing& crossing : columns_(round_int(at.x()), round_int(at.y()))) {
+      if (crossing.z > at.z()) winding += crossing.direction;
+    }
     return winding > 0;
   }
 
  private:
+  struct Crossing {
+    float z;
+    int direction;  ///< It is 1 where the column leaves the solid toward +z, and -1 where it enters.
+  };
+
+  /// Records the crossings of one triangle, whose corners are the matrix's columns, in voxels.
   void add(const Eigen::Matrix3d& corners) {
     const Eigen::Vector3d low = corners.rowwise().minCoeff(), high = corners.rowwise().maxCoeff();
     for (int y = int(std::ceil(low.y())); y <= int(high.y()); ++y) {
       for (int x = int(std::ceil(low.x())); x <= int(high.x()); ++x) {
+        // These are the column's barycentric weights, not normalised. It meets the triangle if all have one sign.
         const Eigen::Vector3d weights =
             (corners.row(0).array() - x).matrix().cross((corners.row(1).array() - y).matrix());
         if (weights.minCoeff() > 0 || weights.maxCoeff() < 0) {
-          lines_(x, y).emplace_back(float(corners.row(2).dot(weights) / weights.sum()), weights[0] > 0 ? 1 : -1);
+          const auto z = float(corners.row(2).dot(weights) / weights.sum());
+          columns_(x, y).push_back({.z = z, .direction = weights[0] > 0 ? 1 : -1});
         }
       }
     }
   }
 
   float voxel_;
-  Vec3i first_;
-  Image<std::vector<std::pair<float, int>>> lines_;
+  Vec3i first_;  ///< This is the grid's lowest voxel.
+  Image<std::vector<Crossing>> columns_;
 };
 
 }  // namespace
 
 Mesh mesh_solid(const Box& box, float voxel, const DistanceFunction& distance) {
-  // From a block's middle voxel to its farthest, and on to that one's neighbour.
-  const float block = voxel * kBlockSide, block_reach = 8.5f * voxel, reach = 1.5f * voxel;
+  const float block = voxel * kBlockSide;
+  const float reach = 1.5f * voxel;  // Distances are truncated here, beyond the far end of any crossed edge.
+
+  // This covers the way from a block's middle to its farthest voxel, and on to that voxel's neighbour. If the middle is
+  // further from the surface, the whole block lies on one side of it.
+  const float block_reach = 8.5f * voxel;
   const Vec3i first = floor_int(box.min() / block), size = floor_int(box.max() / block) - first + Vec3i::Ones();
   const auto place_of = [&](std::int64_t i) -> Vec3i {
     return first + Vec3i(int(i % size.x()), int(i / size.x() % size.y()), int(i / size.x() / size.y()));
@@ -69,6 +87,7 @@ Mesh mesh_solid(const Box& box, float voxel, const DistanceFunction& distance) {
     distance({&middle, 1}, block_reach, {&at_middles[i], 1});
   });
 
+  // Blocks far outside are left out, blocks deep inside get a constant, and only the others are evaluated.
   VoxelGrid grid;
   grid.reset(voxel, reach);
   std::vector<bool> near_surface = {false};
@@ -95,8 +114,9 @@ Mesh resample_solid(const Mesh& mesh, float voxel) {
   return mesh_solid(box, voxel, [&](std::span<const Vec3> points, float reach, std::span<float> distances) {
     for (std::size_t i = 0; i < points.size(); ++i) {
       const TriangleTree::Closest closest = tree.closest(points[i], reach);
-      distances[i] = (crossings.is_inside(points[i]) ? -1.0f : 1.0f) *
-                     (closest.face < 0 ? reach : std::max(closest.distance_m, 1e-6f * voxel));
+      // A distance of exactly 0 would lose its sign.
+      const float distance = closest.face < 0 ? reach : std::max(closest.distance_m, 1e-6f * voxel);
+      distances[i] = crossings.is_inside(points[i]) ? -distance : distance;
     }
   });
 }

@@ -6,6 +6,9 @@
 namespace vrecon {
 namespace {
 
+constexpr int kMaxLeafTriangles = 4;
+constexpr int kMaxStackDepth = 64;  ///< The tree is balanced, so no mesh comes near this depth.
+
 Vec3 closest_on_segment(const Vec3& point, const Vec3& a, const Vec3& b) {
   const Vec3 along = b - a;
   return a + along * clamp((point - a).dot(along) / (along.squaredNorm() + 1e-30f), 0, 1);
@@ -18,6 +21,7 @@ float squared_distance(const Box& box, const Vec3& point) {
 }  // namespace
 
 Vec3 closest_on_triangle(const Vec3& point, const Vec3& a, const Vec3& b, const Vec3& c) {
+  // If the point lies over the face, its projection is the answer. Otherwise an edge that it lies outside of has it.
   const Vec3 normal = (b - a).cross(c - a);
   const float normal2 = normal.squaredNorm();
   const std::array<const Vec3*, 4> ring = {&a, &b, &c, &a};
@@ -38,7 +42,7 @@ Vec3 closest_on_triangle(const Vec3& point, const Vec3& a, const Vec3& b, const 
 
 TriangleTree::TriangleTree(const Mesh& mesh) {
   struct Item {
-    Vec3 center;
+    Vec3 center;  ///< This is three times the centroid, which sorts the same.
     int face;
   };
   std::vector<Item> items;
@@ -48,10 +52,11 @@ TriangleTree::TriangleTree(const Mesh& mesh) {
   }
   if (items.empty()) return;
 
-  nodes_.push_back({{}, 0, static_cast<int>(items.size())});
+  // Nodes are split from the root down, each at the median of its triangles along the axis on which they spread most.
+  nodes_.push_back({.first = 0, .count = static_cast<int>(items.size())});
   for (std::size_t n = 0; n < nodes_.size(); ++n) {
     const int first = nodes_[n].first, count = nodes_[n].count, half = count / 2;
-    if (count <= 4) continue;
+    if (count <= kMaxLeafTriangles) continue;
     const auto begin = items.begin() + first;
     Box centers;
     for (int i = 0; i < count; ++i) centers.extend(begin[i].center);
@@ -59,9 +64,9 @@ TriangleTree::TriangleTree(const Mesh& mesh) {
     centers.sizes().maxCoeff(&axis);
     std::nth_element(begin, begin + half, begin + count,
                      [&](const Item& a, const Item& b) { return a.center[axis] < b.center[axis]; });
-    nodes_[n] = {{}, static_cast<int>(nodes_.size()), 0};
-    nodes_.push_back({{}, first, half});
-    nodes_.push_back({{}, first + half, count - half});
+    nodes_[n] = {.first = static_cast<int>(nodes_.size()), .count = 0};
+    nodes_.push_back({.first = first, .count = half});
+    nodes_.push_back({.first = first + half, .count = count - half});
   }
 
   triangles_.reserve(items.size());
@@ -69,6 +74,7 @@ TriangleTree::TriangleTree(const Mesh& mesh) {
     const Vec3i& f = mesh.faces[item.face];
     triangles_.push_back({mesh.vertices[f[0]], mesh.vertices[f[1]], mesh.vertices[f[2]], item.face});
   }
+  // Children come after their parents, so going backward finds their boxes first.
   for (std::size_t n = nodes_.size(); n-- > 0;) {
     Node& node = nodes_[n];
     if (node.count == 0) node.box = nodes_[node.first].box.merged(nodes_[node.first + 1].box);
@@ -84,9 +90,11 @@ TriangleTree::Closest TriangleTree::closest(const Vec3& point_m, float reach_m) 
     int node;
     float distance2;
   };
-  std::array<Visit, 64> stack;
+
+  // The search is depth first. It takes the nearer child first, and skips boxes that cannot hold a closer point.
+  std::array<Visit, kMaxStackDepth> stack;
   int depth = 0;
-  if (!nodes_.empty()) stack[depth++] = {0, 0};
+  if (!nodes_.empty()) stack[depth++] = {.node = 0, .distance2 = 0};
   while (depth > 0) {
     const Visit visit = stack[--depth];
     if (visit.distance2 >= best2) continue;

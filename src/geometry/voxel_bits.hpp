@@ -7,19 +7,25 @@
 
 namespace vrecon {
 
-/// One bit for each voxel of a block: a word for each z, in which bit x + 8 y stands.
+/// A set of the voxels of one block, as one bit each, so that an operation handles 64 voxels at a time. Voxel (x, y, z)
+/// is bit x + 8 y of word z.
 struct VoxelBits {
   std::array<std::uint64_t, kBlockSide> words{};
 
+  /// Returns the voxels of a block whose values pass `test`.
   template <class Test>
   VRECON_HOST_DEVICE static VoxelBits where(const float* values, const Test& test) {
+    // Testing into bytes lets the compiler use vectors. Multiplying eight such bytes by this number gathers their
+    // lowest bits in the top byte of the product.
+    constexpr std::uint64_t kGatherBits = 0x0102040810204080U;
     std::array<std::uint8_t, kBlockVoxels> flags{};
     for (int i = 0; i < kBlockVoxels; ++i) flags[i] = test(values[i]) ? 1 : 0;
     std::array<std::uint64_t, 64> rows{};
     memcpy(rows.data(), flags.data(), sizeof rows);
     VoxelBits bits;
     for (unsigned row = 0; row < 64; ++row) {
-      bits.words[row / 8] |= (rows[row] * 0x0102040810204080U >> 56U) << (row % 8 * 8);  // Packs 8 bytes into 8 bits.
+      const std::uint64_t row_bits = (rows[row] * kGatherBits) >> 56U;
+      bits.words[row / 8] |= row_bits << (row % 8 * 8);
     }
     return bits;
   }
@@ -47,7 +53,8 @@ struct VoxelBits {
     }
   }
 
-  /// Each voxel gets the bit of the one after it along `axis`; `next` is the block after this one.
+  /// Returns the set in which each voxel has the bit of the voxel after it along `axis`. The last layer takes its bits
+  /// from `next`, which is the block after this one.
   VRECON_HOST_DEVICE VoxelBits after(int axis, const VoxelBits& next) const {
     VoxelBits moved;
     for (int z = 0; z < kBlockSide; ++z) {
@@ -58,7 +65,8 @@ struct VoxelBits {
     return moved;
   }
 
-  /// The same for the voxel before it.
+  /// Returns the set in which each voxel has the bit of the voxel before it along `axis`. The first layer takes its
+  /// bits from `previous`, which is the block before this one.
   VRECON_HOST_DEVICE VoxelBits before(int axis, const VoxelBits& previous) const {
     VoxelBits moved;
     for (int z = 0; z < kBlockSide; ++z) {
@@ -77,7 +85,7 @@ struct VoxelBits {
   }
 
  private:
-  static constexpr std::uint64_t kFirstColumn = 0x0101010101010101U;
+  static constexpr std::uint64_t kFirstColumn = 0x0101010101010101U;  ///< These are the bits with x = 0.
 
   template <class Operation>
   VRECON_HOST_DEVICE VoxelBits combine(const VoxelBits& other, const Operation& operation) const {

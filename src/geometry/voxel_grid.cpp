@@ -31,8 +31,10 @@ void VoxelGrid::add(std::span<const Vec3i> places) {
 
 void VoxelGrid::add(std::span<const Box> boxes_m) {
   const auto blocks_in = [&](const Box& box_m) {
-    return Eigen::AlignedBox3i(shift_down(-floor_int(Vec3(-box_m.min() / voxel_m_)), 3),
-                               shift_down(floor_int(box_m.max() / voxel_m_), 3));
+    constexpr int kBlockSideBits = 3;
+    const Vec3i first_voxel = -floor_int(Vec3(-box_m.min() / voxel_m_));  // This rounds up.
+    const Vec3i last_voxel = floor_int(box_m.max() / voxel_m_);
+    return Eigen::AlignedBox3i(shift_down(first_voxel, kBlockSideBits), shift_down(last_voxel, kBlockSideBits));
   };
   double visits = 0;
   for (const Box& box_m : boxes_m) {
@@ -44,13 +46,15 @@ void VoxelGrid::add(std::span<const Box> boxes_m) {
     }
   }
   if (size() > kMaxBlocks) {
+    // The listing stopped at the limit, so the size is extrapolated from the share of the boxes that it covered.
     constexpr std::size_t kBlockBytes = kBlockVoxels * sizeof(float);
     double all_visits = 0;
     for (const Box& box_m : boxes_m) all_visits += (blocks_in(box_m).sizes().cast<double>().array() + 1).prod();
     const double needed_mb = size() * (all_visits / visits) * kBlockBytes / 1e6;
     reset(voxel_m_, background_, device());
-    throw Error("at {:g} mm a voxel this scene needs about {:.0f} MB; the limit is {} MB. Raise --voxel-mm",
-                1000 * voxel_m_, needed_mb, kMaxBlocks * kBlockBytes / 1'000'000);
+    throw Error("at {:g} mm a voxel this scene needs about {:.0f} MB; the limit is {} MB, so it needs larger voxels",
+                1000 * voxel_m_, needed_mb, kMaxBlocks * kBlockBytes / 1'000'000)
+        .about("voxel_mm");
   }
   grow();
 }
@@ -67,7 +71,8 @@ GridView VoxelGrid::view() {
       links[b].place = places_[b];
       for (int i = 0; i < 8; ++i) links[b].octet[i] = i == 0 ? b : find(places_[b] + cube_corner(i));
       for (int axis = 0; axis < 3; ++axis) {
-        if (const int after = links[b].octet[1 << axis]) links[after].before[axis] = b;
+        const int after = links[b].octet[1 << axis];
+        if (after != 0) links[after].before[axis] = b;
       }
     }
     links_ = {device(), links};

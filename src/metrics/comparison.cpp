@@ -9,13 +9,14 @@
 namespace vrecon {
 namespace {
 
-/// From each sample of one mesh to the nearest place on the other.
+/// For each sample of one mesh, the distance to the nearest place on the other, and the |cosine| between their normals.
 struct Matches {
   Eigen::ArrayXd distances_m, cosines;
 
   explicit Matches(std::int64_t count) : distances_m(count), cosines(count) {}
 };
 
+/// Matches each sample with the closest point of the mesh's surface.
 Matches match_triangles(const SurfaceSamples& samples, const Mesh& mesh) {
   const TriangleTree tree(mesh);
   Matches matches(std::ssize(samples.points_m));
@@ -28,6 +29,7 @@ Matches match_triangles(const SurfaceSamples& samples, const Mesh& mesh) {
   return matches;
 }
 
+/// Matches each sample with the nearest of the other samples.
 Matches match_points(const SurfaceSamples& samples, const SurfaceSamples& others) {
   using Points = Eigen::Matrix<float, Eigen::Dynamic, 3, Eigen::RowMajor>;
   const Points points = Points::Map(others.points_m[0].data(), std::ssize(others.points_m), 3);
@@ -50,16 +52,23 @@ Comparison compare(const Mesh& result, const Mesh& truth, const ComparisonOption
   Random random(0);
   const SurfaceSamples on_result = sample_surface(result, options.samples, random);
   const SurfaceSamples on_truth = sample_surface(truth, options.samples, random);
-  const Matches out = options.point_to_point ? match_points(on_result, on_truth) : match_triangles(on_result, truth);
-  const Matches back = options.point_to_point ? match_points(on_truth, on_result) : match_triangles(on_truth, result);
+  const Matches to_truth =
+      options.point_to_point ? match_points(on_result, on_truth) : match_triangles(on_result, truth);
+  const Matches to_result =
+      options.point_to_point ? match_points(on_truth, on_result) : match_triangles(on_truth, result);
 
-  const auto near = [](const Matches& matches) { return (matches.distances_m < 0.005).cast<double>().mean(); };
-  const auto angle_rad = [](const Matches& matches) { return matches.cosines.min(1).acos().mean(); };
-  return {.p2s_mm = 1000 * out.distances_m.mean(),
-          .chamfer_mm = 500 * (out.distances_m.mean() + back.distances_m.mean()),
-          .normal_consistency = (out.cosines.mean() + back.cosines.mean()) / 2,
-          .normal_error_deg = 90 / std::numbers::pi * (angle_rad(out) + angle_rad(back)),
-          .fscore_5mm = 2 * near(out) * near(back) / std::max(near(out) + near(back), 1e-9)};
+  constexpr double kFscoreThresholdM = 0.005;
+  constexpr double kMmPerM = 1000, kDegPerRad = 180 / std::numbers::pi;
+  const auto share_near = [](const Matches& matches) {
+    return (matches.distances_m < double{kFscoreThresholdM}).cast<double>().mean();
+  };
+  const auto mean_angle_rad = [](const Matches& matches) { return matches.cosines.min(1).acos().mean(); };
+  const double precision = share_near(to_truth), recall = share_near(to_result);
+  return {.p2s_mm = kMmPerM * to_truth.distances_m.mean(),
+          .chamfer_mm = kMmPerM * (to_truth.distances_m.mean() + to_result.distances_m.mean()) / 2,
+          .normal_consistency = (to_truth.cosines.mean() + to_result.cosines.mean()) / 2,
+          .normal_error_deg = kDegPerRad * (mean_angle_rad(to_truth) + mean_angle_rad(to_result)) / 2,
+          .fscore_5mm = 2 * precision * recall / std::max(precision + recall, 1e-9)};
 }
 
 }  // namespace vrecon

@@ -6,12 +6,13 @@
 
 namespace vrecon {
 
+/// Points on the surface of a mesh.
 struct SurfaceSamples {
   std::vector<Vec3> points_m;
-  std::vector<Vec3> normals;  ///< Of the faces that the points lie on.
+  std::vector<Vec3> normals;  ///< The unit normal of the face that each point lies on.
 };
 
-/// Points spread uniformly by area. Throws if the mesh has no area.
+/// Returns `count` random points that are spread evenly by area. Throws an Error if the mesh has no area.
 SurfaceSamples sample_surface(const Mesh& mesh, int count, Random& random);
 
 }  // namespace vrecon

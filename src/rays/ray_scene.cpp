@@ -8,8 +8,9 @@
 namespace vrecon {
 namespace {
 
+/// Returns the Embree device that all scenes share.
 RTCDevice device() {
-  // One thread: callers work on several scenes at once.
+  // It builds a scene on one thread, since callers work on several scenes at once.
   static const std::unique_ptr<RTCDeviceTy, decltype(&rtcReleaseDevice)> shared(rtcNewDevice("threads=1"),
                                                                                 rtcReleaseDevice);
   if (!shared) throw Error("Embree cannot start on this processor");
@@ -17,18 +18,22 @@ RTCDevice device() {
 }
 
 RTCRay make_ray(const Vec3& origin, const Vec3& direction, float near) {
-  return {origin.x(),
-          origin.y(),
-          origin.z(),
-          near,
-          direction.x(),
-          direction.y(),
-          direction.z(),
-          0,
-          std::numeric_limits<float>::infinity(),
-          ~0U,
-          0,
-          0};
+  return {.org_x = origin.x(),
+          .org_y = origin.y(),
+          .org_z = origin.z(),
+          .tnear = near,
+          .dir_x = direction.x(),
+          .dir_y = direction.y(),
+          .dir_z = direction.z(),
+          .tfar = std::numeric_limits<float>::infinity(),
+          .mask = ~0U};
+}
+
+/// Copies the values into a new buffer of the geometry.
+template <class T>
+void set_buffer(RTCGeometry geometry, RTCBufferType type, RTCFormat format, const std::vector<T>& values) {
+  void* buffer = rtcSetNewGeometryBuffer(geometry, type, /*slot=*/0, format, sizeof(T), values.size());
+  std::ranges::copy(values, static_cast<T*>(buffer));
 }
 
 }  // namespace
@@ -42,12 +47,8 @@ RayScene::RayScene(const Mesh& mesh) : handles_(std::make_unique<Handles>()) {
   rtcSetSceneFlags(scene, RTC_SCENE_FLAG_ROBUST);
   if (!mesh.faces.empty()) {
     RTCGeometry geometry = rtcNewGeometry(device(), RTC_GEOMETRY_TYPE_TRIANGLE);
-    std::ranges::copy(mesh.vertices,
-                      static_cast<Vec3*>(rtcSetNewGeometryBuffer(geometry, RTC_BUFFER_TYPE_VERTEX, 0, RTC_FORMAT_FLOAT3,
-                                                                 sizeof(Vec3), mesh.vertices.size())));
-    std::ranges::copy(mesh.faces,
-                      static_cast<Vec3i*>(rtcSetNewGeometryBuffer(geometry, RTC_BUFFER_TYPE_INDEX, 0, RTC_FORMAT_UINT3,
-                                                                  sizeof(Vec3i), mesh.faces.size())));
+    set_buffer(geometry, RTC_BUFFER_TYPE_VERTEX, RTC_FORMAT_FLOAT3, mesh.vertices);
+    set_buffer(geometry, RTC_BUFFER_TYPE_INDEX, RTC_FORMAT_UINT3, mesh.faces);
     rtcCommitGeometry(geometry);
     rtcAttachGeometry(scene, geometry);
     rtcReleaseGeometry(geometry);
@@ -65,13 +66,15 @@ std::optional<RayScene::Hit> RayScene::cast(const Vec3& origin, const Vec3& dire
   query.hit.geomID = RTC_INVALID_GEOMETRY_ID;
   rtcIntersect1(handles_->scene.get(), &query);
   if (query.hit.geomID == RTC_INVALID_GEOMETRY_ID) return std::nullopt;
-  return Hit{
-      query.ray.tfar, static_cast<int>(query.hit.primID), {1 - query.hit.u - query.hit.v, query.hit.u, query.hit.v}};
+  return Hit{.distance = query.ray.tfar,
+             .face = static_cast<int>(query.hit.primID),
+             .weights = {1 - query.hit.u - query.hit.v, query.hit.u, query.hit.v}};
 }
 
 bool RayScene::is_blocked(const Vec3& origin, const Vec3& direction, float near) const {
   RTCRay ray = make_ray(origin, direction, near);
   rtcOccluded1(handles_->scene.get(), &ray);
+  // Embree marks a blocked ray by setting its far end to minus infinity.
   return ray.tfar < 0;
 }
 

@@ -6,13 +6,14 @@
 
 namespace vrecon {
 
-/// Casts rays at a mesh. Link vrecon::rays.
+/// Casts rays at a mesh with Embree. It keeps its own copy of the mesh, and several threads may query it at once.
 class RayScene {
  public:
+  /// Where a ray first meets the mesh.
   struct Hit {
-    float distance;  ///< In multiples of the ray's direction.
-    int face;
-    Vec3 weights;  ///< Of the face's three vertices.
+    float distance;  ///< How far along the ray it is, in multiples of the ray's direction.
+    int face;        ///< The index of the face that was hit.
+    Vec3 weights;    ///< The barycentric weights of the face's three vertices.
   };
 
   explicit RayScene(const Mesh& mesh);
@@ -20,9 +21,10 @@ class RayScene {
   RayScene(const RayScene&) = delete;
   RayScene& operator=(const RayScene&) = delete;
 
+  /// Returns the first hit of a ray, on either side of a face, or nothing if it misses the mesh.
   std::optional<Hit> cast(const Vec3& origin, const Vec3& direction) const;
 
-  /// Whether the ray meets the mesh, further than `near` from its origin. Quicker than cast().
+  /// Returns whether the ray meets the mesh further than `near` from its origin. This is quicker than cast().
   bool is_blocked(const Vec3& origin, const Vec3& direction, float near = 0) const;
 
  private:

@@ -1,3 +1,4 @@
+#include <catch2/matchers/catch_matchers_predicate.hpp>
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/geometry/voxel_grid.hpp>
 #include <vrecon/nn/tensor_file.hpp>
@@ -58,7 +59,9 @@ TEST_CASE("A grid that would be too large is refused before it takes memory") {
   VoxelGrid grid;
   grid.reset(0.001f, 1);
   const std::vector<Box> room = {Box(Vec3::Zero(), Vec3::Constant(3))};
-  CHECK_THROWS_WITH(grid.add(room), ContainsSubstring("--voxel-mm") && ContainsSubstring("MB"));
+  CHECK_THROWS_WITH(grid.add(room), ContainsSubstring("larger voxels") && ContainsSubstring("MB"));
+  const auto names_voxel_size = [](const Error& error) { return error.option() == "voxel_mm"; };
+  CHECK_THROWS_MATCHES(grid.add(room), Error, Catch::Matchers::Predicate<Error>(names_voxel_size));
   CHECK(grid.size() == 1);
 }
 

@@ -21,7 +21,12 @@ TEST_CASE("The vectorised depth filters agree with their functors") {
   const DeviceImage<float>& depth = map.depth_m;
   const Planes guess = guess_planes(depth, map.pixel_m);
   Planes expected(depth), found(depth);
-  FitPlanes fit{depth.view(), guess.view(), expected.span(), 4.1f, 0.016f, map.pixel_m};
+  FitPlanes fit{.depth_m = depth.view(),
+                .guess = guess.view(),
+                .output = expected.span(),
+                .radius_px = 4.1f,
+                .range_m = 0.016f,
+                .pixel_m = map.pixel_m};
   parallel_for(std::ssize(depth.pixels), fit);
   fit.output = found.span();
 
@@ -34,8 +39,15 @@ TEST_CASE("The vectorised depth filters agree with their functors") {
     CHECK(largest_difference(found.roughness_m, expected.roughness_m) < 1e-4f);
     for (const bool vertical : {false, true}) {
       DeviceImage<float> slow = depth, fast = depth;
-      parallel_for(std::ssize(depth.pixels), Erode{depth.view(), slow.span(), 7, vertical, 0.03125f, 0.0625f});
-      apply(Erode{depth.view(), fast.span(), 7, vertical, 0.03125f, 0.0625f});
+      Erode erosion{.input = depth.view(),
+                    .output = slow.span(),
+                    .radius = 7,
+                    .vertical = vertical,
+                    .square_cost = 0.03125f,
+                    .linear_cost = 0.0625f};
+      parallel_for(std::ssize(depth.pixels), erosion);
+      erosion.output = fast.span();
+      apply(erosion);
       CHECK(largest_difference(fast, slow) == 0);
     }
   });
@@ -78,7 +90,13 @@ TEST_CASE("Prepared depth lies on the surface, at any resolution and through a d
   Rig rig = ring(1);
   const int zoom = GENERATE(1, 3);
   const auto k = float(zoom);
-  rig.cameras[0].depth = {240 * zoom + 1, 220 * zoom, 270 * k, 270 * k, 110 * k, 115 * k, {.k1 = -0.3f, .p1 = 0.01f}};
+  rig.cameras[0].depth = {.width = 240 * zoom + 1,
+                          .height = 220 * zoom,
+                          .fx = 270 * k,
+                          .fy = 270 * k,
+                          .cx = 110 * k,
+                          .cy = 115 * k,
+                          .distortion = {.k1 = -0.3f, .p1 = 0.01f}};
   const DepthMap map = prepare(record(mesh_of(doll()), rig), rig).at(0);
   CHECK(std::abs(map.pixel_m - 0.0042f) < 0.0003f);
   const std::vector<Vec3> points_m = measured_points(map, 1);

@@ -41,21 +41,21 @@ TEST_CASE("Coarse to fine gives the mesh of a full evaluation, thin parts too, f
   shape.push_back({{0.3f, 0, 0.08f}, {0.35f, 0.21f, 0.19f}, 0.005f});
   const Field field = field_of(shape);
   VoxelGrid grid;
-  const std::int64_t asked = sample_field(field, 0.005f, grid);
+  const std::int64_t evaluations = sample_field(field, 0.005f, grid);
   const Mesh mesh = marching_cubes(grid);
   for (int b = 1; b < grid.size(); ++b) {
     for (int i = 0; i < kBlockVoxels; ++i) grid[b][i] = distance_m(shape, grid.position_m(b, i));
   }
   const Mesh full = marching_cubes(grid);
   CHECK(full.vertices == mesh.vertices);
-  CHECK(asked < 2 * std::ssize(mesh.vertices));
+  CHECK(evaluations < 2 * std::ssize(mesh.vertices));
 
-  CHECK(double(sample_field(field, 0.005f, grid, Precision::kApproximate)) < 0.8 * double(asked));
-  const Mesh thrifty = marching_cubes(grid);
-  const TriangleTree tree(thrifty);
+  CHECK(double(sample_field(field, 0.005f, grid, Precision::kApproximate)) < 0.8 * double(evaluations));
+  const Mesh approximate = marching_cubes(grid);
+  const TriangleTree tree(approximate);
   CHECK(std::ranges::all_of(full.vertices, [&](const Vec3& p) { return tree.closest(p).distance_m < 0.002f; }));
-  CHECK(compare(thrifty, full, {.samples = 10000}).chamfer_mm < 0.04);
-  CHECK(count_parts(thrifty) == count_parts(full));
+  CHECK(compare(approximate, full, {.samples = 10000}).chamfer_mm < 0.04);
+  CHECK(count_parts(approximate) == count_parts(full));
 }
 
 TEST_CASE("Specks, cavities and phantoms go; a small ball stays") {
@@ -67,10 +67,10 @@ TEST_CASE("Specks, cavities and phantoms go; a small ball stays") {
   append(mesh, cavity);
   append(mesh, mesh_of({ball({0, 0, 0.11f}, 0.006f), ball({0, 0.3f, 0}, 0.05f)}));
   REQUIRE(count_parts(mesh) == 5);
-  DeviceMesh held(mesh);
-  rate_vertices(held, maps);
-  remove_specks(held);
-  mesh = held.download();
+  DeviceMesh device_mesh(mesh);
+  rate_vertices(device_mesh, maps);
+  remove_specks(device_mesh);
+  mesh = device_mesh.download();
   CHECK(count_parts(mesh) == 2);
   CHECK(mean_error_m(kept, mesh.vertices) < 0.0002f);
 }

@@ -92,16 +92,16 @@ TEST_CASE("A texture shows stripes that are too fine for the vertices") {
   const Shape shape = {ball(Vec3::Zero(), 0.12f)};
   Mesh mesh = mesh_of(shape, 0.01f);
   Rig rig = ring(1);
-  rig.cameras[0].color = {600, 600, 1500, 1500, 300, 300};
+  rig.cameras[0].color = Lens{.width = 600, .height = 600, .fx = 1500, .fy = 1500, .cx = 300, .cy = 300};
   const FrameSet frame = record(mesh, rig, 0, 0, stripes);
   const DeviceMesh held(mesh);
-  const DeviceAdjacency fans(held);
-  const ColorSamples glimpses =
-      sample_photos(held, fans, 0.01f, rig, prepare(frame, rig), std::span(&frame.views[0].color, 1));
-  mesh.colors = round_colors(blend_photos(glimpses, fans)).download();
+  const DeviceAdjacency adjacency(held);
+  const ColorSamples samples =
+      sample_photos(held, adjacency, 0.01f, rig, prepare(frame, rig), std::span(&frame.views[0].color, 1));
+  mesh.colors = round_colors(blend_photos(samples, adjacency)).download();
 
   const Simplified fewer = simplify(mesh, 1500);
-  const BakingPhoto photo{rig.cameras[0].color_viewpoint(), &frame.views[0].color, glimpses[0].download()};
+  const BakingPhoto photo{rig.cameras[0].color_viewpoint(), &frame.views[0].color, samples[0].download()};
   const Texture texture = bake_texture(fewer, mesh, std::span(&photo, 1), 1024);
   float textured = 0, plain = 0;
   for (std::size_t f = 0; f < texture.faces.size(); ++f) {

@@ -6,73 +6,91 @@
 
 namespace vrecon {
 
-/// Anything a camera measured is at least this far from the space that it calls free.
+/// DepthMap::free_m keeps about this far to the side of anything that a camera measured.
 inline constexpr float kFreeMarginM = 0.022f;
 
 /// This depth stands for "nothing here".
 inline constexpr float kFar = 1e9f;
 
-/// The part of a camera's image that holds the subject.
+/// The part of a camera's image that holds the subject, with a border of background around it.
 struct Crop {
-  Viewpoint viewpoint;           ///< Its lens describes the crop's pixels.
-  Vec2 first_px = Vec2::Zero();  ///< The corners of the whole image, in the crop's pixels.
-  Vec2 last_px = Vec2::Zero();
+  Viewpoint viewpoint;           ///< The camera, with a lens that describes the crop's pixels.
+  Vec2 first_px = Vec2::Zero();  ///< The top left corner of the whole image, in the crop's pixels.
+  Vec2 last_px = Vec2::Zero();   ///< The bottom right corner of the whole image, in the crop's pixels.
 
-  /// Pixel x, pixel y and depth; the depth is 0 outside the camera's image. A point beside the crop is moved to its
-  /// border, which shows background, so the four pixels around the result always exist.
+  /// Returns a point's pixel x, pixel y and depth. The depth is 0 if the point is outside the camera's whole image. A
+  /// point beside the crop is moved to the crop's border, so the four pixels around the result always exist.
   VRECON_HOST_DEVICE Vec3 locate(const Vec3& point_m) const {
+    constexpr float kInsetPx = 1.01f;  // This stops just short of the last pixel, so that the next one exists.
     const Vec3 seen = viewpoint.project_unclipped(point_m);
     const bool inside =
         seen.x() > first_px.x() && seen.y() > first_px.y() && seen.x() < last_px.x() && seen.y() < last_px.y();
-    return {clamp(seen.x(), 0, float(viewpoint.lens.width) - 1.01f),
-            clamp(seen.y(), 0, float(viewpoint.lens.height) - 1.01f), inside ? seen.z() : 0};
+    return {clamp(seen.x(), 0, float(viewpoint.lens.width) - kInsetPx),
+            clamp(seen.y(), 0, float(viewpoint.lens.height) - kInsetPx), inside ? seen.z() : 0};
   }
 };
 
 /// One view made ready for fusion and the networks: cropped, binned to about 4.5 mm a pixel, and cleaned.
 struct DepthMap {
-  int camera = 0;  ///< Its place in the rig.
-  Crop crop;
-  float median_m = 0;
-  float pixel_m = 0;           ///< A pixel's width at the median depth.
-  DeviceImage<float> depth_m;  ///< 0 off the subject and where nothing sound was measured.
-  DeviceImage<std::uint8_t> mask;
-  DeviceImage<std::uint8_t> hidden;  ///< As in View, and empty if that is.
+  int camera = 0;                    ///< The camera's index in the rig.
+  Crop crop;                         ///< Where the images below lie in the camera's view.
+  float median_m = 0;                ///< The subject's median depth.
+  float pixel_m = 0;                 ///< A pixel's width at the median depth.
+  DeviceImage<float> depth_m;        ///< The depth, which is 0 off the subject and where nothing sound was measured.
+  DeviceImage<std::uint8_t> mask;    ///< It is 1 on the subject, and 0 elsewhere.
+  DeviceImage<std::uint8_t> hidden;  ///< It is View::hidden on the crop's pixels, and is empty if that is.
 
-  /// The camera saw nothing nearer than this around the pixel: kFar off the subject, 0 where it cannot tell.
+  /// The depth up to which the camera saw empty space around each pixel. It is kFar well off the subject, and 0 where
+  /// the camera cannot tell.
   DeviceImage<float> free_m;
 
+  /// Returns the device that holds the images.
   Device device() const { return depth_m.device(); }
+
+  /// Returns a copy on the given device.
   DepthMap to(Device device) const;
 };
 
-/// A DepthMap as kernels hold it.
+/// A view of a DepthMap for kernels, which does not own its images.
 struct DepthView {
-  Crop crop;
-  ImageView<const float> depth_m, free_m;
+  Crop crop;                       ///< See DepthMap::crop.
+  ImageView<const float> depth_m;  ///< See DepthMap::depth_m.
+  ImageView<const float> free_m;   ///< See DepthMap::free_m.
 };
 
+/// The views of all maps of a frame, in an array of fixed size that a kernel can hold by value.
 struct DepthViews {
-  std::array<DepthView, kMaxCameras> all;
-  int count = 0;
+  std::array<DepthView, kMaxCameras> all;  ///< The first `count` entries are in use.
+  int count = 0;                           ///< The number of maps.
 
+  /// Makes a view of each map. The maps must outlive this object.
   explicit DepthViews(std::span<const DepthMap> maps) {
-    for (const DepthMap& map : maps) all.at(count++) = {map.crop, map.depth_m.view(), map.free_m.view()};
+    for (const DepthMap& map : maps) {
+      all.at(count++) = {.crop = map.crop, .depth_m = map.depth_m.view(), .free_m = map.free_m.view()};
+    }
   }
 };
 
-/// Which step left a view without any depth.
-enum class Emptied : std::uint8_t { kNo, kDropped, kByMask, kByMissingDepth, kByCleaning };
+/// Whether a view was left without any depth, and by which step.
+enum class Emptied : std::uint8_t {
+  kNo,              ///< The view has depth on the subject.
+  kDropped,         ///< The camera dropped the frame.
+  kByMask,          ///< The mask is empty.
+  kByMissingDepth,  ///< Nothing was measured inside the mask.
+  kByCleaning,      ///< All that was measured is specks or background.
+};
 
-/// Fills `map`. `camera.world_from_depth` sets the frame that the map's viewpoint is in.
-/// Flying pixels, specks and the background that a loose mask takes in are dropped.
+/// Crops, bins and cleans one view into `map`, which is usable only if the result is Emptied::kNo. Cleaning drops
+/// flying pixels, specks, and the background that a loose mask takes in. The view must have a mask.
 Emptied prepare_depth(const View& view, const Camera& camera, DepthMap& map, Device device = Device::kCpu);
 
-/// Fills `maps` with the views that have any depth left. Returns what became of each view.
+/// Prepares all views of a frame, and fills `maps` with those that have any depth left. Returns what became of each
+/// view.
 std::vector<Emptied> prepare_views(const FrameSet& frame, const Rig& rig, std::vector<DepthMap>& maps,
                                    Device device = Device::kCpu);
 
-/// The points of every `step`th pixel of every `step`th row, from either device.
+/// Returns the world points of every `step`th pixel of every `step`th row that has a depth. The map may be on either
+/// device.
 std::vector<Vec3> measured_points(const DepthMap& map, int step);
 
 }  // namespace vrecon

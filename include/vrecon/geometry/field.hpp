@@ -7,18 +7,18 @@
 
 namespace vrecon {
 
-/// Signed distances are negative inside, and cut off here.
+/// Signed distances are negative inside a solid, and are truncated at this size.
 inline constexpr float kDistanceLimitM = 0.03f;
 
-/// A solid, given by its signed distance.
+/// A solid, given by a function that returns its signed distance. Set one of the two functions.
 struct Field {
   /// Boxes, which may overlap, that together hold the solid. Leave 2 cm around thin parts, or they may be missed.
   std::vector<Box> region_m;
 
-  /// Fills in one distance for each point. Several threads may call it at once.
+  /// Writes the signed distance of each point. Several threads may call it at once.
   std::function<void(std::span<const Vec3> points_m, std::span<float> distances_m)> evaluate;
 
-  /// Instead, for a field that lies on a GPU.
+  /// Does the same for a field that lies on a GPU, with both buffers there. If it is set, `evaluate` is not used.
   std::function<void(const Buffer<Vec3>& points_m, Buffer<float>& distances_m)> evaluate_on_gpu;
 };
 

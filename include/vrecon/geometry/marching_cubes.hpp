@@ -5,9 +5,9 @@
 
 namespace vrecon {
 
-/// The surface where the grid's values pass through 0, with shared vertices, none of them at the same place.
-/// It is closed and manifold unless it meets a NaN, where it ends. Blocks of background are added to the grid where
-/// the surface reaches them.
+/// Returns the surface where the grid's values pass through 0, by marching cubes (Lorensen and Cline 1987). Faces share
+/// their vertices, and no two vertices are at the same place. The mesh is closed and manifold, except that it ends
+/// where it meets a NaN. Blocks of background are added to the grid where the surface reaches into them.
 Mesh marching_cubes(VoxelGrid& grid);
 
 }  // namespace vrecon

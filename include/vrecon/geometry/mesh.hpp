@@ -6,39 +6,54 @@
 
 namespace vrecon {
 
-/// Triangles over shared vertices, in metres. Faces run anticlockwise seen from outside.
+/// A triangle mesh whose faces share their vertices.
 struct Mesh {
-  std::vector<Vec3> vertices;
-  std::vector<Vec3i> faces;
-  std::vector<Rgb> colors;        ///< One per vertex, or none.
-  std::vector<float> confidence;  ///< One per vertex, or none: 1 where a camera measured it, 0 where it is inferred.
+  std::vector<Vec3> vertices;  ///< The positions, in metres.
+  std::vector<Vec3i> faces;    ///< Each face's three vertices, which run anticlockwise as seen from outside.
+  std::vector<Rgb> colors;     ///< There is a colour for each vertex, or none at all.
 
-  /// Points out of the face; its length is the face's area.
+  /// This is 1 at a vertex that a camera measured, and 0 at one that is inferred. There is a value for each vertex, or
+  /// none at all.
+  std::vector<float> confidence;
+
+  /// Returns the face's outward normal times its area.
   Vec3 area_vector(const Vec3i& face) const {
     return 0.5f * (vertices[face[1]] - vertices[face[0]]).cross(vertices[face[2]] - vertices[face[0]]);
   }
 };
 
+/// Returns the bounding box of the vertices.
 Box bounds(const Mesh& mesh);
+
+/// Returns the area of all faces.
 double area_m2(const Mesh& mesh);
-double volume_m3(const Mesh& mesh);  ///< Of a closed mesh; negative if its faces point inward.
+
+/// Returns the volume that a closed mesh encloses, which is negative if its faces point inward.
+double volume_m3(const Mesh& mesh);
+
+/// Returns each vertex's unit normal: the mean of its faces' normals, weighted by their areas.
 std::vector<Vec3> vertex_normals(const Mesh& mesh);
 
-/// Edges that are not shared by exactly two faces running in opposite directions. 0 for a closed, oriented mesh.
+/// Counts the edges that are not shared by exactly two faces that run along them in opposite directions. A closed,
+/// consistently oriented mesh has none.
 std::int64_t count_open_edges(const Mesh& mesh);
 
 /// Adds `part` to `mesh`. Both must have the same per-vertex attributes, unless `mesh` is empty.
 void append(Mesh& mesh, const Mesh& part);
 
-/// The faces whose entry in `keep` is not 0, and the vertices they use.
+/// Returns the faces whose entry in `keep` is not 0, with the vertices that they use.
 Mesh select_faces(const Mesh& mesh, std::span<const std::uint8_t> keep);
 
-/// For each vertex, the vertex that follows it in each of its faces. On a closed mesh that is every neighbour, once.
+/// The neighbours of each vertex, in compressed sparse rows. A vertex lists the vertex that follows it in each of its
+/// faces, which on a closed mesh gives every neighbour once.
 struct Adjacency {
-  std::vector<int> starts;  ///< Vertex v's neighbours are neighbours[starts[v]] up to neighbours[starts[v + 1]].
-  std::vector<int> neighbours;
+  std::vector<int> starts;      ///< The list of vertex v runs from starts[v] to just before starts[v + 1].
+  std::vector<int> neighbours;  ///< The lists of all vertices, one after another.
 
+  /// Builds the lists from the mesh's faces.
   explicit Adjacency(const Mesh& mesh);
+
+  /// Returns the neighbours of vertex `v`.
   std::span<const int> of(std::int64_t v) const {
     return {neighbours.data() + starts[v], neighbours.data() + starts[v + 1]};
   }

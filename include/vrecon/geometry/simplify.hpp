@@ -4,19 +4,22 @@
 
 namespace vrecon {
 
+/// The fewest faces that a mesh can be simplified to.
 inline constexpr int kLeastFaces = 100;
 
+/// A simplified mesh, and how it relates to the original.
 struct Simplified {
-  Mesh mesh;
-  std::vector<int> sources;  ///< For each vertex, the one of the original mesh that it began as.
+  Mesh mesh;                 ///< The mesh with fewer faces.
+  std::vector<int> sources;  ///< For each of its vertices, the index of the original vertex that it comes from.
 };
 
-/// A mesh of at most `faces` faces, as near to `mesh` as they allow. A closed manifold stays one, though a part as thin
-/// as the new edges are long may come apart. No part turns inside out. Colours and confidence are averaged over what
-/// each vertex stands for.
+/// Returns a mesh of at most `faces` faces, by collapsing the edges with the least quadric error (Garland and Heckbert
+/// 1997). A closed manifold stays one, though a part as thin as the new edges are long may come apart. No part turns
+/// inside out. Colours and confidence are averaged over the area around each new vertex. Throws a FrameError if the
+/// surface has too many parts or holes for so few faces.
 Simplified simplify(const Mesh& mesh, int faces);
 
-/// Throws below kLeastFaces.
+/// Throws an Error if `faces` is below kLeastFaces.
 void check_face_count(int faces);
 
 }  // namespace vrecon

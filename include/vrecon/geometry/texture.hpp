@@ -5,14 +5,16 @@
 
 namespace vrecon {
 
-inline constexpr int kLeastTexturePx = 256, kMostTexturePx = 8192;
+inline constexpr int kLeastTexturePx = 256;  ///< The shortest side that a texture may have.
+inline constexpr int kMostTexturePx = 8192;  ///< The longest side that a texture may have.
 
-/// A picture, and where a mesh's faces lie in it. The mesh keeps its shared vertices, and so stays closed.
+/// A texture atlas for a mesh. It has its own indices, so that the mesh keeps its shared vertices and stays closed.
 struct Texture {
-  Image<Rgb> image;
-  std::vector<Vec2> uvs;     ///< From (0, 0) at the image's top left corner to (1, 1).
+  Image<Rgb> image;          ///< The colours.
+  std::vector<Vec2> uvs;     ///< Places in the image, from (0, 0) at its top left corner to (1, 1).
   std::vector<Vec3i> faces;  ///< For each face of the mesh, its corners in `uvs`. Each uv belongs to one vertex.
 
+  /// Returns whether there is no texture.
   bool empty() const { return faces.empty(); }
 };
 
