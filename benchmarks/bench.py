@@ -18,13 +18,19 @@ class Cost:
 
 
 def timed(*command: Path | str) -> Cost:
-    """The cost of the whole process, start-up and files included."""
+    """Runs a command, and returns the cost of its whole process, with start-up, reading and writing."""
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
         raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
     return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
+
+
+def evaluate(result: Path, truth: Path) -> Figures:
+    """Returns vrecon-eval's figures for two meshes, or for two folders of meshes."""
+    figures: Figures = json.loads(subprocess.check_output(["vrecon-eval", result, truth, "--json"]))
+    return figures
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -35,13 +41,19 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 @dataclass
 class Bench:
+    """Where a benchmark finds its data and its tools."""
+
     shared: Path
+    """The folder with the scenes and scoring tools that are not distributed. It need not exist."""
     peers_python: Path
+    """A Python that has Open3D."""
     work: Path
+    """A temporary folder."""
 
     def tool_command(self, name: str, *arguments: Path | str) -> list[Path | str]:
         return [self.peers_python, "-B", self.shared / "tools" / name, *arguments]
 
     def tool(self, name: str, *arguments: Path | str) -> Figures:
+        """Runs a script of the shared folder's tools/, and returns the JSON on the last line that it prints."""
         figures: Figures = json.loads(subprocess.check_output(self.tool_command(name, *arguments)).splitlines()[-1])
         return figures

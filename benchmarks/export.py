@@ -8,14 +8,18 @@ from statistics import mean
 import numpy as np
 import trimesh
 from bench import Bench, Figures, print_table
-from people import PEOPLE, STUDIO, fuse
+from people import PEOPLE, STUDIO, fuse, scored_frames
 
+SKIRT_FRAMES = 30
 FACES = ["--faces", "40000"]
 VARIANTS = {"default": [], "`--faces 40000`": FACES, "and `--texture 2048`": [*FACES, "--texture", "2048"]}
 
 
 def paint_vertices(file: Path) -> None:
-    """The scoring tool reads vertex colours, so each textured face is cut into 64, about a texel across."""
+    """Replaces a mesh's texture by vertex colours, which are all that the scoring tool reads.
+
+    Each face is first cut into 64, which are about a texel across, so no detail is lost.
+    """
     mesh = trimesh.load_mesh(file, process=False)
     assert isinstance(mesh.visual, trimesh.visual.TextureVisuals)
     points, faces = np.hstack([mesh.vertices, mesh.visual.uv]), mesh.faces
@@ -27,29 +31,30 @@ def paint_vertices(file: Path) -> None:
     trimesh.Trimesh(points[:, :3], faces, vertex_colors=colors, process=False).export(file)
 
 
-class Export(Bench):
-    def score(self, scene: Path, options: list[str]) -> Figures:
-        with tempfile.TemporaryDirectory(dir=self.work) as folder:
-            out = Path(folder)
-            for number in [int(file.stem) for file in scene.glob("truth/*.ply")] or [0]:
-                fuse(scene / "capture", out, [*options, "--frames", f"{number}:{number + 1}"])
-            if "--texture" in options:
-                paint_vertices(out / "000000.ply")
-            return self.tool("score.py", scene, out)
+def score_options(bench: Bench, scene: Path, options: list[str]) -> Figures:
+    """Makes the frames that can be scored with these options of vrecon-fuse, and scores them."""
+    with tempfile.TemporaryDirectory(dir=bench.work) as folder:
+        out = Path(folder)
+        for number in scored_frames(scene):
+            fuse(scene / "capture", out, [*options, "--frames", f"{number}:{number + 1}"])
+        if "--texture" in options:
+            paint_vertices(out / "000000.ply")
+        return bench.tool("score.py", scene, out)
 
-    def export(self) -> None:
-        rows = []
-        for name, options in VARIANTS.items():
-            row = [name, "", ""]
-            if "--texture" not in options:
-                people = [self.score(self.shared / "bench/people" / scene, options) for scene in PEOPLE]
-                row[1] = f"{mean(score['chamfer_mm'] for score in people):.3f}"
-                row[2] = f"{max(score['open_edges'] for score in people):.0f}"
-            studio = [self.score(self.shared / "bench/studio" / scene, options) for scene in STUDIO]
-            out = self.work / "export"
-            cost = fuse(self.shared / "bench/people/skirt/capture", out, options)
-            megabytes = sum(file.stat().st_size for file in out.glob("000015.*")) / 1e6
-            shutil.rmtree(out)
-            psnr_db = mean(score["color_psnr_db"] for score in studio)
-            rows.append([*row, f"{psnr_db:.2f}", f"{cost.seconds / 30:.2f}", f"{megabytes:.1f}"])
-        print_table(["Export", "Chamfer mm", "Open edges", "Colour PSNR dB", "Seconds a frame", "MB a frame"], rows)
+
+def print_export(bench: Bench) -> None:
+    rows = []
+    for name, options in VARIANTS.items():
+        row = [name, "", ""]
+        if "--texture" not in options:
+            people = [score_options(bench, bench.shared / "bench/people" / scene, options) for scene in PEOPLE]
+            row[1] = f"{mean(score['chamfer_mm'] for score in people):.3f}"
+            row[2] = f"{max(score['open_edges'] for score in people):.0f}"
+        studio = [score_options(bench, bench.shared / "bench/studio" / scene, options) for scene in STUDIO]
+        out = bench.work / "export"
+        cost = fuse(bench.shared / "bench/people/skirt/capture", out, options)
+        megabytes = sum(file.stat().st_size for file in out.glob("000015.*")) / 1e6
+        shutil.rmtree(out)
+        psnr_db = mean(score["color_psnr_db"] for score in studio)
+        rows.append([*row, f"{psnr_db:.2f}", f"{cost.seconds / SKIRT_FRAMES:.2f}", f"{megabytes:.1f}"])
+    print_table(["Export", "Chamfer mm", "Open edges", "Colour PSNR dB", "Seconds a frame", "MB a frame"], rows)

@@ -1,44 +1,61 @@
-"""Measures vrecon beside its peers, and prints Markdown tables.
+"""Measures vrecon beside its peers, and prints Markdown tables. Run it on a machine that is doing nothing else.
 
-Start it with `./run benchmark`, on a machine that is doing nothing else.
+The parts "simulated" and "live" make their own scenes. All others need the benchmark's data, which is not distributed.
 """
 
 import argparse
+import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
-from export import Export
-from mirrors import Mirrors
-from people import People
-from rigs import Rigs
-from speed import Speed
+import export
+import mirrors
+import people
+import rigs
+import simulated
+import speed
+from bench import Bench
 
-TABLES = {
-    "accuracy": People,
-    "studio": People,
-    "speed": Speed,
-    "scaling": Speed,
-    "live": Speed,
-    "fusion": People,
-    "raw": Rigs,
-    "calibration": Rigs,
-    "mirrors": Mirrors,
-    "simulated_mirrors": Mirrors,
-    "export": Export,  # Last: it makes this process large, and a child's peak memory starts at its parent's.
+PARTS: dict[str, Callable[[Bench], None]] = {
+    "accuracy": people.print_accuracy,
+    "studio": people.print_studio,
+    "speed": speed.print_speed,
+    "scaling": speed.print_scaling,
+    "live": speed.print_live,
+    "fusion": people.print_fusion,
+    "raw": rigs.print_raw,
+    "calibration": rigs.print_calibration,
+    "mirrors": mirrors.print_mirrors,
+    "simulated_mirrors": mirrors.print_simulated_mirrors,
+    # These two come last because they load meshes, and a child's peak memory starts at that of this process.
+    "simulated": simulated.print_simulated,
+    "export": export.print_export,
 }
+PARTS_WITHOUT_DATA = {"simulated", "live"}
+DEFAULT_SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run benchmark", description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=TABLES, default=TABLES, help="the tables to print")
-    parser.add_argument("--shared", type=Path, default=Path(__file__).resolve().parents[2] / "shared")
+    parser.add_argument("--only", nargs="+", choices=PARTS, help="the parts to run (default: all that can be)")
+    parser.add_argument("--shared", type=Path, help="the folder with the benchmark's data (default: ../shared)")
     parser.add_argument("--peers-python", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
-    if not (arguments.shared / "bench").is_dir():
-        parser.error(f"{arguments.shared} has no bench/ folder; give the benchmark's data with --shared")
+
+    shared = arguments.shared or DEFAULT_SHARED
+    names = arguments.only or list(PARTS)
+    if not (shared / "bench").is_dir():
+        if not arguments.only and not arguments.shared:
+            print(f'There is no data in {shared}, so only the part "simulated" is run.', file=sys.stderr)
+            names = ["simulated"]
+        elif not set(names) <= PARTS_WITHOUT_DATA:
+            parser.error(f"{shared} has no bench/ folder; give the data with --shared, or use --only simulated")
+
     with tempfile.TemporaryDirectory() as work:
-        for table in arguments.only:
-            getattr(TABLES[table](arguments.shared, arguments.peers_python, Path(work)), table)()
+        bench = Bench(shared=shared, peers_python=arguments.peers_python, work=Path(work))
+        for name in names:
+            PARTS[name](bench)
 
 
 if __name__ == "__main__":

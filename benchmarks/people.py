@@ -19,8 +19,13 @@ def fuse(capture: Path, out: Path, options: Sequence[str]) -> Cost:
     return timed("vrecon-fuse", capture, "-o", out, *options)
 
 
+def scored_frames(scene: Path) -> list[int]:
+    """Returns the numbers of the frames that have a true mesh. A real capture has none, and is scored on frame 0."""
+    return [int(file.stem) for file in scene.glob("truth/*.ply")] or [0]
+
+
 def link_frames(capture: Path, target: Path, sources: dict[int, int]) -> Path:
-    """A capture whose frame n is frame sources[n] of another."""
+    """Makes `target` a capture whose frame n is a link to frame sources[n] of `capture`, and returns it."""
     for images in capture.glob("*/*/"):
         folder = target / images.relative_to(capture)
         folder.mkdir(parents=True)
@@ -31,38 +36,44 @@ def link_frames(capture: Path, target: Path, sources: dict[int, int]) -> Path:
     return target
 
 
-class People(Bench):
-    def score(self, method: str, scene: Path) -> Figures:
-        with tempfile.TemporaryDirectory(dir=self.work) as folder:
-            capture, out = scene / "capture", Path(folder) / "out"
-            if method in OURS:
-                fuse(capture, out, OURS[method])
-            else:
-                # The peers make each frame alone, so they need only those that have a truth.
-                numbers = [int(file.stem) for file in scene.glob("truth/*.ply")] or [0]
-                scored = link_frames(capture, Path(folder) / "capture", {number: number for number in numbers})
-                self.tool("peers.py", PEERS[method], scored, out)
-            return self.tool("score.py", scene, out)
+def score_method(bench: Bench, method: str, scene: Path) -> Figures:
+    """Reconstructs a scene by one of OURS or PEERS, and scores the result."""
+    with tempfile.TemporaryDirectory(dir=bench.work) as folder:
+        capture, out = scene / "capture", Path(folder) / "out"
+        if method in OURS:
+            fuse(capture, out, OURS[method])
+        else:
+            # The peers make each frame alone, so they need only those that have a truth.
+            numbers = scored_frames(scene)
+            scored = link_frames(capture, Path(folder) / "capture", {number: number for number in numbers})
+            bench.tool("peers.py", PEERS[method], scored, out)
+        return bench.tool("score.py", scene, out)
 
-    def accuracy(self) -> None:
-        rows = []
-        for method in OURS | PEERS:
-            scores = [self.score(method, self.shared / "bench/people" / name) for name in PEOPLE]
-            chamfers = [score["chamfer_mm"] for score in scores]
-            normal_deg, fscore = (mean(score[key] for score in scores) for key in ("normal_error_deg", "fscore_5mm"))
-            figures = [f"{value:.3f}" for value in (*chamfers, mean(chamfers))] + [f"{normal_deg:.1f}", f"{fscore:.3f}"]
-            rows.append([method, *figures, f"{max(score['open_edges'] for score in scores):.0f}"])
-        print_table(["Chamfer mm", *PEOPLE, "Mean", "Normal error, degrees", "F-score", "Open edges"], rows)
 
-    def studio(self) -> None:
-        rows = []
-        formats = {"depth_error_mm": ".2f", "silhouette_iou": ".3f", "color_psnr_db": ".2f", "open_edges": ".0f"}
-        for method in ("vrecon", *PEERS):
-            scores = [self.score(method, self.shared / "bench/studio" / name) for name in STUDIO]
-            rows.append(
-                [method, *(format(mean(score[key] for score in scores), form) for key, form in formats.items())]
-            )
-        print_table(["Real captures", "Depth error mm", "Silhouette IoU", "Colour PSNR dB", "Open edges"], rows)
+def print_accuracy(bench: Bench) -> None:
+    """Compares the methods on simulated recordings of scanned people, whose true shape is known."""
+    rows = []
+    for method in OURS | PEERS:
+        scores = [score_method(bench, method, bench.shared / "bench/people" / name) for name in PEOPLE]
+        chamfers = [score["chamfer_mm"] for score in scores]
+        normal_deg = mean(score["normal_error_deg"] for score in scores)
+        fscore = mean(score["fscore_5mm"] for score in scores)
+        figures = [f"{value:.3f}" for value in (*chamfers, mean(chamfers))] + [f"{normal_deg:.1f}", f"{fscore:.3f}"]
+        rows.append([method, *figures, f"{max(score['open_edges'] for score in scores):.0f}"])
+    print_table(["Chamfer mm", *PEOPLE, "Mean", "Normal error, degrees", "F-score", "Open edges"], rows)
 
-    def fusion(self) -> None:
-        subprocess.run(["fusion_benchmark", self.shared], check=True)
+
+def print_studio(bench: Bench) -> None:
+    """Compares the methods on real captures, by what five further cameras saw."""
+    rows = []
+    formats = {"depth_error_mm": ".2f", "silhouette_iou": ".3f", "color_psnr_db": ".2f", "open_edges": ".0f"}
+    for method in ("vrecon", *PEERS):
+        scores = [score_method(bench, method, bench.shared / "bench/studio" / name) for name in STUDIO]
+        means = {key: mean(score[key] for score in scores) for key in formats}
+        rows.append([method, *(format(means[key], formats[key]) for key in formats)])
+    print_table(["Real captures", "Depth error mm", "Silhouette IoU", "Colour PSNR dB", "Open edges"], rows)
+
+
+def print_fusion(bench: Bench) -> None:
+    """Shows how much noise sliding fusion removes from the depth."""
+    subprocess.run(["fusion_benchmark", bench.shared], check=True)

@@ -4,71 +4,97 @@ import json
 import subprocess
 import tempfile
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from bench import Bench, Cost, print_table
+from bench import Bench, print_table
 from people import OURS, PEERS, fuse, link_frames
 
 QUICKEST = {"vrecon `--window 1 --voxel-mm 10`": ["--window", "1", "--voxel-mm", "10"]}
 ROUNDS = 3
+PEER_FRAMES = 9
 
 
-class Speed(Bench):
-    @property
-    def skirt(self) -> Path:
-        return self.shared / "bench/people/skirt/capture"
+def skirt(bench: Bench) -> Path:
+    return bench.shared / "bench/people/skirt/capture"
 
-    def run(self, capture: Path, options: Sequence[str]) -> tuple[Cost, int, dict[str, float]]:
-        """The cost of a frame, the first mesh's faces, and the seconds of each stage."""
-        with tempfile.TemporaryDirectory(dir=self.work) as out:
-            cost = fuse(capture, Path(out), options)
-            report = json.loads(Path(out, "report.json").read_text())
-        stages = report["stage_seconds_per_frame"]
-        return Cost(cost.seconds / report["meshes"], cost.peak_mb), report["frames"][0]["faces"], stages
 
-    def speed(self) -> None:
-        rounds = [
-            {method: self.run(self.skirt, options)[0].seconds for method, options in (OURS | QUICKEST).items()}
-            | {
-                method: self.tool("peers.py", name, self.skirt, self.work / name, "9")["seconds_per_frame"]
-                for method, name in PEERS.items()
-            }
-            for _ in range(ROUNDS)
-        ]
-        seconds = {method: median(times[method] for times in rounds) for method in rounds[0]}
-        rows = [
-            [method, f"{time:.3f}", *(f"{seconds[peer] / time:.1f}" for peer in PEERS)]
-            for method, time in seconds.items()
-        ]
-        print_table(["Speed", "Seconds a frame", "Times Poisson's speed", "Times Open3D TSDF's"], rows)
-        stages = self.run(self.skirt, ["--threads", "1"])[2]
-        limits = json.loads(subprocess.check_output(["limits_benchmark", self.skirt]))
-        print(f"One core does {limits.pop('rates')[0]}.\n")
-        rows = [
-            [stage, f"{1000 * stages[stage]:.0f}", work, f"{1000 * least:.1f}"]
-            for stage, (work, least) in limits.items()
-        ]
-        print_table(["Stage", "ms on one core", "Multiply-adds, or bytes", "ms at the limit"], rows)
+@dataclass
+class Measurement:
+    seconds_per_frame: float
+    peak_mb: float
+    first_mesh_faces: int
+    stage_seconds: dict[str, float]
 
-    def scaling(self) -> None:
-        to_and_fro = {number: 29 - abs(number % 58 - 29) for number in range(300)}
-        runs: dict[str, tuple[Path, list[str]]] = {
-            "skirt, 30 frames": (self.skirt, []),
-            "skirt, 300 frames": (link_frames(self.skirt, self.work / "long", to_and_fro), []),
-            "skirt, 10 mm": (self.skirt, ["--voxel-mm", "10"]),
-            "skirt, 2.5 mm": (self.skirt, ["--voxel-mm", "2.5"]),
-        }
-        for cameras in ("3", "8"):
-            take = self.work / f"cameras{cameras}"
-            simulate = ["vrecon-simulate", "-o", str(take), "--frames", "20", "--cameras", cameras]
-            subprocess.run(simulate, check=True, stdout=subprocess.DEVNULL)
-            runs[f"The demo's puppet, {cameras} cameras"] = (take / "capture", [])
-        rows = []
-        for name, (capture, options) in runs.items():
-            cost, faces, _ = self.run(capture, options)
-            rows.append([name, f"{faces:,}", f"{cost.seconds:.3f}", f"{cost.peak_mb:.0f}"])
-        print_table(["Scaling", "Faces", "Seconds a frame", "Peak memory MB"], rows)
 
-    def live(self) -> None:
-        subprocess.run(["live_benchmark", "cpu"], check=True)
+def measure(bench: Bench, capture: Path, options: Sequence[str]) -> Measurement:
+    with tempfile.TemporaryDirectory(dir=bench.work) as out:
+        cost = fuse(capture, Path(out), options)
+        report = json.loads(Path(out, "report.json").read_text())
+    return Measurement(
+        seconds_per_frame=cost.seconds / report["meshes"],
+        peak_mb=cost.peak_mb,
+        first_mesh_faces=report["frames"][0]["faces"],
+        stage_seconds=report["stage_seconds_per_frame"],
+    )
+
+
+def time_each_method(bench: Bench) -> dict[str, float]:
+    """Returns each method's seconds for a frame."""
+    seconds = {}
+    for method, options in (OURS | QUICKEST).items():
+        seconds[method] = measure(bench, skirt(bench), options).seconds_per_frame
+    for method, name in PEERS.items():
+        figures = bench.tool("peers.py", name, skirt(bench), bench.work / name, str(PEER_FRAMES))
+        seconds[method] = figures["seconds_per_frame"]
+    return seconds
+
+
+def print_stage_limits(bench: Bench) -> None:
+    """Compares each stage's time on one core with the least that its arithmetic or its memory traffic allows."""
+    stage_seconds = measure(bench, skirt(bench), ["--threads", "1"]).stage_seconds
+    limits = json.loads(subprocess.check_output(["limits_benchmark", skirt(bench)]))
+    print(f"One core does {limits.pop('rates')[0]}.\n")
+    rows = []
+    for stage, (work, least_seconds) in limits.items():
+        rows.append([stage, f"{1000 * stage_seconds[stage]:.0f}", work, f"{1000 * least_seconds:.1f}"])
+    print_table(["Stage", "ms on one core", "Multiply-adds, or bytes", "ms at the limit"], rows)
+
+
+def print_speed(bench: Bench) -> None:
+    # The methods take turns, so that a change in the machine's speed touches all of them alike.
+    rounds = [time_each_method(bench) for _ in range(ROUNDS)]
+    seconds = {method: median(times[method] for times in rounds) for method in rounds[0]}
+    rows = []
+    for method, time in seconds.items():
+        speedups = [f"{seconds[peer] / time:.1f}" for peer in PEERS]
+        rows.append([method, f"{time:.3f}", *speedups])
+    print_table(["Speed", "Seconds a frame", "Times Poisson's speed", "Times Open3D TSDF's"], rows)
+    print_stage_limits(bench)
+
+
+def print_scaling(bench: Bench) -> None:
+    """Shows how time and memory grow with the take's length, the voxel size and the number of cameras."""
+    # The long take plays the 30 frames forwards and backwards: 0 to 29, 28 to 0, 1 to 29, and so on.
+    to_and_fro = {number: 29 - abs(number % 58 - 29) for number in range(300)}
+    runs: dict[str, tuple[Path, list[str]]] = {
+        "skirt, 30 frames": (skirt(bench), []),
+        "skirt, 300 frames": (link_frames(skirt(bench), bench.work / "long", to_and_fro), []),
+        "skirt, 10 mm": (skirt(bench), ["--voxel-mm", "10"]),
+        "skirt, 2.5 mm": (skirt(bench), ["--voxel-mm", "2.5"]),
+    }
+    for cameras in ("3", "8"):
+        take = bench.work / f"cameras{cameras}"
+        simulate = ["vrecon-simulate", "-o", str(take), "--frames", "20", "--cameras", cameras]
+        subprocess.run(simulate, check=True, stdout=subprocess.DEVNULL)
+        runs[f"The demo's puppet, {cameras} cameras"] = (take / "capture", [])
+    rows = []
+    for name, (capture, options) in runs.items():
+        run = measure(bench, capture, options)
+        rows.append([name, f"{run.first_mesh_faces:,}", f"{run.seconds_per_frame:.3f}", f"{run.peak_mb:.0f}"])
+    print_table(["Scaling", "Faces", "Seconds a frame", "Peak memory MB"], rows)
+
+
+def print_live(bench: Bench) -> None:
+    subprocess.run(["live_benchmark", "cpu"], check=True)

@@ -10,29 +10,33 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class Noise:
+    """Gaussian noise on the points of a mask's outline."""
+
     sigma_px: float
     grow_only: bool
+    """Whether all that the clean mask held is kept."""
     spacing_px: int = 1
-    """Along the outline, between the points that move independently. Those between them follow."""
+    """The distance along the outline between the points that move independently. Those between them follow."""
 
     def apply(self, mask: NDArray[np.bool_], random: np.random.Generator) -> NDArray[np.bool_]:
         noisy = np.zeros(mask.shape, np.uint8)
-        outlines, family = cv2.findContours(mask.astype(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
-        holes = family[0, :, 3] >= 0
+        outlines, hierarchy = cv2.findContours(mask.astype(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
+        holes = hierarchy[0, :, 3] >= 0  # The outline of a hole has a parent.
         for number in np.argsort(holes, kind="stable"):
             points = outlines[number][:, 0]
             steps = np.arange(len(points))
             knots = steps[:: self.spacing_px]
-            moves = [
-                np.interp(steps, knots, random.normal(0, self.sigma_px, len(knots)), period=len(steps)) for _ in "xy"
-            ]
+            moves = []
+            for _axis in range(2):
+                knot_moves = random.normal(0, self.sigma_px, len(knots))
+                moves.append(np.interp(steps, knots, knot_moves, period=len(steps)))
             moved = np.rint(points + np.column_stack(moves)).astype(np.int32)
             cv2.fillPoly(noisy, [moved], [0 if holes[number] else 1])
             # An outline runs through the object's own last pixels, also around a hole.
             cv2.polylines(noisy, [moved], True, [1])
         return (noisy > 0) | (mask & self.grow_only)
 
-    def spoil(self, capture: Path, target: Path) -> Path:
+    def copy_capture(self, capture: Path, target: Path) -> Path:
         """Makes `target` the same photo capture, with noisy masks."""
         (target / "masks").mkdir(parents=True)
         for part in capture.iterdir():

@@ -9,11 +9,12 @@ from pathlib import Path
 from statistics import mean
 
 import open3d as o3d
-from bench import Figures, print_table
+from bench import Figures, evaluate, print_table
+from open3d_peers import poisson_surface
 from people import PEOPLE
 
 from experiments.pictures import Gallery, draw_curves
-from experiments.programs import run, score, side_by_side
+from experiments.programs import run, side_by_side
 
 CLIPS = 360
 OWN_NETWORKS = ["paper", "geonet"]
@@ -24,11 +25,12 @@ MEASURES = {"p2s_mm": "P2S mm", "chamfer_mm": "Chamfer mm", "normal_consistency"
 @dataclass(frozen=True)
 class Method:
     name: str
-    """For make_meshes."""
+    """The method's name on the command line of make_meshes."""
     trained: str | None = None
-    """The network that is trained for it here."""
+    """The network that this experiment trains for it. None means the shipped weights, or no network."""
     window: int = 3
     poisson: bool = False
+    """Whether Screened Poisson then closes the mesh."""
 
 
 SHIPPED, SLIDING = Method("geonet"), Method("tsdf")
@@ -55,16 +57,14 @@ def close_by_poisson(file: Path) -> float:
     start = time.perf_counter()
     points = o3d.geometry.PointCloud(mesh.vertices)
     points.normals = mesh.compute_vertex_normals().vertex_normals
-    closed = o3d.geometry.TriangleMesh.create_from_point_cloud_poisson(points, depth=8)[0]
-    parts, sizes, _ = closed.cluster_connected_triangles()
-    least = 0.02 * max(sizes)
-    closed.remove_triangles_by_mask([sizes[part] < least for part in parts])
+    closed = poisson_surface(points)
     seconds = time.perf_counter() - start
-    o3d.io.write_triangle_mesh(str(file), closed.remove_unreferenced_vertices())
+    o3d.io.write_triangle_mesh(str(file), closed)
     return seconds
 
 
 def print_means(title: str, scores: Mapping[str, Sequence[Figures]]) -> None:
+    """Prints a row for each method, with its means over the scenes."""
     rows = [
         [name, *(f"{mean(scene[key] for scene in scenes):.3f}" for key in (*MEASURES, "seconds"))]
         for name, scenes in scores.items()
@@ -74,6 +74,8 @@ def print_means(title: str, scores: Mapping[str, Sequence[Figures]]) -> None:
 
 @dataclass
 class People:
+    """Each of the methods `networks`, `key_volume` and `cameras` is the section of that name in docs/experiments.md."""
+
     shared: Path
     out: Path
     work: Path
@@ -87,7 +89,7 @@ class People:
         return self.out / f"weights-{self.steps}" / network
 
     def train(self, network: str) -> None:
-        """It goes on from a checkpoint, so a second call only validates."""
+        """Trains a network. Training goes on from its checkpoint, so a second call only validates."""
         samples, weights = self.out / "samples", self.weights(network)
         if network in RIVALS:
             run("train_rival", network, samples, weights, self.steps, alone=False)
@@ -96,17 +98,20 @@ class People:
             run("vrecon-train", samples, "-o", weights, *options, alone=False)
 
     def make(self, method: Method, scene: Path) -> tuple[Path, float]:
-        """A folder of meshes, and the seconds for each."""
+        """Reconstructs a scene, and returns the folder of its meshes and the seconds that each took."""
         folder = Path(tempfile.mkdtemp(dir=self.work))
         weights = [self.weights(method.trained)] if method.trained else []
         seconds = float(run("make_meshes", method.name, method.window, scene, folder, *weights))
-        return folder, seconds + (mean(map(close_by_poisson, sorted(folder.glob("*.ply")))) if method.poisson else 0)
+        if method.poisson:
+            seconds += mean(close_by_poisson(file) for file in sorted(folder.glob("*.ply")))
+        return folder, seconds
 
     def measure(self, method: Method, scene: Path) -> Figures:
         folder, seconds = self.make(method, scene)
-        return score(folder, scene / "truth") | {"seconds": seconds}
+        return evaluate(folder, scene / "truth") | {"seconds": seconds}
 
     def puppet(self, frames: int, scored: Sequence[int], *options: object) -> Path:
+        """Simulates the demo's puppet, and keeps the true meshes of the `scored` frames only."""
         scene = Path(tempfile.mkdtemp(dir=self.work))
         run("vrecon-simulate", "-o", scene, "--frames", frames, *options)
         for truth in list(scene.glob("truth/*.ply")):
@@ -115,7 +120,7 @@ class People:
         return scene
 
     def parting_balls(self, frames: int) -> Path:
-        """A slow change of topology: one solid becomes two in frame 10."""
+        """Simulates a slow change of topology: two overlapping balls drift apart, and separate in frame 10."""
         meshes, scene = (Path(tempfile.mkdtemp(dir=self.work)) for _ in range(2))
         for frame in range(frames):
             shift_m = 0.1 + 0.01 * frame
@@ -128,34 +133,39 @@ class People:
         return scene
 
     def draw(self, name: str, scene: Path, results: Mapping[str, Path], columns: int) -> None:
+        """Draws each result's last frame, coloured by its error."""
         last = max(scene.glob("truth/*.ply"))
         meshes = {title: folder / last.name for title, folder in results.items()}
-        Gallery(last, (0.35, 0.1, 1), (0, 1, 0), (230, 360), 15).draw(self.out / f"{name}.jpg", meshes, columns)
+        gallery = Gallery(truth=last, toward_eye=(0.35, 0.1, 1), up=(0, 1, 0), size_px=(230, 360), most_mm=15)
+        gallery.draw(self.out / f"{name}.jpg", meshes, columns)
 
     def networks(self) -> None:
         assets = self.shared / "assets/humans"
         run("vrecon-simulate", "--assets", assets, "--samples", CLIPS, "--clips", "-o", self.out / "samples")
         side_by_side(self.train, RIVALS + OWN_NETWORKS)
         print_means(
-            "Method", {name: [self.measure(way, scene) for scene in self.scenes] for name, way in COMPARED.items()}
+            "Method",
+            {name: [self.measure(method, scene) for scene in self.scenes] for name, method in COMPARED.items()},
         )
-        puppet = self.puppet(3, [1])
-        shown = {name: self.make(way, puppet)[0] for name, way in COMPARED.items() if "no sliding" not in name}
-        self.draw("networks", puppet, shown, 5)
+        puppet = self.puppet(frames=3, scored=[1])
+        shown = {name: self.make(method, puppet)[0] for name, method in COMPARED.items() if "no sliding" not in name}
+        self.draw("networks", puppet, shown, columns=5)
 
     def key_volume(self) -> None:
-        scores = {name: [self.measure(way, scene) for scene in self.scenes] for name, way in OVER_TIME.items()}
+        scores = {name: [self.measure(method, scene) for scene in self.scenes] for name, method in OVER_TIME.items()}
         print_means("Over time", scores)
         rows = [[name, *(f"{scene['chamfer_mm']:.2f}" for scene in scenes)] for name, scenes in scores.items()]
         print_table(["Chamfer mm", *PEOPLE], rows)
         panels = {}
         for title, take in {"Marching": self.puppet(24, range(24)), "Parting": self.parting_balls(24)}.items():
-            results = {name: self.make(way, take)[0] for name, way in OVER_TIME.items()}
+            results = {name: self.make(method, take)[0] for name, method in OVER_TIME.items()}
             panels[title] = {
-                name: [score(file, take / "truth" / file.name)["chamfer_mm"] for file in sorted(folder.glob("*.ply"))]
+                name: [
+                    evaluate(file, take / "truth" / file.name)["chamfer_mm"] for file in sorted(folder.glob("*.ply"))
+                ]
                 for name, folder in results.items()
             }
-            self.draw(f"key-volume-{title.lower()}", take, results, 3)
+            self.draw(f"key-volume-{title.lower()}", take, results, columns=3)
         draw_curves(self.out / "key-volume.png", panels, "Frame", "Chamfer distance, mm")
 
     def cameras(self) -> None:
@@ -171,4 +181,4 @@ class People:
             puppet = self.puppet(1, [0], "--cameras", count)
             shown[name] = self.make(single, puppet)[0]
         print_means("Cameras", scores)
-        self.draw("cameras", puppet, shown, 5)
+        self.draw("cameras", puppet, shown, columns=5)
