@@ -3,8 +3,8 @@
     for mesh in vrecon.reconstruct("capture"):
         print(mesh.frame, mesh.vertices.shape)
 
-`fuse` writes a take to files, and `Reconstructor` takes arrays live. Mirror-like objects are in `vrecon.specular`, and
-clusters in `vrecon.distributed`.
+`reconstruct` yields a capture's meshes, `fuse` writes them to a folder, and a `Reconstructor` makes them from arrays as
+they arrive. `vrecon.specular` reconstructs mirror-like objects, and `vrecon.distributed` spreads a take over a cluster.
 """
 
 from vrecon._core import *  # noqa: F403  # Which names there are depends on the targets that were built.

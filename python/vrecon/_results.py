@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class Error(RuntimeError):
-    """The message names the camera, file or field, what was found and what was expected."""
+    """Bad input. The message names the camera, file or field, what was found and what was expected."""
 
 
 class FrameError(Error):
@@ -28,55 +28,72 @@ class CaptureWarning(UserWarning):
 
 @dataclass(frozen=True)
 class FuseSummary:
-    """Of one call. `kept` counts the frames that a resumed run found done, and `errors` says why it skipped any.
-
-    `moves` are those of the warnings that say where earlier files were moved to.
-    """
+    """What one call of `fuse` did."""
 
     frames: int
     meshes: int
+    """How many of the frames have a mesh."""
     kept: int
+    """How many of the frames a resumed run found already done."""
     seconds: float
     warnings: list[str]
+    """Each warning once, with the frames that it concerns."""
     errors: list[str]
+    """One entry for each cause that frames had to be skipped for."""
     moves: list[str] = field(default_factory=list)
+    """Those of the warnings that say where earlier files were moved to."""
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """The figures of vrecon-eval."""
+    """How far a mesh is from the truth. These are the figures that vrecon-eval prints."""
 
     p2s_mm: float
+    """The mean distance from the result to the truth."""
     chamfer_mm: float
+    """The mean of `p2s_mm` and the same distance from the truth to the result."""
     normal_consistency: float
+    """The mean absolute cosine between a sample's face and the other mesh's nearest face, in both directions."""
     normal_error_deg: float
+    """The mean angle between those faces."""
     fscore_5mm: float
+    """The harmonic mean of the shares of each mesh that lie within 5 mm of the other."""
 
 
 @dataclass(frozen=True)
 class RigCheck:
-    """Each camera's median distance from the others' surfaces, and what is wrong if one does not fit at all."""
+    """How well a rig's cameras agree about where the subject is."""
 
     disagreement_m: list[float | None]
+    """For each camera, the median distance from its surface to the others', or None if they share too little."""
     misfit: str | None
+    """What is wrong, if a camera's view does not fit the others at all."""
     picture: NDArray[np.uint8]
+    """The subject from the front, from the side and in three level slices, with one colour for each camera."""
 
 
 @dataclass(frozen=True)
 class Lighting:
-    """What a mirror object's reflections revealed, as in its report."""
+    """What a mirror object's reflections revealed about its surroundings and its colour."""
 
     panorama_from_world: NDArray[np.float64]
+    """The rotation from the world's axes to the panorama's."""
     panorama_distance: float | None
+    """How far away the surroundings are, in the units of the poses, or None if they are far."""
     tint: NDArray[np.float64]
+    """The shares of red, green and blue that the object reflects."""
     agreement: float
+    """This is 1 if the reflections match the photos perfectly, and 0 if a matte object would match as well."""
     comparison: NDArray[np.uint8]
+    """A picture of some photos beside their re-renderings and the differences."""
 
 
 @dataclass(frozen=True)
 class MirrorResult:
-    """`origin` is to be added to each vertex. It is zero unless the object lies too far out for 32-bit floats."""
+    """A reconstructed mirror object."""
 
     mesh: "Mesh"
     origin: NDArray[np.float64]
+    """Add this to each vertex. It is zero unless the object lies too far out for 32-bit floats."""
     lighting: Lighting | None
+    """This is None for the method "hull", which looks at no reflections."""

@@ -16,7 +16,7 @@ from vrecon._options import File, Files, Format, Frames, Options, Progress
 
 
 def _absolute(value: Any) -> Any:  # noqa: ANN401
-    """Workers have working folders of their own."""
+    """Makes a path, or each path in a list, absolute, because workers have working folders of their own."""
     if isinstance(value, list | tuple):
         return [_absolute(item) for item in value]
     return Path(value).absolute() if isinstance(value, str | os.PathLike) else value
@@ -41,9 +41,10 @@ def fuse(
     progress: Progress | None = None,
     **options: Unpack[Options],
 ) -> vrecon.FuseSummary:
-    """As `vrecon.fuse`, with each `part_frames` frames a task. This process and all workers must see the same files.
+    """Does what `vrecon.fuse` does, with one Dask task for every `part_frames` frames.
 
-    Dask gives the part of a worker that dies to another. If the whole job dies, call this again with `resume`.
+    This process and all workers must see the same files under the same paths. If a worker dies, Dask gives its part to
+    another. If the whole job dies, call this again with `resume=True`.
     """
     start = time.perf_counter()
     if part_frames < 1:
@@ -63,13 +64,14 @@ def fuse(
     try:
         for task in as_completed(tasks):
             summary = task.result()
-            done, kept = done + summary.frames, kept + summary.kept
+            done += summary.frames
+            kept += summary.kept
             moved += summary.moves
             if progress:
                 progress(done, len(numbers))
     finally:
         client.cancel(tasks)
-    # This finds every frame done, and so only checks them and sums them up.
+    # One last task resumes the whole take. It finds every frame done, and so only checks them and sums them up.
     whole: vrecon.FuseSummary = submit(frames, True).result()
     whole = replace(whole, kept=kept, seconds=time.perf_counter() - start, warnings=moved + whole.warnings, moves=moved)
     for message in whole.warnings + whole.errors:
