@@ -10,6 +10,8 @@ target_link_libraries(test_support PUBLIC vrecon::core Catch2::Catch2WithMain)
 target_compile_definitions(test_support PUBLIC VRECON_SHARED_FOLDER="${PROJECT_SOURCE_DIR}/../shared")
 
 # vrecon_tests(NAME SOURCES file... LIBRARIES target... [PREFIX text])
+#
+# Makes a Catch2 program, each of whose test cases is an entry in ctest.
 function(vrecon_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 given "" PREFIX "SOURCES;LIBRARIES")
   add_executable(${name} ${given_SOURCES})
@@ -17,6 +19,33 @@ function(vrecon_tests name)
   target_link_libraries(${name} PRIVATE test_support ${given_LIBRARIES})
   target_precompile_headers(${name} REUSE_FROM test_support)
   catch_discover_tests(${name} DISCOVERY_MODE PRE_TEST TEST_PREFIX "${given_PREFIX}")
+endfunction()
+
+# Adds an entry that runs pytest on FILE, with any further arguments. The entry shows as skipped if a test was skipped
+# and none failed, which conftest.py reports by the exit status.
+function(vrecon_pytest_entry name file)
+  set(skip_status 77)
+  add_test(NAME ${name} COMMAND Python::Interpreter -m pytest -q -rs --skip-status=${skip_status}
+                                ${CMAKE_CURRENT_SOURCE_DIR}/${file}.py ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE ${skip_status} ENVIRONMENT_MODIFICATION
+    "PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY};PYTHONPATH=set:${PROJECT_BINARY_DIR}/python")
+endfunction()
+
+# vrecon_pytest(FILE [MAY_SKIP word...])
+#
+# A whole file is one entry, so that Python starts and the scenes are simulated only once. The tests whose names hold a
+# word after MAY_SKIP get an entry of their own, so that the rest of the file can still show as passed.
+function(vrecon_pytest file)
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "" MAY_SKIP)
+  if(NOT given_MAY_SKIP)
+    vrecon_pytest_entry(${file} ${file})
+    return()
+  endif()
+  list(JOIN given_MAY_SKIP " or " any_word)
+  vrecon_pytest_entry(${file} ${file} -k "not (${any_word})")
+  foreach(word IN LISTS given_MAY_SKIP)
+    vrecon_pytest_entry(${file}:${word} ${file} -k ${word})
+  endforeach()
 endfunction()
 
 vrecon_tests(core_tests
@@ -40,25 +69,36 @@ if(NOT VRECON_GPU_TARGETS_ONLY)
             support/recordings.cpp synth/simulator_test.cpp
     LIBRARIES vrecon::io vrecon::part::synth nlohmann_json::nlohmann_json realsense2::realsense2)
   vrecon_tests(experiment_tests SOURCES experiments/experiments_test.cpp LIBRARIES experiments)
-  set(subjects experiments/test_masks programs/test_bad_input programs/test_export programs/test_fuse
-               programs/test_long_takes programs/test_playback programs/test_rigs programs/test_tools)
   if(VRECON_SPECULAR)
     vrecon_tests(specular_tests
       SOURCES specular/likelihood_test.cpp specular/mesh_repair_test.cpp specular/reconstruct_test.cpp
       LIBRARIES vrecon::specular vrecon::part::synth hwy::hwy)
-    list(APPEND subjects programs/test_specular)
-  endif()
-  if(VRECON_PYTHON)
-    list(APPEND subjects python/test_arrays python/test_db3 python/test_folders python/test_distributed python/test_jobs)
-  endif()
-  if(VRECON_PYTHON AND VRECON_SPECULAR)
-    list(APPEND subjects packaging/test_configure packaging/test_docs packaging/test_install)
   endif()
 
   find_package(Python REQUIRED COMPONENTS Interpreter)
-  foreach(subject IN LISTS subjects)
-    add_test(NAME ${subject} COMMAND Python::Interpreter -m pytest -q -rs ${CMAKE_CURRENT_SOURCE_DIR}/${subject}.py)
-    set_tests_properties(${subject} PROPERTIES ENVIRONMENT_MODIFICATION
-      "PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY};PYTHONPATH=set:${PROJECT_BINARY_DIR}/python")
-  endforeach()
+  vrecon_pytest(experiments/test_masks)
+  vrecon_pytest(programs/test_bad_input)
+  vrecon_pytest(programs/test_export)
+  vrecon_pytest(programs/test_fuse MAY_SKIP a_real_capture)
+  vrecon_pytest(programs/test_long_takes)
+  vrecon_pytest(programs/test_playback)
+  vrecon_pytest(programs/test_rigs MAY_SKIP a_still_scene_is_fused)
+  vrecon_pytest(programs/test_tools)
+  if(VRECON_SPECULAR)
+    vrecon_pytest(programs/test_specular)
+  endif()
+  if(VRECON_PYTHON)
+    vrecon_pytest(python/test_arrays)
+    vrecon_pytest(python/test_db3)
+    vrecon_pytest(python/test_distributed)
+    vrecon_pytest(python/test_folders)
+    vrecon_pytest(python/test_jobs MAY_SKIP open3d)
+  endif()
+  if(VRECON_PYTHON AND VRECON_SPECULAR)
+    vrecon_pytest(packaging/test_components)
+    vrecon_pytest(packaging/test_configure)
+    vrecon_pytest(packaging/test_docs)
+    vrecon_pytest(packaging/test_install)
+    vrecon_pytest(packaging/test_skips)
+  endif()
 endif()

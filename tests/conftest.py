@@ -4,8 +4,25 @@ import pytest
 from helpers import run
 
 
+def pytest_addoption(parser):
+    parser.addoption("--skip-status", type=int, help="exit with this status if a test was skipped and none failed")
+
+
+def pytest_sessionfinish(session, exitstatus):
+    """Lets ctest, which sees only the exit status, tell a skip from a pass. A failure keeps its own status."""
+    skip_status = session.config.getoption("--skip-status")
+    if skip_status is None:
+        return
+    any_skipped = session.config.pluginmanager.get_plugin("terminalreporter").stats.get("skipped")
+    # A file that skips itself while it is imported leaves no tests to collect.
+    none_failed = exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
+    if any_skipped and none_failed:
+        session.exitstatus = skip_status
+
+
 @pytest.fixture(scope="session")
 def take(tmp_path_factory):
+    """Three simulated frames of the puppet, in capture/, with their true meshes in truth/."""
     folder = tmp_path_factory.mktemp("take")
     assert run("vrecon-simulate", "-o", folder, "--frames", 3).returncode == 0
     return folder
@@ -23,7 +40,7 @@ def shoot(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def long_capture(take, tmp_path_factory):
-    """Twelve frames: the take's, to and fro."""
+    """A capture of twelve frames, which plays the take's three forwards and backwards."""
     folder = shutil.copytree(take / "capture", tmp_path_factory.mktemp("long") / "capture")
     for first in list(folder.rglob("000000.*")):
         for number in range(3, 12):
@@ -33,7 +50,7 @@ def long_capture(take, tmp_path_factory):
 
 @pytest.fixture
 def capture(take, tmp_path):
-    """A copy that a test may damage."""
+    """A copy of the take's capture that a test may damage, under a name with spaces and accents."""
     return shutil.copytree(take / "capture", tmp_path / "ma prise à trois")
 
 

@@ -6,6 +6,9 @@ find_package(vrecon REQUIRED)
 add_executable(meshes meshes.cpp)
 target_link_libraries(meshes PRIVATE vrecon::vrecon)
 
+add_executable(stream stream.cpp)
+target_link_libraries(stream PRIVATE vrecon::vrecon)
+
 add_executable(stages stages.cpp)
 target_link_libraries(stages PRIVATE vrecon::implicit vrecon::io)
 

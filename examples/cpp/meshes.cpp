@@ -1,4 +1,4 @@
-// meshes CAPTURE: frames in, meshes out.
+// meshes CAPTURE: pushes a capture folder's frames into a Reconstructor, and prints a line for each mesh.
 #include <iostream>
 #include <vrecon/io/capture_folder.hpp>
 #include <vrecon/reconstructor.hpp>

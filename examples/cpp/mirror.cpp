@@ -1,4 +1,4 @@
-// mirror CAPTURE OUT.ply: a mirror-like object.
+// mirror CAPTURE OUT.ply: reconstructs a mirror-like object from a folder of posed photos.
 #include <iostream>
 #include <vrecon/io/mesh_file.hpp>
 #include <vrecon/io/photo_folder.hpp>

@@ -1,4 +1,4 @@
-// stages CAPTURE TRUTH: the second frame's mesh, by calling each part in turn.
+// stages CAPTURE TRUTH: makes the second frame's mesh by calling each stage in turn, and measures it against the truth.
 #include <iostream>
 #include <vrecon/fusion/sliding_fusion.hpp>
 #include <vrecon/geometry/field_sampling.hpp>
@@ -16,6 +16,7 @@ int main(int argc, char** argv) try {
   constexpr float kVoxelM = 0.008f;
   const CaptureFolder capture(argv[1]);
 
+  // Clean the depth of three frames, and fuse the outer two into the middle one.
   Intake intake(capture.rig());
   std::vector<TrackableFrame> window;
   std::vector<Image<Rgb>> photos;
@@ -30,11 +31,13 @@ int main(int argc, char** argv) try {
   }
   const std::vector<DepthMap> fused = fuse_window(window[1], {window[0]}, {window[2]}).maps;
 
+  // Infer the signed distance field, mesh it, and colour the mesh from the middle frame's photos.
   VoxelGrid grid;
   sample_field(GeoNet().infer(Observation(fused)), kVoxelM, grid);
   Mesh mesh = marching_cubes(grid);
   ColorNet().paint(mesh, intake.upright_rig(), fused, photos);
 
+  // The stages work in a frame whose +Y is up, so the mesh is turned back into the rig's world.
   for (Vec3& vertex : mesh.vertices) vertex = intake.world_from_upright() * vertex;
   std::cout << compare(mesh, read_mesh(argv[2])).chamfer_mm << " mm from the truth\n";
 } catch (const std::exception& error) {

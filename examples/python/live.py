@@ -1,4 +1,4 @@
-"""live.py CAPTURE OUT: meshes from arrays, pushed as a camera's SDK would deliver them."""
+"""live.py CAPTURE OUT: makes meshes from arrays, pushed as a camera's SDK would deliver them."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""mirror.py CAPTURE OUT.ply: a mirror-like object, with a count of how far the work has come."""
+"""mirror.py CAPTURE OUT.ply: reconstructs a mirror-like object, and shows the progress."""
 
 import sys
 from pathlib import Path

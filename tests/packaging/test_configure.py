@@ -1,4 +1,6 @@
-"""Configuring the build on machines that are not set up as ours is."""
+"""Configuring the build on machines that are not set up as ours is, and for a conda package."""
+
+import re
 
 from helpers import ROOT, run
 
@@ -13,3 +15,8 @@ def test_an_nvcc_that_does_not_work_gives_a_build_without_cuda(tmp_path):
     assert "without CUDA" in result.stderr
     assert "unsupported GNU version" in result.stderr
     assert "VRECON_WITH_CUDA" not in (build / "build.ninja").read_text()
+
+
+def test_the_conda_recipe_has_the_projects_version():
+    version = re.search(r"project\(vrecon VERSION ([\d.]+)", (ROOT / "CMakeLists.txt").read_text())[1]
+    assert f'version: "{version}"' in (ROOT / "recipe/recipe.yaml").read_text()

@@ -1,4 +1,4 @@
-"""Runs the snippets of the docs, and the Python examples."""
+"""Runs the snippets of the docs and the Python examples, and builds the API reference."""
 
 import os
 import re
@@ -8,9 +8,9 @@ import sys
 import pytest
 from helpers import ROOT, mesh_names, run
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 
-# There is no SLURM here.
+# This stands in for dask_jobqueue, because the tests cannot count on a SLURM cluster.
 JOBQUEUE = """
 from distributed import LocalCluster
 class SLURMCluster(LocalCluster):
@@ -22,6 +22,7 @@ class SLURMCluster(LocalCluster):
 
 
 def snippets(language):
+    """Returns a pytest parameter for each page that has code blocks in this language, with the texts of those."""
     found = [(page, re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.S | re.M)) for page in PAGES]
     chosen = [(page, [text for kind, text in blocks if kind == language]) for page, blocks in found]
     return [pytest.param(texts, id=page.name) for page, texts in chosen if texts]
@@ -49,7 +50,7 @@ def test_shell_snippets_run(desk, texts):
 
 @pytest.mark.parametrize("texts", snippets("cpp") + snippets("cmake"))
 def test_compiled_snippets_are_lines_of_the_examples(texts):
-    built = {line.strip() for file in ROOT.glob("examples/cpp/*") for line in file.read_text().splitlines()}
+    built = {line.strip() for file in ROOT.glob("examples/cpp*/*") for line in file.read_text().splitlines()}
     assert {line.strip() for text in texts for line in text.splitlines()} <= built
 
 
@@ -60,10 +61,31 @@ def test_commands_that_need_cameras_or_hours_use_options_that_exist(texts):
         assert set(re.findall(r"--[\w-]+", rest)) <= set(options), command
 
 
+def anchors(page):
+    """Returns the names by which links can point to the headings of a page."""
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere():
     for page in PAGES:
-        for target in re.findall(r"\]\(([^):#]+)[)#]", page.read_text()):
-            assert (page.parent / target).exists(), (page.name, target)
+        for file, anchor in re.findall(r"\]\(([^):#]*)(?:#([^)]*))?\)", page.read_text()):
+            target = page.parent / file if file else page
+            assert target.exists(), (page.name, file)
+            assert not anchor or anchor in anchors(target), (page.name, file, anchor)
+
+
+def test_the_api_reference_builds_and_has_known_entries(tmp_path):
+    result = run(sys.executable, "-B", ROOT / "tools/reference.py", "-o", tmp_path)
+    assert result.returncode == 0, result.stderr
+    for link in re.findall(r'href="(.+?)"', (tmp_path / "index.html").read_text()):
+        assert (tmp_path / link).exists()
+    assert "flush" in (tmp_path / "cpp/classvrecon_1_1Reconstructor.html").read_text()
+    assert "SubjectSegmenter</a>" not in (tmp_path / "cpp/annotated.html").read_text()  # It is internal.
+    python_page = (tmp_path / "python/vrecon.html").read_text()
+    for entry in ("reconstruct", "Reconstructor.push", "Options.voxel_mm", "FuseSummary.kept"):
+        assert f'id="{entry}"' in python_page
+    assert 'id="reconstruct_folder"' in (tmp_path / "python/vrecon/specular.html").read_text()
 
 
 def test_the_python_examples_run(desk):

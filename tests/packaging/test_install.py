@@ -2,21 +2,12 @@
 
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 import zipfile
-from pathlib import Path
 
 from helpers import ROOT, mesh_names
-
-BUILD = Path(shutil.which("vrecon-fuse")).parents[1]
-
-
-def call(*words, **keywords):
-    result = subprocess.run(list(map(str, words)), capture_output=True, text=True, check=False, **keywords)
-    assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]
-    return result.stdout
+from installation import BUILD, call, configure, install
 
 
 def assert_independent(folder):
@@ -26,37 +17,28 @@ def assert_independent(folder):
             content = file.read_bytes()
             assert os.fsencode(ROOT / "data") not in content, file
             assert file.suffix != ".cmake" or os.fsencode(ROOT) not in content, file
-            assert not content.startswith(b"\x7fELF") or str(BUILD) not in call("readelf", "-d", file), file
+            assert not content.startswith(b"\x7fELF") or str(BUILD) not in call("readelf", "-d", file).stdout, file
 
 
 def test_an_outside_project_builds_against_a_moved_installation(take, shoot, tmp_path):
-    call("cmake", "--install", BUILD, "--prefix", tmp_path / "first")
-    prefix = (tmp_path / "first").rename(tmp_path / "prefix")
+    prefix = install(tmp_path / "first").rename(tmp_path / "prefix")
     assert_independent(prefix)
     project, build = shutil.copytree(ROOT / "examples/cpp", tmp_path / "project"), tmp_path / "build"
-    call(
-        "cmake",
-        "-G",
-        "Ninja",
-        "-S",
-        project,
-        "-B",
-        build,
-        f"-DCMAKE_PREFIX_PATH={prefix}",
-        "-DCMAKE_BUILD_TYPE=Release",
-    )
+    configure(project, build, prefix)
     call("cmake", "--build", build, "--parallel", 2)
     call(prefix / "bin/vrecon-fuse", take / "capture", "-o", "out", "--voxel-mm", 15, cwd=tmp_path)
     shutil.rmtree(prefix)
-    assert call(build / "meshes", take / "capture").count("litres, 0 open edges") == 3
-    assert float(call(build / "stages", take / "capture", take / "truth/000001.ply").split()[0]) < 1.5
+    assert call(build / "meshes", take / "capture").stdout.count("litres, 0 open edges") == 3
+    assert call(build / "stream", take / "capture").stdout.count(" faces") == 3
+    assert float(call(build / "stages", take / "capture", take / "truth/000001.ply").stdout.split()[0]) < 1.5
     call(build / "mirror", shoot / "capture", tmp_path / "object.ply")
     assert (tmp_path / "object.ply").stat().st_size > 10000
 
 
 def test_a_wheel_holds_the_package_the_programs_and_the_weights(take, tmp_path):
     pip = (sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check")
-    # In a folder beside the usual one, and with the same flags, ccache has every object already.
+    # In a folder beside the usual one, and with the same flags, ccache has every object already. That also takes the
+    # CCACHE_BASEDIR and CCACHE_SLOPPINESS that ./run sets; without them this test compiles everything again.
     with tempfile.TemporaryDirectory(dir=ROOT, prefix="build-wheel-") as folder:
         settings = [
             f"build-dir={folder}",
@@ -73,6 +55,6 @@ def test_a_wheel_holds_the_package_the_programs_and_the_weights(take, tmp_path):
     assert_independent(site)
     elsewhere = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
     script = f"import vrecon.specular; vrecon.fuse('{take}/capture', 'a', voxel_mm=15); print(vrecon.__file__)"
-    assert call(sys.executable, "-c", script, **elsewhere).startswith(str(site))
+    assert call(sys.executable, "-c", script, **elsewhere).stdout.startswith(str(site))
     call(site / "bin/vrecon-fuse", take / "capture", "-o", "b", "--voxel-mm", 15, **elsewhere)
     assert len(mesh_names(tmp_path / "a")) == len(mesh_names(tmp_path / "b")) == 3
