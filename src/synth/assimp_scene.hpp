@@ -10,8 +10,10 @@
 
 namespace vrecon {
 
+/// A file as Assimp imports it, together with the importer that owns its memory.
 class AssimpScene {
  public:
+  /// `steps` are aiPostProcessSteps. Throws if the file cannot be read.
   AssimpScene(const Path& path, unsigned steps) : scene_(importer_.ReadFile(path.string(), steps)) {
     if (scene_ == nullptr) throw Error("cannot read {}: {}", path.string(), importer_.GetErrorString());
   }

@@ -1,3 +1,4 @@
+// Reads skinned glTF avatars, and reduces their skeletons to the joints of motion.hpp.
 #include <algorithm>
 #include <vrecon/io/images.hpp>
 
@@ -7,7 +8,7 @@
 namespace vrecon {
 namespace {
 
-/// The joint that a bone moves with: its own, or its nearest ancestor's.
+/// Returns the joint that a bone moves with: its own if it has one, or else that of its nearest ancestor.
 int joint_of(const aiNode* bone, const JointNames& names) {
   for (; bone != nullptr; bone = bone->mParent) {
     if (const auto* found = std::ranges::find(names, bone->mName.C_Str()); found != names.end())
@@ -16,10 +17,12 @@ int joint_of(const aiNode* bone, const JointNames& names) {
   return kHips;
 }
 
+/// Returns the colour of the embedded diffuse texture at each vertex, or nothing if the mesh has no such texture.
 std::vector<Rgb> texture_colors(const AssimpScene& scene, const aiMesh& mesh, const Path& path) {
   aiString name;
   if (scene->mMaterials[mesh.mMaterialIndex]->GetTexture(aiTextureType_DIFFUSE, 0, &name) != AI_SUCCESS) return {};
   const aiTexture* file = scene->GetEmbeddedTexture(name.C_Str());
+  // Assimp marks a compressed image by a height of 0. Its width is then the number of bytes.
   if (file == nullptr || file->mHeight != 0 || !mesh.HasTextureCoords(0)) return {};
   const Image<Rgb> texture = decode_color({reinterpret_cast<const char*>(file->pcData), file->mWidth}, path);
   const auto wrapped = [](float t, int size) { return std::min(int((t - std::floor(t)) * float(size)), size - 1); };
@@ -30,27 +33,37 @@ std::vector<Rgb> texture_colors(const AssimpScene& scene, const aiMesh& mesh, co
   return colors;
 }
 
-Figure read_part(const AssimpScene& scene, const aiMesh& mesh, const JointNames& names, const Path& path) {
-  Figure part;
-  for (const aiVector3D& p : std::span(mesh.mVertices, mesh.mNumVertices))
-    part.mesh.vertices.emplace_back(p.x, p.y, p.z);
-  for (const aiFace& f : std::span(mesh.mFaces, mesh.mNumFaces)) {
-    if (f.mNumIndices == 3) part.mesh.faces.emplace_back(int(f.mIndices[0]), int(f.mIndices[1]), int(f.mIndices[2]));
-  }
-  part.mesh.colors = texture_colors(scene, mesh, path);
-  part.skin.resize(mesh.mNumVertices);
+/// Returns each vertex's skinning weights. Whatever is not on the head, the neck, a hand or a foot counts as cloth.
+std::vector<Skin> read_skin(const AssimpScene& scene, const aiMesh& mesh, const JointNames& names) {
+  std::vector<Skin> skins(mesh.mNumVertices);
   for (const aiBone* bone : std::span(mesh.mBones, mesh.mNumBones)) {
     const int joint = joint_of(scene->mRootNode->FindNode(bone->mName), names);
-    for (const aiVertexWeight& w : std::span(bone->mWeights, bone->mNumWeights))
-      part.skin[w.mVertexId].weights[joint] += w.mWeight;
+    for (const aiVertexWeight& weight : std::span(bone->mWeights, bone->mNumWeights)) {
+      skins[weight.mVertexId].weights[joint] += weight.mWeight;
+    }
   }
-  for (Skin& skin : part.skin) {
-    skin.weights[kHips] += skin.weights.sum() > 0 ? 0.0f : 1.0f;
+  for (Skin& skin : skins) {
+    const bool has_bone = skin.weights.sum() > 0;
+    if (!has_bone) skin.weights[kHips] += 1;
     skin.weights /= skin.weights.sum();
     float bare = 0;
     for (const Joint j : {kNeck, kHead, kLeftHand, kRightHand, kLeftFoot, kRightFoot}) bare += skin.weights[j];
     skin.cloth = clamp(1 - bare, 0, 1);
   }
+  return skins;
+}
+
+/// Reads one of the avatar's meshes. The result has no joint positions.
+Figure read_part(const AssimpScene& scene, const aiMesh& mesh, const JointNames& names, const Path& path) {
+  Figure part;
+  for (const aiVector3D& p : std::span(mesh.mVertices, mesh.mNumVertices)) {
+    part.mesh.vertices.emplace_back(p.x, p.y, p.z);
+  }
+  for (const aiFace& f : std::span(mesh.mFaces, mesh.mNumFaces)) {
+    if (f.mNumIndices == 3) part.mesh.faces.emplace_back(int(f.mIndices[0]), int(f.mIndices[1]), int(f.mIndices[2]));
+  }
+  part.mesh.colors = texture_colors(scene, mesh, path);
+  part.skin = read_skin(scene, mesh, names);
   return part;
 }
 
@@ -67,7 +80,7 @@ Figure read_avatar(const Path& path, const JointNames& names) {
     figure.joints_m[j] = {position.x, position.y, position.z};
   }
   for (const aiMesh* mesh : std::span(scene->mMeshes, scene->mNumMeshes)) {
-    // Cut-out cards (lashes, wisps of hair) would be solid plates here.
+    // Lashes and wisps of hair are transparent cards, which a depth camera would see as solid plates.
     if (std::string(scene->mMaterials[mesh->mMaterialIndex]->GetName().C_Str()).ends_with("_opacity")) continue;
     figure.add(read_part(scene, *mesh, names, path));
   }

@@ -5,6 +5,7 @@
 #include "samples/sample.hpp"
 #include "synth/cast.hpp"
 
+/// Baking turns scenes into the samples that GeoNet and ColorNet are trained on.
 namespace vrecon {
 
 /// Records a scene (Y up) with a random rig and sensor, and labels the space around it. A still is one moment, seen by
@@ -14,10 +15,10 @@ Sample bake_sample(const Performance& performance, bool clip, Random& random);
 /// Makes the scene for one sample.
 using SceneMaker = std::function<Performance(Split, Random&)>;
 
-/// People alone, in pairs and with props. `cast` must outlive the result.
+/// Makes scenes of people alone, in pairs and with props. `cast` must outlive the result.
 SceneMaker scenes_of(const Cast& cast);
 
-/// The meshes of a folder, each turned at random. Every tenth file is kept for validation.
+/// Makes scenes from the meshes of a folder, each turned at random. Every tenth file is kept for validation.
 SceneMaker scenes_in(const Path& folder);
 
 /// Writes `count` stills or clips to folder/train, and a fortieth as many, of unseen figures, to folder/validation.

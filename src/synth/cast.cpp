@@ -5,25 +5,33 @@
 #include <vrecon/core/error.hpp>
 #include <vrecon/io/mesh_file.hpp>
 
+#include "synth/actor.hpp"
 #include "synth/props.hpp"
 #include "synth/tailoring.hpp"
 
 namespace vrecon {
 namespace {
 
+// Cloth is subdivided to edges of this length, so that it can show the narrowest folds.
 constexpr float kClothEdgeM = 0.018f;
 
-/// The fourth of every seven items is kept for validation. A list too short for that serves both splits.
+/// Picks a random item of one split. The fourth of every seven items is kept for validation. A list that is too short
+/// to have one serves both splits.
 template <class Items>
 const auto& pick(const Items& items, Split split, Random& random) {
-  for (;;) {
+  constexpr int kPeriod = 7, kValidationPlace = 3;
+  while (true) {
     const int i = random.below(items.size());
-    if (items.size() < 4 || (i % 7 == 3) == (split == Split::kValidation)) return items[i];
+    const Split own_split = i % kPeriod == kValidationPlace ? Split::kValidation : Split::kTraining;
+    if (std::ssize(items) <= kValidationPlace || own_split == split) return items[i];
   }
 }
 
+/// Draws a body: its gender, age, origin, height, muscle and weight.
 MakeHuman::Traits random_traits(Random& random) {
-  const float female = clamp(random.uniform(-0.6f, 1.6f), 0, 1), old = square(random.uniform());
+  // The clamp makes over half of the bodies wholly male or female, and the square makes most of them young.
+  const float female = clamp(random.uniform(-0.6f, 1.6f), 0, 1);
+  const float old = square(random.uniform());
   const Vec3 origin = Vec3{random.uniform(), random.uniform(), random.uniform()}.array().square() + 1e-3f;
   const float height = random.uniform(-0.25f, 0.25f);
   MakeHuman::Traits traits = {{"female", female},
@@ -44,62 +52,49 @@ MakeHuman::Traits random_traits(Random& random) {
   return traits;
 }
 
-/// One person going through one motion.
-struct Actor {
-  Figure figure;
-  const Motion* motion = nullptr;
-  float start_s = 0;
-  JointRotations quirks;  ///< Each joint's own departure from the motion.
-  Pose world_from_motion = Pose::Identity();
-  Mesh prop;  ///< At rest, beside prop_joint.
-  Joint prop_joint = kHips;
-
-  Mesh at(float time_s) const {
-    BodyPose pose = motion->at(start_s + time_s);
-    const JointRotations plain = pose.rotations;
-    for (int j = 1; j < kJointCount; ++j) {
-      const int parent = kJointParents[j];
-      pose.rotations[j] = pose.rotations[parent] * plain[parent].inverse() * plain[j] * quirks[j];
-    }
-    const auto posed_from_rest = place_joints(figure, *motion, pose);
-    Mesh mesh = pose_mesh(figure, posed_from_rest);
-    const Vec3 shift(pose.hips_m.x(), -bounds(mesh).min().y(), pose.hips_m.z());
-    Mesh carried = prop;
-    for (Vec3& p : carried.vertices) p = posed_from_rest[prop_joint] * p;
-    append(mesh, carried);
-    for (Vec3& p : mesh.vertices) p = world_from_motion * (p + shift);
-    return mesh;
-  }
-
-  void add_quirks(Random& random) {
-    const float quirk_rad = random.uniform(0, 0.2f);
-    for (int j = 0; j < kJointCount; ++j) {
-      const bool arm = (j >= kLeftArm && j <= kLeftHand) || (j >= kRightArm && j <= kRightHand);
-      quirks[j] = random.turn(arm ? 2 * quirk_rad : 0.6f * quirk_rad);
-    }
-  }
-
-  /// Turns the motion at random about its first position, and puts that at `place_m`.
-  void stand_at(const Vec3& place_m, Random& random) {
-    const Vec3 hips = motion->at(start_s).hips_m;
-    world_from_motion = Eigen::Translation3f(place_m) * Eigen::AngleAxisf(random.uniform(0, 2 * kPi), Vec3::UnitY()) *
-                        Eigen::Translation3f(-hips.x(), 0, -hips.z());
-  }
-
-  void carry(Mesh thing, Random& random) {
-    const float reach_m = 0.5f * bounds(thing).sizes().minCoeff();
-    prop_joint = random.pick(std::array{kLeftHand, kRightHand, kLeftHand, kRightHand, kLeftHand, kRightHand, kChest});
-    const Vec3& joint = figure.joints_m[prop_joint];
-    const Vec3 along = (joint - figure.joints_m[kJointParents[prop_joint]]).normalized();
-    Vec3 place = joint + 0.1f * along + (reach_m + 0.015f) * (along.y() * along - Vec3::UnitY()).normalized();
-    if (prop_joint == kChest) place = joint - (0.1f + 0.6f * reach_m) * Vec3::UnitZ();
-    if (random.chance(0.2f)) place += random.normal3(0.2f);  // Thrown.
-    const Eigen::Quaternionf turn = random.turn(2);
-    const Vec3 center = bounds(thing).center();
-    for (Vec3& p : thing.vertices) p = place + turn * (p - center);
-    prop = std::move(thing);
-  }
+/// How a piece that is fitted to a MakeHuman body is finished.
+enum class Finish : std::uint8_t {
+  kCloth,  ///< It is draped, and painted as fabric.
+  kStiff,  ///< It keeps its shape, and is painted as fabric.
+  kHair,   ///< It keeps its shape, and gets a hair colour.
 };
+
+void apply_finish(Figure& piece, Finish finish, Random& random) {
+  weld(piece);
+  if (finish == Finish::kCloth) {
+    for (Skin& skin : piece.skin) skin.cloth = 1;
+    subdivide(piece, kClothEdgeM);
+    drape(piece, random);
+  }
+  if (finish == Finish::kHair) {
+    paint_plain(piece.mesh, random_hair_color(random), random);
+  } else {
+    paint_fabric(piece.mesh, random);
+  }
+  close_openings(piece);
+}
+
+/// Returns the names that contain any of the words.
+std::vector<std::string> names_with(std::vector<std::string> names, std::initializer_list<std::string_view> words) {
+  std::erase_if(names, [&](const std::string& name) {
+    return std::ranges::none_of(words, [&](std::string_view word) { return name.find(word) != std::string::npos; });
+  });
+  return names;
+}
+
+/// Tells whether a thing is large enough to be furniture, which stands on the floor instead of being carried.
+bool is_furniture(const Mesh& thing) {
+  const Vec3 size_m = bounds(thing).sizes();
+  return size_m.minCoeff() > 0.33f && size_m.maxCoeff() > 0.5f;
+}
+
+/// Turns a piece of furniture at random, and stands it on the floor a little way from the origin.
+Mesh place_furniture(Mesh thing, Random& random) {
+  const Eigen::AngleAxisf turn(random.uniform(0, 2 * kPi), Vec3::UnitY());
+  const Vec3 place_m(0, -bounds(thing).min().y(), random.uniform(0.4f, 0.8f));
+  for (Vec3& p : thing.vertices) p = turn * p + place_m;
+  return thing;
+}
 
 }  // namespace
 
@@ -141,49 +136,38 @@ Figure Cast::dress_makehuman(Split split, Random& random) const {
   Figure figure = makehuman_.body(shape);
   paint_plain(figure.mesh, random_skin_color(random), random);
 
-  enum class Stuff : std::uint8_t { kCloth, kHair, kStiff };
-  const auto wear = [&](std::initializer_list<std::string_view> words, Stuff stuff) {
-    std::vector<std::string> names = makehuman_.garment_names();
-    std::erase_if(names, [&](const std::string& name) {
-      return std::ranges::none_of(words, [&](std::string_view word) { return name.find(word) != std::string::npos; });
-    });
+  // This puts on a random piece whose name contains one of the words, if there is any.
+  const auto wear = [&](std::initializer_list<std::string_view> words, Finish finish) {
+    const std::vector<std::string> names = names_with(makehuman_.garment_names(), words);
     if (names.empty()) return;
-    Figure part = makehuman_.garment(pick(names, split, random), shape);
-    weld(part);
-    if (stuff == Stuff::kCloth) {
-      for (Skin& skin : part.skin) skin.cloth = 1;
-      subdivide(part, kClothEdgeM);
-      drape(part, random);
-    }
-    if (stuff == Stuff::kHair) {
-      paint_plain(part.mesh, random_hair_color(random), random);
-    } else {
-      paint_fabric(part.mesh, random);
-    }
-    close_openings(part);
-    figure.add(part);
+    Figure piece = makehuman_.garment(pick(names, split, random), shape);
+    apply_finish(piece, finish, random);
+    figure.add(piece);
   };
 
-  wear({"low-poly"}, Stuff::kHair);  // The eyes.
+  wear({"low-poly"}, Finish::kHair);  // This is MakeHuman's name for the eyes.
   const float style = random.uniform();
   if (style < 0.45f) {
-    wear({"suit"}, Stuff::kCloth);
+    wear({"suit"}, Finish::kCloth);
   } else if (style < 0.65f) {
-    wear({"dress", "tunic"}, Stuff::kCloth);
+    wear({"dress", "tunic"}, Finish::kCloth);
   } else {
-    wear({"top", "tee", "sleeveless"}, Stuff::kCloth);
-    wear({"jeans", "skirt"}, Stuff::kCloth);
+    wear({"top", "tee", "sleeveless"}, Finish::kCloth);
+    wear({"jeans", "skirt"}, Finish::kCloth);
   }
-  if (random.chance(0.1f)) wear({"coat"}, Stuff::kCloth);
-  if (random.chance(0.75f)) wear({"shoes", "boots"}, Stuff::kStiff);
-  if (random.chance(0.8f)) wear({"afro", "bob", "braid", "long0", "ponytail", "short0"}, Stuff::kHair);
-  if (random.chance(0.1f)) wear({"fedora", "hat", "helmet"}, Stuff::kStiff);
+  if (random.chance(0.1f)) wear({"coat"}, Finish::kCloth);
+  if (random.chance(0.75f)) wear({"shoes", "boots"}, Finish::kStiff);
+  if (random.chance(0.8f)) wear({"afro", "bob", "braid", "long0", "ponytail", "short0"}, Finish::kHair);
+  if (random.chance(0.1f)) wear({"fedora", "hat", "helmet"}, Finish::kStiff);
   return figure;
 }
 
 Figure Cast::dress(Split split, Random& random) const {
+  constexpr float kMakeHumanShare = 0.5f;  // The other figures are avatars.
+  constexpr float kSkirtShare = 0.14f;     // These get a made-up skirt over whatever they wear.
+
   Figure figure;
-  if (random.chance(0.5f)) {
+  if (random.chance(kMakeHumanShare)) {
     figure = dress_makehuman(split, random);
   } else {
     figure = pick(avatars_, split, random);
@@ -191,7 +175,7 @@ Figure Cast::dress(Split split, Random& random) const {
     drape(figure, random);
     close_openings(figure);
   }
-  if (random.chance(0.14f)) {
+  if (random.chance(kSkirtShare)) {
     Figure skirt = make_skirt(figure, random);
     paint_fabric(skirt.mesh, random);
     close_openings(skirt);
@@ -203,23 +187,36 @@ Figure Cast::dress(Split split, Random& random) const {
 }
 
 Performance Cast::perform(const CastOptions& options, Random& random) const {
-  if (options.people < 1 || options.people > 2)
+  // A pair often dances or plays together, and now and then one person does a partner's part alone.
+  constexpr float kPairDuetShare = 0.35f, kSoloDuetShare = 0.12f;
+  constexpr float kCapturedShare = 0.75f;    // The other solo motions are game animations.
+  constexpr float kStoredPropShare = 0.45f;  // The other props are made up.
+
+  if (options.people < 1 || options.people > 2) {
     throw Error("{} people were asked for; expected 1 or 2", options.people);
+  }
+  const bool is_pair = options.people == 2;
+  const std::array<Motion, 2>* duet = nullptr;
+  if (random.chance(is_pair ? kPairDuetShare : kSoloDuetShare)) duet = &pick(duets_, options.split, random);
+  const int first_part = random.below(2);
+  const float apart_m = is_pair ? random.uniform(0.5f, 1.2f) : 0;
+
   const auto actors = std::make_shared<std::vector<Actor>>(options.people);
-  const std::array<Motion, 2>* duet =
-      random.chance(options.people == 2 ? 0.35f : 0.12f) ? &pick(duets_, options.split, random) : nullptr;
-  const int lead = random.below(2);
-  const float apart_m = options.people == 2 ? random.uniform(0.5f, 1.2f) : 0;
   for (int i = 0; i < options.people; ++i) {
     Actor& actor = (*actors)[i];
     actor.figure = dress(options.split, random);
-    actor.motion = duet != nullptr ? &(*duet)[(lead + i) % 2]
-                                   : &pick(random.chance(0.75f) ? captured_ : animated_, options.split, random);
+    if (duet != nullptr) {
+      actor.motion = &(*duet)[(first_part + i) % 2];
+    } else {
+      const std::vector<Motion>& solos = random.chance(kCapturedShare) ? captured_ : animated_;
+      actor.motion = &pick(solos, options.split, random);
+    }
     actor.start_s = random.uniform(0, actor.motion->duration_s());
-    actor.add_quirks(random);
+    actor.draw_joint_offsets(random);
     actor.stand_at(Vec3((float(i) - 0.5f) * apart_m, 0, 0), random);
   }
-  if (duet != nullptr && options.people == 2) {
+  if (duet != nullptr && is_pair) {
+    // Partners were captured together, so they share one clock and one floor.
     Actor& partner = actors->back();
     partner.start_s = actors->front().start_s;
     partner.world_from_motion = actors->front().world_from_motion;
@@ -227,13 +224,10 @@ Performance Cast::perform(const CastOptions& options, Random& random) const {
 
   Mesh furniture;
   if (options.props) {
-    Mesh thing = random.chance(0.45f) ? random.pick(props_) : make_prop(random);
+    Mesh thing = random.chance(kStoredPropShare) ? random.pick(props_) : make_prop(random);
     if (thing.colors.empty()) paint_fabric(thing, random);
-    if (const Box box = bounds(thing); box.sizes().minCoeff() > 0.33f && box.sizes().maxCoeff() > 0.5f) {
-      const Eigen::AngleAxisf turn(random.uniform(0, 2 * kPi), Vec3::UnitY());
-      const Vec3 place(0, -box.min().y(), random.uniform(0.4f, 0.8f));
-      for (Vec3& p : thing.vertices) p = turn * p + place;
-      furniture = std::move(thing);
+    if (is_furniture(thing)) {
+      furniture = place_furniture(std::move(thing), random);
     } else {
       actors->front().carry(std::move(thing), random);
     }

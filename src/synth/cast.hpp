@@ -8,15 +8,15 @@
 
 namespace vrecon {
 
-/// A coloured scene at each moment. Y is up and the floor is at y = 0.
+/// Returns a coloured scene at any moment. Y is up and the floor is at y = 0.
 using Performance = std::function<Mesh(float time_s)>;
 
-/// Avatars, garments and motions that training never sees are kept for validation.
+/// Which share of the avatars, garments and motions to draw from. Training never sees those kept for validation.
 enum class Split : std::uint8_t { kTraining, kValidation };
 
 struct CastOptions {
-  int people = 1;  ///< 1 or 2.
-  bool props = false;
+  int people = 1;      ///< It must be 1 or 2.
+  bool props = false;  ///< This adds one thing, which is carried or, if it is large, stands on the floor.
   Split split = Split::kValidation;
 };
 
@@ -25,9 +25,10 @@ class Cast {
  public:
   explicit Cast(const Path& folder);
 
+  /// Makes a random dressed and coloured person, at rest.
   Figure dress(Split split, Random& random) const;
 
-  /// The result refers to this Cast, which must outlive it.
+  /// Makes random people go through random motions. The result refers to this Cast, which must outlive it.
   Performance perform(const CastOptions& options, Random& random) const;
 
  private:
@@ -36,8 +37,9 @@ class Cast {
 
   MakeHuman makehuman_;
   std::vector<Figure> avatars_;
-  std::vector<Motion> captured_, animated_;
-  std::vector<std::array<Motion, 2>> duets_;
+  std::vector<Motion> captured_;              ///< These are motion capture of one person.
+  std::vector<Motion> animated_;              ///< These are game animations.
+  std::vector<std::array<Motion, 2>> duets_;  ///< These are motion capture of two partners at once.
   std::vector<Mesh> props_;
 };
 

@@ -8,18 +8,22 @@ void Figure::add(const Figure& part) {
 }
 
 std::array<Pose, kJointCount> place_joints(const Figure& figure, const Motion& motion, const BodyPose& pose) {
-  // Figures rest in other poses than motions do, so each limb is first turned onto the motion's.
+  // A figure and a motion have different rest poses (an A and a T, say), so each limb is first turned onto the
+  // motion's. A limb ends at the joint that follows it in the list of joints.
   JointRotations align;
   align.fill(Eigen::Quaternionf::Identity());
   for (const Joint j :
        {kLeftArm, kLeftForeArm, kLeftUpLeg, kLeftLeg, kRightArm, kRightForeArm, kRightUpLeg, kRightLeg}) {
-    const Vec3 own = (figure.joints_m[j + 1] - figure.joints_m[j]).normalized();
-    const Vec3 wanted = (motion.rest_m[j + 1] - motion.rest_m[j]).normalized(), axis = own.cross(wanted);
-    align[j] = Eigen::Quaternionf(1 + own.dot(wanted), axis.x(), axis.y(), axis.z()).normalized();
+    const Vec3 in_figure = (figure.joints_m[j + 1] - figure.joints_m[j]).normalized();
+    const Vec3 in_motion = (motion.rest_m[j + 1] - motion.rest_m[j]).normalized();
+    const Vec3 axis = in_figure.cross(in_motion);
+    // This quaternion is the shortest rotation from one unit vector to the other.
+    align[j] = Eigen::Quaternionf(1 + in_figure.dot(in_motion), axis.x(), axis.y(), axis.z()).normalized();
   }
   align[kLeftHand] = align[kLeftForeArm];
   align[kRightHand] = align[kRightForeArm];
 
+  // Parents come before their children, so one pass carries the positions down the skeleton.
   std::array<Pose, kJointCount> posed_from_rest;
   posed_from_rest.fill(Pose::Identity());
   for (int j = 0; j < kJointCount; ++j) {

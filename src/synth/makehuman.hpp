@@ -4,37 +4,52 @@
 
 namespace vrecon {
 
-/// MakeHuman's base body, with its shape targets and whatever is fitted to it.
+/// MakeHuman's parametric body: a base mesh, morph targets that change its shape, and garments that follow it.
 class MakeHuman {
  public:
-  /// Each word in a target's name ("female", "old", "maxweight", ...) has a weight; a missing word weighs 1.
+  /// A weight for each word that can occur in a morph target's name ("female", "old", "maxweight", ...). A target is
+  /// applied with the product of its words' weights. A word that is missing here has the weight 1.
   using Traits = std::map<std::string, float>;
-  using Shape = std::vector<Vec3>;  ///< Every vertex of the base mesh, in MakeHuman's unit.
+
+  /// The position of every vertex of the base mesh, in MakeHuman's unit, the decimetre.
+  using Shape = std::vector<Vec3>;
 
   /// `folder` holds mh_body, mh_targets, mh_clothes, mh_clothes_ccby and mh_hair.
   MakeHuman(const Path& folder, const JointNames& names);
 
+  /// Applies the morph targets to the base mesh.
   Shape shape(const Traits& traits) const;
+
+  /// Returns the naked body of this shape, in metres and without colours.
   Figure body(const Shape& shape) const;
+
+  /// Returns a garment, hair or eyes fitted to this shape. `name` is one of garment_names().
   Figure garment(const std::string& name, const Shape& shape) const;
+
   std::vector<std::string> garment_names() const;
 
  private:
-  struct Target {
-    std::vector<std::string> words;
-    std::vector<std::pair<int, Vec3>> offsets;
+  struct MorphTarget {
+    std::vector<std::string> words;             ///< These are the parts of its file's name.
+    std::vector<std::pair<int, Vec3>> offsets;  ///< Each is a vertex of the base mesh and how far it moves.
   };
-  struct Anchor {
+
+  /// Ties one vertex of a garment to the body: it lies at a weighted sum of three body vertices, plus an offset.
+  struct GarmentBinding {
     Vec3i vertices;
-    Vec3 weights, offset;
+    Vec3 weights;
+    Vec3 offset;
   };
-  struct Scale {
+
+  /// A garment's offsets along one axis grow with the distance between two body vertices along that axis.
+  struct OffsetScale {
     int from = 0, to = 0;
-    float length = 0;  ///< 0 if the garment has no scale along this axis.
+    float length = 0;  ///< The distance at which the offsets are as given; or 0 if they are never scaled.
   };
+
   struct Garment {
-    std::vector<Anchor> anchors;
-    std::array<Scale, 3> scales;
+    std::vector<GarmentBinding> bindings;  ///< There is one for each vertex.
+    std::array<OffsetScale, 3> scales;
     std::vector<Vec3i> faces;
   };
 
@@ -44,8 +59,8 @@ class MakeHuman {
 
   Mesh base_;
   std::vector<Skin> skin_;
-  std::array<std::vector<int>, kJointCount> joint_vertices_;
-  std::vector<Target> targets_;
+  std::array<std::vector<int>, kJointCount> joint_vertices_;  ///< A joint lies at the mean of its vertices.
+  std::vector<MorphTarget> targets_;
   std::map<std::string, Garment> garments_;
 };
 

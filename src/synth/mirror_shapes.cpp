@@ -4,53 +4,90 @@
 #include <vrecon/core/parallel.hpp>
 
 #include "geometry/solid.hpp"
+#include "synth/distance_functions.hpp"
 #include "synth/noise_field.hpp"
 
 namespace vrecon {
 namespace {
 
-/// The larger of two distances, with the corner between them rounded over about `width`.
-float soft_max(float a, float b, float width) {
-  return std::max(a, b) + square(std::max(width - std::abs(a - b), 0.0f)) / (4 * width);
-}
-float soft_min(float a, float b, float width) { return -soft_max(-a, -b, width); }
+// Each shape is an approximate signed distance function, in metres.
 
-float ball(const Vec3& p, const Vec3& middle, float radius) { return (p - middle).norm() - radius; }
-float block(const Vec3& p, const Vec3& middle, const Vec3& half) { return ((p - middle).cwiseAbs() - half).maxCoeff(); }
-float limb(const Vec3& p, const Vec3& from, const Vec3& to, float radius) {
-  return ball(p, from + (to - from) * clamp((p - from).dot(to - from) / (to - from).squaredNorm(), 0, 1), radius);
-}
-
-float dented(const Vec3& p) {
-  float distance = ball(p, Vec3::Zero(), 0.1f);
-  for (const Vec3& middle : {Vec3(0.185f, 0, 0), Vec3(-0.1f, 0.12f, 0.11f), Vec3(-0.05f, -0.16f, -0.09f)}) {
-    distance = soft_max(distance, -ball(p, middle, 0.11f), 0.015f);
+float dented_distance(const Vec3& p) {
+  constexpr float kRadiusM = 0.1f, kDentRadiusM = 0.11f, kRimRoundingM = 0.015f;
+  const std::array dent_centers_m = {Vec3(0.185f, 0, 0), Vec3(-0.1f, 0.12f, 0.11f), Vec3(-0.05f, -0.16f, -0.09f)};
+  float distance = sphere_distance(p, Vec3::Zero(), kRadiusM);
+  for (const Vec3& center_m : dent_centers_m) {
+    distance = smooth_max(distance, -sphere_distance(p, center_m, kDentRadiusM), kRimRoundingM);
   }
   return distance;
 }
 
-float part(const Vec3& p) {
-  const float body = block(p, Vec3::Zero(), {0.1f, 0.065f, 0.04f});
-  const float pocket = block(p, {-0.035f, 0, 0.04f}, {0.05f, 0.05f, 0.014f});
-  const float step = block(p, {0.1f, 0, 0.04f}, {0.065f, 0.1f, 0.03f});
+/// The part is a block from which a pocket, a step, a bore and a pyramidal countersink are cut.
+float part_distance(const Vec3& p) {
+  const float body = box_distance(p, Vec3::Zero(), {0.1f, 0.065f, 0.04f});
+  const float pocket = box_distance(p, {-0.035f, 0, 0.04f}, {0.05f, 0.05f, 0.014f});
+  const float step = box_distance(p, {0.1f, 0, 0.04f}, {0.065f, 0.1f, 0.03f});
   const float bore = std::hypot(p.x() - 0.067f, p.y()) - 0.016f;
-  const float countersink =
-      std::max(0.45f * (std::abs(p.x() + 0.025f) - 0.06f), 0.45f * (std::abs(p.y()) - 0.05f)) + 0.89f * (p.z() + 0.04f);
+
+  // These are the components of the unit normal of the countersink's walls.
+  constexpr float kSideways = 0.45f, kUpward = 0.89f;
+  const float beyond_x = std::abs(p.x() + 0.025f) - 0.06f;
+  const float beyond_y = std::abs(p.y()) - 0.05f;
+  const float countersink = std::max(kSideways * beyond_x, kSideways * beyond_y) + kUpward * (p.z() + 0.04f);
   return std::max({body, -pocket, -step, -bore, -countersink});
 }
 
-float relief(const Vec3& p, const NoiseField& noise) {
-  const Vec3 q(p.x(), std::abs(p.y()), p.z());
-  float distance = soft_min(limb(p, {0, 0, -0.02f}, {0, 0, 0.02f}, 0.04f), ball(p, {0.01f, 0, 0.075f}, 0.026f), 0.01f);
-  distance = soft_min(distance, limb(q, {0, 0.03f, 0.03f}, {0.035f, 0.08f, 0.05f}, 0.009f), 0.01f);
-  distance = soft_min(distance, limb(q, {0, 0.02f, -0.04f}, {0.01f, 0.035f, -0.088f}, 0.013f), 0.01f);
-  return distance + 0.0015f * noise(p / 0.02f) + 0.0003f * noise(p / 0.005f);
+float relief_distance(const Vec3& p, const NoiseField& noise) {
+  constexpr float kJointRoundingM = 0.01f;
+  const Vec3 mirrored(p.x(), std::abs(p.y()), p.z());  // Mirroring makes a pair of each limb.
+  const float trunk = capsule_distance(p, {0, 0, -0.02f}, {0, 0, 0.02f}, 0.04f);
+  const float head = sphere_distance(p, {0.01f, 0, 0.075f}, 0.026f);
+  const float arms = capsule_distance(mirrored, {0, 0.03f, 0.03f}, {0.035f, 0.08f, 0.05f}, 0.009f);
+  const float legs = capsule_distance(mirrored, {0, 0.02f, -0.04f}, {0.01f, 0.035f, -0.088f}, 0.013f);
+  float distance = trunk;
+  for (const float limb : {head, arms, legs}) distance = smooth_min(distance, limb, kJointRoundingM);
+
+  const float bumps = 0.0015f * noise(p / 0.02f);
+  const float grain = 0.0003f * noise(p / 0.005f);
+  return distance + bumps + grain;
 }
 
-float pebble(const Vec3& p, const NoiseField& noise) {
-  return 0.06f * (p.cwiseQuotient(Vec3(0.1f, 0.075f, 0.06f)).norm() - 1) +
-         0.004f * noise(p / 0.045f + Vec3::Constant(0.3f));
+float pebble_distance(const Vec3& p, const NoiseField& noise) {
+  const Vec3 radii_m(0.1f, 0.075f, 0.06f);
+  const float ellipsoid = radii_m.z() * (p.cwiseQuotient(radii_m).norm() - 1);
+  const float bumps = 0.004f * noise(p / 0.045f + Vec3::Constant(0.3f));
+  return ellipsoid + bumps;
 }
+
+/// Made-up surroundings, as a function from a direction to the linear light that comes from there.
+class Landscape {
+ public:
+  explicit Landscape(Random& random)
+      : hue_noise_{NoiseField(random), NoiseField(random), NoiseField(random)}, texture_noise_(random) {
+    for (Vec3& lamp : lamps_) lamp = (random.direction() + Vec3::UnitZ()).normalized();
+  }
+
+  Vec3 light_from(const Vec3& d) const {
+    constexpr float kLampCosine = 0.999f;  // A lamp is 5 degrees across.
+    constexpr float kGroundZ = -0.15f;
+    const Vec3 lamp_light(12, 11, 9), sky(0.35f, 0.45f, 0.65f), walls(0.25f, 0.15f, 0.1f), ground(0.08f, 0.12f, 0.06f);
+
+    for (const Vec3& lamp : lamps_) {
+      if (d.dot(lamp) > kLampCosine) return lamp_light;
+    }
+    const Vec3 hue = (0.4f * Vec3(hue_noise_[0](3 * d), hue_noise_[1](3 * d), hue_noise_[2](3 * d))).array().exp();
+    const float texture = std::exp(0.3f * texture_noise_(6 * d) + 0.15f * texture_noise_(20 * d));
+    // Rounding the noise gives the skyline flat roofs.
+    const float skyline_z = 0.2f + 0.12f * std::round(hue_noise_[0](5 * Vec3(d.x(), d.y(), 0).normalized()));
+    if (d.z() > skyline_z) return texture * hue.cwiseSqrt().cwiseProduct(sky);
+    return texture * hue.cwiseProduct(d.z() > kGroundZ ? walls : ground);
+  }
+
+ private:
+  std::array<NoiseField, 3> hue_noise_;
+  NoiseField texture_noise_;
+  std::array<Vec3, 5> lamps_;
+};
 
 }  // namespace
 
@@ -63,41 +100,36 @@ const std::map<std::string, MirrorShape>& mirror_shape_names() {
 }
 
 Mesh make_mirror_shape(MirrorShape shape, float voxel_m) {
+  constexpr float kHalfSizeM = 0.13f;      // Every shape fits in a cube that reaches this far from the origin.
+  constexpr float kOffGridVoxels = 0.37f;  // The part is shifted by this much, so that no flat face lies on the grid.
+  // Bumps make these functions change faster than true distances, which the mesher relies on to skip empty space.
+  constexpr float kDistanceScale = 0.6f;
+  constexpr float kMinPartShare = 0.01f;  // Smaller loose pieces are dropped.
+
   Random random(1);
   const NoiseField noise(random);
   const auto distance = [&](const Vec3& p) {
-    if (shape == MirrorShape::kDented) return dented(p);
-    if (shape == MirrorShape::kPart) return part(p + Vec3::Constant(0.37f * voxel_m));  // No face lies on the grid.
-    return shape == MirrorShape::kRelief ? relief(p, noise) : pebble(p, noise);
+    if (shape == MirrorShape::kDented) return dented_distance(p);
+    if (shape == MirrorShape::kPart) return part_distance(p + Vec3::Constant(kOffGridVoxels * voxel_m));
+    if (shape == MirrorShape::kRelief) return relief_distance(p, noise);
+    return pebble_distance(p, noise);
   };
   const auto distances = [&](std::span<const Vec3> points, float /*reach*/, std::span<float> values) {
-    // Relief makes the distance change faster than a true one, which the factor makes up for.
-    for (std::size_t i = 0; i < points.size(); ++i) values[i] = 0.6f * distance(points[i]);
+    for (std::size_t i = 0; i < points.size(); ++i) values[i] = kDistanceScale * distance(points[i]);
   };
-  return large_parts(mesh_solid({Vec3::Constant(-0.13f), Vec3::Constant(0.13f)}, voxel_m, distances), 0.01f);
+  const Box box_m(Vec3::Constant(-kHalfSizeM), Vec3::Constant(kHalfSizeM));
+  return large_parts(mesh_solid(box_m, voxel_m, distances), kMinPartShare);
 }
 
 Image<Vec3> make_panorama(std::uint32_t seed, int width) {
   Random random(seed, 1);
-  const std::array<NoiseField, 4> noise = {NoiseField(random), NoiseField(random), NoiseField(random),
-                                           NoiseField(random)};
-  std::array<Vec3, 5> lamps;
-  for (Vec3& lamp : lamps) lamp = (random.direction() + Vec3::UnitZ()).normalized();
-  const auto color_of = [&](const Vec3& d) -> Vec3 {
-    for (const Vec3& lamp : lamps) {
-      if (d.dot(lamp) > 0.999f) return {12, 11, 9};
-    }
-    const Vec3 hue = (0.4f * Vec3(noise[0](3 * d), noise[1](3 * d), noise[2](3 * d))).array().exp();
-    const float texture = std::exp(0.3f * noise[3](6 * d) + 0.15f * noise[3](20 * d));
-    const float skyline = 0.2f + 0.12f * std::round(noise[0](5 * Vec3(d.x(), d.y(), 0).normalized()));
-    if (d.z() > skyline) return texture * hue.cwiseSqrt().cwiseProduct(Vec3(0.35f, 0.45f, 0.65f));
-    return texture * hue.cwiseProduct(d.z() > -0.15f ? Vec3(0.25f, 0.15f, 0.1f) : Vec3(0.08f, 0.12f, 0.06f));
-  };
+  const Landscape landscape(random);
   Image<Vec3> panorama(width, width / 2, Vec3::Zero());
   parallel_for(panorama.height, [&](std::int64_t y) {
+    const float v = (float(y) + 0.5f) / float(panorama.height);
     for (int x = 0; x < width; ++x) {
-      panorama(x, int(y)) =
-          color_of(panorama_direction((float(x) + 0.5f) / float(width), (float(y) + 0.5f) / float(panorama.height)));
+      const float u = (float(x) + 0.5f) / float(width);
+      panorama(x, int(y)) = landscape.light_from(panorama_direction(u, v));
     }
   });
   return panorama;

@@ -14,12 +14,15 @@ enum class MirrorShape : std::uint8_t {
   kRelief,  ///< A figure with thin limbs, covered in fine relief.
   kPebble,  ///< Smooth all over.
 };
+
+/// Returns the shapes by the names that users give them.
 const std::map<std::string, MirrorShape>& mirror_shape_names();
 
-/// Edges are about `voxel_m` long.
+/// Meshes a shape, with edges about `voxel_m` long.
 Mesh make_mirror_shape(MirrorShape shape, float voxel_m = 0.0006f);
 
-/// Surroundings with something to see in every direction: clouds, a skyline, patchy ground and a few lamps.
+/// Makes an equirectangular panorama in linear light, with +Z up and something to see in every direction: clouds, a
+/// skyline, patchy ground and a few lamps.
 Image<Vec3> make_panorama(std::uint32_t seed, int width = 1024);
 
 }  // namespace vrecon

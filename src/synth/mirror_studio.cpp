@@ -13,9 +13,12 @@
 namespace vrecon {
 namespace {
 
-constexpr float kCameraRadii = 3.6f;  // How far the cameras stand from the object's middle, on average.
+// The cameras stand about this many of the object's radii from its middle.
+constexpr float kCameraRadii = 3.6f;
 
-constexpr std::string_view kMarkFile = "simulated.txt", kMarkOpening = "Simulated photos of a mirror object: ";
+// This file marks a folder as simulated, and so as safe to overwrite. It holds the opening and the number of photos.
+constexpr std::string_view kMarkFile = "simulated.txt";
+constexpr std::string_view kMarkOpening = "Simulated photos of a mirror object: ";
 
 std::string photo_name(int number, bool phone) { return fmt::format("{:02}.{}", number, phone ? "jpg" : "exr"); }
 
@@ -38,21 +41,23 @@ void clear_earlier_capture(const Path& folder) {
   }
 }
 
-/// Faces meet by position, since many files share no vertices.
+/// Returns the shading normals at each face's corners: the mean, by area, of the faces that meet there at less than the
+/// crease angle. Faces meet by position, since in many files they share no vertices.
 std::vector<Eigen::Matrix3f> corner_normals(const Mesh& mesh) {
-  const auto place = [&](int v) {
+  constexpr float kCreaseRad = kPi / 6;
+  const auto position = [&](int v) {
     return std::array{mesh.vertices[v].x(), mesh.vertices[v].y(), mesh.vertices[v].z()};
   };
   std::map<std::array<float, 3>, std::vector<Vec3>> areas_at;
   for (const Vec3i& face : mesh.faces) {
-    for (const int v : face) areas_at[place(v)].push_back(mesh.area_vector(face));
+    for (const int v : face) areas_at[position(v)].push_back(mesh.area_vector(face));
   }
   std::vector<Eigen::Matrix3f> normals(mesh.faces.size(), Eigen::Matrix3f::Zero());
   parallel_for(std::ssize(normals), [&](std::int64_t f) {
     const Vec3 own = mesh.area_vector(mesh.faces[f]).normalized();
     for (int i = 0; i < 3; ++i) {
-      for (const Vec3& area : areas_at.at(place(mesh.faces[f][i]))) {
-        if (area.dot(own) > std::cos(kPi / 6) * area.norm()) normals[f].col(i) += area;
+      for (const Vec3& area : areas_at.at(position(mesh.faces[f][i]))) {
+        if (area.dot(own) > std::cos(kCreaseRad) * area.norm()) normals[f].col(i) += area;
       }
       normals[f].col(i).normalize();
     }
@@ -60,21 +65,73 @@ std::vector<Eigen::Matrix3f> corner_normals(const Mesh& mesh) {
   return normals;
 }
 
-/// Grows a mask as a hand would, by an amount that wanders along the outline.
+void fill_disc(Image<std::uint8_t>& mask, int x, int y, float radius_px) {
+  for (int dy = -int(radius_px); dy <= int(radius_px); ++dy) {
+    for (int dx = -int(radius_px); dx <= int(radius_px); ++dx) {
+      if (float(dx * dx + dy * dy) <= square(radius_px) && mask.contains(x + dx, y + dy)) mask(x + dx, y + dy) = 255;
+    }
+  }
+}
+
+/// Grows a mask as if it were drawn by hand, by an amount that wanders around `loose_px` along the outline.
 Image<std::uint8_t> loosened(const Image<std::uint8_t>& mask, float loose_px, const NoiseField& noise) {
+  constexpr float kWanderShare = 0.3f, kWanderLengthPx = 30;
   Image<std::uint8_t> loose = mask;
   for (int y = 1; y + 1 < mask.height; ++y) {
     for (int x = 1; x + 1 < mask.width; ++x) {
-      if (mask(x, y) == 0 || (mask(x - 1, y) & mask(x + 1, y) & mask(x, y - 1) & mask(x, y + 1)) != 0) continue;
-      const float radius = 0.5f + loose_px * clamp(1 + 0.3f * noise(Vec3(float(x), float(y), 0) / 30), 0, 2);
-      for (int j = -int(radius); j <= int(radius); ++j) {
-        for (int i = -int(radius); i <= int(radius); ++i) {
-          if (float(i * i + j * j) <= square(radius) && mask.contains(x + i, y + j)) loose(x + i, y + j) = 255;
-        }
-      }
+      const bool is_interior = (mask(x - 1, y) & mask(x + 1, y) & mask(x, y - 1) & mask(x, y + 1)) != 0;
+      if (mask(x, y) == 0 || is_interior) continue;
+      const float wander = clamp(1 + kWanderShare * noise(Vec3(float(x), float(y), 0) / kWanderLengthPx), 0, 2);
+      fill_disc(loose, x, y, 0.5f + loose_px * wander);
     }
   }
   return loose;
+}
+
+/// Tells whether a pixel, or one of the eight around it, shows the object.
+bool is_near_object(const Image<std::uint8_t>& mask, int x, int y) {
+  for (int dy = -1; dy <= 1; ++dy) {
+    for (int dx = -1; dx <= 1; ++dx) {
+      if (mask.contains(x + dx, y + dy) && mask(x + dx, y + dy) != 0) return true;
+    }
+  }
+  return false;
+}
+
+/// Returns where the eight extra rays of a pixel go, relative to its centre. They lie on a turned grid that reaches a
+/// little into the pixels around, as a lens blurs.
+std::vector<Vec2> supersampling_offsets_px() {
+  constexpr float kSpacingPx = 0.45f, kTurnRad = 0.32f;
+  std::vector<Vec2> offsets_px;
+  for (int dy = -1; dy <= 1; ++dy) {
+    for (int dx = -1; dx <= 1; ++dx) {
+      if (dx == 0 && dy == 0) continue;
+      offsets_px.emplace_back(Eigen::Rotation2Df(kTurnRad) * (kSpacingPx * Vec2(float(dx), float(dy))));
+    }
+  }
+  return offsets_px;
+}
+
+/// Returns a 4:3 lens that sees 47 degrees across. Its principal point is a little off centre, as a real one is.
+Lens make_lens(const MirrorStudioOptions& options) {
+  const auto width = float(options.width_px);
+  const float focal_px = 1.15f * width;
+  Lens lens{.width = options.width_px,
+            .height = options.width_px * 3 / 4,
+            .fx = focal_px,
+            .fy = focal_px,
+            .cx = 0.503f * width,
+            .cy = 0.371f * width};
+  if (options.phone) lens.distortion = {.k1 = -0.12f, .k2 = 0.05f, .p1 = 0.0007f, .p2 = -0.0004f};
+  return lens;
+}
+
+/// Returns one of `count` directions that a Fibonacci spiral spreads evenly over the sphere.
+Vec3 spiral_direction(int number, int count) {
+  const float z = 1 - (2 * float(number) + 1) / float(count);
+  const float azimuth_rad = float(number) * kPi * (3 - std::sqrt(5.0f));
+  const float radius = std::sqrt(1 - z * z);
+  return {radius * std::cos(azimuth_rad), radius * std::sin(azimuth_rad), z};
 }
 
 }  // namespace
@@ -94,93 +151,104 @@ MirrorStudio::MirrorStudio(Mesh mesh, Image<Vec3> panorama, const MirrorStudioOp
   }
   std::vector<float> brightness(panorama_.pixels.size());
   std::ranges::transform(panorama_.pixels, brightness.begin(), [](const Vec3& light) { return light.mean(); });
-  mid_light_ = quantile(brightness, 0.6f) + 1e-9f;
+  typical_light_ = quantile(brightness, 0.6f) + 1e-9f;  // It is divided by, so it must be above 0.
   if (options.phone) panorama_from_world_ = Random(options.seed).turn(2).toRotationMatrix();
 }
 
-Vec3 MirrorStudio::surroundings(const Vec3& origin, const Vec3& direction) const {
-  Vec3 aim = panorama_from_world_ * direction;
-  if (options_.walls_m) {
-    const Vec3 from = panorama_from_world_ * (origin - middle_m_);
-    aim = from + aim * ((*options_.walls_m - (from.array() * aim.array().sign())) / aim.array().abs()).minCoeff();
-  }
-  return look_up_panorama(panorama_, aim);
+Vec3 MirrorStudio::surroundings(const Vec3& origin_m, const Vec3& direction) const {
+  const Vec3 ray = panorama_from_world_ * direction;
+  if (!options_.walls_m) return look_up_panorama(panorama_, ray);
+
+  // The panorama is what the middle of the room sees, so the ray is followed to the first wall that it meets.
+  const Vec3 start_m = panorama_from_world_ * (origin_m - middle_m_);
+  const Eigen::Array3f to_walls_m = (*options_.walls_m - (start_m.array() * ray.array().sign())) / ray.array().abs();
+  return look_up_panorama(panorama_, start_m + ray * to_walls_m.minCoeff());
 }
 
-Vec3 MirrorStudio::light_along(Vec3 origin, Vec3 direction, int& bounces) const {
-  constexpr int kMostBounces = 8;
-  Vec3 passed = Vec3::Ones();
-  for (bounces = 0; bounces < kMostBounces; ++bounces) {
-    const auto hit = rays_.cast(origin, direction);
-    if (!hit) return passed.cwiseProduct(surroundings(origin, direction));
-    const Vec3 smooth = (corner_normals_[hit->face] * hit->weights).normalized();
-    Vec3 flat = mesh_.area_vector(mesh_.faces[hit->face]).normalized();
-    if (flat.dot(direction) > 0) flat = -flat;
-    passed.array() *= options_.tint.array();
+MirrorStudio::TracedRay MirrorStudio::trace(Vec3 origin_m, Vec3 direction) const {
+  constexpr int kMaxBounces = 8;         // A ray that has not left the object by then is black.
+  constexpr float kLiftRadii = 1e-4f;    // A reflected ray starts this far off the surface, so as not to hit it again.
+  constexpr float kMatteShading = 0.6f;  // Paint is brighter by this share on top, and darker by it below.
+
+  Vec3 throughput = Vec3::Ones();
+  for (int bounces = 0; bounces < kMaxBounces; ++bounces) {
+    const auto hit = rays_.cast(origin_m, direction);
+    if (!hit) return {.light = throughput.cwiseProduct(surroundings(origin_m, direction)), .bounces = bounces};
+    const Vec3 shading_normal = (corner_normals_[hit->face] * hit->weights).normalized();
+    Vec3 face_normal = mesh_.area_vector(mesh_.faces[hit->face]).normalized();
+    if (face_normal.dot(direction) > 0) face_normal = -face_normal;
+    throughput.array() *= options_.tint.array();
     if (options_.matte) {
-      bounces = 1;
-      return passed * mid_light_ * (1 + 0.6f * smooth.z());
+      return {.light = throughput * typical_light_ * (1 + kMatteShading * shading_normal.z()), .bounces = 1};
     }
-    origin += hit->distance * direction + 1e-4f * radius_m_ * flat;
-    const Vec3 reflected = direction - 2 * direction.dot(smooth) * smooth;
-    direction = reflected.dot(flat) > 0 ? reflected : direction - 2 * direction.dot(flat) * flat;
+    origin_m += hit->distance * direction + kLiftRadii * radius_m_ * face_normal;
+    // At a grazing angle the shading normal can send a ray into the surface. The face's own normal is used then.
+    const Vec3 reflected = direction - 2 * direction.dot(shading_normal) * shading_normal;
+    direction = reflected.dot(face_normal) > 0 ? reflected : direction - 2 * direction.dot(face_normal) * face_normal;
   }
-  return Vec3::Zero();
+  return {.light = Vec3::Zero(), .bounces = kMaxBounces};
 }
 
 MirrorStudio::Shot MirrorStudio::render(const Viewpoint& viewpoint, float exposure) const {
   const Lens& lens = viewpoint.lens;
-  Shot shot{{}, {Image<Vec3>(lens.width, lens.height, Vec3::Zero())}, Image<std::uint8_t>(lens.width, lens.height)};
-  const auto trace = [&](float x, float y, int& bounces) {
-    return light_along(viewpoint.center_m, viewpoint.ray(x, y).normalized(), bounces);
+  Shot shot{.image = {.color = Image<Vec3>(lens.width, lens.height, Vec3::Zero())},
+            .mask = Image<std::uint8_t>(lens.width, lens.height)};
+  const auto trace_pixel = [&](float x, float y) {
+    return trace(viewpoint.center_m, viewpoint.ray(x, y).normalized());
   };
-  Image<int> bounces(lens.width, lens.height);
+
+  // One ray through the centre of each pixel gives the mask.
   parallel_for(lens.height, [&](std::int64_t row) {
-    for (int x = 0, y = int(row); x < lens.width; ++x)
-      shot.image.color(x, y) = trace(float(x), float(y), bounces(x, y));
+    const int y = int(row);
+    for (int x = 0; x < lens.width; ++x) {
+      const TracedRay ray = trace_pixel(float(x), float(y));
+      shot.image.color(x, y) = ray.light;
+      shot.mask(x, y) = ray.bounces > 0 ? 255 : 0;
+    }
   });
+
+  // Only the pixels on and beside the object are supersampled.
+  const std::vector<Vec2> offsets_px = supersampling_offsets_px();
   parallel_for(lens.height, [&](std::int64_t row) {
-    for (int x = 0, y = int(row); x < lens.width; ++x) {
-      bool near_object = false;
-      for (int i = 0; i < 9; ++i)
-        near_object |= bounces.contains(x + i % 3 - 1, y + i / 3 - 1) && bounces(x + i % 3 - 1, y + i / 3 - 1) > 0;
+    const int y = int(row);
+    for (int x = 0; x < lens.width; ++x) {
       Vec3& light = shot.image.color(x, y);
-      // Eight more rays, on a turned grid that reaches a little into the pixels around, as a lens blurs.
-      for (int i = 0, ignored = 0; near_object && i < 9; ++i) {
-        const Vec2 offset = Eigen::Rotation2Df(0.32f) * (0.45f * Eigen::Vector2i(i % 3 - 1, i / 3 - 1).cast<float>());
-        if (i != 4) light += trace(float(x) + offset.x(), float(y) + offset.y(), ignored);
+      if (!is_near_object(shot.mask, x, y)) {
+        light *= exposure;
+        continue;
       }
-      light *= near_object ? exposure / 9 : exposure;
-      shot.mask(x, y) = bounces(x, y) > 0 ? 255 : 0;
+      for (const Vec2& offset : offsets_px) light += trace_pixel(float(x) + offset.x(), float(y) + offset.y()).light;
+      light *= exposure / float(1 + offsets_px.size());
     }
   });
   return shot;
 }
 
 MirrorStudio::Shot MirrorStudio::shoot(int number) const {
+  // Streams 0 and 1 of the seed turn and paint the panorama.
   Random random(options_.seed, 2 + number);
-  const auto width = float(options_.width_px);
-  Lens lens{options_.width_px, options_.width_px * 3 / 4, 1.15f * width, 1.15f * width, 0.503f * width, 0.371f * width};
-  if (options_.phone) lens.distortion = {-0.12f, 0.05f, 0.0007f, -0.0004f};
+  const Lens lens = make_lens(options_);
 
-  const float z = 1 - (2 * float(number) + 1) / float(options_.photos),
-              turn = float(number) * kPi * (3 - std::sqrt(5.0f));
-  const Vec3 outward =
-      Vec3(std::sqrt(1 - z * z) * std::cos(turn), std::sqrt(1 - z * z) * std::sin(turn), z) + random.normal3(0.08f);
+  // The camera is held by hand: its place, its aim and its roll are all a little off.
+  const Vec3 outward = spiral_direction(number, options_.photos) + random.normal3(0.08f);
   const float distance_m = kCameraRadii * radius_m_ * random.uniform(0.93f, 1.1f);
   const Vec3 target_m = middle_m_ + random.normal3(0.03f * radius_m_);
-  Pose pose = look_at(middle_m_ + distance_m * outward.normalized(), target_m, Vec3::UnitZ() + random.normal3(0.1f));
+  const Vec3 up = Vec3::UnitZ() + random.normal3(0.1f);
+  Pose world_from_camera = look_at(middle_m_ + distance_m * outward.normalized(), target_m, up);
 
-  Shot shot = render({lens, pose}, options_.phone ? random.log_uniform(0.2f, 0.4f) / mid_light_ : 1);
+  const float exposure = options_.phone ? random.log_uniform(0.2f, 0.4f) / typical_light_ : 1;
+  Shot shot = render({lens, world_from_camera}, exposure);
   if (options_.phone) {
     shot.image.white = 1;
     for (Vec3& light : shot.image.color.pixels) light = light.cwiseMin(1);
   }
   if (options_.loose_px > 0) shot.mask = loosened(shot.mask, options_.loose_px, NoiseField(random));
+
   const float error_rad = options_.pose_error_deg * kPi / 180;
-  pose.rotate(Eigen::AngleAxisf(error_rad, random.direction()));
-  pose.pretranslate(error_rad * distance_m * random.direction());
-  shot.camera = {photo_name(number, options_.phone), lens, pose.cast<double>()};
+  world_from_camera.rotate(Eigen::AngleAxisf(error_rad, random.direction()));
+  world_from_camera.pretranslate(error_rad * distance_m * random.direction());
+  shot.camera = {
+      .name = photo_name(number, options_.phone), .lens = lens, .world_from_camera = world_from_camera.cast<double>()};
   return shot;
 }
 

@@ -8,50 +8,68 @@
 
 namespace vrecon {
 
+/// What is photographed and how. The defaults give exact photos of a perfect mirror.
 struct MirrorStudioOptions {
-  int photos = 30;     ///< From all around, above and below.
-  int width_px = 640;  ///< The height is three quarters of it.
-  Vec3 tint = Vec3::Ones();
-  bool matte = false;  ///< Paint the object, so that it mirrors nothing.
+  int photos = 30;           ///< They are taken from all around, above and below.
+  int width_px = 640;        ///< The height is three quarters of it.
+  Vec3 tint = Vec3::Ones();  ///< The share of red, green and blue light that the object reflects.
+  bool matte = false;        ///< This paints the object, so that it mirrors nothing.
 
-  /// Clipped JPEGs of unequal exposure, through a distorting lens, with the panorama turned. Otherwise exact EXRs.
+  /// This gives clipped JPEGs of unequal exposure, through a distorting lens, with the panorama turned at random.
+  /// Without it the photos are exact EXRs.
   bool phone = false;
-  float loose_px = 0;            ///< The masks are too large by about this much.
-  float pose_error_deg = 0;      ///< Each pose is turned by this angle about a random axis, and shifted to match.
-  std::optional<float> walls_m;  ///< From the object's middle to each side of a cubic room; by default infinite.
+  float loose_px = 0;        ///< The masks are too large by about this much.
+  float pose_error_deg = 0;  ///< Each pose is turned by this angle about a random axis, and shifted to match.
+
+  /// This puts the panorama on the walls of a cubic room, so far from the object's middle. Without it, the surroundings
+  /// are infinitely far away.
+  std::optional<float> walls_m;
   std::uint32_t seed = 1;
 };
 
 /// Takes photos of a mirror object by ray tracing. The world's +Z is up.
 class MirrorStudio {
  public:
+  /// One photo, with its mask and its camera.
   struct Shot {
-    PosedCamera camera;  ///< With the pose's error.
+    PosedCamera camera;  ///< Its pose has the error that the options ask for.
     LinearImage image;
     Image<std::uint8_t> mask;
   };
 
-  /// Any triangles will do, at any scale. They are shaded smoothly, but for edges sharper than 30 degrees.
+  /// Any triangles will do, at any scale. They are shaded smoothly, except across edges sharper than 30 degrees.
   MirrorStudio(Mesh mesh, Image<Vec3> panorama, const MirrorStudioOptions& options);
 
+  /// Renders one photo. The same number and seed always give the same one.
   Shot shoot(int number) const;
   const Eigen::Matrix3f& panorama_from_world() const { return panorama_from_world_; }
 
-  /// Writes `folder`/capture, which vrecon-specular reads, and `folder`/truth.ply.
+  /// Writes all photos to `folder`/capture, as a photo capture, and the mesh to `folder`/truth.ply. It replaces an
+  /// earlier simulation there, and nothing else.
   void write(const Path& folder, const Progress& progress = {}) const;
 
  private:
-  Vec3 surroundings(const Vec3& origin, const Vec3& direction) const;
-  Vec3 light_along(Vec3 origin, Vec3 direction, int& bounces) const;
+  /// The light that comes back along a ray, and how often the ray met the object.
+  struct TracedRay {
+    Vec3 light;
+    int bounces = 0;
+  };
+
+  /// Returns the light that a ray finds once it has left the object.
+  Vec3 surroundings(const Vec3& origin_m, const Vec3& direction) const;
+  TracedRay trace(Vec3 origin_m, Vec3 direction) const;
+
+  /// Returns the image and mask of a shot, but not its camera.
   Shot render(const Viewpoint& viewpoint, float exposure) const;
 
   Mesh mesh_;
   Image<Vec3> panorama_;
   MirrorStudioOptions options_;
   RayScene rays_;
-  std::vector<Eigen::Matrix3f> corner_normals_;
+  std::vector<Eigen::Matrix3f> corner_normals_;  ///< For each face, the columns are its corners' shading normals.
   Vec3 middle_m_;
-  float radius_m_ = 0, mid_light_ = 0;
+  float radius_m_ = 0;       ///< The object lies within this distance of its middle.
+  float typical_light_ = 0;  ///< The panorama's typical brightness sets the exposure.
   Eigen::Matrix3f panorama_from_world_ = Eigen::Matrix3f::Identity();
 };
 

@@ -8,7 +8,7 @@
 namespace vrecon {
 namespace {
 
-/// The value of a track at `tick`, with `mix` to interpolate between its keys.
+/// Returns the value of a track at `tick`. `mix(a, b, t)` interpolates between two keys.
 template <class Key, class Mix>
 auto sample_track(std::span<const Key> keys, double tick, const Mix& mix) {
   const auto after = std::ranges::upper_bound(keys, tick, {}, &Key::mTime);
@@ -18,8 +18,18 @@ auto sample_track(std::span<const Key> keys, double tick, const Mix& mix) {
   return mix(before.mValue, after->mValue, float((tick - before.mTime) / (after->mTime - before.mTime)));
 }
 
+aiVector3D mix_positions(const aiVector3D& a, const aiVector3D& b, float t) { return a + t * (b - a); }
+
+aiQuaternion mix_rotations(const aiQuaternion& a, const aiQuaternion& b, float t) {
+  aiQuaternion mixed;
+  aiQuaternion::Interpolate(mixed, a, b, t);
+  return mixed.Normalize();
+}
+
+/// An animation's tracks, by the name of the node that each one moves.
 using Tracks = std::map<std::string, const aiNodeAnim*>;
 
+/// Returns a node's transform at `tick`. Nodes without a track stay at rest.
 aiMatrix4x4 world_from_node(const aiNode* node, const Tracks& tracks, double tick) {
   if (node == nullptr) return {};
   aiMatrix4x4 local = node->mTransformation;
@@ -29,17 +39,10 @@ aiMatrix4x4 world_from_node(const aiNode* node, const Tracks& tracks, double tic
     aiQuaternion rotation;
     local.Decompose(scale, rotation, position);
     if (track.mNumPositionKeys > 0) {
-      position =
-          sample_track<aiVectorKey>({track.mPositionKeys, track.mNumPositionKeys}, tick,
-                                    [](const aiVector3D& a, const aiVector3D& b, float t) { return a + t * (b - a); });
+      position = sample_track<aiVectorKey>({track.mPositionKeys, track.mNumPositionKeys}, tick, mix_positions);
     }
     if (track.mNumRotationKeys > 0) {
-      rotation = sample_track<aiQuatKey>({track.mRotationKeys, track.mNumRotationKeys}, tick,
-                                         [](const aiQuaternion& a, const aiQuaternion& b, float t) {
-                                           aiQuaternion mixed;
-                                           aiQuaternion::Interpolate(mixed, a, b, t);
-                                           return mixed.Normalize();
-                                         });
+      rotation = sample_track<aiQuatKey>({track.mRotationKeys, track.mNumRotationKeys}, tick, mix_rotations);
     }
     local = aiMatrix4x4(scale, rotation, position);
   }
@@ -55,9 +58,8 @@ Eigen::Quaternionf rotation_of(const aiMatrix4x4& matrix) {
 
 Vec3 position_of(const aiMatrix4x4& matrix) { return {matrix.a4, matrix.b4, matrix.c4}; }
 
-}  // namespace
-
-std::map<std::string, JointNames> read_joint_map(const Path& path) {
+/// Reads a CSV file that has no quoted cells, skipping blank lines.
+std::vector<std::vector<std::string>> read_csv(const Path& path) {
   std::istringstream lines(read_file(path));
   std::vector<std::vector<std::string>> rows;
   for (std::string line; std::getline(lines >> std::ws, line);) {
@@ -65,6 +67,13 @@ std::map<std::string, JointNames> read_joint_map(const Path& path) {
     rows.emplace_back();
     for (std::string cell; std::getline(cells, cell, ',');) rows.back().push_back(cell);
   }
+  return rows;
+}
+
+}  // namespace
+
+std::map<std::string, JointNames> read_joint_map(const Path& path) {
+  const std::vector<std::vector<std::string>> rows = read_csv(path);
   if (rows.size() != kJointCount + 1 ||
       std::ranges::any_of(rows, [&](const auto& row) { return row.size() != rows[0].size(); })) {
     throw Error("{} has {} lines; expected a heading and {} joints, with as many columns each", path.string(),
@@ -80,6 +89,7 @@ std::map<std::string, JointNames> read_joint_map(const Path& path) {
 BodyPose Motion::at(float time_s) const {
   const int last = static_cast<int>(frames.size()) - 1;
   if (last == 0) return frames[0];
+  // This is a triangle wave, which rises from 0 to `last` and falls back.
   const float place = std::abs(std::remainder(time_s * kFps, 2.0f * float(last)));
   const int before = std::min(static_cast<int>(place), last - 1);
   const float t = place - float(before);
@@ -111,13 +121,13 @@ std::vector<Motion> read_motions(const Path& path, const std::map<std::string, J
     Tracks tracks;
     for (const aiNodeAnim* track : std::span(animation->mChannels, animation->mNumChannels))
       tracks[track->mNodeName.C_Str()] = track;
-    Motion& motion = motions.emplace_back(Motion{path.stem().string(), rest_m, {}});
-    const double ticks_a_frame = animation->mTicksPerSecond / Motion::kFps;
-    if (!(ticks_a_frame > 0)) throw Error("{}: an animation has no frame rate", path.string());
-    for (int frame = 0; frame <= animation->mDuration / ticks_a_frame; ++frame) {
+    Motion& motion = motions.emplace_back(Motion{.name = path.stem().string(), .rest_m = rest_m});
+    const double ticks_per_frame = animation->mTicksPerSecond / Motion::kFps;
+    if (!(ticks_per_frame > 0)) throw Error("{}: an animation has no frame rate", path.string());
+    for (int frame = 0; frame <= animation->mDuration / ticks_per_frame; ++frame) {
       BodyPose& pose = motion.frames.emplace_back();
       for (int j = 0; j < kJointCount; ++j) {
-        const aiMatrix4x4 moved = world_from_node(nodes[j], tracks, frame * ticks_a_frame);
+        const aiMatrix4x4 moved = world_from_node(nodes[j], tracks, frame * ticks_per_frame);
         pose.rotations[j] = rotation_of(moved) * rest_rotations[j].inverse();
         if (j == kHips) pose.hips_m = position_of(moved);
       }

@@ -3,40 +3,56 @@
 namespace vrecon {
 namespace {
 
-/// Spread evenly, in an order in which neighbours point far apart.
-const std::array<Vec3, 24>& escape_directions() {
-  static const auto directions = [] {
-    std::array<Vec3, 24> result;
-    for (int i = 0; i < 24; ++i) {
-      const float y = 1 - 1.6f * (float(i) + 0.5f) / 24, angle = float(i) * kPi * (3 - std::sqrt(5.0f)),
-                  level = std::sqrt(1 - y * y);
-      result[(i * 7) % 24] = {level * std::cos(angle), y, level * std::sin(angle)};
-    }
-    return result;
-  }();
+constexpr int kRays = 24;
+
+// A point is outside if this many rays escape. A single one may have slipped through a crack in a garment.
+constexpr int kMinEscaped = 2;
+
+// Rays ignore hits that are nearer than this.
+constexpr float kRayStartM = 2e-5f;
+
+/// Lays a Fibonacci spiral over the sphere, from y = 1 down to y = -0.6.
+std::array<Vec3, kRays> make_ray_directions() {
+  constexpr float kHeightRange = 1.6f;
+  // Directions are stored in a scattered order, so that the first few already point far apart and the test ends early.
+  constexpr int kScatterStep = 7;
+
+  std::array<Vec3, kRays> directions;
+  for (int i = 0; i < kRays; ++i) {
+    const float y = 1 - kHeightRange * (float(i) + 0.5f) / kRays;
+    const float azimuth_rad = float(i) * kPi * (3 - std::sqrt(5.0f));
+    const float radius = std::sqrt(1 - y * y);
+    directions[(i * kScatterStep) % kRays] = {radius * std::cos(azimuth_rad), y, radius * std::sin(azimuth_rad)};
+  }
   return directions;
 }
 
 }  // namespace
 
 bool is_outside(const RayScene& scene, const Vec3& point_m) {
+  static const std::array<Vec3, kRays> directions = make_ray_directions();
   int escaped = 0;
-  for (const Vec3& direction : escape_directions()) {
-    if (!scene.is_blocked(point_m, direction, 2e-5f) && ++escaped == 2) return true;
+  for (const Vec3& direction : directions) {
+    if (!scene.is_blocked(point_m, direction, kRayStartM)) ++escaped;
+    if (escaped == kMinEscaped) return true;
   }
   return false;
 }
 
 Mesh outer_surface(const Mesh& mesh, const RayScene& scene) {
+  // A vertex is tested this far off the surface, on both sides, because a sheet may face either way.
+  constexpr float kOffsetM = 3e-4f;
+
   const std::vector<Vec3> normals = vertex_normals(mesh);
-  std::vector<std::uint8_t> open(mesh.vertices.size()), keep;
-  for (std::size_t v = 0; v < open.size(); ++v) {
-    // Sheets may face either way, so both sides count.
-    const Vec3 step = 3e-4f * normals[v];
-    open[v] = is_outside(scene, mesh.vertices[v] + step) || is_outside(scene, mesh.vertices[v] - step) ? 1 : 0;
+  std::vector<std::uint8_t> exposed(mesh.vertices.size());
+  for (std::size_t v = 0; v < exposed.size(); ++v) {
+    const Vec3 offset_m = kOffsetM * normals[v];
+    exposed[v] =
+        is_outside(scene, mesh.vertices[v] + offset_m) || is_outside(scene, mesh.vertices[v] - offset_m) ? 1 : 0;
   }
+  std::vector<std::uint8_t> keep;
   keep.reserve(mesh.faces.size());
-  for (const Vec3i& face : mesh.faces) keep.push_back(open[face[0]] | open[face[1]] | open[face[2]]);
+  for (const Vec3i& face : mesh.faces) keep.push_back(exposed[face[0]] | exposed[face[1]] | exposed[face[2]]);
   return select_faces(mesh, keep);
 }
 

@@ -4,11 +4,11 @@
 
 namespace vrecon {
 
-/// Whether a point is out in the open: at least 2 of 24 rays escape, none of them steeply downward (-Y).
+/// Tells whether a point is out in the open, by casting 24 rays, none of them steeply downward (-Y). Two must escape.
 /// Unlike counting crossings, this copes with open garments and with parts that cut through each other.
 bool is_outside(const RayScene& scene, const Vec3& point_m);
 
-/// The faces of `mesh` that can be seen from outside: what a perfect scanner would return.
+/// Returns the faces of `mesh` that can be seen from outside, as a perfect scanner would. `scene` must hold `mesh`.
 Mesh outer_surface(const Mesh& mesh, const RayScene& scene);
 
 }  // namespace vrecon

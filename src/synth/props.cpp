@@ -1,8 +1,10 @@
 #include "synth/props.hpp"
 
 namespace vrecon {
+namespace {
 
-Mesh make_rounded_box(const Vec3& half_m, float squareness) {
+/// Makes a unit sphere from rings of latitude about the Y axis, with one vertex at each pole.
+Mesh make_unit_sphere() {
   constexpr int kRings = 47, kAround = 96;
   Mesh mesh;
   for (int ring = 1; ring <= kRings; ++ring) {
@@ -23,18 +25,36 @@ Mesh make_rounded_box(const Vec3& half_m, float squareness) {
       mesh.faces.emplace_back(row + next, row + kAround + i, row + kAround + next);
     }
   }
-  for (Vec3& p : mesh.vertices)
-    p = half_m.cwiseProduct(p) / std::pow(p.array().abs().pow(squareness).sum(), 1 / squareness);
+  return mesh;
+}
+
+}  // namespace
+
+Mesh make_rounded_box(const Vec3& half_m, float squareness) {
+  Mesh mesh = make_unit_sphere();
+  for (Vec3& p : mesh.vertices) {
+    const float p_norm = std::pow(p.array().abs().pow(squareness).sum(), 1 / squareness);
+    p = half_m.cwiseProduct(p) / p_norm;
+  }
   return mesh;
 }
 
 Mesh make_prop(Random& random) {
+  // Of all props, 40% are balls, 15% boards, 30% boxes and 15% sticks.
   const float kind = random.uniform();
-  if (kind < 0.4f) return make_rounded_box(Vec3::Constant(random.uniform(0.035f, 0.2f)));
+  const bool is_ball = kind < 0.4f;
+  const bool is_board = !is_ball && kind < 0.55f;
+  const bool is_stick = kind > 0.85f;
+  if (is_ball) return make_rounded_box(Vec3::Constant(random.uniform(0.035f, 0.2f)));
+
   Vec3 half_m{random.uniform(0.03f, 0.2f), random.uniform(0.03f, 0.2f), random.uniform(0.03f, 0.12f)};
-  if (kind < 0.55f) half_m.z() = random.uniform(0.006f, 0.02f);
-  if (kind > 0.85f) half_m = {half_m.x() / 8 + 0.006f, random.uniform(0.2f, 0.5f), half_m.x() / 8 + 0.006f};
-  return make_rounded_box(half_m, random.uniform(2.5f, 12));
+  if (is_board) half_m.z() = random.uniform(0.006f, 0.02f);
+  if (is_stick) {
+    const float radius_m = half_m.x() / 8 + 0.006f;
+    half_m = {radius_m, random.uniform(0.2f, 0.5f), radius_m};
+  }
+  const float squareness = random.uniform(2.5f, 12);
+  return make_rounded_box(half_m, squareness);
 }
 
 }  // namespace vrecon

@@ -6,10 +6,11 @@
 
 namespace vrecon {
 
-/// A closed solid about the origin with these half-sizes: an ellipsoid at `squareness` 2, nearly a box at 10.
+/// Makes a superellipsoid about the origin, with these half-sizes. `squareness` is its exponent: 2 gives an ellipsoid,
+/// and 10 nearly a box.
 Mesh make_rounded_box(const Vec3& half_m, float squareness = 2);
 
-/// Something to hold, without colours: a ball, a box, a board or a stick.
+/// Makes a random thing to hold, without colours: a ball, a box, a board or a stick.
 Mesh make_prop(Random& random);
 
 }  // namespace vrecon

@@ -7,6 +7,7 @@
 namespace vrecon {
 namespace {
 
+/// Adds a parallelogram, given by one corner and the two sides that start there.
 void add_quad(Mesh& mesh, const Vec3& corner_m, const Vec3& across_m, const Vec3& along_m, const Rgb& color) {
   const int first = int(mesh.vertices.size());
   mesh.vertices.insert(mesh.vertices.end(),
@@ -15,71 +16,110 @@ void add_quad(Mesh& mesh, const Vec3& corner_m, const Vec3& across_m, const Vec3
   mesh.faces.insert(mesh.faces.end(), {{first, first + 1, first + 2}, {first, first + 2, first + 3}});
 }
 
-void add_box(Mesh& mesh, const Vec3& base_m, const Vec3& size_m, const Rgb& color) {
-  const Vec3 low_m = base_m - Vec3(size_m.x(), 0, size_m.z()) / 2;
-  const Eigen::Matrix3f sides_m = size_m.asDiagonal();
-  for (int i = 0; i < 6; ++i)
-    add_quad(mesh, low_m + float(i % 2) * sides_m.col(i / 2), sides_m.col((i / 2 + 1) % 3),
-             sides_m.col((i / 2 + 2) % 3), color);
+/// A box along the world's axes.
+struct Block {
+  Vec3 base_m;  ///< This is the middle of its underside.
+  Vec3 size_m;
+  Rgb color;
+};
+
+void add_block(Mesh& mesh, const Block& block) {
+  const Vec3 low_m = block.base_m - Vec3(block.size_m.x(), 0, block.size_m.z()) / 2;
+  const Eigen::Matrix3f edges_m = block.size_m.asDiagonal();
+  for (int axis = 0; axis < 3; ++axis) {
+    for (const float end : {0.0f, 1.0f}) {
+      add_quad(mesh, low_m + end * edges_m.col(axis), edges_m.col((axis + 1) % 3), edges_m.col((axis + 2) % 3),
+               block.color);
+    }
+  }
+}
+
+/// Makes the board with its middle at the origin of `world_from_board`. Its face looks along -Z, and is a mosaic of
+/// small tiles that each have one colour.
+Mesh make_board(const Pose& world_from_board) {
+  constexpr float kSquareM = 0.118f;
+  constexpr int kTilesPerSquare = 8;
+  constexpr float kTileM = kSquareM / kTilesPerSquare;
+  constexpr int kPixelsPerTile = 10;  // The board is drawn this much finer than the tiles, and read at their centres.
+  constexpr std::uint8_t kBlack = 30, kWhite = 225;
+  constexpr float kThicknessM = 0.005f;
+  constexpr Rgb kBackColor = {200, 190, 170};
+
+  const Image<std::uint8_t> picture = draw_board(kPixelsPerTile * kTilesPerSquare);
+  const int columns = picture.width / kPixelsPerTile, rows = picture.height / kPixelsPerTile;
+  const Vec3 right_m = kTileM * world_from_board.linear().col(0);
+  const Vec3 down_m = kTileM * world_from_board.linear().col(1);
+  const Vec3 corner_m = world_from_board.translation() - right_m * float(columns) / 2 - down_m * float(rows) / 2;
+  Mesh mesh;
+  for (int y = 0; y < rows; ++y) {
+    for (int x = 0; x < columns; ++x) {
+      const bool is_black =
+          picture(kPixelsPerTile * x + kPixelsPerTile / 2, kPixelsPerTile * y + kPixelsPerTile / 2) == 0;
+      const std::uint8_t level = is_black ? kBlack : kWhite;
+      add_quad(mesh, corner_m + float(x) * right_m + float(y) * down_m, right_m, down_m, {level, level, level});
+    }
+  }
+  add_quad(mesh, corner_m + kThicknessM * world_from_board.linear().col(2), float(columns) * right_m,
+           float(rows) * down_m, kBackColor);
+  return mesh;
 }
 
 }  // namespace
 
 Mesh make_room(const Vec3& ground_m, const Rig& rig) {
-  Vec3 outward_m = rig.cameras[0].world_from_depth.translation() - ground_m;
-  outward_m.y() = 0;
-  const float side_m = 3.2f * outward_m.norm();
+  Vec3 to_camera_m = rig.cameras[0].world_from_depth.translation() - ground_m;
+  to_camera_m.y() = 0;
+  // Furniture is placed by its angle from the first camera, and by its distance as a share of that camera's.
+  const auto on_floor = [&](float angle_rad, float share) -> Vec3 {
+    return ground_m + Eigen::AngleAxisf(angle_rad, Vec3::UnitY()) * (share * to_camera_m);
+  };
+  const float side_m = 3.2f * to_camera_m.norm();
+  const Block walls{.base_m = ground_m, .size_m = {side_m, 2.8f, side_m}, .color = {150, 146, 138}};
+  const Block cupboard{.base_m = on_floor(2.8f, 1.25f), .size_m = {0.6f, 1.9f, 0.6f}, .color = {170, 130, 90}};
+  const Block table{.base_m = on_floor(0.2f, 0.42f), .size_m = {0.35f, 0.6f, 0.35f}, .color = {40, 200, 60}};
   Mesh mesh;
-  add_box(mesh, ground_m, {side_m, 2.8f, side_m}, {150, 146, 138});
-  add_box(mesh, ground_m + Eigen::AngleAxisf(2.8f, Vec3::UnitY()) * (1.25f * outward_m), {0.6f, 1.9f, 0.6f},
-          {170, 130, 90});
-  add_box(mesh, ground_m + Eigen::AngleAxisf(0.2f, Vec3::UnitY()) * (0.42f * outward_m), {0.35f, 0.6f, 0.35f},
-          {40, 200, 60});
+  for (const Block& block : {walls, cupboard, table}) add_block(mesh, block);
   return mesh;
 }
 
 Mesh hold_board(const Rig& rig, int camera, const Vec3& middle_m, Random& random) {
-  constexpr int kSquarePx = 8;
-  constexpr float kPixelM = 0.118f / kSquarePx;
   const Vec3 place_m =
       middle_m + Vec3{random.uniform(-0.25f, 0.25f), random.uniform(-0.4f, 0.6f), random.uniform(-0.25f, 0.25f)};
   const auto toward = [&](std::size_t c) {
     return (rig.cameras[c % rig.cameras.size()].world_from_depth.translation() - place_m).normalized();
   };
-  const Pose pose =
-      look_at(place_m, place_m - toward(camera) - toward(camera + 1), Vec3::UnitY() + random.normal3(0.15f));
-  const Image<std::uint8_t> picture = draw_board(10 * kSquarePx);
-  const Vec3 right_m = kPixelM * pose.linear().col(0), down_m = kPixelM * pose.linear().col(1);
-  const int columns = picture.width / 10, rows = picture.height / 10;
-  const Vec3 corner_m = place_m - right_m * float(columns) / 2 - down_m * float(rows) / 2;
-  Mesh mesh;
-  for (int y = 0; y < rows; ++y) {
-    for (int x = 0; x < columns; ++x) {
-      const std::uint8_t level = picture(10 * x + 5, 10 * y + 5) == 0 ? 30 : 225;
-      add_quad(mesh, corner_m + float(x) * right_m + float(y) * down_m, right_m, down_m, {level, level, level});
-    }
-  }
-  add_quad(mesh, corner_m + 0.005f * pose.linear().col(2), float(columns) * right_m, float(rows) * down_m,
-           {200, 190, 170});
-  return mesh;
+  // The board faces halfway between the two cameras, and is held a little askew.
+  const Vec3 behind_m = place_m - toward(camera) - toward(camera + 1);
+  const Vec3 up = Vec3::UnitY() + random.normal3(0.15f);
+  return make_board(look_at(place_m, behind_m, up));
 }
 
 void make_kinect(Camera& camera, Random& random) {
-  const Vec3 depth_px = random.normal3(3), color_px = random.normal3(3);
-  camera.depth = {640,
-                  576,
-                  504 + depth_px.z(),
-                  504 + depth_px.z(),
-                  320 + depth_px.x(),
-                  300 + depth_px.y(),
-                  {0.55f, -0.02f, 2e-5f, -7e-5f, -0.003f, 0.89f, 0.086f, -0.014f}};
-  camera.color = {1280,
-                  720,
-                  610 + color_px.z(),
-                  610 + color_px.z(),
-                  640 + color_px.x(),
-                  365 + color_px.y(),
-                  {0.08f, -0.06f, 3e-4f, -2e-4f, 0.02f}};
+  // Devices differ a little. These are the offsets of the principal point (x and y) and of the focal length (z).
+  constexpr float kSpreadPx = 3;
+  const Vec3 depth_offset_px = random.normal3(kSpreadPx);
+  const Vec3 color_offset_px = random.normal3(kSpreadPx);
+  camera.depth = {.width = 640,
+                  .height = 576,
+                  .fx = 504 + depth_offset_px.z(),
+                  .fy = 504 + depth_offset_px.z(),
+                  .cx = 320 + depth_offset_px.x(),
+                  .cy = 300 + depth_offset_px.y(),
+                  .distortion = {.k1 = 0.55f,
+                                 .k2 = -0.02f,
+                                 .p1 = 2e-5f,
+                                 .p2 = -7e-5f,
+                                 .k3 = -0.003f,
+                                 .k4 = 0.89f,
+                                 .k5 = 0.086f,
+                                 .k6 = -0.014f}};
+  camera.color = Lens{.width = 1280,
+                      .height = 720,
+                      .fx = 610 + color_offset_px.z(),
+                      .fy = 610 + color_offset_px.z(),
+                      .cx = 640 + color_offset_px.x(),
+                      .cy = 365 + color_offset_px.y(),
+                      .distortion = {.k1 = 0.08f, .k2 = -0.06f, .p1 = 3e-4f, .p2 = -2e-4f, .k3 = 0.02f}};
   camera.color_from_depth = Eigen::Translation3f(-0.032f, -0.002f, 0.004f) * Eigen::AngleAxisf(-0.03f, Vec3::UnitX());
   camera.serial = fmt::format("{:012}", random.below(1000000000));
 }

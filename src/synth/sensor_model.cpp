@@ -1,33 +1,35 @@
 #include "synth/sensor_model.hpp"
 
 #include <algorithm>
-#include <vrecon/core/error.hpp>
 
 #include "synth/noise_field.hpp"
 
 namespace vrecon {
 namespace {
 
-constexpr float kWallM = 6;  ///< How far away the room behind the subject is.
+// Behind the subject there is a plain wall. It gives no depth, but flying pixels are drawn toward it.
+constexpr float kWallM = 6;
 constexpr Rgb kWallColor = {120, 124, 128};
 
 /// What a flawless camera would see at one pixel.
-struct Truth {
-  float depth_m = 0;  ///< 0 off the subject.
+struct TruePixel {
+  float depth_m = 0;  ///< It is 0 off the subject.
   float incidence_rad = 0;
-  float brightness = 0;
+  float brightness = 0;  ///< The mean of the colour's channels, out of 255.
   Vec3 point_m = Vec3::Zero();
 };
 
+/// Returns the part of the image that can show the mesh, with a margin into which a mask can grow.
 Eigen::AlignedBox2i covered_pixels(const Mesh& mesh, const Viewpoint& viewpoint) {
+  const Eigen::Vector2i margin_px = Eigen::Vector2i::Constant(12);
   const Eigen::AlignedBox2i image(Eigen::Vector2i::Zero(),
                                   Eigen::Vector2i(viewpoint.lens.width - 1, viewpoint.lens.height - 1));
   Eigen::AlignedBox2i box;
   for (const Vec3& vertex : mesh.vertices) {
-    const Vec3 seen = viewpoint.project_unclipped(vertex);
-    if (seen.z() == 0) return image;
-    const Eigen::Vector2i pixel = floor_int(seen).head<2>();
-    box.extend(pixel - Eigen::Vector2i::Constant(12)).extend(pixel + Eigen::Vector2i::Constant(12));
+    const Vec3 projected = viewpoint.project_unclipped(vertex);
+    if (projected.z() == 0) return image;  // The faces of a vertex that cannot be projected may show anywhere.
+    const Eigen::Vector2i pixel = floor_int(projected).head<2>();
+    box.extend(pixel - margin_px).extend(pixel + margin_px);
   }
   return box.intersection(image);
 }
@@ -50,66 +52,142 @@ void trace(const RayScene& scene, const Viewpoint& viewpoint, const Eigen::Align
   }
 }
 
-/// Noise of standard deviation 1, smoothed over `blur_px`.
+/// Returns Gaussian noise of standard deviation 1, smoothed by a separable Gaussian filter of width `blur_px`.
 Image<float> noise_image(int width, int height, float blur_px, Random& random) {
   const int radius = static_cast<int>(std::ceil(2 * blur_px));
-  Eigen::ArrayXf taps =
-      (-0.5f *
-       (Eigen::ArrayXf::LinSpaced(2 * radius + 1, float(-radius), float(radius)) / std::max(blur_px, 0.01f)).square())
-          .exp();
-  taps /= taps.matrix().norm();
-  Eigen::ArrayXXf white(width + 2 * radius, height + 2 * radius), rows = Eigen::ArrayXXf::Zero(width, white.cols());
+  const float sigma_px = std::max(blur_px, 0.01f);
+  const auto offsets_px = Eigen::ArrayXf::LinSpaced(2 * radius + 1, float(-radius), float(radius));
+  Eigen::ArrayXf taps = (-0.5f * (offsets_px / sigma_px).square()).exp();
+  taps /= taps.matrix().norm();  // Taps of unit length keep the variance.
+
+  // The arrays are indexed by x and then y, which is how an Image lies in memory.
+  Eigen::ArrayXXf white(width + 2 * radius, height + 2 * radius);
   for (float& value : white.reshaped()) value = random.normal();
+  Eigen::ArrayXXf blurred_in_x = Eigen::ArrayXXf::Zero(width, white.cols());
+  for (int i = 0; i < taps.size(); ++i) blurred_in_x += taps[i] * white.middleRows(i, width);
   Image<float> result(width, height);
-  for (int i = 0; i < taps.size(); ++i) rows += taps[i] * white.middleRows(i, width);
-  for (int i = 0; i < taps.size(); ++i)
-    Eigen::ArrayXXf::Map(result.pixels.data(), width, height) += taps[i] * rows.middleCols(i, height);
+  for (int i = 0; i < taps.size(); ++i) {
+    Eigen::ArrayXXf::Map(result.pixels.data(), width, height) += taps[i] * blurred_in_x.middleCols(i, height);
+  }
   return result;
 }
 
-/// The time-of-flight law is from Fankhauser et al., "Kinect v2 for mobile robot navigation" (2015).
-float noise_sigma_m(const SensorModel& sensor, const Truth& truth) {
-  const float z = truth.depth_m, angle = std::min(truth.incidence_rad, 1.42f);
+/// Returns the standard deviation of a pixel's depth. With z in metres and s = (angle / (pi / 2 - angle))^2, it is
+///
+///     1.5 - 0.5 z + 0.3 z^2 + 0.1 z^1.5 s  millimetres for time of flight, and  0.8 z^2 (1 + 0.03 s)  for stereo.
+///
+/// The first law is from Fankhauser et al., "Kinect v2 for mobile robot navigation" (2015).
+float noise_sigma_m(const SensorModel& sensor, const TruePixel& truth) {
+  constexpr float kMaxAngleRad = 1.42f;  // The laws grow without bound toward a right angle.
+  const float z = truth.depth_m;
+  const float angle = std::min(truth.incidence_rad, kMaxAngleRad);
   const float slant = square(angle / (kPi / 2 - angle));
-  const float mm = sensor.stereo ? 0.8f * z * z * (1 + 0.03f * slant)
-                                 : 1.5f - 0.5f * z + 0.3f * z * z + 0.1f * z * std::sqrt(z) * slant;
-  return 1e-3f * sensor.noise_scale * mm * (truth.brightness < 2 * sensor.dark_level ? 2.0f : 1.0f);
+  const float sigma_mm = sensor.stereo ? 0.8f * z * z * (1 + 0.03f * slant)
+                                       : 1.5f - 0.5f * z + 0.3f * z * z + 0.1f * z * std::sqrt(z) * slant;
+  const float dark_factor = truth.brightness < 2 * sensor.dark_level ? 2.0f : 1.0f;
+  return 1e-3f * sensor.noise_scale * sigma_mm * dark_factor;
 }
 
-/// Whether no light comes back: at a grazing angle, from a dark colour, or in a random patch.
-bool is_lost(const Truth& t, const SensorModel& sensor, const NoiseField& patches, const NoiseField& speckle,
-             Random& random) {
-  if (t.incidence_rad + random.normal(0.05f) > sensor.grazing_rad) return true;
-  if (sensor.dark_level == 0 && sensor.patch_loss == 0) return false;
-  const float grain = speckle(t.point_m / 0.02f);
-  if (t.brightness * (std::cos(t.incidence_rad) + 0.4f) * (1 + 0.25f * grain) < sensor.dark_level) return true;
-  return sensor.patch_loss > 0 && patches(t.point_m / 0.12f) + 0.3f * grain > 2.6f - 1.2f * sensor.patch_loss;
-}
-
-/// The depth on the other side of the largest step next to a pixel; 0 if there is no step.
-float across_edge_m(const Image<Truth>& truth, int x, int y) {
+/// If a pixel lies on a depth edge, returns the depth on the other side of its largest step. Otherwise returns 0.
+float across_edge_m(const Image<TruePixel>& truth, int x, int y) {
+  constexpr float kMinStepM = 0.04f;
   const float own_m = truth(x, y).depth_m;
+  const float background_m = std::max(kWallM, own_m + 1);
   float other_m = own_m;
   for (const auto& [dx, dy] : {std::pair{1, 0}, {-1, 0}, {0, 1}, {0, -1}}) {
     if (!truth.contains(x + dx, y + dy)) continue;
-    const float depth_m =
-        truth(x + dx, y + dy).depth_m > 0 ? truth(x + dx, y + dy).depth_m : std::max(kWallM, own_m + 1);
+    const float depth_m = truth(x + dx, y + dy).depth_m > 0 ? truth(x + dx, y + dy).depth_m : background_m;
     if (std::abs(depth_m - own_m) > std::abs(other_m - own_m)) other_m = depth_m;
   }
-  return std::abs(other_m - own_m) > 0.04f ? other_m : 0;
+  return std::abs(other_m - own_m) > kMinStepM ? other_m : 0;
 }
 
-/// Whether any pixel within `radius_px` of (x, y) is on the subject or, if that is wanted, off it.
-bool any_near(const Image<Truth>& truth, int x, int y, float radius_px, bool wanted_on_subject) {
+enum class Region : std::uint8_t { kSubject, kBackground };
+
+/// Tells whether any pixel within `radius_px` of (x, y) belongs to the region.
+bool is_near(const Image<TruePixel>& truth, int x, int y, float radius_px, Region region) {
   const int reach = static_cast<int>(radius_px);
   for (int dy = -reach; dy <= reach; ++dy) {
     for (int dx = -reach; dx <= reach; ++dx) {
       if (float(dx * dx + dy * dy) > square(radius_px) || !truth.contains(x + dx, y + dy)) continue;
-      if ((truth(x + dx, y + dy).depth_m > 0) == wanted_on_subject) return true;
+      if ((truth(x + dx, y + dy).depth_m > 0) == (region == Region::kSubject)) return true;
     }
   }
   return false;
 }
+
+/// The errors of one camera in one frame. Pixels are counted within `truth`, whose first one is `corner_px` of the
+/// image.
+class SensorErrors {
+ public:
+  /// `per_camera` draws the errors that stay the same in every frame, and `per_frame` draws the others. The order of
+  /// the members fixes the order of the draws.
+  SensorErrors(const SensorModel& sensor, const Lens& lens, const Image<TruePixel>& truth,
+               const Eigen::Vector2i& corner_px, Random& per_camera, Random& per_frame)
+      : sensor_(sensor),
+        truth_(truth),
+        corner_px_(corner_px),
+        bias_(per_camera),
+        lost_patches_(per_camera),
+        speckle_(per_frame),
+        wobble_(per_frame),
+        bias_size_px_(lens.fx * per_camera.log_uniform(0.06f, 0.3f)),
+        wobble_size_px_(0.05f * lens.fx),
+        mask_shift_px_(sensor.mask_wobble_px * per_camera.normal3(0.5f).head<2>()),
+        noise_(noise_image(truth.width, truth.height, sensor.noise_blur_px, per_frame)) {}
+
+  /// Tells whether a pixel is in the mask, which is the true outline shifted, and grown or shrunk unevenly.
+  bool is_masked(int x, int y) const {
+    float growth_px = sensor_.mask_growth_px;
+    if (sensor_.mask_wobble_px > 0)
+      growth_px += 0.6f * sensor_.mask_wobble_px * wobble_(in_image(x, y) / wobble_size_px_);
+    const int from_x = std::clamp(x + round_int(mask_shift_px_.x()), 0, truth_.width - 1);
+    const int from_y = std::clamp(y + round_int(mask_shift_px_.y()), 0, truth_.height - 1);
+    if (growth_px >= 0) return is_near(truth_, from_x, from_y, growth_px, Region::kSubject);
+    return !is_near(truth_, from_x, from_y, -growth_px, Region::kBackground);
+  }
+
+  /// Returns the depth that the camera measures at a pixel, or 0 if it measures none.
+  float measure_m(int x, int y, Random& random) const {
+    const TruePixel& truth = truth_(x, y);
+    if (truth.depth_m == 0 || is_lost(truth, random)) return 0;
+    float depth_m = truth.depth_m + noise_sigma_m(sensor_, truth) * noise_(x, y) +
+                    sensor_.bias_m * bias_(in_image(x, y) / bias_size_px_);
+    if (const float other_m = across_edge_m(truth_, x, y); other_m > 0) {
+      if (random.chance(sensor_.edge_loss_rate)) return 0;
+      // The square keeps most flying pixels near their own surface.
+      if (random.chance(sensor_.flying_rate)) depth_m += square(random.uniform()) * (other_m - depth_m);
+    }
+    return depth_m;
+  }
+
+ private:
+  Vec3 in_image(int x, int y) const { return {float(x + corner_px_.x()), float(y + corner_px_.y()), 0}; }
+
+  /// Tells whether no light comes back: at a grazing angle, from a dark colour, or in a random patch.
+  bool is_lost(const TruePixel& truth, Random& random) const {
+    constexpr float kGrazingSpreadRad = 0.05f;
+    constexpr float kSpeckleSizeM = 0.02f, kPatchSizeM = 0.12f;
+
+    if (truth.incidence_rad + random.normal(kGrazingSpreadRad) > sensor_.grazing_rad) return true;
+    if (sensor_.dark_level == 0 && sensor_.patch_loss == 0) return false;
+    // Speckle frays the borders of both kinds of hole.
+    const float speckle = speckle_(truth.point_m / kSpeckleSizeM);
+    const float signal = truth.brightness * (std::cos(truth.incidence_rad) + 0.4f) * (1 + 0.25f * speckle);
+    if (signal < sensor_.dark_level) return true;
+    // A patch is where the noise is above a threshold of 1.4 to 2.6 standard deviations.
+    const float threshold = 2.6f - 1.2f * sensor_.patch_loss;
+    return sensor_.patch_loss > 0 && lost_patches_(truth.point_m / kPatchSizeM) + 0.3f * speckle > threshold;
+  }
+
+  const SensorModel& sensor_;
+  const Image<TruePixel>& truth_;
+  Eigen::Vector2i corner_px_;
+  NoiseField bias_, lost_patches_, speckle_, wobble_;
+  float bias_size_px_, wobble_size_px_;
+  Vec2 mask_shift_px_;
+  Image<float> noise_;
+};
 
 }  // namespace
 
@@ -139,88 +217,40 @@ View record(const Mesh& mesh, const RayScene& scene, const Camera& camera, const
             std::uint32_t camera_seed, Random& random) {
   const Lens& lens = camera.depth;
   const Viewpoint viewpoint = camera.depth_viewpoint();
-  View view{{lens.width, lens.height},
-            {lens.width, lens.height},
-            {camera.color_lens().width, camera.color_lens().height, kWallColor}};
+  View view{.depth = {lens.width, lens.height},
+            .mask = {lens.width, lens.height},
+            .color = {camera.color_lens().width, camera.color_lens().height, kWallColor}};
   if (camera.color) {
     trace(scene, camera.color_viewpoint(), covered_pixels(mesh, camera.color_viewpoint()),
           [&](int x, int y, const Vec3&, const RayScene::Hit& hit) { view.color(x, y) = to_rgb(color_at(mesh, hit)); });
   }
+
   const Eigen::AlignedBox2i box = covered_pixels(mesh, viewpoint);
   if (box.isEmpty()) return view;
   const int left = box.min().x(), top = box.min().y();
-  Image<Truth> truth(box.sizes().x() + 1, box.sizes().y() + 1);
+  Image<TruePixel> truth(box.sizes().x() + 1, box.sizes().y() + 1);
   trace(scene, viewpoint, box, [&](int x, int y, const Vec3& ray, const RayScene::Hit& hit) {
     const Vec3 color = color_at(mesh, hit);
     const float cosine = std::abs(mesh.area_vector(mesh.faces[hit.face]).normalized().dot(ray.normalized()));
-    truth(x - left, y - top) = {hit.distance, std::acos(std::min(cosine, 1.0f)), color.mean(),
-                                viewpoint.center_m + hit.distance * ray};
+    truth(x - left, y - top) = {.depth_m = hit.distance,
+                                .incidence_rad = std::acos(std::min(cosine, 1.0f)),
+                                .brightness = color.mean(),
+                                .point_m = viewpoint.center_m + hit.distance * ray};
     if (!camera.color) view.color(x, y) = to_rgb(color);
   });
 
-  Random fixed(camera_seed);
-  const NoiseField bias(fixed), patches(fixed), speckle(random), wobble(random);
-  const float bias_size_px = lens.fx * fixed.log_uniform(0.06f, 0.3f);
-  const Vec2 mask_shift_px = sensor.mask_wobble_px * fixed.normal3(0.5f).head<2>();
-  const Image<float> noise = noise_image(truth.width, truth.height, sensor.noise_blur_px, random);
-
+  constexpr float kMaxDepthUnits = 65534;
+  Random per_camera(camera_seed);
+  const SensorErrors errors(sensor, lens, truth, box.min(), per_camera, random);
   for (int y = 0; y < truth.height; ++y) {
     for (int x = 0; x < truth.width; ++x) {
-      const Vec3 pixel(float(x + left), float(y + top), 0);
-      float growth_px = sensor.mask_growth_px;
-      if (sensor.mask_wobble_px > 0) growth_px += 0.6f * sensor.mask_wobble_px * wobble(pixel / (0.05f * lens.fx));
-      const int from_x = std::clamp(x + round_int(mask_shift_px.x()), 0, truth.width - 1);
-      const int from_y = std::clamp(y + round_int(mask_shift_px.y()), 0, truth.height - 1);
-      const bool masked = growth_px >= 0 ? any_near(truth, from_x, from_y, growth_px, true)
-                                         : !any_near(truth, from_x, from_y, -growth_px, false);
-      view.mask(x + left, y + top) = masked ? 255 : 0;
-
-      const Truth& t = truth(x, y);
-      if (t.depth_m == 0 || is_lost(t, sensor, patches, speckle, random)) continue;
-      float depth_m = t.depth_m + noise_sigma_m(sensor, t) * noise(x, y) + sensor.bias_m * bias(pixel / bias_size_px);
-      if (const float other_m = across_edge_m(truth, x, y); other_m > 0) {
-        if (random.chance(sensor.edge_loss_rate)) continue;
-        if (random.chance(sensor.flying_rate)) depth_m += square(random.uniform()) * (other_m - depth_m);
-      }
-      const float steps = depth_m / camera.depth_unit_m;
-      if (steps > 0 && steps < 65534) view.depth(x + left, y + top) = static_cast<std::uint16_t>(round_int(steps));
+      view.mask(x + left, y + top) = errors.is_masked(x, y) ? 255 : 0;
+      const float units = errors.measure_m(x, y, random) / camera.depth_unit_m;
+      if (units > 0 && units < kMaxDepthUnits)
+        view.depth(x + left, y + top) = static_cast<std::uint16_t>(round_int(units));
     }
   }
   return view;
-}
-
-void check_scene_size(const Box& box_m) {
-  constexpr float kSmallestM = 0.02f, kLargestM = 5;
-  if (const float size_m = box_m.sizes().maxCoeff(); !(size_m > kSmallestM && size_m <= kLargestM)) {
-    throw Error("the scene is {:g} m across; expected metres, from {:g} to {:g}", size_m, kSmallestM, kLargestM);
-  }
-}
-
-Rig make_ring(const Vec3& center_m, const RingOptions& options, Random& random) {
-  if (options.cameras < 1 || options.cameras > kMaxCameras)
-    throw Error("{} cameras were asked for; expected 1 to {}", options.cameras, kMaxCameras);
-  Rig rig;
-  rig.up = Vec3::UnitY();
-  const float start_rad = random.uniform(0, 2 * kPi), loose = options.irregularity;
-  for (int i = 0; i < options.cameras; ++i) {
-    const float angle = start_rad + 2 * kPi * float(i) / float(options.cameras) + loose * random.uniform(-0.4f, 0.4f);
-    const float radius_m = options.radius_m * (1 + loose * random.uniform(-0.15f, 0.25f));
-    const float height_m = 0.25f + loose * random.uniform(-0.6f, 0.9f);
-    const Vec3 eye = center_m + Vec3(radius_m * std::sin(angle), height_m, radius_m * std::cos(angle));
-    const Vec3 target = center_m + random.normal3(0.1f * loose), up = Vec3::UnitY() + random.normal3(0.05f * loose);
-    rig.cameras.push_back(
-        {.name = fmt::format("cam{}", i), .world_from_depth = look_at(eye, target, up), .depth = options.lens});
-  }
-  return rig;
-}
-
-void miscalibrate(Rig& rig, const Vec3& subject_m, float error_m, Random& random) {
-  for (Camera& camera : rig.cameras) {
-    const Vec3 shift = random.normal3(error_m / 2);
-    const Eigen::Quaternionf turn = random.turn(error_m / 0.8f);
-    camera.world_from_depth =
-        Eigen::Translation3f(subject_m + shift) * turn * Eigen::Translation3f(-subject_m) * camera.world_from_depth;
-  }
 }
 
 }  // namespace vrecon

@@ -7,7 +7,8 @@
 namespace vrecon {
 namespace {
 
-/// Ridges that run mostly one way, and come and go across the cloth.
+/// Folds of one width. They are ridges along the zero level of a noise field that is stretched in one direction, mostly
+/// downward, and they come and go across the cloth.
 class Folds {
  public:
   Folds(float width_m, Random& random)
@@ -19,9 +20,12 @@ class Folds {
         turn * (Eigen::Matrix3f::Identity() - (1 - 1 / elongation) * along * along.transpose()) / width_m;
   }
 
+  /// Returns how far the folds lift the cloth at a point of the figure at rest.
   float height_m(const Vec3& p) const {
-    const float strength = clamp(0.5f + 0.5f * patches_(p / 0.2f), 0, 1);
-    return strength > 0 ? height_m_ * strength / (1 + 1.5f * square(ridges_(noise_from_rest_ * p))) : 0;
+    constexpr float kPatchSizeM = 0.2f, kRidgeSharpness = 1.5f;
+    const float strength = clamp(0.5f + 0.5f * patches_(p / kPatchSizeM), 0, 1);
+    if (strength == 0) return 0;
+    return height_m_ * strength / (1 + kRidgeSharpness * square(ridges_(noise_from_rest_ * p)));
   }
 
  private:
@@ -30,11 +34,12 @@ class Folds {
   Eigen::Matrix3f noise_from_rest_;
 };
 
-/// Vertex normals averaged over a few rings, so that pushing cloth outward does not tangle it at seams.
-std::vector<Vec3> broad_normals(const Mesh& mesh) {
+/// Returns vertex normals averaged over a few rings, so that pushing cloth outward does not tangle it at seams.
+std::vector<Vec3> smoothed_normals(const Mesh& mesh) {
+  constexpr int kRings = 4;
   std::vector<Vec3> normals = vertex_normals(mesh), next(normals.size());
   const Adjacency adjacency(mesh);
-  for (int pass = 0; pass < 4; ++pass) {
+  for (int pass = 0; pass < kRings; ++pass) {
     for (int v = 0; v < std::ssize(normals); ++v) {
       next[v] = normals[v];
       for (const int other : adjacency.of(v)) next[v] += normals[other];
@@ -45,15 +50,91 @@ std::vector<Vec3> broad_normals(const Mesh& mesh) {
   return normals;
 }
 
+/// Where a hand points and how long it is, in a figure at rest.
+struct HandAxis {
+  Vec3 along = Vec3::Zero();  ///< This unit vector points from the wrist to the fingertips.
+  float length_m = 0;         ///< It is 0 if no vertex belongs to the hand.
+};
+
+HandAxis measure_hand(const Figure& figure, Joint hand) {
+  constexpr float kMinWeight = 0.9f;
+  HandAxis axis;
+  for (std::size_t v = 0; v < figure.skin.size(); ++v) {
+    if (figure.skin[v].weights[hand] < kMinWeight) continue;
+    const Vec3 offset = figure.mesh.vertices[v] - figure.joints_m[hand];
+    axis.along += offset * offset.squaredNorm();  // Far vertices count most, so the fingers outweigh the thumb.
+    axis.length_m = std::max(axis.length_m, offset.norm());
+  }
+  axis.along.normalize();
+  return axis;
+}
+
+/// Returns the bounds of a level slice through a figure's trunk or legs, without the arms.
+Box cross_section(const Figure& figure, float y_m) {
+  constexpr float kHalfThicknessM = 0.02f, kHalfWidthM = 0.25f;
+  Box box(Vec3(0, y_m, figure.joints_m[kHips].z()));
+  for (const Vec3& p : figure.mesh.vertices) {
+    if (std::abs(p.y() - y_m) < kHalfThicknessM && std::abs(p.x()) < kHalfWidthM) box.extend(p);
+  }
+  return box;
+}
+
+/// The cut of a skirt. Below the hips it hangs free, and its slopes are in metres per metre of free length.
+struct SkirtStyle {
+  float flare;         ///< The outward slope.
+  float pleat_depth;   ///< How much pleats change that slope.
+  float pleat_rate;    ///< Larger values give more pleats around.
+  float leg_weight;    ///< The skinning weight of the thighs, far below the waist. The hips have the rest.
+  float hem_waviness;  ///< How much the hem rises and falls.
+  Vec3 swing;          ///< The sideways slope of the whole skirt.
+  NoiseField pleats, billows;
+
+  explicit SkirtStyle(Random& random)
+      : flare(random.uniform(0.03f, 0.4f)),
+        pleat_depth(random.uniform(0.03f, 0.2f)),
+        pleat_rate(random.uniform(1.2f, 3.5f)),
+        leg_weight(random.uniform(0.4f, 0.9f)),
+        hem_waviness(random.uniform(0, 0.08f)),
+        swing(random.normal3(0.1f).cwiseProduct(Vec3(1, 0, 1))),
+        pleats(random),
+        billows(random) {}
+
+  /// Returns the skinning weights of a point `down_m` below the waist, on the side that `outward` points to.
+  Skin skin_at(const Vec3& outward, float down_m) const {
+    constexpr float kFullWeightBelowM = 0.35f;
+    const float legs = leg_weight * std::min(down_m / kFullWeightBelowM, 1.0f);
+    const float left_share = clamp(0.5f + 0.6f * outward.x(), 0, 1);
+    Skin skin;
+    skin.weights[kHips] = 1 - legs;
+    skin.weights[kLeftUpLeg] = legs * left_share;
+    skin.weights[kRightUpLeg] = legs * (1 - left_share);
+    return skin;
+  }
+};
+
+/// Returns the faces of a tube whose vertices are `rows + 1` rings of `around` each.
+std::vector<Vec3i> tube_faces(int rows, int around) {
+  std::vector<Vec3i> faces;
+  for (int row = 0; row < rows; ++row) {
+    for (int i = 0; i < around; ++i) {
+      const int here = row * around + i, beside = row * around + (i + 1) % around;
+      faces.emplace_back(here, here + around, beside);
+      faces.emplace_back(beside, here + around, beside + around);
+    }
+  }
+  return faces;
+}
+
 }  // namespace
 
 void drape(Figure& figure, Random& random) {
+  // Wide, middling and narrow folds add up. A quarter of garments are nearly smooth, and two fifths hang loose.
   const std::array folds{Folds(random.uniform(0.06f, 0.11f), random), Folds(random.uniform(0.035f, 0.06f), random),
                          Folds(random.uniform(0.025f, 0.04f), random)};
   const float wrinkling = random.chance(0.25f) ? random.uniform(0, 0.3f) : random.uniform(0.4f, 1.3f);
   const float slack_m = random.chance(0.4f) ? random.uniform(0, 0.025f) : 0.002f;
   const NoiseField slack(random);
-  const std::vector<Vec3> normals = broad_normals(figure.mesh);
+  const std::vector<Vec3> normals = smoothed_normals(figure.mesh);
   for (std::size_t v = 0; v < normals.size(); ++v) {
     if (figure.skin[v].cloth == 0) continue;
     Vec3& p = figure.mesh.vertices[v];
@@ -64,39 +145,42 @@ void drape(Figure& figure, Random& random) {
 }
 
 void curl_fingers(Figure& figure, Random& random) {
+  constexpr float kKnuckleShare = 0.45f;    // The fingers start at this share of the hand's length.
+  constexpr float kClosingLengthM = 0.05f;  // They are fully drawn together from this far past the knuckles.
+  constexpr float kMinRadiusM = 0.002f;     // This keeps the inside of a fist from folding through itself.
+
   for (const Joint hand : {kLeftHand, kRightHand}) {
     const Vec3 wrist = figure.joints_m[hand];
-    Vec3 along = Vec3::Zero();
-    float length_m = 0;
-    for (std::size_t v = 0; v < figure.skin.size(); ++v) {
-      if (figure.skin[v].weights[hand] < 0.9f) continue;
-      const Vec3 offset = figure.mesh.vertices[v] - wrist;
-      along += offset * offset.squaredNorm();
-      length_m = std::max(length_m, offset.norm());
-    }
+    const auto [along, length_m] = measure_hand(figure, hand);
     if (length_m == 0) continue;
-    along.normalize();
-    const Vec3 palm = (along.y() * along - Vec3::UnitY()).normalized();  // At rest, palms face down.
-    const float radius_m = 1 / random.uniform(3, 50), knuckles_m = 0.45f * length_m, spread = random.uniform(0.7f, 1);
+    const Vec3 palm = palm_normal(along);
+    const Vec3 across = along.cross(palm);
+    const float knuckles_m = kKnuckleShare * length_m;
+    const float curl_radius_m = 1 / random.uniform(3, 50);
+    const float spread = random.uniform(0.7f, 1);
     for (std::size_t v = 0; v < figure.skin.size(); ++v) {
       Vec3& p = figure.mesh.vertices[v];
-      const float past_m = (p - wrist).dot(along) - knuckles_m;
-      if (figure.skin[v].weights[hand] < 0.5f || past_m <= 0) continue;
-      const Vec3 across = along.cross(palm);
-      p -= across * (p - wrist).dot(across) * (1 - spread) * std::min(past_m / 0.05f, 1.0f);
-      const float arm_m = std::max(radius_m - (p - wrist).dot(palm), 0.002f), angle = past_m / radius_m;
-      p += (arm_m * std::sin(angle) - past_m) * along + arm_m * (1 - std::cos(angle)) * palm;
+      const float past_knuckles_m = (p - wrist).dot(along) - knuckles_m;
+      if (figure.skin[v].weights[hand] < 0.5f || past_knuckles_m <= 0) continue;
+      // The fingers are first drawn together, and then wrapped around a cylinder that lies across the palm.
+      p -= across * (p - wrist).dot(across) * (1 - spread) * std::min(past_knuckles_m / kClosingLengthM, 1.0f);
+      const float from_axis_m = std::max(curl_radius_m - (p - wrist).dot(palm), kMinRadiusM);
+      const float angle = past_knuckles_m / curl_radius_m;
+      p += (from_axis_m * std::sin(angle) - past_knuckles_m) * along + from_axis_m * (1 - std::cos(angle)) * palm;
     }
   }
 }
 
 void reshape(Figure& figure, Random& random) {
-  const float size = random.chance(0.07f) ? random.uniform(0.6f, 0.9f) : random.uniform(0.92f, 1.08f);
+  constexpr float kChildShare = 0.07f;
+  constexpr float kWarpSizeM = 0.25f;  // The girth changes over about this distance.
+
+  const float size = random.chance(kChildShare) ? random.uniform(0.6f, 0.9f) : random.uniform(0.92f, 1.08f);
   const Vec3 scale = size * Vec3{random.uniform(0.92f, 1.1f), 1, random.uniform(0.9f, 1.18f)};
   const std::array warp{NoiseField(random), NoiseField(random), NoiseField(random)};
   const float warp_m = random.uniform(0, 0.01f);
   const auto move = [&](Vec3& p) {
-    const Vec3 q = p / 0.25f;
+    const Vec3 q = p / kWarpSizeM;
     p = scale.cwiseProduct(p + warp_m * Vec3(warp[0](q), warp[1](q), warp[2](q)));
   };
   std::ranges::for_each(figure.mesh.vertices, move);
@@ -104,52 +188,40 @@ void reshape(Figure& figure, Random& random) {
 }
 
 Figure make_skirt(const Figure& wearer, Random& random) {
-  const JointPositions& joints = wearer.joints_m;
-  const float hip_y = joints[kLeftUpLeg].y(), top_y = hip_y + random.uniform(0.1f, 0.18f);
-  const float length_m = top_y - hip_y + (hip_y - joints[kLeftFoot].y()) * random.uniform(0.2f, 0.9f);
-  const auto section = [&](float y) {
-    Box box(Vec3(0, y, joints[kHips].z()));
-    for (std::size_t v = 0; v < wearer.skin.size(); ++v) {
-      const Vec3& p = wearer.mesh.vertices[v];
-      if (std::abs(p.y() - y) < 0.02f && std::abs(p.x()) < 0.25f) box.extend(p);
-    }
-    return box;
-  };
-  const Box waist = section(top_y), hips = section(hip_y - 0.03f);
-  const float flare = random.uniform(0.03f, 0.4f), pleat_depth = random.uniform(0.03f, 0.2f),
-              pleats = random.uniform(1.2f, 3.5f);
-  const float follow = random.uniform(0.4f, 0.9f), hem_wave = random.uniform(0, 0.08f);
-  const Vec3 swing = random.normal3(0.1f).cwiseProduct(Vec3(1, 0, 1));
-  const NoiseField pleat(random), billow(random);
+  constexpr int kAround = 128, kMinRows = 4;
+  constexpr float kRowHeightM = 0.015f;
+  // The skirt's radii are these shares of the body's width: it starts just inside the waist, and clears the hips.
+  constexpr float kWaistFit = 0.47f, kHipFit = 0.56f;
 
-  constexpr int kAround = 128;
-  const int rows = std::max(4, int(length_m / 0.015f));
-  Figure skirt{{}, {}, joints};
+  const JointPositions& joints = wearer.joints_m;
+  const float hip_y = joints[kLeftUpLeg].y();
+  const float waist_y = hip_y + random.uniform(0.1f, 0.18f);
+  const float fitted_m = waist_y - hip_y;
+  const float length_m = fitted_m + (hip_y - joints[kLeftFoot].y()) * random.uniform(0.2f, 0.9f);
+  const Box waist = cross_section(wearer, waist_y);
+  const Box hips = cross_section(wearer, hip_y - 0.03f);
+  const SkirtStyle style(random);
+
+  const int rows = std::max(kMinRows, int(length_m / kRowHeightM));
+  Figure skirt{.mesh = {.faces = tube_faces(rows, kAround)}, .joints_m = joints};
   for (int row = 0; row <= rows; ++row) {
-    const float down_m = length_m * float(row) / float(rows), free_m = std::max(0.0f, down_m - (top_y - hip_y));
-    const float to_hips = std::sin(std::min(down_m / (top_y - hip_y), 1.0f) * kPi / 2);
-    const Vec3 center = waist.center() + to_hips * (hips.center() - waist.center()) + swing * free_m;
-    const Vec3 half = 0.47f * waist.sizes() + to_hips * (0.56f * hips.sizes() - 0.47f * waist.sizes());
+    // Each row is an ellipse that eases from the waist's to the hips', and then flares.
+    const float down_m = length_m * float(row) / float(rows);
+    const float free_m = std::max(0.0f, down_m - fitted_m);
+    const float to_hips = std::sin(std::min(down_m / fitted_m, 1.0f) * kPi / 2);
+    const Vec3 center_m = waist.center() + to_hips * (hips.center() - waist.center()) + style.swing * free_m;
+    const Vec3 radii_m = kWaistFit * waist.sizes() + to_hips * (kHipFit * hips.sizes() - kWaistFit * waist.sizes());
     for (int i = 0; i < kAround; ++i) {
       const float angle = 2 * kPi * float(i) / kAround;
-      const Vec3 out(std::sin(angle), 0, std::cos(angle));
-      const float bulge = billow(0.9f * out + Vec3(0, down_m, 0));
-      const float extra_m =
-          free_m * std::max(0.0f, flare * (1 + 0.35f * bulge) +
-                                      pleat_depth * 0.5f * pleat(pleats * out + Vec3(0, 1.5f * down_m, 0)));
-      Vec3 p = center + out.cwiseProduct(half) + extra_m * out;
-      p.y() = top_y - down_m + hem_wave * free_m * bulge;
+      const Vec3 outward(std::sin(angle), 0, std::cos(angle));
+      const float billow = style.billows(0.9f * outward + Vec3(0, down_m, 0));
+      const float pleat = style.pleats(style.pleat_rate * outward + Vec3(0, 1.5f * down_m, 0));
+      const float slope = style.flare * (1 + 0.35f * billow) + style.pleat_depth * 0.5f * pleat;
+      const float flare_m = free_m * std::max(0.0f, slope);
+      Vec3 p = center_m + outward.cwiseProduct(radii_m) + flare_m * outward;
+      p.y() = waist_y - down_m + style.hem_waviness * free_m * billow;
       skirt.mesh.vertices.push_back(p);
-
-      Skin& skin = skirt.skin.emplace_back();
-      const float legs = follow * std::min(down_m / 0.35f, 1.0f), left = clamp(0.5f + 0.6f * out.x(), 0, 1);
-      skin.weights[kHips] = 1 - legs;
-      skin.weights[kLeftUpLeg] = legs * left;
-      skin.weights[kRightUpLeg] = legs * (1 - left);
-      if (row == rows) continue;
-      const int here = row * kAround + i, beside = row * kAround + (i + 1) % kAround;
-      skirt.mesh.faces.emplace_back(here, here + kAround, beside);
-      skirt.mesh.faces.emplace_back(beside, here + kAround, beside + kAround);
+      skirt.skin.push_back(style.skin_at(outward, down_m));
     }
   }
   return skirt;

@@ -24,19 +24,19 @@ void curl_fingers(Figure& figure, Random& random);
 /// Changes height and width, and lets the girth vary along the body.
 void reshape(Figure& figure, Random& random);
 
-/// A skirt that fits `wearer`, of random length, flare, pleats and swing.
+/// Makes a skirt that fits `wearer`, of random length, flare, pleats and swing.
 Figure make_skirt(const Figure& wearer, Random& random);
 
 Rgb random_skin_color(Random& random);
 Rgb random_hair_color(Random& random);
 
-/// One colour, with the slight mottling of a real surface.
+/// Paints a mesh in one colour, with the slight mottling of a real surface.
 void paint_plain(Mesh& mesh, const Rgb& color, Random& random);
 
-/// A random fabric: plain, striped, checked or blotched.
+/// Paints a mesh as a random fabric: plain, striped, checked or blotched.
 void paint_fabric(Mesh& mesh, Random& random);
 
-/// For an avatar without a texture: skin, hair, a top and trousers.
+/// Paints skin, hair, shoes, a top and trousers on an avatar that has no texture.
 void paint_outfit(Figure& figure, Random& random);
 
 }  // namespace vrecon

@@ -9,6 +9,7 @@
 #include <vrecon/io/mesh_file.hpp>
 #include <vrecon/io/rig_file.hpp>
 
+#include "synth/camera_ring.hpp"
 #include "synth/kinect_writer.hpp"
 #include "synth/outer_surface.hpp"
 #include "synth/room.hpp"
@@ -19,23 +20,29 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr float kFps = 30;
-constexpr const char* kMarkFile = "simulated.json";
 
-/// Removes the files of the take that the mark describes.
+// This file marks a folder as simulated, and so as safe to overwrite. It holds the number of frames.
+constexpr const char* kMarkFile = "simulated.json";
+constexpr const char* kMarkKey = "simulated_frames";
+
+[[noreturn]] void refuse_to_overwrite(const Path& path) {
+  throw Error("{} is not from a simulated take and would be overwritten; choose another folder", path.string());
+}
+
+/// Removes the files of an earlier simulated take, and refuses to write over anything else.
 void clear_earlier_take(const Path& out) {
+  constexpr std::size_t kMaxMarkBytes = 1000;
   if (!fs::exists(out / kMarkFile)) {
     for (const char* name : {"capture", "truth"}) {
-      if (!fs::exists(out / name)) continue;
-      throw Error("{} is not from vrecon-simulate and would be overwritten; choose another folder",
-                  (out / name).string());
+      if (fs::exists(out / name)) refuse_to_overwrite(out / name);
     }
     return;
   }
-  const auto mark = nlohmann::json::parse(read_file(out / kMarkFile, 1000), nullptr, false);
-  if (!mark.contains("simulated_frames") || !mark["simulated_frames"].is_number_unsigned()) {
-    throw Error("{} is not from vrecon-simulate and would be overwritten; choose another folder",
-                (out / kMarkFile).string());
-  }
+  const auto mark =
+      nlohmann::json::parse(read_file(out / kMarkFile, kMaxMarkBytes), nullptr, /*allow_exceptions=*/false);
+  if (!mark.contains(kMarkKey) || !mark[kMarkKey].is_number_unsigned()) refuse_to_overwrite(out / kMarkFile);
+  const auto earlier_frames = mark[kMarkKey].get<std::int64_t>();
+
   std::vector<Path> folders = {out / "truth"};
   for (int c = 0; c < kMaxCameras; ++c) {
     fs::remove(out / "capture" / fmt::format("cam{}.mkv", c));
@@ -46,15 +53,16 @@ void clear_earlier_take(const Path& out) {
     if (!fs::exists(folder)) continue;
     for (const Path& file : list_files(folder, {".ply", ".png", ".jpg"})) {
       const std::optional<std::int64_t> number = frame_number(file);
-      if (number && *number < mark["simulated_frames"].get<std::int64_t>()) fs::remove(file);
+      if (number && *number < earlier_frames) fs::remove(file);
     }
     if (fs::is_empty(folder)) fs::remove(folder);
   }
 }
 
+/// Clears and marks the folder, and writes both rigs.
 void begin_take(const SimulatedTake& take, const Path& out) {
   clear_earlier_take(out);
-  write_file(out / kMarkFile, nlohmann::json{{"simulated_frames", take.size().value_or(0)}}.dump() + "\n");
+  write_file(out / kMarkFile, nlohmann::json{{kMarkKey, take.size().value_or(0)}}.dump() + "\n");
   write_rig(out / "capture" / "rig.json", take.rig());
   write_rig(out / "truth" / "rig.json", take.true_rig());
 }
@@ -68,19 +76,22 @@ void write_truth(const Path& out, std::int64_t number, const Mesh& truth) {
 SimulatedTake::SimulatedTake(Performance performance, const TakeOptions& options)
     : performance_(std::move(performance)), options_(options) {
   if (options.frames < 1) throw Error("{} frames were asked for; expected at least 1", options.frames);
-  const Box box = subject_m_ = bounds(performance_(0));
-  check_scene_size(box);
+  subject_m_ = bounds(performance_(0));
+  check_scene_size(subject_m_);
+  const Vec3 middle_m = subject_m_.center();
+
+  constexpr float kRadiusPerSize = 1.15f;  // The ring widens for a large subject, to keep all of it in view.
   RingOptions ring{.cameras = options.cameras};
-  ring.radius_m = std::max(ring.radius_m, 1.15f * box.sizes().maxCoeff());
+  ring.radius_m = std::max(ring.radius_m, kRadiusPerSize * subject_m_.sizes().maxCoeff());
   Random random(options.seed);
-  rig_ = make_ring(box.center(), ring, random);
+  rig_ = make_ring(middle_m, ring, random);
   rig_.fps = kFps;
   if (options.room) {
     for (Camera& camera : rig_.cameras) make_kinect(camera, random);
-    room_ = make_room({box.center().x(), box.min().y(), box.center().z()}, rig_);
+    room_ = make_room({middle_m.x(), subject_m_.min().y(), middle_m.z()}, rig_);
   }
   true_rig_ = rig_;
-  if (options.pose_error_m > 0) miscalibrate(rig_, box.center(), options.pose_error_m, random);
+  if (options.pose_error_m > 0) miscalibrate(rig_, middle_m, options.pose_error_m, random);
   rig_.cameras[0] = true_rig_.cameras[0];
 }
 
@@ -88,8 +99,11 @@ Mesh SimulatedTake::subject_at(std::int64_t number) const {
   if (options_.act == Act::kPerform) return performance_(float(number) / kFps);
   if (options_.act == Act::kNobody) return {};
   const Vec3 middle_m = subject_m_.center();
-  Random random(options_.seed, std::uint32_t(-1 - number));
-  if (options_.act == Act::kBoard) return hold_board(true_rig_, int(number % options_.cameras), middle_m, random);
+  if (options_.act == Act::kBoard) {
+    // These streams count down from the last one, so that they never meet those of the sensors' noise.
+    Random random(options_.seed, std::uint32_t(-1 - number));
+    return hold_board(true_rig_, int(number % options_.cameras), middle_m, random);
+  }
   Mesh mesh = performance_(0);
   const Eigen::AngleAxisf turn(2 * kPi * float(number) / float(options_.frames), Vec3::UnitY());
   for (Vec3& vertex : mesh.vertices) vertex = middle_m + turn * (vertex - middle_m);
@@ -107,7 +121,7 @@ std::optional<FrameSet> SimulatedTake::next() {
 }
 
 FrameSet SimulatedTake::record(std::int64_t number, Mesh* truth) const {
-  constexpr float kReachM = 4.2f;  // Of a Kinect.
+  constexpr float kKinectRangeM = 4.2f;  // In a room, nothing further away is measured.
   Mesh mesh = subject_at(number);
   if (truth != nullptr) *truth = outer_surface(mesh, RayScene(mesh));
   if (options_.room) {
@@ -115,15 +129,16 @@ FrameSet SimulatedTake::record(std::int64_t number, Mesh* truth) const {
     append(mesh, room_);
   }
   const RayScene scene(mesh);
-  FrameSet frame{number, std::vector<View>(rig_.cameras.size())};
+  FrameSet frame{.number = number, .views = std::vector<View>(rig_.cameras.size())};
   parallel_for(std::ssize(frame.views), [&](std::int64_t c) {
     Random random(options_.seed, std::uint32_t(1 + number * kMaxCameras + c));
     const auto camera_seed = std::uint32_t(std::int64_t{options_.seed} * kMaxCameras + c);
     const Camera& camera = true_rig_.cameras[c];
-    View& view = frame.views[c] = vrecon::record(mesh, scene, camera, options_.sensor, camera_seed, random);
+    View& view = frame.views[c];
+    view = vrecon::record(mesh, scene, camera, options_.sensor, camera_seed, random);
     if (!options_.room) return;
     view.mask = {};
-    std::ranges::replace_if(view.depth.pixels, [&](float z) { return z * camera.depth_unit_m > kReachM; }, 0);
+    std::ranges::replace_if(view.depth.pixels, [&](float z) { return z * camera.depth_unit_m > kKinectRangeM; }, 0);
   });
   return frame;
 }
@@ -148,7 +163,8 @@ void write_take(const SimulatedTake& take, const Path& out, const Progress& prog
 }
 
 void write_take_as_recordings(const SimulatedTake& take, const Path& out, const Progress& progress) {
-  constexpr std::int64_t kStartUs = 5000000, kDelayUs = 160;  // Each camera's laser fires after the one before.
+  constexpr std::int64_t kStartUs = 5000000;  // A device's clock is already running when a recording starts.
+  constexpr std::int64_t kDelayUs = 160;      // Each camera's laser fires this long after the one before.
   const std::int64_t frames = take.size().value_or(0);
   begin_take(take, out);
   std::deque<KinectWriter> writers;

@@ -7,11 +7,12 @@
 
 namespace vrecon {
 
+/// What stands in front of the cameras.
 enum class Act : std::uint8_t {
-  kPerform,
-  kTurn,   ///< The performance's first moment, turned once around over the take.
-  kBoard,  ///< The calibration board, shown to each two neighbouring cameras in turn.
-  kNobody,
+  kPerform,  ///< The performance, as it goes.
+  kTurn,     ///< The performance's first moment, turned once around over the take.
+  kBoard,    ///< The calibration board, shown to each two neighbouring cameras in turn.
+  kNobody,   ///< Nothing, which leaves the empty room.
 };
 
 struct TakeOptions {
@@ -19,9 +20,9 @@ struct TakeOptions {
   int cameras = 3;
   SensorModel sensor;
   std::uint32_t seed = 1;
-  bool room = false;        ///< As a rig records it: Kinects' lenses, a room in view, and no masks.
-  Act act = Act::kPerform;  ///< The cameras stand alike for all of them.
-  float pose_error_m = 0;   ///< Of rig(), at the subject. The first camera is exact.
+  bool room = false;        ///< This records as a real rig does: with Kinects' lenses, a room in view, and no masks.
+  Act act = Act::kPerform;  ///< The cameras stand in the same places for every act.
+  float pose_error_m = 0;   ///< The error of the poses in rig(), at the subject. The first camera is exact.
 };
 
 /// A performance as a ring of cameras records it, at 30 frames a second.
@@ -34,6 +35,7 @@ class SimulatedTake : public FrameSource {
   std::optional<std::int64_t> size() const override { return options_.frames; }
   void sample(int count, bool with_color, const Visitor& visit) override;
 
+  /// Returns the rig that records the frames, without the error that rig() may have.
   const Rig& true_rig() const { return true_rig_; }
 
   /// Records one frame. `truth`, if given, gets the faces of the scene that can be seen from outside.
@@ -45,18 +47,18 @@ class SimulatedTake : public FrameSource {
   Performance performance_;
   TakeOptions options_;
   Rig rig_, true_rig_;
-  Box subject_m_;
+  Box subject_m_;  ///< The bounds of the performance's first moment.
   Mesh room_;
   std::int64_t next_ = 0;
 };
 
-/// Plays these mesh files (metres, Y up), one a frame, over and over.
+/// Returns a performance that shows these mesh files, one a frame, over and over. They must be in metres, with Y up.
 Performance play_meshes(const std::vector<Path>& files);
 
 /// Writes out/capture and out/truth. It replaces an earlier simulated take there, and nothing else.
 void write_take(const SimulatedTake& take, const Path& out, const Progress& progress = {});
 
-/// The same for a take in a room, with one .mkv for each camera instead of its images.
+/// Does the same for a take in a room, but writes one Kinect recording (.mkv) for each camera instead of images.
 void write_take_as_recordings(const SimulatedTake& take, const Path& out, const Progress& progress = {});
 
 }  // namespace vrecon

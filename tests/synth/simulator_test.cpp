@@ -19,6 +19,7 @@ TEST_CASE("A perfect sensor measures the true surface, and a noisy one follows t
   CHECK(mean_error_m(shape, measured_points(prepare({0, {perfect}}, rig).at(0), 1)) < 0.0001f);
 
   const View noisy = vrecon::record(mesh, scene, rig.cameras[0], {.bias_m = 0}, 0, random);
+  // These 40 x 40 pixels show the middle of the ball, 0.91 m away. The depth unit is 0.1 mm.
   float sum = 0;
   for (int y = 90; y < 130; ++y) {
     for (int x = 100; x < 140; ++x) sum += square(0.1f * float(noisy.depth(x, y) - perfect.depth(x, y)));
@@ -67,8 +68,8 @@ TEST_CASE("Dressed figures, alone, in pairs and with props, are of human size an
   for (std::uint32_t seed = 0; seed < 6; ++seed) {
     Random random(seed);
     const int people = 1 + int(seed % 2);
-    const Performance performance =
-        cast.perform({people, seed >= 4, seed < 2 ? Split::kValidation : Split::kTraining}, random);
+    const Performance performance = cast.perform(
+        {.people = people, .props = seed >= 4, .split = seed < 2 ? Split::kValidation : Split::kTraining}, random);
     const Mesh now = performance(0), next = performance(1 / 30.0f);
     const double area = area_m2(outer_surface(now, RayScene(now))) / people;
     CHECK((area > 0.6 && area < 5));
