@@ -4,13 +4,13 @@
 
 namespace vrecon::experiments {
 
-/// Long-term non-rigid fusion, after Motion2Fusion (Dou et al. 2017), from vrecon's own tracker. Every frame is fused
-/// into one TSDF in the first frame's pose, which is never reset.
+/// This is long-term non-rigid fusion after Motion2Fusion (Dou et al. 2017), built on vrecon's own tracker. Every frame
+/// is fused into one TSDF, the key volume, which stays in the first frame's pose and is never reset.
 class KeyVolume {
  public:
   explicit KeyVolume(float voxel_m) { key_.reset(voxel_m, NAN); }
 
-  /// Returns the key surface in this frame's pose. It is open where nothing was ever measured.
+  /// Fuses a frame, and returns the key surface in its pose. It is open where nothing was ever measured.
   const Mesh& add(const TrackableFrame& frame);
 
  private:
@@ -18,9 +18,9 @@ class KeyVolume {
   void fuse(VoxelGrid& data, bool first);
 
   VoxelGrid key_;
-  std::vector<std::uint8_t> counts_;  ///< Of the frames in each voxel's mean.
+  std::vector<std::uint8_t> counts_;  ///< These count the frames in each voxel's mean.
   WarpField warp_;
-  Mesh live_;
+  Mesh live_;  ///< This is the key surface in the last frame's pose.
   std::vector<DepthMap> last_maps_;
 };
 

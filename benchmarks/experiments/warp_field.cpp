@@ -5,21 +5,29 @@
 namespace vrecon::experiments {
 namespace {
 
-constexpr float kSpacingM = 0.04f, kReachM = 2 * kSpacingM;
+constexpr float kSpacingM = 0.04f;        // A new node is at least this far from the others.
+constexpr float kReachM = 2 * kSpacingM;  // A node moves the space within this distance.
+constexpr std::size_t kVertexStride = 7;  // One in this many vertices is tried as a node.
 
-/// A sum of weighted motions: its last entry is the sum of the weights.
-using Votes = Eigen::Matrix4f;
+/// This is a weighted sum of homogeneous motions, so its last entry is the sum of the weights.
+using WeightedMotion = Eigen::Matrix4f;
 
-/// What one camera's tracking says about the motion of a point, in the world.
-Votes vote(const ViewSurface& surface, const Viewpoint& viewpoint, const Tracked& tracked, const Vec3& point_m) {
+/// Returns the motion that one camera's tracking found at a point, in the world's frame. Its weight is 0 if the camera
+/// does not see the point, and grows with the tracker's trust and with how squarely the surface faces the camera.
+WeightedMotion observed_motion(const ViewSurface& surface, const Viewpoint& viewpoint, const TrackedSurface& tracked,
+                               const Vec3& point_m) {
+  constexpr float kVisibleWithinM = 0.025f;
+  constexpr float kUntrustedWeight = 0.1f;
   Pose camera_from_world(viewpoint.rotation), motion = Pose::Identity();
   camera_from_world.translate(-viewpoint.center_m);
-  const Vec3 local_m = camera_from_world * point_m, seen = surface.view().measured.crop.locate(local_m);
-  const int x = int(seen.x()) / kSurfelPx, y = int(seen.y()) / kSurfelPx;
+  const Vec3 local_m = camera_from_world * point_m;
+  const Vec3 projected = surface.view().measured.crop.locate(local_m);
+  const int x = int(projected.x()) / kSurfelPx, y = int(projected.y()) / kSurfelPx;
   const ImageView<const Surfel>& surfels = surface.view().surfels;
-  if (!surfels.contains(x, y) || (surfels(x, y).point_m - local_m).norm() > 0.025f) return Votes::Zero();
+  if (!surfels.contains(x, y) || (surfels(x, y).point_m - local_m).norm() > kVisibleWithinM)
+    return WeightedMotion::Zero();
   motion.affine() = tracked.surfels(x, y).warp;
-  const float weight = (0.1f + tracked.surfels(x, y).trust) * square(surfels(x, y).normal.z());
+  const float weight = (kUntrustedWeight + tracked.surfels(x, y).trust) * square(surfels(x, y).normal.z());
   return weight * (camera_from_world.inverse() * motion * camera_from_world).matrix();
 }
 
@@ -34,7 +42,7 @@ std::vector<int> WarpField::nodes_within(const Vec3& key_m, float reach_m) const
 }
 
 void WarpField::cover(const Mesh& key) {
-  for (std::size_t v = 0; v < key.vertices.size(); v += 7) {
+  for (std::size_t v = 0; v < key.vertices.size(); v += kVertexStride) {
     const Vec3& key_m = key.vertices[v];
     const auto distance_m = [&](const KeyNode& node) { return (node.key_m - key_m).norm(); };
     const auto nearest = std::ranges::min_element(nodes_, {}, distance_m);
@@ -47,36 +55,43 @@ void WarpField::cover(const Mesh& key) {
 }
 
 void WarpField::follow(const TrackableFrame& model, const TrackableFrame& frame) {
-  constexpr float kNeighbourWeight = 0.01f;
+  constexpr float kNeighbourWeight = 0.01f;  // It is small, so that a node which is seen keeps its own motion.
+  constexpr int kSmoothingSweeps = 10;
   const std::vector<TrackingGraphs> graphs = build_graphs(model.surfaces());
-  std::vector<TrackingRequest> trails(graphs.size());
-  for (std::size_t v = 0; v < trails.size(); ++v) {
-    trails[v].source = &graphs[v];
+  std::vector<TrackingRequest> requests(graphs.size());
+  for (std::size_t v = 0; v < requests.size(); ++v) {
+    requests[v].source = &graphs[v];
     const auto map = std::ranges::find(frame.maps(), model.maps()[v].camera, &DepthMap::camera);
-    if (map != frame.maps().end()) trails[v].targets = {&frame.surfaces()[map - frame.maps().begin()]};
+    if (map != frame.maps().end()) requests[v].targets = {&frame.surfaces()[map - frame.maps().begin()]};
   }
-  const std::vector<std::vector<Tracked>> tracks = track(trails);
+  const std::vector<std::vector<TrackedSurface>> results = track(requests);
 
-  std::vector<Votes> seen(nodes_.size(), 1e-9f * Votes::Identity());
+  // Sum what the cameras observed at each node.
+  std::vector<WeightedMotion> observed(nodes_.size(), 1e-9f * WeightedMotion::Identity());
   std::vector<std::vector<int>> neighbours;
   for (std::size_t n = 0; n < nodes_.size(); ++n) {
     neighbours.push_back(nodes_within(nodes_[n].key_m, kReachM));
-    for (std::size_t v = 0; v < tracks.size(); ++v) {
-      for (const Tracked& tracked : tracks[v])
-        seen[n] += vote(model.surfaces()[v], model.maps()[v].crop.viewpoint, tracked,
-                        nodes_[n].live_from_key * nodes_[n].key_m);
+    for (std::size_t v = 0; v < results.size(); ++v) {
+      for (const TrackedSurface& tracked : results[v])
+        observed[n] += observed_motion(model.surfaces()[v], model.maps()[v].crop.viewpoint, tracked,
+                                       nodes_[n].live_from_key * nodes_[n].key_m);
     }
   }
-  std::vector<Votes> votes = seen;
-  for (int sweep = 0; sweep < 10; ++sweep) {
-    const std::vector<Votes> before = std::exchange(votes, seen);
+
+  // Spread the motions to the nodes that no camera sees.
+  std::vector<WeightedMotion> smoothed = observed;
+  for (int sweep = 0; sweep < kSmoothingSweeps; ++sweep) {
+    const std::vector<WeightedMotion> before = std::exchange(smoothed, observed);
     for (std::size_t n = 0; n < nodes_.size(); ++n) {
-      for (const int next : neighbours[n]) votes[n] += kNeighbourWeight * before[next] / (before[next](3, 3) + 1e-3f);
+      for (const int next : neighbours[n])
+        smoothed[n] += kNeighbourWeight * before[next] / (before[next](3, 3) + 1e-3f);
     }
   }
+
+  // Apply each mean motion, and make the result rigid again.
   for (std::size_t n = 0; n < nodes_.size(); ++n) {
     auto& [key_m, live_from_key] = nodes_[n];
-    const Eigen::Affine3f moved(Votes(votes[n] / votes[n](3, 3) * live_from_key.matrix()));
+    const Eigen::Affine3f moved(WeightedMotion(smoothed[n] / smoothed[n](3, 3) * live_from_key.matrix()));
     live_from_key.linear() = moved.rotation();
     live_from_key.translation() = moved * key_m - live_from_key.linear() * key_m;
   }

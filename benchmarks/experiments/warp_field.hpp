@@ -8,17 +8,19 @@
 
 namespace vrecon::experiments {
 
-/// Nodes on the key surface, which carry the space around them into the live frame.
+/// This is a set of nodes on the key surface. Each has a rigid motion, which carries the space around it into the live
+/// frame.
 class WarpField {
  public:
-  /// Adds nodes where the key surface has none. They start with the motion of the nearest.
+  /// Adds nodes where the key surface has none. Each starts with the motion of the nearest node.
   void cover(const Mesh& key);
 
-  /// Moves the nodes as vrecon's tracker finds that `model`, the surface as it lies now, moves to `frame`.
-  /// A node that no camera sees goes with its neighbours.
+  /// Tracks `model`, which is the surface in its last pose, into `frame` with vrecon's tracker, and moves the nodes
+  /// likewise. A node that no camera sees goes with its neighbours.
   void follow(const TrackableFrame& model, const TrackableFrame& frame);
 
-  /// From key to live; NaN far from all nodes. It is quick if the points lie close together.
+  /// Moves points from the key pose to the live one. Those far from all nodes become NaN. It is quick if the points
+  /// lie close together.
   void carry(std::span<Vec3> points_m) const;
 
  private:

@@ -1,219 +1,116 @@
 #pragma once
 
-#include "core/team.hpp"
-#include "fusion/tracking.hpp"
+#include "fusion/normal_equations.hpp"
 
 namespace vrecon {
 
-/// A wish that a moved surfel lie on a plane. A weight of 0 is no wish.
+/// A correspondence of the point-to-plane term: a warped surfel should lie on a plane of the other frame.
 struct PlaneMatch {
   Vec3 normal = Vec3::Zero();
-  float distance_m = 0;  ///< From the plane to the surfel as it is moved now, along the normal.
-  float weight = 0;
+  float residual_m = 0;  ///< This is the signed distance from the plane to the warped surfel.
+  float weight = 0;      ///< This is the robust weight. It is 0 if the surfel has no match.
 };
 
-/// The linearised problem: least squares over rows for matches and for edges. Its matrix is never formed. Vectors are
-/// padded to four numbers, which is what the processor's hold.
-struct Equations {
-  using Vec4 = Eigen::Vector4f;
-  using Twist = Eigen::Vector<float, 8>;  ///< A node's turn, then its shift.
-
-  struct EdgeRow {
-    Vec4 lever;  ///< Where the node's motion would put its neighbour, relative to the node.
-    float weight;
-    int to;
-  };
-  struct NodeRows {
-    Twist residual, eased, product, solution;
-    Eigen::Matrix4f turn_ease, shift_ease;  ///< The preconditioner: the inverses of the matrix's diagonal blocks.
-  };
-
-  Twist* slopes = nullptr;   ///< Four for each sample: by each of its nodes.
-  float* changes = nullptr;  ///< For each sample, how far off its row is.
-  EdgeRow* edges = nullptr;  ///< Node::kMaxEdges for each node, as are the forces.
-  Vec4* forces = nullptr;
-  NodeRows* nodes = nullptr;
-  Twist* directions = nullptr;
-};
-
-/// A rigid motion for each node of a graph (embedded deformation).
+/// A rigid motion T_j for each node of a graph, and the Gauss-Newton step that improves those motions on
+///
+///     E = sum over samples s of  cauchy(n_s . (warp(p_s) - q_s), c)
+///       + rigidity * sum over edges (i, j) of  cauchy(|T_i(g_j) - T_j(g_j)|, tear_m)
+///
+/// tracking.hpp explains the symbols. The Cauchy loss is handled by reweighting: in each step a residual r counts as a
+/// square with the weight 1 / (1 + r^2 / c^2).
 struct Deformation {
   GraphView graph;
-  Warp* motions = nullptr;
-  Equations equations;
+  Warp* motions = nullptr;  ///< There is one for each node.
+  NormalEquations equations;
 
-  VRECON_HOST_DEVICE static Vec3 move(const Warp& warp, const Vec3& point_m) {
-    return warp.leftCols<3>() * point_m + warp.col(3);
-  }
-
-  /// The blend of the nodes' motions at an anchor.
-  VRECON_HOST_DEVICE Warp warp(int anchor) const {
-    const Anchor& held = graph.anchors[anchor];
+  /// Returns the blend of the nodes' motions at the i-th valid surfel.
+  VRECON_HOST_DEVICE Warp blended_warp(int i) const {
+    const SkinningWeights& skinning = graph.skinning[i];
     Warp blend = Warp::Zero();
-    for (int k = 0; k < 4; ++k) blend += held.weights[k] * motions[held.nodes[k]];
+    for (int k = 0; k < kNodesPerSurfel; ++k) blend += skinning.weights[k] * motions[skinning.nodes[k]];
     return blend;
   }
 
-  VRECON_HOST_DEVICE Surfel moved(int anchor) const {
-    const Surfel& surfel = graph.surfels.data[graph.anchors[anchor].surfel];
-    const Warp blend = warp(anchor);
-    return {move(blend, surfel.point_m), blend.leftCols<3>() * surfel.normal, surfel.noise_m};
+  /// Returns the i-th valid surfel as the motions move it.
+  VRECON_HOST_DEVICE Surfel warped_surfel(int i) const {
+    const Surfel& surfel = graph.surfels.data[graph.skinning[i].surfel];
+    const Warp blend = blended_warp(i);
+    return {.point_m = warp_point(blend, surfel.point_m),
+            .normal = blend.leftCols<3>() * surfel.normal,
+            .noise_m = surfel.noise_m};
   }
 
-  /// Takes over the motion of another graph on the same surface.
+  /// Starts each node with the motion that another graph on the same surface has there, made rigid.
   template <class Team>
   VRECON_HOST_DEVICE void start_from(const Team& team, const Deformation& coarser) const {
     team.each(graph.node_count, [&](int n) {
-      const Warp blend = coarser.warp(graph.anchor_numbers[graph.nodes[n].first_surfel]);
+      const Warp blend = coarser.blended_warp(graph.skinning_indices[graph.nodes[n].first_surfel]);
       const Eigen::Matrix3f linear = blend.leftCols<3>();
-      set_motion(n, Eigen::Quaternionf(linear).normalized().toRotationMatrix(), move(blend, graph.nodes[n].rest_m));
+      const Eigen::Matrix3f rotation = Eigen::Quaternionf(linear).normalized().toRotationMatrix();
+      set_motion(n, rotation, warp_point(blend, graph.nodes[n].rest_m));
     });
   }
 
-  /// One Gauss-Newton step on `match(moved surfel)` of each sample, plus `stiffness` times an as-rigid-as-possible
-  /// term. An edge that is stretched far counts for little, so parts that are wrongly joined can still part.
-  template <class Team, class Match>
-  VRECON_HOST_DEVICE void improve(const Team& team, float stiffness, const Match& match) const {
-    team.each(graph.samples(), [&](int s) { add_match(s, match(moved(s * graph.every))); });
-    team.each(graph.node_count, [&](int n) { add_edges(n, stiffness); });
-    solve(team);
-    team.each(graph.node_count, [&](int n) {
-      const Twist& twist = equations.nodes[n].solution;
-      const Eigen::Quaternionf step(1, twist[0] / 2, twist[1] / 2, twist[2] / 2);
-      set_motion(n, step.normalized().toRotationMatrix() * motions[n].leftCols<3>(), place_m(n) + twist.segment<3>(4));
-    });
+  /// Takes one step. `find_match(warped surfel)` returns the PlaneMatch of a sample.
+  template <class Team, class FindMatch>
+  VRECON_HOST_DEVICE void gauss_newton_step(const Team& team, const TrackingOptions& options, float rigidity,
+                                            const FindMatch& find_match) const {
+    team.each(graph.samples(), [&](int s) { linearise_match(s, find_match(warped_surfel(s * graph.sample_stride))); });
+    team.each(graph.node_count, [&](int n) { linearise_edges(n, rigidity, options.tear_m); });
+    equations.solve(team, graph, options.solver);
+    team.each(graph.node_count, [&](int n) { apply_twist(n, equations.nodes[n].solution); });
   }
 
  private:
-  using Vec4 = Equations::Vec4;
-  using Twist = Equations::Twist;
+  using Vec4 = NormalEquations::Vec4;
+  using Twist = NormalEquations::Twist;
 
-  static constexpr int kSolverSteps = 8;
-  static constexpr float kTearM = 0.012f;
-  static constexpr float kShiftDamping = 0.02f, kTurnDamping = 1e-4f;  // Hold still what nothing constrains.
+  /// Returns T_n(g_n), where node n has moved to.
+  VRECON_HOST_DEVICE Vec3 node_position_m(int n) const { return warp_point(motions[n], graph.nodes[n].rest_m); }
 
-  VRECON_HOST_DEVICE static Vec4 padded(const Vec3& v) { return {v.x(), v.y(), v.z(), 0}; }
-  VRECON_HOST_DEVICE Vec3 place_m(int n) const { return move(motions[n], graph.nodes[n].rest_m); }
-  VRECON_HOST_DEVICE Vec3 lever(int n, const Vec3& point_m) const {
+  /// Returns T_n(p) - T_n(g_n), the arm by which a rotation of node n acts on the point p.
+  VRECON_HOST_DEVICE Vec3 lever_m(int n, const Vec3& point_m) const {
     return motions[n].leftCols<3>() * (point_m - graph.nodes[n].rest_m);
   }
 
-  VRECON_HOST_DEVICE void set_motion(int n, const Eigen::Matrix3f& turn, const Vec3& to_m) const {
-    motions[n].leftCols<3>() = turn;
-    motions[n].col(3) = to_m - turn * graph.nodes[n].rest_m;
+  /// Gives node n the motion that has this rotation and takes the node to `position_m`.
+  VRECON_HOST_DEVICE void set_motion(int n, const Eigen::Matrix3f& rotation, const Vec3& position_m) const {
+    motions[n].leftCols<3>() = rotation;
+    motions[n].col(3) = position_m - rotation * graph.nodes[n].rest_m;
   }
 
-  VRECON_HOST_DEVICE void add_match(int sample, const PlaneMatch& match) const {
-    const Anchor& anchor = graph.anchors[sample * graph.every];
-    const float root = sqrtf(match.weight);
-    for (int k = 0; k < 4; ++k) {
-      const Vec4 shift = root * anchor.weights[k] * padded(match.normal);
-      Twist& slope = equations.slopes[4 * sample + k];
-      slope.head<4>() = padded(lever(anchor.nodes[k], graph.surfels.data[anchor.surfel].point_m)).cross3(shift);
-      slope.tail<4>() = shift;
+  /// Rotates node n about itself and translates it, as the solver found.
+  VRECON_HOST_DEVICE void apply_twist(int n, const Twist& twist) const {
+    const Eigen::Quaternionf small_rotation(1, twist[0] / 2, twist[1] / 2, twist[2] / 2);
+    set_motion(n, small_rotation.normalized().toRotationMatrix() * motions[n].leftCols<3>(),
+               node_position_m(n) + twist.segment<3>(4));
+  }
+
+  /// Fills in one sample's row. The jacobian of its residual by the twist of node k is w_k (lever x normal, normal).
+  VRECON_HOST_DEVICE void linearise_match(int sample, const PlaneMatch& match) const {
+    const SkinningWeights& skinning = graph.sample(sample);
+    const float root_weight = sqrtf(match.weight);
+    for (int k = 0; k < kNodesPerSurfel; ++k) {
+      const Vec4 by_translation = root_weight * skinning.weights[k] * NormalEquations::padded(match.normal);
+      const Vec3 lever = lever_m(skinning.nodes[k], graph.surfels.data[skinning.surfel].point_m);
+      Twist& jacobian = equations.match_jacobians[kNodesPerSurfel * sample + k];
+      jacobian.head<4>() = NormalEquations::padded(lever).cross3(by_translation);
+      jacobian.tail<4>() = by_translation;
     }
-    equations.changes[sample] = -root * match.distance_m;
+    equations.match_values[sample] = -root_weight * match.residual_m;
   }
 
-  VRECON_HOST_DEVICE void add_edges(int n, float stiffness) const {
-    for (int e = 0; e < graph.nodes[n].edges; ++e) {
-      const int to = graph.nodes[n].neighbours[e], row = Node::kMaxEdges * n + e;
-      const Vec3 reach = lever(n, graph.nodes[to].rest_m), miss_m = place_m(n) + reach - place_m(to);
-      const float weight = stiffness / (1 + miss_m.squaredNorm() / square(kTearM));
-      equations.edges[row] = {padded(reach), weight, to};
-      equations.forces[row] = -weight * padded(miss_m);
-    }
-  }
-
-  /// The transposed matrix times the changes and forces, at one node.
-  VRECON_HOST_DEVICE Twist gather(int n) const {
-    Twist sum = Twist::Zero();
-    for (int h = graph.starts[n]; h < graph.starts[n + 1]; ++h)
-      sum += equations.changes[unsigned(graph.holds[h]) / 4] * equations.slopes[graph.holds[h]];
-    for (int e = 0; e < graph.nodes[n].edges; ++e) {
-      const int row = Node::kMaxEdges * n + e;
-      sum.head<4>() += equations.edges[row].lever.cross3(equations.forces[row]);
-      sum.tail<4>() += equations.forces[row] - equations.forces[graph.nodes[n].returns[e]];
-    }
-    return sum;
-  }
-
-  /// Of a symmetric matrix's first three rows and columns, with `damping` on the diagonal.
-  VRECON_HOST_DEVICE static Eigen::Matrix4f inverse(Eigen::Matrix4f matrix, float damping) {
-    for (int i = 0; i < 3; ++i) matrix(i, i) += damping;
-    Eigen::Matrix4f result = Eigen::Matrix4f::Zero();
-    for (int i = 0; i < 3; ++i) result.col(i) = Vec4(matrix.col((i + 1) % 3)).cross3(Vec4(matrix.col((i + 2) % 3)));
-    return result / result.col(0).dot(matrix.col(0));
-  }
-
-  VRECON_HOST_DEVICE void start_solving(int n) const {
-    Eigen::Matrix4f turn = Eigen::Matrix4f::Zero(), shift = Eigen::Matrix4f::Zero();
-    for (int h = graph.starts[n]; h < graph.starts[n + 1]; ++h) {
-      const Twist& slope = equations.slopes[graph.holds[h]];
-      turn += slope.head<4>().lazyProduct(slope.head<4>().transpose());
-      shift += slope.tail<4>().lazyProduct(slope.tail<4>().transpose());
-    }
-    float turn_damping = kTurnDamping, shift_damping = kShiftDamping;
-    for (int e = 0; e < graph.nodes[n].edges; ++e) {
-      const Equations::EdgeRow& row = equations.edges[Node::kMaxEdges * n + e];
-      turn -= (row.weight * row.lever).lazyProduct(row.lever.transpose());
-      turn_damping += row.weight * row.lever.squaredNorm();
-      shift_damping += row.weight + equations.edges[graph.nodes[n].returns[e]].weight;
-    }
-    equations.nodes[n] = {gather(n),
-                          Twist::Zero(),
-                          Twist::Zero(),
-                          Twist::Zero(),
-                          inverse(turn, turn_damping),
-                          inverse(shift, shift_damping)};
-    equations.directions[n].setZero();
-  }
-
-  /// Sets the changes and forces to the matrix times the directions.
-  template <class Team>
-  VRECON_HOST_DEVICE void multiply(const Team& team) const {
-    const Twist* x = equations.directions;
-    team.each(graph.samples(), [&](int s) {
-      Twist terms = Twist::Zero();
-      for (int k = 0; k < 4; ++k)
-        terms += equations.slopes[4 * s + k].cwiseProduct(x[graph.anchors[s * graph.every].nodes[k]]);
-      equations.changes[s] = terms.sum();
-    });
-    team.each(graph.node_count, [&](int n) {
-      const Vec4 turn = x[n].head<4>(), shift = x[n].tail<4>();
-      for (int row = Node::kMaxEdges * n, end = row + graph.nodes[n].edges; row < end; ++row) {
-        const Equations::EdgeRow& edge = equations.edges[row];
-        equations.forces[row] = edge.weight * (turn.cross3(edge.lever) + shift - x[edge.to].tail<4>());
-      }
-    });
-  }
-
-  /// By preconditioned conjugate gradients.
-  template <class Team>
-  VRECON_HOST_DEVICE void solve(const Team& team) const {
-    Twist* directions = equations.directions;
-    team.each(graph.node_count, [&](int n) { start_solving(n); });
-    float last_size = 1, length = 0;
-    for (int step = 0;; ++step) {
-      const float size = team_sum(team, graph.node_count, 0.0f, [&](int n) {
-        Equations::NodeRows& rows = equations.nodes[n];
-        rows.solution += length * directions[n];
-        rows.residual -= length * rows.product;
-        rows.eased.head<4>() = rows.turn_ease.lazyProduct(rows.residual.head<4>());
-        rows.eased.tail<4>() = rows.shift_ease.lazyProduct(rows.residual.tail<4>());
-        return rows.residual.dot(rows.eased);
-      });
-      if (step == kSolverSteps || !(size > 1e-12f)) return;
-      team.each(graph.node_count,
-                [&](int n) { directions[n] = equations.nodes[n].eased + size / last_size * directions[n]; });
-      multiply(team);
-      last_size = size;
-      length = size / team_sum(team, graph.node_count, 0.0f, [&](int n) {
-                 Twist& product = equations.nodes[n].product = gather(n);
-                 product.head<4>() += float{kTurnDamping} * directions[n].head<4>();
-                 product.tail<4>() += float{kShiftDamping} * directions[n].tail<4>();
-                 return product.dot(directions[n]);
-               });
+  /// Fills in the rows of the edges that leave node n. An edge's residual is where n's motion would put the neighbour,
+  /// less where the neighbour is.
+  VRECON_HOST_DEVICE void linearise_edges(int n, float rigidity, float tear_m) const {
+    for (int e = 0; e < graph.nodes[n].edge_count; ++e) {
+      const int neighbour = graph.nodes[n].neighbours[e], row = edge_index(n, e);
+      const Vec3 lever = lever_m(n, graph.nodes[neighbour].rest_m);
+      const Vec3 residual_m = node_position_m(n) + lever - node_position_m(neighbour);
+      const float weight = rigidity / (1 + residual_m.squaredNorm() / square(tear_m));
+      equations.edge_jacobians[row] = {
+          .lever = NormalEquations::padded(lever), .weight = weight, .neighbour = neighbour};
+      equations.edge_values[row] = -weight * NormalEquations::padded(residual_m);
     }
   }
 };

@@ -2,45 +2,66 @@
 #include "fusion/graph_kernels.hpp"
 
 namespace vrecon {
+namespace {
 
-std::vector<TrackingGraphs> build_graphs(std::span<const ViewSurface> surfaces) {
+/// Returns an unfilled graph with room for the worst case, in which every surfel is a node.
+DeformationGraph allocate_graph(const ViewSurface& surface, const GraphOptions::Level& level) {
+  const Device device = surface.device();
+  const ImageView<const Surfel>& surfels = surface.view().surfels;
+  const std::int64_t count = std::int64_t{surfels.width} * surfels.height;
+  DeformationGraph graph;
+  graph.skinning = {device, count};
+  graph.nodes = {device, count};
+  graph.skinning_indices = {device, count};
+  graph.influence_starts = {device, count + 1};
+  graph.influences = {device, kNodesPerSurfel * count};
+  graph.view = {.surfels = surfels,
+                .cell_surfels = level.cell_surfels,
+                .sample_stride = level.sample_stride,
+                .skinning = graph.skinning.data(),
+                .skinning_indices = graph.skinning_indices.data(),
+                .nodes = graph.nodes.data(),
+                .influence_starts = graph.influence_starts.data(),
+                .influences = graph.influences.data()};
+  return graph;
+}
+
+/// Records the size that a graph turned out to have. Shrinking a Buffer does not move it, so the view stays valid.
+void trim_graph(DeformationGraph& graph, const BuildGraph::Size& size) {
+  graph.view.valid_surfel_count = size.valid_surfels;
+  graph.view.node_count = size.nodes;
+  graph.skinning.resize(size.valid_surfels, {});
+  graph.nodes.resize(size.nodes, {});
+}
+
+}  // namespace
+
+std::vector<TrackingGraphs> build_graphs(std::span<const ViewSurface> surfaces, const GraphOptions& options) {
   if (surfaces.empty()) return {};
   const Device device = surfaces[0].device();
   std::vector<TrackingGraphs> graphs(surfaces.size());
-  std::vector<Buffer<int>> scratch;
+
+  // All graphs are built in one launch. Task 2 s builds the coarse graph of surface s, and task 2 s + 1 the fine one.
   std::vector<BuildGraph> tasks;
-  Buffer<int> counts(device, 4 * std::ssize(surfaces));
-  const auto prepare = [&](DeformationGraph& graph, const ViewSurface& surface, int cell, int every) {
-    const ImageView<const Surfel>& surfels = surface.view().surfels;
-    const std::int64_t count = std::int64_t{surfels.width} * surfels.height;
-    graph.anchors = {device, count};
-    graph.nodes = {device, count};
-    graph.anchor_numbers = {device, count};
-    graph.starts = {device, count + 1};
-    graph.holds = {device, 4 * count};
-    graph.view = {surfels,
-                  cell,
-                  every,
-                  0,
-                  0,
-                  graph.anchors.data(),
-                  graph.anchor_numbers.data(),
-                  graph.nodes.data(),
-                  graph.starts.data(),
-                  graph.holds.data()};
-    tasks.push_back({graph.view, surface.surfel_m(), scratch.emplace_back(device, 3 * count).data(),
-                     counts.data() + 2 * tasks.size()});
-  };
+  std::vector<Buffer<int>> scratch;
+  Buffer<BuildGraph::Size> sizes(device, 2 * std::ssize(surfaces));
   for (std::size_t s = 0; s < surfaces.size(); ++s) {
-    prepare(graphs[s].coarse, surfaces[s], 9, 3);
-    prepare(graphs[s].fine, surfaces[s], 3, 2);
+    graphs[s] = {.coarse = allocate_graph(surfaces[s], options.coarse),
+                 .fine = allocate_graph(surfaces[s], options.fine)};
+    for (const DeformationGraph* graph : {&graphs[s].coarse, &graphs[s].fine}) {
+      scratch.emplace_back(device, BuildGraph::kScratchPerSurfel * graph->skinning.size());
+      tasks.push_back({.graph = graph->view,
+                       .surfel_m = surfaces[s].surfel_m(),
+                       .scratch = scratch.back().data(),
+                       .size = sizes.data() + tasks.size()});
+    }
   }
   launch_teams(device, tasks);
-  const std::vector<int> found = counts.download();
-  for (std::size_t t = 0; t < tasks.size(); ++t) {
-    DeformationGraph& graph = t % 2 == 0 ? graphs[t / 2].coarse : graphs[t / 2].fine;
-    graph.anchors.resize(graph.view.anchor_count = found[2 * t], {});
-    graph.nodes.resize(graph.view.node_count = found[2 * t + 1], {});
+
+  const std::vector<BuildGraph::Size> found = sizes.download();
+  for (std::size_t s = 0; s < surfaces.size(); ++s) {
+    trim_graph(graphs[s].coarse, found[2 * s]);
+    trim_graph(graphs[s].fine, found[2 * s + 1]);
   }
   return graphs;
 }

@@ -2,75 +2,101 @@
 
 #include "fusion/view_surface.hpp"
 
+/// The deformation graph of one view's surface. The image of surfels is cut into square cells, and each connected patch
+/// of surface within a cell gets a node. Two nodes share an edge if their patches are connected. Connections stop at
+/// steps in depth and at sharp valleys, so parts that merely touch are not joined.
 namespace vrecon {
 
-/// How one surfel follows the nodes.
-struct Anchor {
-  int surfel = 0;  ///< Its index in the view's surfels.
-  int owner = 0;   ///< The node whose patch it lies on.
-  std::array<int, 4> nodes{};
-  std::array<float, 4> weights{};  ///< They sum to 1.
+inline constexpr int kNodesPerSurfel = 4;
+
+/// These say which nodes one surfel follows, and how much.
+struct SkinningWeights {
+  int surfel = 0;  ///< This is its index in the view's image of surfels.
+  int owner = 0;   ///< This is the node whose patch it lies on.
+  std::array<int, kNodesPerSurfel> nodes{};
+  std::array<float, kNodesPerSurfel> weights{};  ///< They sum to 1.
 };
 
-struct Node {
+/// A node, with the edges that leave it. Every edge is stored once at each of its ends.
+struct GraphNode {
   static constexpr int kMaxEdges = 16;
 
-  Vec3 rest_m = Vec3::Zero();
-  int first_surfel = 0;  ///< Of its patch.
-  int edges = 0;
+  Vec3 rest_m = Vec3::Zero();  ///< This is the centroid of the node's patch, before any motion.
+  int first_surfel = 0;        ///< This is the lowest index of a surfel in the patch.
+  int edge_count = 0;
   std::array<int, kMaxEdges> neighbours{};
-  std::array<int, kMaxEdges> returns{};  ///< Each edge's twin, as kMaxEdges times the neighbour plus its place there.
+  std::array<int, kMaxEdges> reverse_edges{};  ///< Each is the edge_index of the edge back from that neighbour.
 };
 
-/// A DeformationGraph as kernels hold it.
+/// Numbers the edges of the whole graph, for arrays that have room for kMaxEdges at each node.
+VRECON_HOST_DEVICE inline int edge_index(int node, int edge) { return GraphNode::kMaxEdges * node + edge; }
+
+/// This is a DeformationGraph as kernels hold it. It owns nothing.
 struct GraphView {
   ImageView<const Surfel> surfels;
-  int cell = 0;   ///< A node stands for each connected patch within a square of this many surfels a side.
-  int every = 1;  ///< Only each such anchor is a sample, which is matched.
-  int anchor_count = 0, node_count = 0;
-  Anchor* anchors = nullptr;      ///< One for each valid surfel, in their order.
-  int* anchor_numbers = nullptr;  ///< Of the valid surfels.
-  Node* nodes = nullptr;
-  int *starts = nullptr,
-      *holds = nullptr;  ///< For each node, 4 times each sample that follows it, plus its place there.
+  int cell_surfels = 0;   ///< This is the side of a cell.
+  int sample_stride = 1;  ///< One in this many valid surfels is a sample, which tracking matches.
+  int valid_surfel_count = 0;
+  int node_count = 0;
+  SkinningWeights* skinning = nullptr;  ///< There is an entry for each valid surfel, in the image's order.
+  int* skinning_indices = nullptr;      ///< This image holds each valid surfel's index in `skinning`.
+  GraphNode* nodes = nullptr;
 
-  VRECON_HOST_DEVICE int samples() const { return (anchor_count + every - 1) / every; }
+  /// These list the samples that each node moves. Node n's entries run from influence_starts[n] up to
+  /// influence_starts[n + 1]. An entry is kNodesPerSurfel * s + k, where n is the k-th node of sample s.
+  int* influence_starts = nullptr;
+  int* influences = nullptr;
 
-  /// Calls `visit(anchor number, x, y)` for the surfels of a node's patch.
+  /// Returns the number of samples.
+  VRECON_HOST_DEVICE int samples() const { return (valid_surfel_count + sample_stride - 1) / sample_stride; }
+  VRECON_HOST_DEVICE const SkinningWeights& sample(int s) const { return skinning[s * sample_stride]; }
+
+  /// Calls `visit(index in skinning, x, y)` for each surfel of a node's patch.
   template <class Visit>
-  VRECON_HOST_DEVICE void each_own(int node, const Visit& visit) const {
-    const int top = nodes[node].first_surfel / surfels.width,
-              left = nodes[node].first_surfel % surfels.width / cell * cell;
-    for (int y = top; y < (top / cell + 1) * cell; ++y) {
-      for (int x = left; x < left + cell; ++x) {
+  VRECON_HOST_DEVICE void for_each_in_patch(int node, const Visit& visit) const {
+    const int top = nodes[node].first_surfel / surfels.width;
+    const int bottom = (top / cell_surfels + 1) * cell_surfels;
+    const int left = nodes[node].first_surfel % surfels.width / cell_surfels * cell_surfels;
+    for (int y = top; y < bottom; ++y) {
+      for (int x = left; x < left + cell_surfels; ++x) {
         if (!surfels.contains(x, y) || !surfels(x, y).valid()) continue;
-        const int anchor = anchor_numbers[y * surfels.width + x];
-        if (anchors[anchor].owner == node) visit(anchor, x, y);
+        const int i = skinning_indices[y * surfels.width + x];
+        if (skinning[i].owner == node) visit(i, x, y);
       }
     }
   }
 };
 
-/// Nodes on one view's surface, each of which carries the surface near it rigidly. Edges and weights follow the
-/// surface and stop at steps in depth and at sharp valleys, so parts that merely touch are not joined.
+/// This owns the arrays that its `view` points to.
 struct DeformationGraph {
   GraphView view;
-  Buffer<Anchor> anchors;
-  Buffer<Node> nodes;
-  Buffer<int> anchor_numbers, starts, holds;
+  Buffer<SkinningWeights> skinning;
+  Buffer<GraphNode> nodes;
+  Buffer<int> skinning_indices, influence_starts, influences;
 
-  // A copy's view would point into the original.
+  // It can be moved but not copied, since a copy's view would point into the original.
   DeformationGraph() = default;
   DeformationGraph(DeformationGraph&&) = default;
   DeformationGraph& operator=(DeformationGraph&&) = default;
 };
 
-/// The graphs that one view's surface is tracked with: nodes about 12 cm apart, then about 4 cm.
+/// One view's surface is tracked with these two graphs: the coarse one finds large motions, and the fine one the rest.
 struct TrackingGraphs {
   DeformationGraph coarse, fine;
 };
 
-/// One pair for each surface. Those must be on one device, and outlive the graphs.
-std::vector<TrackingGraphs> build_graphs(std::span<const ViewSurface> surfaces);
+/// These options set the density of the two graphs. Surfels are about 1.35 cm apart. Raising any of them makes tracking
+/// quicker and less exact.
+struct GraphOptions {
+  struct Level {
+    int cell_surfels = 1;   ///< This is about the distance between nodes.
+    int sample_stride = 1;  ///< One in this many surfels is matched.
+  };
+  Level coarse = {.cell_surfels = 9, .sample_stride = 3};  ///< Its nodes are about 12 cm apart.
+  Level fine = {.cell_surfels = 3, .sample_stride = 2};    ///< Its nodes are about 4 cm apart.
+};
+
+/// Returns a pair of graphs for each surface. The surfaces must be on one device, and outlive the graphs.
+std::vector<TrackingGraphs> build_graphs(std::span<const ViewSurface> surfaces, const GraphOptions& options = {});
 
 }  // namespace vrecon

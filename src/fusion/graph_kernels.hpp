@@ -5,142 +5,183 @@
 
 namespace vrecon {
 
-/// Fills in a graph whose arrays have room for a node on every surfel.
+/// This task fills in a deformation graph whose arrays have room for a node on every surfel.
 struct BuildGraph {
+  static constexpr int kScratchPerSurfel = 3;
+
+  struct Size {
+    int valid_surfels = 0;
+    int nodes = 0;
+  };
+
   GraphView graph;
-  float surfel_m = 0;
-  int* scratch = nullptr;  ///< Three for each surfel.
-  int* counts = nullptr;   ///< Gets the numbers of anchors and of nodes.
+  float surfel_m = 0;  ///< This is the spacing of the surfels.
+  int* scratch = nullptr;
+  Size* size = nullptr;  ///< This gets the size of the finished graph.
 
   template <class Team>
   VRECON_HOST_DEVICE void operator()(const Team& team) const {
-    GraphView built = graph;
     const int count = graph.surfels.width * graph.surfels.height;
     const AtomicDisjointSets patches{scratch};
-    int *links = scratch + count, *node_numbers = links + count;
+    int* links = scratch + count;
+    int* node_indices = links + count;
+
+    // Join the linked surfels within each cell into patches.
     team.each(count, [&](int i) {
       patches.parents[i] = i;
-      links[i] = links_of(i);
+      links[i] = find_links(i);
     });
     team.each(count, [&](int i) {
-      for (int k = 0; k < 4 && links[i] != 0; ++k) {
-        if ((links[i] >> k & 1) != 0 && cell_of(i) == cell_of(i + offset(k))) patches.join(i, i + offset(k));
+      for (int k = 0; k < kDirections && links[i] != 0; ++k) {
+        if (has_link(links[i], k) && cell_of(i) == cell_of(i + offset(k))) patches.join(i, i + offset(k));
       }
     });
+
+    // Number the valid surfels, and number the patches by their first surfels. Each patch becomes a node.
     team.each(count, [&](int i) {
-      graph.anchor_numbers[i] = int(graph.surfels.data[i].valid());
-      node_numbers[i] = int(graph.surfels.data[i].valid() && patches.find(i) == i);
+      graph.skinning_indices[i] = int(graph.surfels.data[i].valid());
+      node_indices[i] = int(graph.surfels.data[i].valid() && patches.find(i) == i);
     });
-    built.anchor_count = team.prefix_sum(graph.anchor_numbers, count);
-    built.node_count = team.prefix_sum(node_numbers, count);
+    GraphView built = graph;
+    built.valid_surfel_count = team.prefix_sum(graph.skinning_indices, count);
+    built.node_count = team.prefix_sum(node_indices, count);
     team.each(count, [&](int i) {
       if (!graph.surfels.data[i].valid()) return;
       const int first = patches.find(i);
-      graph.anchors[graph.anchor_numbers[i]] = {i, node_numbers[first]};
-      if (first == i) graph.nodes[node_numbers[i]] = {Vec3::Zero(), i};
+      graph.skinning[graph.skinning_indices[i]] = {.surfel = i, .owner = node_indices[first]};
+      if (first == i) graph.nodes[node_indices[i]] = {.first_surfel = i};
     });
-    team.each(built.node_count, [&](int n) { gather_node(n, links); });
+
+    team.each(built.node_count, [&](int n) { place_and_connect(n, links); });
     pair_edges(team, built.node_count);
-    team.each(built.anchor_count, [&](int a) { weigh(graph.anchors[a]); });
-    const auto node_of = [&](int hold) { return graph.anchors[hold / 4 * graph.every].nodes[hold % 4]; };
-    team_group(team, 4 * built.samples(), built.node_count, node_of, graph.starts, graph.holds);
-    if (!team.leads()) return;
-    counts[0] = built.anchor_count;
-    counts[1] = built.node_count;
+    team.each(built.valid_surfel_count, [&](int i) { find_weights(graph.skinning[i]); });
+
+    // List the samples that each node moves.
+    const auto node_of = [&](int influence) {
+      return graph.sample(influence / kNodesPerSurfel).nodes[influence % kNodesPerSurfel];
+    };
+    team_group(team, kNodesPerSurfel * built.samples(), built.node_count, node_of, graph.influence_starts,
+               graph.influences);
+    if (team.leads()) *size = {.valid_surfels = built.valid_surfel_count, .nodes = built.node_count};
   }
 
  private:
-  /// To the surfel on the right, and the three below.
+  /// A surfel keeps its links to the four neighbours after it: right, below left, below, and below right. The links to
+  /// its other four neighbours are kept by those.
+  static constexpr int kDirections = 4;
+
+  /// Returns how much higher the index of the neighbour in direction k is.
   VRECON_HOST_DEVICE int offset(int k) const { return k == 0 ? 1 : graph.surfels.width + k - 2; }
+  VRECON_HOST_DEVICE static bool has_link(int links, int k) { return (links >> k & 1) != 0; }
+
+  /// Returns a number that only the surfels of the same cell share.
   VRECON_HOST_DEVICE int cell_of(int i) const {
-    return i / graph.surfels.width / graph.cell * graph.surfels.width + i % graph.surfels.width / graph.cell;
+    const int x = i % graph.surfels.width, y = i / graph.surfels.width;
+    return y / graph.cell_surfels * graph.surfels.width + x / graph.cell_surfels;
   }
 
-  /// A bit for each offset at which the surface goes on. A DepthMap's margin keeps valid surfels off the border.
-  VRECON_HOST_DEVICE int links_of(int i) const {
+  /// Returns a bit for each direction in which the surface continues from surfel i. A DepthMap's margin keeps valid
+  /// surfels off the border, so their neighbours exist.
+  VRECON_HOST_DEVICE int find_links(int i) const {
+    constexpr float kValleyCosine = 0.75f;  // A concave fold of over 41 degrees is taken for two parts that touch.
+    constexpr float kMaxStepSurfels = 3.5f;
+    constexpr float kMaxRise = 0.8f;  // This limits the step's share along the sum of the two normals.
     const Surfel& a = graph.surfels.data[i];
     int links = 0;
-    for (int k = 0; k < 4 && a.valid(); ++k) {
+    for (int k = 0; k < kDirections && a.valid(); ++k) {
       const Surfel& b = graph.surfels.data[i + offset(k)];
       const Vec3 step = b.point_m - a.point_m;
       const float length_m = step.norm();
-      const bool valley = (b.normal - a.normal).dot(step) < 0 && a.normal.dot(b.normal) < 0.75f;
-      const bool level = length_m < 3.5f * surfel_m && fabsf((a.normal + b.normal).dot(step)) < 0.8f * length_m;
-      links |= int(b.valid() && !valley && level) << k;
+      const bool valley = (b.normal - a.normal).dot(step) < 0 && a.normal.dot(b.normal) < kValleyCosine;
+      const bool continuous =
+          length_m < kMaxStepSurfels * surfel_m && fabsf((a.normal + b.normal).dot(step)) < kMaxRise * length_m;
+      links |= int(b.valid() && !valley && continuous) << k;
     }
     return links;
   }
 
-  VRECON_HOST_DEVICE static int place_of(const Node& node, int neighbour) {
-    for (int e = 0; e < node.edges; ++e) {
+  /// Returns which of a node's edges leads to `neighbour`, or -1 if none does.
+  VRECON_HOST_DEVICE static int find_edge(const GraphNode& node, int neighbour) {
+    for (int e = 0; e < node.edge_count; ++e) {
       if (node.neighbours[e] == neighbour) return e;
     }
     return -1;
   }
 
-  VRECON_HOST_DEVICE void gather_node(int n, const int* links) const {
-    Node& node = graph.nodes[n];
-    float size = 0;
-    graph.each_own(n, [&](int /*anchor*/, int x, int y) {
+  /// Puts node n at its patch's centroid, and gives it an edge to each patch that one of its surfels is linked to.
+  VRECON_HOST_DEVICE void place_and_connect(int n, const int* links) const {
+    GraphNode& node = graph.nodes[n];
+    float visited = 0;
+    graph.for_each_in_patch(n, [&](int /*index*/, int x, int y) {
       const int i = y * graph.surfels.width + x;
-      node.rest_m += (graph.surfels.data[i].point_m - node.rest_m) / ++size;
-      for (int way = 0; way < 8; ++way) {
-        const int k = way % 4, j = way < 4 ? i + offset(k) : i - offset(k);
-        if ((links[way < 4 ? i : j] >> k & 1) == 0) continue;
-        const int other = graph.anchors[graph.anchor_numbers[j]].owner;
-        if (other != n && node.edges < Node::kMaxEdges && place_of(node, other) < 0)
-          node.neighbours[node.edges++] = other;
+      ++visited;
+      node.rest_m += (graph.surfels.data[i].point_m - node.rest_m) / visited;
+      for (int way = 0; way < 2 * kDirections; ++way) {
+        const bool forward = way < kDirections;
+        const int k = way % kDirections, j = forward ? i + offset(k) : i - offset(k);
+        if (!has_link(links[forward ? i : j], k)) continue;
+        const int other = graph.skinning[graph.skinning_indices[j]].owner;
+        if (other != n && node.edge_count < GraphNode::kMaxEdges && find_edge(node, other) < 0)
+          node.neighbours[node.edge_count++] = other;
       }
     });
   }
 
-  /// Drops the edges whose other end had no room for them, and finds the twins of the rest.
+  /// Drops the edges whose other end had no room for them, and finds the reverse of each that is left.
   template <class Team>
   VRECON_HOST_DEVICE void pair_edges(const Team& team, int node_count) const {
-    const auto find_twins = [&](int n) {
-      Node& node = graph.nodes[n];
-      for (int e = 0; e < node.edges; ++e) {
-        const int place = place_of(graph.nodes[node.neighbours[e]], n);
-        node.returns[e] = place < 0 ? -1 : Node::kMaxEdges * node.neighbours[e] + place;
+    const auto find_reverse_edges = [&](int n) {
+      GraphNode& node = graph.nodes[n];
+      for (int e = 0; e < node.edge_count; ++e) {
+        const int back = find_edge(graph.nodes[node.neighbours[e]], n);
+        node.reverse_edges[e] = back < 0 ? -1 : edge_index(node.neighbours[e], back);
       }
     };
-    team.each(node_count, find_twins);
+    team.each(node_count, find_reverse_edges);
     team.each(node_count, [&](int n) {
-      Node& node = graph.nodes[n];
+      GraphNode& node = graph.nodes[n];
       int kept = 0;
-      for (int e = 0; e < node.edges; ++e) {
-        if (node.returns[e] >= 0) node.neighbours[kept++] = node.neighbours[e];
+      for (int e = 0; e < node.edge_count; ++e) {
+        if (node.reverse_edges[e] >= 0) node.neighbours[kept++] = node.neighbours[e];
       }
-      node.edges = kept;
+      node.edge_count = kept;
     });
-    team.each(node_count, find_twins);
+    team.each(node_count, find_reverse_edges);  // Dropping edges renumbers the others.
   }
 
-  /// Weighs the four nearest of the owner and its neighbours. A weight reaches 0 where the fifth takes over.
-  VRECON_HOST_DEVICE void weigh(Anchor& anchor) const {
-    struct Near {
+  /// Binds a surfel to the four nearest among its owner and the owner's neighbours. A node at distance d gets the
+  /// weight (1 - d^2 / d_5^2)^2, where d_5 is the distance of the fifth nearest, so it fades out just as another takes
+  /// over.
+  VRECON_HOST_DEVICE void find_weights(SkinningWeights& skinning) const {
+    constexpr float kMaxDistanceCells = 1.6f;  // The owner stands in, at this distance, where nodes are lacking.
+    constexpr float kTiny = 1e-9f;             // This keeps both divisions away from 0.
+    struct Candidate {
       float distance2;
       int node;
     };
-    const Node& owner = graph.nodes[anchor.owner];
-    const Near none{square(1.6f * float(graph.cell) * surfel_m), anchor.owner};
-    std::array<Near, 5> nearest = {none, none, none, none, none};
-    for (int e = -1; e < owner.edges; ++e) {
-      const int node = e < 0 ? anchor.owner : owner.neighbours[e];
-      Near entry{(graph.nodes[node].rest_m - graph.surfels.data[anchor.surfel].point_m).squaredNorm(), node};
-      for (Near& held : nearest) {
-        const bool nearer = entry.distance2 < held.distance2;
-        const Near displaced = nearer ? held : entry;
-        held = nearer ? entry : held;
+    const GraphNode& owner = graph.nodes[skinning.owner];
+    const Candidate none{square(kMaxDistanceCells * float(graph.cell_surfels) * surfel_m), skinning.owner};
+    std::array<Candidate, kNodesPerSurfel + 1> nearest = {none, none, none, none, none};
+
+    // This is an insertion sort without branches. Edge -1 stands for the owner itself.
+    for (int e = -1; e < owner.edge_count; ++e) {
+      const int node = e < 0 ? skinning.owner : owner.neighbours[e];
+      Candidate entry{(graph.nodes[node].rest_m - graph.surfels.data[skinning.surfel].point_m).squaredNorm(), node};
+      for (Candidate& slot : nearest) {
+        const bool nearer = entry.distance2 < slot.distance2;
+        const Candidate displaced = nearer ? slot : entry;
+        slot = nearer ? entry : slot;
         entry = displaced;
       }
     }
+
     float total = 0;
-    for (int k = 0; k < 4; ++k) {
-      anchor.nodes[k] = nearest[k].node;
-      total += anchor.weights[k] = square(1 - nearest[k].distance2 / (nearest[4].distance2 + 1e-9f)) + 1e-9f;
+    for (int k = 0; k < kNodesPerSurfel; ++k) {
+      skinning.nodes[k] = nearest[k].node;
+      skinning.weights[k] = square(1 - nearest[k].distance2 / (nearest[kNodesPerSurfel].distance2 + kTiny)) + kTiny;
+      total += skinning.weights[k];
     }
-    for (float& weight : anchor.weights) weight /= total;
+    for (float& weight : skinning.weights) weight /= total;
   }
 };
 

@@ -7,13 +7,14 @@
 namespace vrecon {
 namespace {
 
-TrackingRequest trail_through(std::span<const TrackableFrame> frames, int camera, const TrackingGraphs& source) {
-  TrackingRequest trail{&source};
+/// Asks for a surface to be tracked into those of `frames` in which the same camera has a view.
+TrackingRequest make_request(const TrackingGraphs& source, int camera, std::span<const TrackableFrame> frames) {
+  TrackingRequest request{.source = &source};
   for (const TrackableFrame& frame : frames) {
     const auto map = std::ranges::find(frame.maps(), camera, &DepthMap::camera);
-    if (map != frame.maps().end()) trail.targets.push_back(&frame.surfaces()[map - frame.maps().begin()]);
+    if (map != frame.maps().end()) request.targets.push_back(&frame.surfaces()[map - frame.maps().begin()]);
   }
-  return trail;
+  return request;
 }
 
 }  // namespace
@@ -41,25 +42,30 @@ FusedViews fuse_window(const TrackableFrame& current, const std::vector<Trackabl
   }
   std::vector<DepthMap> fused = current.maps();
   const std::vector<TrackingGraphs> graphs = build_graphs(current.surfaces());
-  std::vector<TrackingRequest> trails;
-  for (std::size_t v = 0; v < fused.size(); ++v) {
-    for (const auto* side : {&before, &after}) trails.push_back(trail_through(*side, fused[v].camera, graphs[v]));
-  }
-  const std::vector<std::vector<Tracked>> tracks = track(trails);
 
-  float held = 0, surfels = 1e-6f;
+  // Request 2 v tracks view v backward in time, and request 2 v + 1 forward.
+  std::vector<TrackingRequest> requests;
   for (std::size_t v = 0; v < fused.size(); ++v) {
-    RenderFusedDepth kernel{.own = current.surfaces()[v].view(), .depth_m = fused[v].depth_m.span()};
-    for (const std::size_t t : {2 * v, 2 * v + 1}) {
-      for (std::size_t n = 0; n < tracks[t].size(); ++n) {
-        kernel.neighbours[kernel.count++] = {trails[t].targets[n]->view().measured, tracks[t][n].surfels.view()};
-        held += tracks[t][n].held;
-        surfels += float(graphs[v].fine.view.anchor_count);
+    requests.push_back(make_request(graphs[v], fused[v].camera, before));
+    requests.push_back(make_request(graphs[v], fused[v].camera, after));
+  }
+  const std::vector<std::vector<TrackedSurface>> results = track(requests);
+
+  float total_trust = 0;
+  float total_surfels = 1e-6f;  // The share is then 0 if there is no neighbour.
+  for (std::size_t v = 0; v < fused.size(); ++v) {
+    RenderFusedDepth kernel{.current = current.surfaces()[v].view(), .depth_m = fused[v].depth_m.span()};
+    for (const std::size_t r : {2 * v, 2 * v + 1}) {
+      for (std::size_t t = 0; t < results[r].size(); ++t) {
+        kernel.neighbours[kernel.neighbour_count++] = {.measured = requests[r].targets[t]->view().measured,
+                                                       .tracked = results[r][t].surfels.view()};
+        total_trust += results[r][t].total_trust;
+        total_surfels += float(graphs[v].fine.view.valid_surfel_count);
       }
     }
     launch(fused[v].device(), kernel.depth_m.width, kernel.depth_m.height, kernel);
   }
-  return {std::move(fused), held / surfels};
+  return {.maps = std::move(fused), .tracked_share = total_trust / total_surfels};
 }
 
 }  // namespace vrecon

@@ -6,28 +6,34 @@
 
 namespace vrecon {
 
-/// A TSDF of a still scene, to which any number of views can be added. Memory grows with the scene, not with them.
+/// A TSDF of a still scene (Curless and Levoy 1996), to which any number of views can be added. Each voxel holds the
+/// weighted mean of its truncated distances to the views' surfaces. Memory grows with the scene, not with the views.
 class StillVolume {
  public:
-  static constexpr float kFarthestM = 5;  ///< Beyond it, consumer cameras are off by more than the truncation.
+  /// Depth beyond this is left out, since consumer cameras are then off by more than the truncation.
+  static constexpr float kFarthestM = 5;
 
   explicit StillVolume(float voxel_m);
 
-  /// The view's mask is ignored, and its colour must be registered to its depth.
+  /// Fuses one view into the volume. Its mask is ignored, and its colour must be registered to its depth.
   void add(const View& view, const Camera& camera);
 
-  /// Open wherever nothing was measured. Confidence is 1 where three views saw the surface from 2 m or nearer.
+  /// Returns the surface, which is open wherever nothing was measured. A vertex's confidence is 1 where three views
+  /// saw it from 2 m or nearer.
   Mesh extract();
 
  private:
+  /// This is what a voxel holds besides its distance, which is in the grid.
   struct Voxel {
     float weight = 0;
     Rgb color{};
-    std::uint8_t photos = 0;
+    std::uint8_t photos = 0;  ///< This counts the photos in the mean colour.
   };
 
+  const Voxel& nearest_voxel(const Vec3& point_m) const;
+
   VoxelGrid grid_;
-  std::vector<std::array<Voxel, kBlockVoxels>> voxels_;
+  std::vector<std::array<Voxel, kBlockVoxels>> voxels_;  ///< They are in the order of the grid's blocks.
   bool colored_ = false;
 };
 

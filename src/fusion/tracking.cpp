@@ -4,33 +4,44 @@
 namespace vrecon {
 namespace {
 
-/// The memory that following one trail takes. Both graphs use the same Equations, one after the other.
-class Tracker {
+/// This owns the memory that one request is tracked in. The coarse motions carry over from one target to the next.
+/// Both graphs use the same NormalEquations, one after the other.
+class TrackingWorkspace {
  public:
-  Tracker(const TrackingGraphs& graphs, Device device)
+  TrackingWorkspace(const TrackingGraphs& graphs, Device device)
       : coarse_(graphs.coarse.view),
         fine_(graphs.fine.view),
         coarse_motions_(device, coarse_.node_count, Warp::Identity()),
         fine_motions_(device, fine_.node_count),
-        slopes_(device, 4 * fine_.anchor_count),
+        match_jacobians_(device, kNodesPerSurfel * fine_.valid_surfel_count),
+        edge_jacobians_(device, GraphNode::kMaxEdges * most_nodes()),
+        match_values_(device, fine_.valid_surfel_count),
+        edge_values_(device, edge_jacobians_.size()),
+        node_states_(device, most_nodes()),
         directions_(device, most_nodes()),
-        changes_(device, fine_.anchor_count),
-        edges_(device, Node::kMaxEdges * most_nodes()),
-        forces_(device, edges_.size()),
-        nodes_(device, most_nodes()),
-        fits_(device, 2 * fine_.node_count) {}
+        patch_fits_(device, fine_.node_count),
+        smoothed_fits_(device, fine_.node_count) {}
 
-  TrackSurface task(const ViewSurface& target, Tracked& result, float* held) {
-    const Equations equations{slopes_.data(), changes_.data(), edges_.data(),
-                              forces_.data(), nodes_.data(),   directions_.data()};
+  /// Returns the task that tracks into `target`, and makes room in `result` for what it finds. `total_trust` points
+  /// into the device's memory.
+  TrackSurface make_task(const ViewSurface& target, const TrackingOptions& options, TrackedSurface& result,
+                         float* total_trust) {
+    const NormalEquations equations{.match_jacobians = match_jacobians_.data(),
+                                    .edge_jacobians = edge_jacobians_.data(),
+                                    .match_values = match_values_.data(),
+                                    .edge_values = edge_values_.data(),
+                                    .nodes = node_states_.data(),
+                                    .directions = directions_.data()};
     result.surfels = {target.device(), fine_.surfels.width, fine_.surfels.height};
-    return {{coarse_, coarse_motions_.data(), equations},
-            {fine_, fine_motions_.data(), equations},
-            target.view(),
-            target.surfel_m(),
-            fits_.data(),
-            result.surfels.pixels.data(),
-            held};
+    return {.options = options,
+            .coarse = {.graph = coarse_, .motions = coarse_motions_.data(), .equations = equations},
+            .fine = {.graph = fine_, .motions = fine_motions_.data(), .equations = equations},
+            .target = target.view(),
+            .surfel_m = target.surfel_m(),
+            .patch_fits = patch_fits_.data(),
+            .smoothed_fits = smoothed_fits_.data(),
+            .tracked = result.surfels.pixels.data(),
+            .total_trust = total_trust};
   }
 
  private:
@@ -38,35 +49,40 @@ class Tracker {
 
   GraphView coarse_, fine_;
   Buffer<Warp> coarse_motions_, fine_motions_;
-  Buffer<Equations::Twist> slopes_, directions_;
-  Buffer<float> changes_;
-  Buffer<Equations::EdgeRow> edges_;
-  Buffer<Equations::Vec4> forces_;
-  Buffer<Equations::NodeRows> nodes_;
-  Buffer<TrackSurface::Fit> fits_;
+  Buffer<NormalEquations::Twist> match_jacobians_;
+  Buffer<NormalEquations::EdgeJacobian> edge_jacobians_;
+  Buffer<float> match_values_;
+  Buffer<NormalEquations::Vec4> edge_values_;
+  Buffer<NormalEquations::NodeState> node_states_;
+  Buffer<NormalEquations::Twist> directions_;
+  Buffer<TrackSurface::FitSums> patch_fits_, smoothed_fits_;
 };
 
 }  // namespace
 
-std::vector<std::vector<Tracked>> track(std::span<const TrackingRequest> trails) {
-  if (trails.empty()) return {};
-  const Device device = trails[0].source->fine.nodes.device();
-  std::vector<Tracker> trackers;
-  trackers.reserve(trails.size());
-  for (const TrackingRequest& trail : trails) trackers.emplace_back(*trail.source, device);
-  std::vector<std::vector<Tracked>> results(trails.size());
-  Buffer<float> held(device, std::ssize(trails), 0);
+std::vector<std::vector<TrackedSurface>> track(std::span<const TrackingRequest> requests,
+                                               const TrackingOptions& options) {
+  if (requests.empty()) return {};
+  const Device device = requests[0].source->fine.nodes.device();
+  std::vector<TrackingWorkspace> workspaces;
+  workspaces.reserve(requests.size());
+  for (const TrackingRequest& request : requests) workspaces.emplace_back(*request.source, device);
+
+  // Round k tracks every request that has a k-th target into that target.
+  std::vector<std::vector<TrackedSurface>> results(requests.size());
+  Buffer<float> total_trust(device, std::ssize(requests), 0);
   for (std::size_t round = 0;; ++round) {
     std::vector<TrackSurface> tasks;
-    for (std::size_t t = 0; t < trails.size(); ++t) {
-      if (round < trails[t].targets.size())
-        tasks.push_back(trackers[t].task(*trails[t].targets[round], results[t].emplace_back(), held.data() + t));
+    for (std::size_t r = 0; r < requests.size(); ++r) {
+      if (round >= requests[r].targets.size()) continue;
+      TrackedSurface& result = results[r].emplace_back();
+      tasks.push_back(workspaces[r].make_task(*requests[r].targets[round], options, result, total_trust.data() + r));
     }
     if (tasks.empty()) return results;
     launch_teams(device, tasks);
-    const std::vector<float> sums = held.download();
-    for (std::size_t t = 0; t < trails.size(); ++t) {
-      if (round < results[t].size()) results[t][round].held = sums[t];
+    const std::vector<float> totals = total_trust.download();
+    for (std::size_t r = 0; r < requests.size(); ++r) {
+      if (round < results[r].size()) results[r][round].total_trust = totals[r];
     }
   }
 }

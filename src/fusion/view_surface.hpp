@@ -6,53 +6,60 @@
 
 namespace vrecon {
 
-/// A small piece of measured surface, in its camera's frame.
+/// A surfel is a small piece of measured surface, in its camera's frame.
 struct Surfel {
   Vec3 point_m = Vec3::Zero();
-  Vec3 normal = Vec3::Zero();  ///< Toward the camera.
-  float noise_m = 0;           ///< Of the depths around it, along the normal.
+  Vec3 normal = Vec3::Zero();  ///< It points toward the camera.
+  float noise_m = 0;           ///< This is the scatter of the depths around it, along the normal.
 
   VRECON_HOST_DEVICE bool valid() const { return point_m.z() > 0; }
 };
 
-/// Surfel (i, j) stands for this many pixels each way, around pixel (i, j) times this, plus 1.
+/// Each surfel stands for a square of this many pixels a side. Surfel (i, j) is centred on pixel (3 i + 1, 3 j + 1).
 inline constexpr int kSurfelPx = 3;
 
-/// A ViewSurface as kernels hold it.
+/// This is a ViewSurface as kernels hold it. It owns nothing.
 struct SurfaceView {
-  DepthView measured;  ///< Its viewpoint takes points in the camera's own frame.
-  PlanesOf<ImageView<const float>> planes;
+  DepthView measured;                       ///< Its viewpoint takes points in the camera's own frame.
+  PlanesOf<ImageView<const float>> planes;  ///< Each pixel has a plane that is fitted to the depths around it.
   ImageView<const Surfel> surfels;
 
-  /// The smoothed surface on the ray of a point, given with the place where Crop::locate found it.
-  VRECON_HOST_DEVICE Surfel on_ray(const Vec3& point_m, const Vec3& seen) const {
-    const int x = round_int(seen.x()), y = round_int(seen.y());
-    if (seen.z() == 0 || planes.depth_m(x, y) == 0) return {};
-    const Vec2 slope(planes.slope_x_m(x, y), planes.slope_y_m(x, y));
-    const float z = planes.depth_m(x, y) + slope.dot(seen.head<2>() - Vec2(float(x), float(y)));
+  /// Returns the smoothed surface on the camera ray through a point, or an invalid surfel if there is none.
+  /// `projected` is what Crop::locate gives for the point.
+  VRECON_HOST_DEVICE Surfel on_ray(const Vec3& point_m, const Vec3& projected) const {
+    const int x = round_int(projected.x()), y = round_int(projected.y());
+    if (projected.z() == 0 || planes.depth_m(x, y) == 0) return {};
+    const Vec2 depth_gradient(planes.slope_x_m(x, y), planes.slope_y_m(x, y));
+    const float z = planes.depth_m(x, y) + depth_gradient.dot(projected.head<2>() - Vec2(float(x), float(y)));
+
+    // The normal follows from the gradient of log depth by the ray's x and y.
     const Lens& lens = measured.crop.viewpoint.lens;
     const Vec3 ray = point_m / point_m.z();
-    const Vec2 tilt(slope.x() * lens.fx / z, slope.y() * lens.fy / z);
-    const Vec3 normal(tilt.x(), tilt.y(), -1 - tilt.dot(ray.head<2>()));
-    const float shrink = 1 / normal.norm();
-    return {z * ray, shrink * normal, shrink * planes.roughness_m(x, y)};
+    const Vec2 log_gradient(depth_gradient.x() * lens.fx / z, depth_gradient.y() * lens.fy / z);
+    const Vec3 normal(log_gradient.x(), log_gradient.y(), -1 - log_gradient.dot(ray.head<2>()));
+    const float inverse_length = 1 / normal.norm();
+    return {
+        .point_m = z * ray, .normal = inverse_length * normal, .noise_m = inverse_length * planes.roughness_m(x, y)};
   }
 };
 
+/// This kernel makes one surfel from the plane at its centre pixel.
 struct MakeSurfels {
-  SurfaceView view;
+  SurfaceView surface;
   ImageView<Surfel> surfels;
 
   VRECON_HOST_DEVICE void operator()(int column, int row) const {
     const int x = kSurfelPx * column + 1, y = kSurfelPx * row + 1;
-    surfels(column, row) =
-        view.measured.depth_m(x, y) == 0
-            ? Surfel{}
-            : view.on_ray(view.measured.crop.viewpoint.lens.ray(float(x), float(y)), {float(x), float(y), 1});
+    if (surface.measured.depth_m(x, y) == 0) {
+      surfels(column, row) = {};
+      return;
+    }
+    const Vec3 ray = surface.measured.crop.viewpoint.lens.ray(float(x), float(y));
+    surfels(column, row) = surface.on_ray(ray, {float(x), float(y), 1});
   }
 };
 
-/// What tracking needs of one DepthMap, on its device.
+/// This is what tracking needs of one DepthMap: its fitted planes and its surfels, on the map's device.
 class ViewSurface {
  public:
   ViewSurface() = default;
@@ -61,13 +68,15 @@ class ViewSurface {
   explicit ViewSurface(const DepthMap& map);
   explicit ViewSurface(DepthMap&&) = delete;
 
-  // A copy's view would point into the original.
+  // It can be moved but not copied, since a copy's view would point into the original.
   ViewSurface(ViewSurface&&) = default;
   ViewSurface& operator=(ViewSurface&&) = default;
 
   const SurfaceView& view() const { return view_; }
   Device device() const { return surfels_.device(); }
-  float surfel_m() const { return surfel_m_; }  ///< Between two surfels that face the camera.
+
+  /// Returns the distance between neighbouring surfels on a surface that faces the camera.
+  float surfel_m() const { return surfel_m_; }
 
  private:
   Planes planes_;

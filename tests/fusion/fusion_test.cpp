@@ -12,25 +12,29 @@ namespace {
 
 constexpr float kNoiseM = 0.0015f;
 
-TrackableFrame see(const Shape& shape, int number, float noise_m = kNoiseM) {
+/// Records a shape with one noisy camera. Each frame number has its own noise.
+TrackableFrame observe(const Shape& shape, int number, float noise_m = kNoiseM) {
   return TrackableFrame(prepare(record(mesh_of(shape), ring(1), noise_m, number), ring(1)));
 }
 
-/// The middle of three moments, before and after sliding fusion.
+/// This holds the points of the middle of three frames, before and after sliding fusion.
 struct Fused {
   std::vector<Vec3> measured_m, fused_m;
-  float held = 0;
+  float tracked_share = 0;
 
   explicit Fused(const std::array<Shape, 3>& shapes) {
-    const std::array frames = {see(shapes[0], 0), see(shapes[1], 1), see(shapes[2], 2)};
+    const std::array frames = {observe(shapes[0], 0), observe(shapes[1], 1), observe(shapes[2], 2)};
     const FusedViews fused = fuse_window(frames[1], {frames[0]}, {frames[2]});
-    held = fused.tracked_share;
+    tracked_share = fused.tracked_share;
     measured_m = measured_points(frames[1].maps().at(0), 1);
     fused_m = measured_points(fused.maps.at(0), 1);
   }
 
-  float gain(const Shape& truth) const { return 1 - mean_error_m(truth, fused_m) / mean_error_m(truth, measured_m); }
-  float worst_m(const Shape& truth) const {
+  /// Returns the share of the mean error that fusion removed.
+  float error_reduction(const Shape& truth) const {
+    return 1 - mean_error_m(truth, fused_m) / mean_error_m(truth, measured_m);
+  }
+  float worst_error_m(const Shape& truth) const {
     float worst = 0;
     for (const Vec3& point : fused_m) worst = std::max(worst, std::abs(distance_m(truth, point)));
     return worst;
@@ -39,7 +43,7 @@ struct Fused {
 
 Eigen::AngleAxisf elbow(float bend_rad) { return {bend_rad, Vec3(0, -0.6f, 0.8f)}; }
 
-/// The lumps keep the forearm from sliding along itself unseen.
+/// Returns an arm that is bent at the elbow. The lump at its end keeps the forearm from sliding along itself unseen.
 Shape arm(float bend_rad) {
   const auto fore = [&](float x, float y) { return Vec3(elbow(bend_rad) * Vec3(x, y, 0)); };
   return {{{-0.3f, 0, 0}, Vec3::Zero(), 0.05f},
@@ -47,6 +51,7 @@ Shape arm(float bend_rad) {
           {fore(0.25f, -0.02f), fore(0.27f, 0.03f), 0.05f}};
 }
 
+/// Returns two upright rods with a gap between them, one on each side of x = 0.
 Shape hands(float gap_m) {
   const float x = 0.04f + gap_m / 2;
   return {{{-x, -0.15f, 0}, {-x, 0.15f, 0}, 0.04f}, {{x, -0.15f, 0}, {x, 0.15f, 0}, 0.04f}};
@@ -66,56 +71,70 @@ TEST_CASE("A TSDF of noisy views lies on the shape, and is open where nothing wa
 
 TEST_CASE("A copy of a trackable frame outlives its original") {
   static_assert(!std::is_copy_constructible_v<DeformationGraph> && !std::is_copy_constructible_v<ViewSurface>);
-  const TrackableFrame before = see(arm(0), 0);
-  auto original = std::make_unique<TrackableFrame>(see(arm(0.05f), 1));
+  const TrackableFrame before = observe(arm(0), 0);
+  auto original = std::make_unique<TrackableFrame>(observe(arm(0.05f), 1));
   const FusedViews expected = fuse_window(*original, {before}, {});
   const TrackableFrame copy = *original;
   original.reset();
-  const TrackableFrame reuses_the_memory = see(hands(0.1f), 2);
+  const TrackableFrame reuses_the_memory = observe(hands(0.1f), 2);
   CHECK(expected.tracked_share > 0.8f);
-  CHECK(fuse_window(copy, {before}, {}).maps.at(0).depth_m.pixels == expected.maps.at(0).depth_m.pixels);
+  const FusedViews found = fuse_window(copy, {before}, {});
+  CHECK((found.maps.at(0).depth_m.pixels.download() == expected.maps.at(0).depth_m.pixels.download()));
 }
 
 TEST_CASE("Tracking recovers a bend") {
   constexpr float kBendRad = 0.2f;
-  const TrackableFrame straight = see(arm(0), 0), bent = see(arm(kBendRad), 1);
+  const TrackableFrame straight = observe(arm(0), 0), bent = observe(arm(kBendRad), 1);
   const std::vector<TrackingGraphs> graphs = build_graphs(straight.surfaces());
-  const DeviceImage<TrackedSurfel> tracked =
-      track(std::array{TrackingRequest{graphs.data(), {bent.surfaces().data()}}})[0][0].surfels;
+  const TrackingRequest request{.source = graphs.data(), .targets = {bent.surfaces().data()}};
+  const DeviceImage<TrackedSurfel> tracked = track(std::span(&request, 1))[0][0].surfels;
   const Pose world_from_camera = ring(1).cameras[0].world_from_depth;
   std::vector<Vec3> moved_m;
-  float miss_m = 0, motion_m = 0;
-  for (const Anchor& anchor : graphs[0].fine.anchors) {
-    const Vec3 local_m = straight.surfaces()[0].view().surfels.data[anchor.surfel].point_m,
-               from_m = world_from_camera * local_m;
+  float error_m = 0, motion_m = 0;
+  for (const SkinningWeights& skinning : graphs[0].fine.skinning) {
+    const Vec3 local_m = straight.surfaces()[0].view().surfels.data[skinning.surfel].point_m;
+    const Vec3 from_m = world_from_camera * local_m;
     const Vec3 to_m = from_m.x() > 0 ? Vec3(elbow(kBendRad) * from_m) : from_m;
-    moved_m.emplace_back(world_from_camera * Vec3(tracked.pixels[anchor.surfel].warp * local_m.homogeneous()));
-    miss_m += (moved_m.back() - to_m).norm();
+    moved_m.emplace_back(world_from_camera * Vec3(tracked.pixels[skinning.surfel].warp * local_m.homogeneous()));
+    error_m += (moved_m.back() - to_m).norm();
     motion_m += (from_m - to_m).norm();
   }
   CHECK(mean_error_m(arm(kBendRad), moved_m) < 0.001f);
-  CHECK(miss_m < 0.35f * motion_m);
+  CHECK(error_m < 0.35f * motion_m);
+}
+
+TEST_CASE("Tracking options reach the solver: with no iterations, a bent forearm is lost") {
+  const TrackableFrame straight = observe(arm(0), 0), bent = observe(arm(0.3f), 1);
+  const std::vector<TrackingGraphs> graphs = build_graphs(straight.surfaces());
+  const TrackingRequest request{.source = graphs.data(), .targets = {bent.surfaces().data()}};
+  const auto total_trust = [&](const TrackingOptions& options) {
+    return track(std::span(&request, 1), options)[0][0].total_trust;
+  };
+  CHECK(total_trust({.solver = {.iterations = 0}}) < 0.9f * total_trust({}));
 }
 
 TEST_CASE("Sliding fusion takes 30% off the depth error of a moving arm") {
   const Fused fused({arm(-0.15f), arm(0), arm(0.15f)});
-  CHECK(fused.held > 0.8f);
-  CHECK(fused.gain(arm(0)) > 0.3f);
+  CHECK(fused.tracked_share > 0.8f);
+  CHECK(fused.error_reduction(arm(0)) > 0.3f);
 }
 
 TEST_CASE("Hands that clap and part are not joined, and both are followed") {
-  const TrackableFrame touching = see(hands(0), 1, 0.0005f);
+  const TrackableFrame touching = observe(hands(0), 1, 0.0005f);
   const std::vector<TrackingGraphs> graphs = build_graphs(touching.surfaces());
   for (const DeformationGraph* graph : {&graphs[0].coarse, &graphs[0].fine}) {
-    CHECK(std::ranges::none_of(graph->nodes, [&](const Node& node) {
-      return node.rest_m.x() < -0.005f && std::any_of(
-                                              node.neighbours.begin(), node.neighbours.begin() + node.edges,
-                                              [&](int other) { return graph->nodes[other].rest_m.x() > 0.005f; });
-    }));
+    int edges_across = 0;
+    for (const GraphNode& node : graph->nodes) {
+      for (int e = 0; e < node.edge_count; ++e) {
+        const GraphNode& neighbour = graph->nodes[node.neighbours[e]];
+        if (node.rest_m.x() < -0.005f && neighbour.rest_m.x() > 0.005f) ++edges_across;
+      }
+    }
+    CHECK(edges_across == 0);
   }
   const Fused fused({hands(0.06f), hands(0), hands(0.05f)});
-  CHECK(fused.held > 0.8f);
-  CHECK(fused.gain(hands(0)) > 0.25f);
+  CHECK(fused.tracked_share > 0.8f);
+  CHECK(fused.error_reduction(hands(0)) > 0.25f);
 }
 
 TEST_CASE("A coat that leaves a body stays apart from it") {
@@ -130,8 +149,8 @@ TEST_CASE("A coat that leaves a body stays apart from it") {
   };
   for (const float lift_m : {0.0f, 0.03f}) {
     const Fused fused({dressed(0), dressed(lift_m), dressed(lift_m + 0.03f)});
-    CHECK(fused.gain(dressed(lift_m)) > 0.2f);
-    CHECK(fused.worst_m(dressed(lift_m)) < 4.5f * kNoiseM);
+    CHECK(fused.error_reduction(dressed(lift_m)) > 0.2f);
+    CHECK(fused.worst_error_m(dressed(lift_m)) < 4.5f * kNoiseM);
   }
 }
 
@@ -141,14 +160,14 @@ TEST_CASE("A limb that jumps 20 cm leaves no ghost") {
   };
   const Fused fused({figure(-0.2f), figure(0), figure(0.2f)});
   CHECK(fused.fused_m.size() == fused.measured_m.size());
-  CHECK(fused.worst_m(figure(0)) < 4.5f * kNoiseM);
-  CHECK(fused.gain(figure(0)) > 0.1f);
+  CHECK(fused.worst_error_m(figure(0)) < 4.5f * kNoiseM);
+  CHECK(fused.error_reduction(figure(0)) > 0.1f);
 }
 
 TEST_CASE("With nothing to track into, the measured depth stays") {
   const Shape elsewhere = {ball({-0.35f, 0.35f, 0}, 0.06f)};
   const Fused fused({elsewhere, doll(), elsewhere});
-  CHECK(fused.held == 0);
+  CHECK(fused.tracked_share == 0);
   CHECK(fused.fused_m == fused.measured_m);
 }
 
