@@ -5,17 +5,20 @@
 
 namespace vrecon {
 
-inline constexpr int kGutterPx = 2;  ///< Around each chart, so that filtering does not reach into the next.
+/// Each chart has this margin around it, so that texture filtering does not reach into the next.
+inline constexpr int kGutterPx = 2;
 
-/// Faces that lie flat together in a texture.
+/// A chart is a connected set of faces that lie flat together in a texture.
 struct Chart {
   std::vector<int> faces;
-  Eigen::AlignedBox2i box_px;  ///< The texels that are its own, with the gutter.
+  Eigen::AlignedBox2i box_px;  ///< These texels are its own, the gutter included.
 };
 
-/// Fills in the texture's uvs and faces, at one scale for all and without overlaps.
+/// Cuts a mesh into charts, and packs them into a square texture at one scale and without overlaps. It fills in the
+/// texture's uvs and faces, but not its image. Throws a FrameError if there are too many charts to fit.
 std::vector<Chart> unwrap(const Mesh& mesh, int side_px, Texture& texture);
 
+/// Returns twice the signed area of the triangle that two vectors span.
 inline float cross(const Vec2& a, const Vec2& b) { return a.x() * b.y() - a.y() * b.x(); }
 
 }  // namespace vrecon

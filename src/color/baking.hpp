@@ -7,19 +7,19 @@
 
 namespace vrecon {
 
-/// One photo, as the colouring of a mesh used it.
+/// This is one photo, as the colouring of a mesh used it.
 struct BakingPhoto {
   Viewpoint viewpoint;
   const Image<Rgb>* image = nullptr;
-  std::vector<ColorSample> glimpses;  ///< Of each vertex, after balance_photos.
-  Vec3 gain = Vec3::Ones();           ///< What balance_photos gave.
+  std::vector<ColorSample> samples;  ///< There is one for each vertex, as balance_photos left it.
+  Vec3 gain = Vec3::Ones();          ///< This is what balance_photos found for the photo.
 };
 
-/// A square texture for `target`, which was made from `colored`. It has that mesh's colours, plus what the photos show
-/// between its vertices. Throws a FrameError if the mesh falls into more pieces than fit in the texture.
+/// Returns a square texture for `target`, which was simplified from `colored`. It has that mesh's colours, plus the
+/// detail that the photos show between its vertices. Throws a FrameError if the mesh falls into more charts than fit.
 Texture bake_texture(const Simplified& target, const Mesh& colored, std::span<const BakingPhoto> photos, int side_px);
 
-/// Throws unless it is from kLeastTexturePx to kMostTexturePx.
+/// Throws unless the side is from kLeastTexturePx to kMostTexturePx.
 void check_texture_side(int side_px);
 
 }  // namespace vrecon

@@ -4,71 +4,93 @@
 #include "core/launch.hpp"
 
 namespace vrecon {
+namespace {
 
-std::vector<Vec3> balance_photos(ColorSamples& glimpses) {
-  constexpr float kInertia = 0.3f;  // Leaves photos that overlap no other as they are.
-  if (glimpses.empty()) return {};
-  const Device device = glimpses[0].device();
-  const int count = int(glimpses.size());
-  Buffer<Eigen::Vector4f> results(device, count * (count - 1) / 2),
-      ratios(device, results.size() * CompareExposures::kLooks);
+/// Returns the ratio of each pair of photos (a, b) with b < a, ordered by a and then by b.
+std::vector<ExposureRatio> compare_all_pairs(const ColorSamples& samples) {
+  const Device device = samples[0].device();
+  const int photos = int(samples.size());
+  Buffer<ExposureRatio> results(device, photos * (photos - 1) / 2);
+  Buffer<Eigen::Vector4f> scratch(device, results.size() * CompareExposures::kMaxVertices);
   std::vector<CompareExposures> tasks;
-  for (int a = 0; a < count; ++a) {
+  for (int a = 0; a < photos; ++a) {
     for (int b = 0; b < a; ++b) {
-      tasks.push_back({glimpses[a].data(), glimpses[b].data(), int(glimpses[a].size()),
-                       ratios.data() + tasks.size() * CompareExposures::kLooks, results.data() + tasks.size()});
+      tasks.push_back({.first = samples[a].data(),
+                       .second = samples[b].data(),
+                       .vertex_count = int(samples[a].size()),
+                       .ratios = scratch.data() + tasks.size() * CompareExposures::kMaxVertices,
+                       .result = results.data() + tasks.size()});
     }
   }
   launch_teams(device, tasks);
+  return results.download();
+}
 
-  const std::vector<Eigen::Vector4f> overlaps = results.download();
-  Eigen::MatrixXf system = kInertia * Eigen::MatrixXf::Identity(count, count);
-  Eigen::MatrixXf wanted = Eigen::MatrixXf::Zero(count, 3);
-  auto overlap = overlaps.begin();
-  for (int a = 0; a < count; ++a) {
-    for (int b = 0; b < a; ++b, ++overlap) {
-      const Eigen::VectorXf pair = Eigen::VectorXf::Unit(count, b) - Eigen::VectorXf::Unit(count, a);
-      system += overlap->w() * pair.lazyProduct(pair.transpose());
-      wanted += overlap->w() * pair.lazyProduct(overlap->head<3>().transpose());
+/// Solves the normal equations of balance_photos' energy. The result has a row for each photo, and a column for each
+/// channel.
+Eigen::MatrixXf solve_log_gains(int photos, std::span<const ExposureRatio> ratios) {
+  constexpr float kPrior = 0.3f;  // It leaves a photo that overlaps no other as it is.
+  Eigen::MatrixXf hessian = kPrior * Eigen::MatrixXf::Identity(photos, photos);
+  Eigen::MatrixXf right_side = Eigen::MatrixXf::Zero(photos, 3);
+  auto ratio = ratios.begin();
+  for (int a = 0; a < photos; ++a) {
+    for (int b = 0; b < a; ++b, ++ratio) {
+      const Eigen::VectorXf jacobian = Eigen::VectorXf::Unit(photos, b) - Eigen::VectorXf::Unit(photos, a);
+      hessian += ratio->weight * jacobian.lazyProduct(jacobian.transpose());
+      right_side += ratio->weight * jacobian.lazyProduct(ratio->log_ratio.transpose());
     }
   }
-  const Eigen::MatrixXf logs = system.ldlt().solve(wanted);
-  std::vector<Vec3> gains(count);
-  for (int c = 0; c < count; ++c) {
-    gains[c] = logs.row(c).array().exp();
-    launch(device, glimpses[c].size(), ScaleColorSamples{glimpses[c].data(), gains[c]});
+  return hessian.ldlt().solve(right_side);
+}
+
+}  // namespace
+
+std::vector<Vec3> balance_photos(ColorSamples& samples) {
+  if (samples.empty()) return {};
+  const int photos = int(samples.size());
+  const Eigen::MatrixXf log_gains = solve_log_gains(photos, compare_all_pairs(samples));
+  std::vector<Vec3> gains(photos);
+  for (int p = 0; p < photos; ++p) {
+    gains[p] = log_gains.row(p).array().exp();
+    launch(samples[p].device(), samples[p].size(), ScaleColorSamples{.samples = samples[p].data(), .gain = gains[p]});
   }
   return gains;
 }
 
-Blend blend_photos(const ColorSamples& glimpses, const DeviceAdjacency& fans) {
-  constexpr int kPasses = 6;
-  const Device device = fans.starts.device();
-  const int count = int(fans.starts.size()) - 1;
-  Buffer<Weighted> sums(device, count), colors(device, count);
-  Buffer<int> rings(device, count), queue(device, count + 1);
-  Blending blending{fans.view(), count, sums.data(), colors.data(), rings.data(), queue.data()};
-  launch(device, count, SumColorSamples{blending, ColorSamplesView(glimpses)});
-  launch_teams<SpreadColors>(device, {{blending}});
-  const int unsure = queue.read(count);
-  Buffer<Weighted> relaxed = colors;
-  for (int pass = 0; pass < kPasses; ++pass) {
-    launch(device, unsure, RelaxColors{blending, relaxed.data()});
+Blend blend_photos(const ColorSamples& samples, const DeviceAdjacency& adjacency) {
+  constexpr int kRelaxationPasses = 6;  // Each pass smooths one edge further.
+  const Device device = adjacency.starts.device();
+  const int vertex_count = int(adjacency.starts.size()) - 1;
+  Buffer<WeightedSum> sums(device, vertex_count), colors(device, vertex_count);
+  Buffer<int> rings(device, vertex_count), queue(device, vertex_count + 1);
+  BlendState state{.adjacency = adjacency.view(),
+                   .vertex_count = vertex_count,
+                   .sums = sums.data(),
+                   .colors = colors.data(),
+                   .rings = rings.data(),
+                   .queue = queue.data()};
+  launch(device, vertex_count, SumColorSamples{.state = state, .samples = ColorSamplesView(samples)});
+  launch_teams<SpreadColors>(device, {SpreadColors{state}});
+
+  const int badly_seen = queue.read(vertex_count);
+  Buffer<WeightedSum> relaxed = colors;
+  for (int pass = 0; pass < kRelaxationPasses; ++pass) {
+    launch(device, badly_seen, RelaxColors{.state = state, .relaxed = relaxed.data()});
     colors.swap(relaxed);
-    blending.colors = colors.data();
+    state.colors = colors.data();
   }
   return colors;
 }
 
 Buffer<Rgb> round_colors(const Blend& blend) {
   Buffer<Rgb> rounded(blend.device(), blend.size());
-  launch(blend.device(), blend.size(), RoundColors{blend.data(), rounded.data()});
+  launch(blend.device(), blend.size(), RoundColors{.colors = blend.data(), .rounded = rounded.data()});
   return rounded;
 }
 
 PhotoColors gather_colors(const DeviceMesh& mesh, const DeviceAdjacency& adjacency, float spacing_m, const Rig& rig,
                           std::span<const DepthMap> maps, std::span<const Image<Rgb>> photos) {
-  PhotoColors colors{sample_photos(mesh, adjacency, spacing_m, rig, maps, photos)};
+  PhotoColors colors{.samples = sample_photos(mesh, adjacency, spacing_m, rig, maps, photos)};
   if (colors.samples.empty()) return colors;
   colors.gains = balance_photos(colors.samples);
   colors.blend = blend_photos(colors.samples, adjacency);

@@ -2,19 +2,29 @@
 
 #include "color/color_samples.hpp"
 
+/// This is the plain way to colour a mesh, without a network: balance the photos, then blend them. ColorNet starts from
+/// the result.
 namespace vrecon {
 
-/// Evens out exposure and white balance: scales each photo's red, green and blue so that the photos agree where two see
-/// the same surface. Returns these gains. They multiply to 1, so the result has the cameras' mean exposure.
-std::vector<Vec3> balance_photos(ColorSamples& glimpses);
+/// Evens out exposure and white balance, by scaling each photo's red, green and blue so that the photos agree where two
+/// see the same surface. For each channel, the logarithms g of the gains minimise
+///
+///     sum over pairs of photos (a, b) of  w_ab (g_b - g_a - r_ab)^2  +  prior * sum over photos a of g_a^2
+///
+/// where r_ab is a robust mean of log(colour in a / colour in b), and w_ab grows with the pair's overlap. Returns the
+/// gains. They multiply to 1, so the result has the cameras' mean exposure.
+std::vector<Vec3> balance_photos(ColorSamples& samples);
 
-using Blend = Buffer<Eigen::Vector4f>;  ///< Red, green, blue and 1.
+/// This holds a colour for each vertex, as red, green and blue from 0 to 255, followed by a 1.
+using Blend = Buffer<Eigen::Vector4f>;
 
-/// Each vertex's colour as a weighted mean of the photos that see it, spread over the mesh to where none does.
-Blend blend_photos(const ColorSamples& glimpses, const DeviceAdjacency& fans);
+/// Gives each vertex the weighted mean of the photos that see it, and spreads that over the mesh to where none does.
+Blend blend_photos(const ColorSamples& samples, const DeviceAdjacency& adjacency);
+
+/// Rounds a blend to 8 bits a channel.
 Buffer<Rgb> round_colors(const Blend& blend);
 
-/// What the photos say about the colours of a mesh's vertices.
+/// This is all that the photos say about the colours of a mesh's vertices.
 struct PhotoColors {
   ColorSamples samples;     ///< They are balanced already. There are none if no camera has both a photo and a map.
   std::vector<Vec3> gains;  ///< These are what balanced each photo.

@@ -3,142 +3,185 @@
 #include "color/blending.hpp"
 #include "core/team.hpp"
 
-/// The steps of coloring.hpp.
+/// These are the steps of balance_photos and blend_photos.
 namespace vrecon {
 
-using Weighted = Eigen::Vector4f;  ///< A weighted colour, and the weight.
+/// This is a weighted sum of three-channel values, followed by the sum of the weights.
+using WeightedSum = Eigen::Vector4f;
 
+VRECON_HOST_DEVICE inline WeightedSum weighted(const Vec3& value, float weight) {
+  return weight * WeightedSum(value.x(), value.y(), value.z(), 1);
+}
+VRECON_HOST_DEVICE inline Vec3 mean_of(const WeightedSum& sum) { return sum.head<3>() * (1 / sum.w()); }
+
+/// Returns the mean, followed by a weight of 1.
+VRECON_HOST_DEVICE inline WeightedSum normalised(const WeightedSum& sum) { return sum * (1 / sum.w()); }
+
+/// A vertex counts as seen if its samples have this much weight.
 inline constexpr float kSeenWeight = 0.01f;
 
-VRECON_HOST_DEVICE inline Weighted weighted(const Vec3& color, float weight) {
-  return weight * Weighted(color.x(), color.y(), color.z(), 1);
-}
-VRECON_HOST_DEVICE inline Vec3 mean_of(const Weighted& sum) { return sum.head<3>() * (1 / sum.w()); }
+/// This says how much brighter one photo is than another where both see the surface.
+struct ExposureRatio {
+  Vec3 log_ratio = Vec3::Zero();
+  float weight = 0;
+};
 
-/// How much brighter, as a logarithm, one photo is than another where both see the surface.
+/// This task finds the ExposureRatio of two photos. It is the robust mean m of their vertices' log ratios r_i, which
+/// minimises the sum of w_i log(1 + |r_i - m|^2 / scale^2) by reweighting while the scale shrinks. It must be robust:
+/// where the photos show different sides of a pattern's edge, the ratio can be anything.
 struct CompareExposures {
-  static constexpr int kLooks = 20000;
+  static constexpr int kMaxVertices = 20000;  ///< Of a larger mesh, it compares evenly spread vertices.
 
   const ColorSample *first = nullptr, *second = nullptr;
-  int count = 0;
-  Eigen::Vector4f* ratios = nullptr;  ///< Room for kLooks, each with its share.
-  Eigen::Vector4f* result = nullptr;  ///< Gets the ratio, and its weight.
+  int vertex_count = 0;
+  Eigen::Vector4f* ratios = nullptr;  ///< This is scratch memory for kMaxVertices of r_i, each followed by w_i.
+  ExposureRatio* result = nullptr;
 
   template <class Team>
   VRECON_HOST_DEVICE void operator()(const Team& team) const {
-    const int stride = 1 + count / kLooks, looks = (count + stride - 1) / stride;
-    team.each(looks, [&](int i) {
-      const ColorSample &a = first[i * stride], &b = second[i * stride];
-      const float both = a.weight < b.weight ? a.weight : b.weight;
-      ratios[i].setZero();
-      if (both < kSeenWeight || a.sharp.cwiseMax(b.sharp).maxCoeff() > 250) return;
-      // Dark pixels have noisy ratios. The offset keeps a black channel finite.
-      for (int c = 0; c < 3; ++c) ratios[i][c] = logf((a.sharp[c] + 2) / (b.sharp[c] + 2));
-      ratios[i].w() = both * clamp((a.sharp + b.sharp).sum() / 450, 0, 1);
-    });
-    // Where the two show different sides of a pattern's edge the ratio is anything, so outliers fade out.
-    constexpr std::array<float, 4> kScales = {1, 0.3f, 0.15f, 0.1f};
-    Weighted sum(0, 0, 0, 1);
-    for (const float scale : kScales) {
-      const Vec3 log_ratio = mean_of(sum);
-      sum = team_sum(team, looks, Weighted(0, 0, 0, 0), [&](int i) {
+    constexpr std::array<float, 4> kRobustScales = {1, 0.3f, 0.15f, 0.1f};
+    constexpr float kThinOverlap = 5;  // This is in vertices of full weight, out of kMaxVertices.
+
+    const int stride = 1 + vertex_count / kMaxVertices, compared = (vertex_count + stride - 1) / stride;
+    team.each(compared, [&](int i) { compare(first[i * stride], second[i * stride], ratios[i]); });
+
+    WeightedSum sum(0, 0, 0, 1);
+    for (const float scale : kRobustScales) {
+      const Vec3 mean = mean_of(sum);
+      sum = team_sum(team, compared, WeightedSum(0, 0, 0, 0), [&](int i) {
         const Vec3 ratio = ratios[i].head<3>();
-        return weighted(ratio, ratios[i].w() * square(scale) / (square(scale) + (ratio - log_ratio).squaredNorm()));
+        return weighted(ratio, ratios[i].w() * square(scale) / (square(scale) + (ratio - mean).squaredNorm()));
       });
       sum.w() += 1e-9f;
     }
-    const float weight = sum.w() * float(stride) * kLooks / float(count + 1);
+
+    // The overlap is scaled to a mesh of kMaxVertices. A thin one counts for even less than its size, since a strip at
+    // the edge of both views shows sheen and misregistration more than exposure.
+    const float overlap = sum.w() * float(stride) * kMaxVertices / float(vertex_count + 1);
     if (!team.leads()) return;
-    result->head<3>() = mean_of(sum);
-    // A thin strip at the edge of both views shows sheen and misregistration more than exposure.
-    result->w() = weight * square(weight / (weight + 5));
+    *result = {.log_ratio = mean_of(sum), .weight = overlap * square(overlap / (overlap + kThinOverlap))};
+  }
+
+ private:
+  /// Writes the log ratio of two samples of one vertex, followed by its weight. All four are 0 if it is of no use.
+  VRECON_HOST_DEVICE static void compare(const ColorSample& a, const ColorSample& b, Eigen::Vector4f& ratio) {
+    constexpr float kClippedLevel = 250;
+    constexpr float kBlackOffset = 2;  // This keeps the ratio of a black channel finite.
+    constexpr float kBrightSum = 450;  // Dark pixels have noisy ratios, so six channels that sum to less weigh less.
+    const float weight = a.weight < b.weight ? a.weight : b.weight;
+    ratio.setZero();
+    if (weight < kSeenWeight || a.sharp.cwiseMax(b.sharp).maxCoeff() > kClippedLevel) return;
+    for (int c = 0; c < 3; ++c) ratio[c] = logf((a.sharp[c] + kBlackOffset) / (b.sharp[c] + kBlackOffset));
+    ratio.w() = weight * clamp((a.sharp + b.sharp).sum() / kBrightSum, 0, 1);
   }
 };
 
+/// This kernel applies a photo's gain to one of its samples.
 struct ScaleColorSamples {
-  ColorSample* glimpses = nullptr;
+  ColorSample* samples = nullptr;
   Vec3 gain;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
-    glimpses[i].sharp.array() *= gain.array();
-    glimpses[i].soft.array() *= gain.array();
+    samples[i].sharp.array() *= gain.array();
+    samples[i].soft.array() *= gain.array();
   }
 };
 
-/// What the steps of blend_photos share.
-struct Blending {
+/// The steps of blend_photos share these arrays, which have an entry for each vertex.
+struct BlendState {
   static constexpr int kUnreached = 1 << 30;
 
-  AdjacencyView fans;
-  int count = 0;
-  Weighted* sums = nullptr;    ///< Of the photos.
-  Weighted* colors = nullptr;  ///< Each with a weight of 1.
-  int* rings = nullptr;        ///< How many edges away the nearest vertex is that a photo sees.
-  int* queue = nullptr;        ///< Room for every vertex, and then its length.
+  AdjacencyView adjacency;
+  int vertex_count = 0;
+  WeightedSum* sums = nullptr;    ///< These sum each vertex's samples.
+  WeightedSum* colors = nullptr;  ///< These are the colours so far, each with a weight of 1.
+  int* rings = nullptr;           ///< These count the edges to the nearest vertex that a photo sees.
+  int* queue = nullptr;           ///< This is a list of vertices. One more entry, at the end, holds its length.
 };
 
-struct SumColorSamples : Blending {
-  ColorSamplesView glimpses;
+/// This kernel gives a vertex the weighted mean of its samples, or grey if it has none.
+struct SumColorSamples {
+  BlendState state;
+  ColorSamplesView samples;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t v) const {
-    Weighted sum = weighted(Vec3::Constant(128), 1e-9f);
-    for (int p = 0; p < glimpses.count; ++p) sum += weighted(glimpses.photos[p][v].sharp, glimpses.photos[p][v].weight);
-    sums[v] = sum;
-    colors[v] = sum * (1 / sum.w());
-    rings[v] = sum.w() >= kSeenWeight ? 0 : kUnreached;
+    WeightedSum sum = weighted(Vec3::Constant(128), 1e-9f);
+    for (int p = 0; p < samples.count; ++p) sum += weighted(samples.photos[p][v].sharp, samples.photos[p][v].weight);
+    state.sums[v] = sum;
+    state.colors[v] = normalised(sum);
+    state.rings[v] = sum.w() >= kSeenWeight ? 0 : BlendState::kUnreached;
   }
 };
 
-/// Gives each vertex that no photo sees the mean of the ring of vertices before it. Then it lists in the queue all that
-/// photos see badly.
-struct SpreadColors : Blending {
+/// This task colours the vertices that no photo sees, by a breadth-first search from those that are seen. Each gets the
+/// mean of its neighbours in the ring before. The task leaves in the queue all vertices that are seen badly or not at
+/// all.
+struct SpreadColors {
+  BlendState state;
+
   template <class Team>
   VRECON_HOST_DEVICE void operator()(const Team& team) const {
-    int& length = queue[count];
-    const auto reach = [&](int v, int ring) {
-      if (team.lower(rings[v], ring) == kUnreached) queue[team.add(length, 1)] = v;
+    constexpr int kUnreached = BlendState::kUnreached;
+    constexpr float kWellSeenWeight = 4 * kSeenWeight;
+    const AdjacencyView& adjacency = state.adjacency;
+    int& length = state.queue[state.vertex_count];
+    const auto enqueue_once = [&](int v, int ring) {
+      if (team.lower(state.rings[v], ring) == kUnreached) state.queue[team.add(length, 1)] = v;
     };
+
+    // The first ring is the unseen vertices that have a seen neighbour.
     team.each(1, [&](int) { length = 0; });
-    team.each(count, [&](int v) {
-      for (int n = fans.starts[v]; n < fans.starts[v + 1] && atomic_load(rings[v]) == kUnreached; ++n) {
-        if (atomic_load(rings[fans.neighbours[n]]) == 0) reach(v, 1);
+    team.each(state.vertex_count, [&](int v) {
+      for (int n = adjacency.starts[v]; n < adjacency.starts[v + 1] && atomic_load(state.rings[v]) == kUnreached; ++n) {
+        if (atomic_load(state.rings[adjacency.neighbours[n]]) == 0) enqueue_once(v, 1);
       }
     });
+
+    // Each ring lies in the queue from `begin` up to `end`, and appends the next.
     for (int ring = 1, begin = 0, end = length; begin < end; ++ring, begin = end, end = length) {
-      team.sync();  // All have read the length.
+      team.sync();  // All threads must have read the length before any changes it.
       team.each(end - begin, [&](int i) {
-        const int v = queue[begin + i];
-        Weighted around = 1e-6f * colors[v];
-        for (int n = fans.starts[v]; n < fans.starts[v + 1]; ++n) {
-          const int next = fans.neighbours[n], its = atomic_load(rings[next]);
-          if (its < ring) around += colors[next];
-          if (its == kUnreached) reach(next, ring + 1);
+        const int v = state.queue[begin + i];
+        WeightedSum around = 1e-6f * state.colors[v];
+        for (int n = adjacency.starts[v]; n < adjacency.starts[v + 1]; ++n) {
+          const int neighbour = adjacency.neighbours[n], its_ring = atomic_load(state.rings[neighbour]);
+          if (its_ring < ring) around += state.colors[neighbour];
+          if (its_ring == kUnreached) enqueue_once(neighbour, ring + 1);
         }
-        colors[v] = around * (1 / around.w());
+        state.colors[v] = normalised(around);
       });
     }
     team.sync();
+
     team.each(1, [&](int) { length = 0; });
-    team.each(count, [&](int v) {
-      if (sums[v].w() < 4 * kSeenWeight) queue[team.add(length, 1)] = v;
+    team.each(state.vertex_count, [&](int v) {
+      if (state.sums[v].w() < kWellSeenWeight) state.queue[team.add(length, 1)] = v;
     });
   }
 };
 
-/// Takes the vertices in the queue.
-struct RelaxColors : Blending {
-  Weighted* relaxed = nullptr;
+/// This kernel takes a damped Jacobi step for the i-th vertex in the queue. Over those vertices' colours c, it lowers
+///
+///     sum over samples of (weight / kSeenWeight) |c_v - sample|^2  +  sum over edges (u, v) of |c_u - c_v|^2
+///
+/// which smooths away the streaks that SpreadColors leaves.
+struct RelaxColors {
+  BlendState state;
+  WeightedSum* relaxed = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
-    const int v = queue[i];
-    Weighted around = (1 / kSeenWeight) * sums[v] + 0.1f * colors[v];
-    for (int n = fans.starts[v]; n < fans.starts[v + 1]; ++n) around += colors[fans.neighbours[n]];
-    relaxed[v] = around * (1 / around.w());
+    const float damping = 0.1f;  // The vertex's present colour counts as this share of a neighbour.
+    const AdjacencyView& adjacency = state.adjacency;
+    const int v = state.queue[i];
+    WeightedSum around = (1 / kSeenWeight) * state.sums[v] + damping * state.colors[v];
+    for (int n = adjacency.starts[v]; n < adjacency.starts[v + 1]; ++n) around += state.colors[adjacency.neighbours[n]];
+    relaxed[v] = normalised(around);
   }
 };
 
+/// This kernel rounds one colour of a Blend.
 struct RoundColors {
-  const Weighted* colors = nullptr;
+  const WeightedSum* colors = nullptr;
   Rgb* rounded = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t v) const { rounded[v] = to_rgb(colors[v].head<3>()); }

@@ -4,38 +4,44 @@
 #include "core/team.hpp"
 #include "depth/depth_filter.hpp"
 
-/// The steps of sample_photos, for one photo.
+/// These are the steps of sample_photos for one photo. They project the vertices, draw them into a coarse depth buffer
+/// to find what is hidden and where the edges are, and then read the colours.
 namespace vrecon {
 
-/// What a camera's depth and mask say about a vertex.
+/// This is what a camera's depth and mask say about a vertex. The first two fields are those of ColorSample.
 struct DepthCues {
   float psdf_m = 0;
   std::int8_t evidence = 0;
   bool behind_furniture = false;
 };
 
+/// This kernel projects a vertex into a camera's photo, and looks it up in the same camera's depth map.
 struct LookUpDepth {
   Viewpoint photo_viewpoint;
   Crop crop;
   ImageView<const float> depth_m;
   ImageView<const std::uint8_t> mask, hidden;
   const Vec3* vertices_m = nullptr;
-  Vec3* seen = nullptr;  ///< Gets each vertex's pixel in the photo, and its depth; NaN outside the photo.
+  Vec3* projected = nullptr;  ///< This gets each vertex's pixel in the photo and its depth, which is NaN outside it.
   DepthCues* cues = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
-    seen[i] = photo_viewpoint.project(vertices_m[i]);
-    if (seen[i].z() == 0) seen[i].z() = NAN;
-    const Vec3 at = crop.locate(vertices_m[i]);
+    projected[i] = photo_viewpoint.project(vertices_m[i]);
+    if (projected[i].z() == 0) projected[i].z() = NAN;
+
+    const Vec3 in_map = crop.locate(vertices_m[i]);
     cues[i] = {};
-    if (at.z() == 0) return;
-    const int x = round_int(at.x()), y = round_int(at.y());
+    if (in_map.z() == 0) return;
+    const int x = round_int(in_map.x()), y = round_int(in_map.y());
     const bool measured = depth_m(x, y) > 0;
-    cues[i] = {measured ? depth_m(x, y) - at.z() : 0, std::int8_t(measured ? 1 : int(mask(x, y) != 0) - 1),
-               hidden.contains(x, y) && hidden(x, y) != 0};
+    const int evidence_without_depth = mask(x, y) != 0 ? 0 : -1;
+    cues[i] = {.psdf_m = measured ? depth_m(x, y) - in_map.z() : 0,
+               .evidence = std::int8_t(measured ? 1 : evidence_without_depth),
+               .behind_furniture = hidden.contains(x, y) && hidden(x, y) != 0};
   }
 };
 
+/// This task finds the lowest and the highest corner of the box around the points that are not NaN.
 struct BoundPoints {
   const Vec3* points = nullptr;
   int count = 0;
@@ -48,7 +54,7 @@ struct BoundPoints {
   }
 };
 
-/// Averages a photo down, from pixel (left, top) of the result on.
+/// This kernel averages a square of `factor` pixels a side into pixel (left + x, top + y) of a smaller photo.
 struct ShrinkPhoto {
   ImageView<const Rgb> photo;
   ImageView<Rgb> small;
@@ -63,85 +69,117 @@ struct ShrinkPhoto {
   }
 };
 
-/// A coarse depth buffer of the mesh: pixel p of the photo is (p - first_px) * scale in it.
+/// This is a coarse depth buffer of the mesh. Pixel p of the photo falls in its cell (p - first_px) * cells_per_px.
 struct DepthBuffer {
-  const Vec3* seen = nullptr;
-  const DepthCues* cues = nullptr;
-  ImageView<int> nearest_um;
-  ImageView<float> to_edge;  ///< Seeds at first, and then packed SeedOffsets.
+  ImageView<int> nearest_um;  ///< Depths are whole micrometres, so that threads can lower them atomically.
+  ImageView<float> to_edge;   ///< This marks edges with 0 at first. find_nearest_seeds turns it into SeedOffsets.
   Vec2 first_px = Vec2::Zero();
-  float scale = 0, cell_m = 0;
+  float cells_per_px = 0;
+  float cell_m = 0;  ///< This is a cell's width at the mesh's middle depth.
 };
 
-/// Also seeds the mask's outline.
-struct SplatVertices : DepthBuffer {
+/// This task draws each vertex into the four cells around it, and marks those outside the mask as edges.
+struct SplatVertices {
+  DepthBuffer buffer;
+  const Vec3* projected = nullptr;
+  const DepthCues* cues = nullptr;
   int count = 0;
 
   template <class Team>
   VRECON_HOST_DEVICE void operator()(const Team& team) const {
+    constexpr float kMaxDepthM = 1000;  // Its micrometres fit in an int.
     team.each(count, [&](int v) {
-      if (!(seen[v].z() > 0)) return;
-      const Vec2 cell = (seen[v].head<2>() - first_px) * scale;
-      const int depth_um = int(1e6f * clamp(seen[v].z(), 0, 1000));
+      if (!(projected[v].z() > 0)) return;
+      const Vec2 cell = (projected[v].head<2>() - buffer.first_px) * buffer.cells_per_px;
+      const int depth_um = int(1e6f * clamp(projected[v].z(), 0, kMaxDepthM));
       for (int corner = 0; corner < 4; ++corner)
-        team.lower(nearest_um(int(cell.x()) + corner % 2, int(cell.y()) + corner / 2), depth_um);
-      if (cues[v].evidence < 0) to_edge(round_int(cell.x()), round_int(cell.y())) = 0;
+        team.lower(buffer.nearest_um(int(cell.x()) + corner % 2, int(cell.y()) + corner / 2), depth_um);
+      if (cues[v].evidence < 0) buffer.to_edge(round_int(cell.x()), round_int(cell.y())) = 0;
     });
   }
 };
 
-struct MarkSteps : DepthBuffer {
+/// This kernel marks a cell as an edge if the depth jumps between it and a neighbour.
+struct MarkSteps {
+  DepthBuffer buffer;
+
   VRECON_HOST_DEVICE void operator()(int x, int y) const {
-    const float step_um = 1e6f * (0.02f + 4 * cell_m);
-    const auto steps = [&](int u, int v) {
-      return nearest_um.contains(u, v) && fabsf(float(nearest_um(x, y) - nearest_um(u, v))) > step_um;
+    constexpr float kStepM = 0.02f, kStepCells = 4;  // A jump is more than their sum, which a mere slope seldom is.
+    const float step_um = 1e6f * (kStepM + kStepCells * buffer.cell_m);
+    const auto jumps_to = [&](int u, int v) {
+      return buffer.nearest_um.contains(u, v) &&
+             fabsf(float(buffer.nearest_um(x, y) - buffer.nearest_um(u, v))) > step_um;
     };
-    if (steps(x - 1, y) || steps(x + 1, y) || steps(x, y - 1) || steps(x, y + 1)) to_edge(x, y) = 0;
+    if (jumps_to(x - 1, y) || jumps_to(x + 1, y) || jumps_to(x, y - 1) || jumps_to(x, y + 1)) buffer.to_edge(x, y) = 0;
   }
 };
 
-struct LookUpColors : DepthBuffer {
-  static constexpr float kFarSide =
-      -0.3f;  ///< Beyond it a photo has no say, or a face would show on the back of a head.
-
+/// This kernel makes one vertex's ColorSample.
+struct LookUpColors {
+  DepthBuffer buffer;
+  const Vec3* projected = nullptr;
+  const DepthCues* cues = nullptr;
   Viewpoint viewpoint;
   ImageView<const Rgb> photo;
   const Vec3* vertices_m = nullptr;
   const Vec3* normals = nullptr;
-  ColorSample* glimpses = nullptr;
+  ColorSample* samples = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
-    const Vec3 at = seen[i], offset_m = vertices_m[i] - viewpoint.center_m, sight = offset_m * (1 / offset_m.norm());
+    constexpr float kFarSideCosine = -0.3f;  // Below it a photo has no say, or a face would show on the back of a head.
+    constexpr float kMinBlendCosine = 0.05f;  // Below it a sample is left out of the plain blend.
+
+    const Vec3 at = projected[i];
+    const Vec3 offset_m = vertices_m[i] - viewpoint.center_m, sight = offset_m * (1 / offset_m.norm());
     const float facing = -normals[i].dot(sight);
-    if (!(at.z() > 0) || facing < kFarSide || cues[i].behind_furniture) {
-      glimpses[i] = {};
+    if (!(at.z() > 0) || facing < kFarSideCosine || cues[i].behind_furniture) {
+      samples[i] = {};
       return;
     }
-    const float px_per_m = viewpoint.lens.fx / at.z(), reach_px = 0.004f * px_per_m;
-    const Vec2 outward = viewpoint.rotation.topRows<2>() * (normals[i] + facing * sight);
-    const Vec2 center = at.head<2>() - 0.014f * px_per_m * square(outward.squaredNorm()) * outward;
-    Vec3i soft = Vec3i::Zero();
+    const Vec3 soft = soft_color(at, normals[i] + facing * sight);
+    const int column = round_int((at.x() - buffer.first_px.x()) * buffer.cells_per_px);
+    const int row = round_int((at.y() - buffer.first_px.y()) * buffer.cells_per_px);
+    const float hidden_m = at.z() - 1e-6f * float(buffer.nearest_um(column, row));
+    const float edge_m = SeedOffset(buffer.to_edge(column, row)).distance_px() * buffer.cell_m;
+    const float weight = blend_weight(facing, hidden_m, edge_m);
+    samples[i] = {.sharp = bilinear(photo, at.x(), at.y()),
+                  .soft = soft,
+                  .facing = facing,
+                  .hidden_m = hidden_m,
+                  .edge_m = edge_m,
+                  .psdf_m = cues[i].psdf_m,
+                  .weight = facing < kMinBlendCosine || cues[i].evidence < 0 ? 0 : weight,
+                  .evidence = cues[i].evidence,
+                  .in_photo = true};
+  }
+
+ private:
+  /// Returns the mean of four pixels around the projected vertex `at`. `sideways` is the part of the vertex's normal
+  /// that lies across the line of sight. The patch moves against it, so that it does not take in the background.
+  VRECON_HOST_DEVICE Vec3 soft_color(const Vec3& at, const Vec3& sideways) const {
+    constexpr float kHalfWidthM = 0.004f;
+    constexpr float kMaxShiftM = 0.014f;  // The patch moves this far on the outline itself.
+    const float px_per_m = viewpoint.lens.fx / at.z(), half_width_px = kHalfWidthM * px_per_m;
+    const Vec2 outward = viewpoint.rotation.topRows<2>() * sideways;
+    const Vec2 center = at.head<2>() - kMaxShiftM * px_per_m * square(outward.squaredNorm()) * outward;
+    Vec3i sum = Vec3i::Zero();
     VRECON_UNROLL
     for (int corner = 0; corner < 4; ++corner) {
-      const float u = clamp(center.x() + (corner % 2 == 0 ? -reach_px : reach_px), 0, float(photo.width) - 1);
-      const float v = clamp(center.y() + (corner / 2 == 0 ? -reach_px : reach_px), 0, float(photo.height) - 1);
+      const float u = clamp(center.x() + (corner % 2 == 0 ? -half_width_px : half_width_px), 0, float(photo.width) - 1);
+      const float v =
+          clamp(center.y() + (corner / 2 == 0 ? -half_width_px : half_width_px), 0, float(photo.height) - 1);
       const Rgb& pixel = photo(round_int(u), round_int(v));
-      soft += Vec3i(pixel[0], pixel[1], pixel[2]);
+      sum += Vec3i(pixel[0], pixel[1], pixel[2]);
     }
-    const int column = round_int((at.x() - first_px.x()) * scale), row = round_int((at.y() - first_px.y()) * scale);
-    const float hidden_m = at.z() - 1e-6f * float(nearest_um(column, row));
-    const float edge_m = SeedOffset(to_edge(column, row)).distance_px() * cell_m;
-    const float weight =
-        clamp(2 - hidden_m * facing * (1 / 0.007f), 0, 1) * square(facing * clamp(edge_m * 50 + 0.05f, 0, 1));
-    glimpses[i] = {bilinear(photo, at.x(), at.y()),
-                   0.25f * soft.cast<float>(),
-                   facing,
-                   hidden_m,
-                   edge_m,
-                   cues[i].psdf_m,
-                   facing < 0.05f || cues[i].evidence < 0 ? 0 : weight,
-                   cues[i].evidence,
-                   true};
+    return 0.25f * sum.cast<float>();
+  }
+
+  /// Prefers samples that are visible, face the camera, and lie away from edges.
+  VRECON_HOST_DEVICE static float blend_weight(float facing, float hidden_m, float edge_m) {
+    constexpr float kVisibleM = 0.007f;  // A vertex this far behind the surface is visible; twice as far, it is hidden.
+    constexpr float kOnEdge = 0.05f, kEdgeRisePerM = 50;  // The edge factor reaches 1 about 2 cm from an edge.
+    const float visibility = clamp(2 - hidden_m * facing * (1 / kVisibleM), 0, 1);
+    return visibility * square(facing * clamp(edge_m * kEdgeRisePerM + kOnEdge, 0, 1));
   }
 };
 

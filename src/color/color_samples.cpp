@@ -5,86 +5,126 @@
 namespace vrecon {
 namespace {
 
-constexpr float kMostCells = 1024;  // Along a side of the depth buffer.
+/// Returns the factor that makes a photo's pixels nearly as large as the gaps between vertices, so that fine patterns
+/// do not alias.
+int shrink_factor(const Lens& lens, float depth_m, float spacing_m) {
+  constexpr float kPixelInSpacings = 0.9f;
+  return int(clamp(kPixelInSpacings * spacing_m * lens.fx / depth_m, 1, float(std::min(lens.width, lens.height))));
+}
 
-/// To pixels about as large as the gaps between vertices, so that fine patterns do not alias. Only those in `wanted_px`
-/// are filled in.
+/// Averages a photo down by `factor`. Only the pixels of the result that lie in `wanted_px` are filled in.
 DeviceImage<Rgb> shrink(Device device, ImageView<const Rgb> photo, int factor, const Box& wanted_px) {
   DeviceImage<Rgb> small(device, photo.width / factor, photo.height / factor);
   const Vec3i first = floor_int(wanted_px.min()).cwiseMax(0);
   const Vec3i size = floor_int(wanted_px.max()).cwiseMin(Vec3i(small.width - 1, small.height - 1, 0)) - first;
-  launch(device, size.x() + 1, size.y() + 1, ShrinkPhoto{photo, small.span(), factor, first.x(), first.y()});
+  launch(device, size.x() + 1, size.y() + 1,
+         ShrinkPhoto{.photo = photo, .small = small.span(), .factor = factor, .left = first.x(), .top = first.y()});
   return small;
 }
 
+/// Returns the box around the points that are not NaN.
 Box bounds(const Buffer<Vec3>& points) {
   Buffer<Eigen::Matrix<float, 3, 2>> corners(points.device(), 1);
-  launch_teams<BoundPoints>(points.device(), {{points.data(), int(points.size()), corners.data()}});
+  const BoundPoints task{.points = points.data(), .count = int(points.size()), .corners = corners.data()};
+  launch_teams<BoundPoints>(points.device(), {task});
   const Eigen::Matrix<float, 3, 2> found = corners.read(0);
   return {found.col(0), found.col(1)};
 }
 
-Buffer<ColorSample> look_through(const Camera& camera, const DepthMap& map, const Image<Rgb>& image,
+/// This owns the images that its `view` points to.
+struct DrawnDepthBuffer {
+  DeviceImage<int> nearest_um;
+  DeviceImage<float> to_edge;
+  DepthBuffer view;
+};
+
+/// Draws projected vertices, which `box` bounds, into a depth buffer, and finds the nearest edge from each of its
+/// cells.
+DrawnDepthBuffer draw_depth_buffer(const Buffer<Vec3>& projected, const Buffer<DepthCues>& cues, const Box& box,
+                                   const Lens& lens, float spacing_m) {
+  constexpr float kMaxCellsAcross = 1024;
+  constexpr int kMarginCells = 2;
+  const Device device = projected.device();
+
+  // A cell is no smaller than the gaps between the nearest vertices, so that those leave no holes.
+  const float cells_per_px =
+      std::min(box.min().z() / (lens.fx * spacing_m), kMaxCellsAcross / (1 + box.sizes().head<2>().maxCoeff()));
+  const Vec3i size = floor_int(Vec3(box.sizes() * cells_per_px)).array() + 2 * (kMarginCells + 1);
+  const int width = (size.x() / kFilterMargin + 1) * kFilterMargin;
+  DrawnDepthBuffer buffer{.nearest_um = {device, width, size.y(), std::numeric_limits<int>::max()},
+                          .to_edge = {device, width, size.y(), kFar}};
+  buffer.view = {.nearest_um = buffer.nearest_um.span(),
+                 .to_edge = buffer.to_edge.span(),
+                 .first_px = box.min().head<2>().array() - kMarginCells / cells_per_px,
+                 .cells_per_px = cells_per_px,
+                 .cell_m = box.center().z() / (lens.fx * cells_per_px)};
+
+  const SplatVertices splat{
+      .buffer = buffer.view, .projected = projected.data(), .cues = cues.data(), .count = int(projected.size())};
+  launch_teams<SplatVertices>(device, {splat});
+  launch(device, width, size.y(), MarkSteps{buffer.view});
+  find_nearest_seeds(buffer.to_edge);
+  return buffer;
+}
+
+/// Returns a ColorSample of each vertex in one camera's photo.
+Buffer<ColorSample> sample_photo(const Camera& camera, const DepthMap& map, const Image<Rgb>& image,
                                  const DeviceMesh& mesh, const Buffer<Vec3>& normals, float spacing_m) {
   const Device device = mesh.device();
   const std::int64_t count = mesh.vertices.size();
   Viewpoint viewpoint = camera.color_viewpoint();
-  Lens& lens = viewpoint.lens;
-  const int factor = int(clamp(0.9f * spacing_m * lens.fx / map.median_m, 1, float(std::min(lens.width, lens.height))));
-  lens = lens.binned(factor);
+  const int factor = shrink_factor(viewpoint.lens, map.median_m, spacing_m);
+  viewpoint.lens = viewpoint.lens.binned(factor);
 
-  Buffer<Vec3> seen(device, count);
+  Buffer<Vec3> projected(device, count);
   Buffer<DepthCues> cues(device, count);
   launch(device, count,
-         LookUpDepth{viewpoint, map.crop, map.depth_m.view(), map.mask.view(), map.hidden.view(), mesh.vertices.data(),
-                     seen.data(), cues.data()});
-  const Box box = bounds(seen);
+         LookUpDepth{.photo_viewpoint = viewpoint,
+                     .crop = map.crop,
+                     .depth_m = map.depth_m.view(),
+                     .mask = map.mask.view(),
+                     .hidden = map.hidden.view(),
+                     .vertices_m = mesh.vertices.data(),
+                     .projected = projected.data(),
+                     .cues = cues.data()});
+  const Box box = bounds(projected);
   if (box.isEmpty()) return {device, count, {}};
-
-  // A cell is no smaller than the gaps between the nearest vertices.
-  const float scale =
-      std::min(box.min().z() / (lens.fx * spacing_m), kMostCells / (1 + box.sizes().head<2>().maxCoeff()));
-  const Vec3i size = floor_int(Vec3(box.sizes() * scale)).array() + 6;
-  DeviceImage<int> nearest_um(device, (size.x() / kFilterMargin + 1) * kFilterMargin, size.y(),
-                              std::numeric_limits<int>::max());
-  DeviceImage<float> to_edge(device, nearest_um.width, nearest_um.height, kFar);
-  const DepthBuffer buffer{seen.data(),
-                           cues.data(),
-                           nearest_um.span(),
-                           to_edge.span(),
-                           box.min().head<2>().array() - 2 / scale,
-                           scale,
-                           box.center().z() / (lens.fx * scale)};
-  launch_teams<SplatVertices>(device, {{buffer, int(count)}});
-  launch(device, to_edge.width, to_edge.height, MarkSteps{buffer});
-  find_nearest_seeds(to_edge);
+  const DrawnDepthBuffer buffer = draw_depth_buffer(projected, cues, box, viewpoint.lens, spacing_m);
 
   const DeviceImageRef photo(device, image);
-  const float margin_px = 2 + 0.02f * lens.fx / box.min().z();
   DeviceImage<Rgb> small;
-  if (factor > 1)
+  if (factor > 1) {
+    constexpr float kMarginPx = 2, kMarginM = 0.02f;  // These leave room for interpolation and for the soft patch.
+    const float margin_px = kMarginPx + kMarginM * viewpoint.lens.fx / box.min().z();
     small = shrink(device, photo.view(), factor, {box.min().array() - margin_px, box.max().array() + margin_px});
-  Buffer<ColorSample> glimpses(device, count);
+  }
+  Buffer<ColorSample> samples(device, count);
   launch(device, count,
-         LookUpColors{buffer, viewpoint, factor > 1 ? small.view() : photo.view(), mesh.vertices.data(), normals.data(),
-                      glimpses.data()});
-  return glimpses;
+         LookUpColors{.buffer = buffer.view,
+                      .projected = projected.data(),
+                      .cues = cues.data(),
+                      .viewpoint = viewpoint,
+                      .photo = factor > 1 ? small.view() : photo.view(),
+                      .vertices_m = mesh.vertices.data(),
+                      .normals = normals.data(),
+                      .samples = samples.data()});
+  return samples;
 }
 
 }  // namespace
 
-ColorSamples sample_photos(const DeviceMesh& mesh, const DeviceAdjacency& fans, float spacing_m, const Rig& rig,
+ColorSamples sample_photos(const DeviceMesh& mesh, const DeviceAdjacency& adjacency, float spacing_m, const Rig& rig,
                            std::span<const DepthMap> maps, std::span<const Image<Rgb>> photos) {
-  std::vector<const DepthMap*> used;
+  std::vector<const DepthMap*> with_photo;
   for (const DepthMap& map : maps) {
-    if (!photos[map.camera].empty()) used.push_back(&map);
+    if (!photos[map.camera].empty()) with_photo.push_back(&map);
   }
-  if (used.empty()) return {};
-  const Buffer<Vec3> normals = vertex_normals(mesh, fans);
-  ColorSamples glimpses;
-  for (const DepthMap* map : used)
-    glimpses.push_back(look_through(rig.cameras[map->camera], *map, photos[map->camera], mesh, normals, spacing_m));
-  return glimpses;
+  if (with_photo.empty()) return {};
+  const Buffer<Vec3> normals = vertex_normals(mesh, adjacency);
+  ColorSamples samples;
+  for (const DepthMap* map : with_photo)
+    samples.push_back(sample_photo(rig.cameras[map->camera], *map, photos[map->camera], mesh, normals, spacing_m));
+  return samples;
 }
 
 }  // namespace vrecon

@@ -17,6 +17,7 @@ constexpr hn::CappedTag<float, kChannelStep> kTag;
 constexpr int kLanes = hn::MaxLanes(kTag);
 using Floats = hn::Vec<decltype(kTag)>;
 
+/// This is add_feature_gradient, compiled for this instruction set.
 void sum_feature_gradient(const Interpolate& kernel, const float* gradient, std::int64_t rows, float* result) {
   for (std::int64_t row = 0; row < rows; ++row) {
     const Corners corners = Corners::around(kernel.points_m[row], kernel.lookup);
@@ -28,21 +29,23 @@ void sum_feature_gradient(const Interpolate& kernel, const float* gradient, std:
   }
 }
 
-/// The functor's own loops, inlined here, are compiled for this instruction set.
+/// Calls the functor for each row. Its loops are inlined here, and so are compiled for this instruction set.
 HWY_FLATTEN void interpolate_rows(const Interpolate& kernel, std::int64_t begin, std::int64_t end) {
   const Interpolate local = kernel;
   for (std::int64_t row = begin; row < end; ++row) local(row);
 }
 
-HWY_INLINE void blend_pixels(const PsdfView& view, const Vec3& seen, float* features) {
+/// This is PsdfView::blend in SIMD instructions, without its last step. Outside the image all four weights are 0.
+HWY_INLINE void blend_pixels(const PsdfView& view, const Vec3& projected, float* features) {
   static constexpr PsdfScales kScales;
-  const int x = int(seen.x()), y = int(seen.y());
-  const float right = seen.x() - float(x), down = seen.y() - float(y), bottom = seen.z() > 0 ? down : 0;
-  const float top = seen.z() > 0 ? 1 - down : 0;
+  const int x = int(projected.x()), y = int(projected.y());
+  const float right = projected.x() - float(x), down = projected.y() - float(y);
+  const float bottom = projected.z() > 0 ? down : 0;
+  const float top = projected.z() > 0 ? 1 - down : 0;
   const std::array<float, 4> weights = {top - top * right, top * right, bottom - bottom * right, bottom * right};
   VRECON_UNROLL
   for (int f = 0; f < kPsdfFeatures; f += kLanes) {
-    const Floats depth = hn::Set(kTag, seen.z()) * hn::LoadU(kTag, &kScales.is_depth[f]);
+    const Floats depth = hn::Set(kTag, projected.z()) * hn::LoadU(kTag, &kScales.is_depth[f]);
     Floats sum = hn::Zero(kTag);
     VRECON_UNROLL
     for (int corner = 0; corner < 4; ++corner) {
@@ -57,17 +60,18 @@ HWY_INLINE void blend_pixels(const PsdfView& view, const Vec3& seen, float* feat
   }
 }
 
-/// It locates many points before it reads their pixels, which meanwhile come from memory.
+/// Encodes a range of points. It projects a batch of them and prefetches their pixels before it reads any, which hides
+/// the wait for memory.
 HWY_FLATTEN void encode_rows(const EncodePoints& kernel, std::int64_t begin, std::int64_t end) {
   constexpr int kBatch = 32;
-  std::array<std::array<Vec3, kBatch>, kMaxCameras> seen;
+  std::array<std::array<Vec3, kBatch>, kMaxCameras> projected;
   for (std::int64_t first = begin; first < end; first += kBatch) {
     const int count = int(std::min<std::int64_t>(kBatch, end - first));
     const Vec3* points_m = kernel.points_m + first;
     for (int v = 0; v < kernel.view_count; ++v) {
       const PsdfView view = kernel.views[v];
       for (int i = 0; i < count; ++i) {
-        const Vec3& at = seen[v][i] = view.crop.locate(points_m[i]);
+        const Vec3& at = projected[v][i] = view.crop.locate(points_m[i]);
         for (int corner = 0; corner < 4; ++corner)
           __builtin_prefetch(&view.pixels(int(at.x()) + corner % 2, int(at.y()) + corner / 2));
       }
@@ -76,8 +80,8 @@ HWY_FLATTEN void encode_rows(const EncodePoints& kernel, std::int64_t begin, std
       const PsdfView view = kernel.views[v];
       for (int i = 0; i < count; ++i) {
         float* features = kernel.features + ((first + i) * kernel.view_count + v) * kPsdfFeatures;
-        blend_pixels(view, seen[v][i], features);
-        view.finish(seen[v][i].z(), points_m[i].y() - kernel.floor_m, features);
+        blend_pixels(view, projected[v][i], features);
+        view.finish(projected[v][i].z(), points_m[i].y() - kernel.floor_m, features);
       }
     }
   }

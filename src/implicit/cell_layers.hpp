@@ -5,10 +5,11 @@
 #include "implicit/cells.hpp"
 #include "nn/layers.hpp"
 
-/// The steps of GeoNet that read its cells or its views. They are run as those of nn/layers.hpp are.
+/// These are the layers of GeoNet that read its cells or its views. They are run in the same way as those of
+/// nn/layers.hpp.
 namespace vrecon {
 
-/// Trilinear interpolation of the cells' features at points.
+/// This kernel interpolates the cells' features trilinearly at a point. `features` has a row for each cell.
 struct Interpolate {
   const float* features = nullptr;
   int channels = 0;
@@ -29,12 +30,14 @@ struct Interpolate {
 };
 void apply(const Interpolate& kernel, std::int64_t begin, std::int64_t end);
 
-/// Adds to `feature_gradient` what the first `rows` rows of `kernel` give it.
+/// Backpropagates through Interpolate on the CPU: adds the `gradient` of its first `rows` rows to that of the cells'
+/// features.
 void add_feature_gradient(const Interpolate& kernel, const float* gradient, std::int64_t rows, float* feature_gradient);
 
+/// This is EncodePoints in the CPU's widest vectors.
 void apply(const EncodePoints& kernel, std::int64_t begin, std::int64_t end);
 
-/// Where each point's features are interpolated from.
+/// This kernel writes out the Corners of a point, with which training backpropagates through Interpolate on a GPU.
 struct ListCorners {
   CellLookup lookup;
   const Vec3* points_m = nullptr;

@@ -4,52 +4,61 @@
 
 namespace vrecon {
 
-/// What ColorNet is told about one photo's view of one vertex. Colours are differences from the plain blend.
+/// These are the indices of what ColorNet is told about one ColorSample. Colours are given as differences from the
+/// plain blend, in kColorUnit.
 enum ColorFeature : std::uint8_t {
-  kSharpColor = 0,
-  kSoftColor = 3,
-  kFacing = 6,
-  kHidden,
-  kEdge,
-  kPsdfNear,
-  kPsdfFar,
-  kEvidence,
-  kBlendShare,
-  kBlendWeight,
-  kBrightness,
-  kInPhoto,  ///< If it is 0, so is every other feature.
+  kSharpColor = 0,  ///< This and the next two are the sample's own pixel.
+  kSoftColor = 3,   ///< This and the next two are its patch.
+  kFacing = 6,      ///< This is the cosine of the angle of incidence.
+  kHidden,          ///< This is the distance behind the nearest part of the mesh, truncated at 4 cm.
+  kEdge,            ///< This is the distance to an edge, truncated at 3.3 cm.
+  kPsdfNear,        ///< This is the PSDF, truncated at 2 cm.
+  kPsdfFar,         ///< This is the PSDF, truncated at 20 cm.
+  kEvidence,        ///< This is ColorSample::evidence.
+  kBlendShare,      ///< This is the sample's share of the plain blend.
+  kBlendWeight,     ///< This nears 1 as the photos together see the vertex better.
+  kBrightness,      ///< This runs from -1 for black to 1 for white.
+  kInPhoto,         ///< This is 1 or 0. If it is 0, so is every other feature.
   kColorFeatures
 };
-inline constexpr float kColorUnit = 64;  ///< Of 255.
 
-/// The ColorFeatures of vertices: one row for each vertex and photo.
+/// A colour feature of 1 is this many of the 255 levels.
+inline constexpr float kColorUnit = 64;
+
+/// This kernel writes the ColorFeatures of a vertex, as one row for each photo. The trained weights depend on its
+/// scales.
 struct EncodeColorSamples {
-  ColorSamplesView glimpses;
-  const Eigen::Vector4f* blended = nullptr;
-  std::int64_t first = 0;  ///< The vertex of the first rows.
+  ColorSamplesView samples;
+  const Eigen::Vector4f* blended = nullptr;  ///< This is the plain Blend.
+  std::int64_t first = 0;                    ///< This is the vertex whose rows come first in `features`.
   float* features = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
+    constexpr float kHiddenPerM = 25, kEdgePerM = 30, kPsdfNearPerM = 50, kPsdfFarPerM = 5;
+    constexpr float kLeastTotalWeight = 0.01f;
+    constexpr float kHalfSeenWeight = 0.05f;  // At this total weight, kBlendWeight is one half.
+    constexpr float kMidGreySum = 384;
+
     const std::int64_t vertex = first + i;
     const Vec3 blend = blended[vertex].head<3>();
-    float total = 0.01f;
-    for (int p = 0; p < glimpses.count; ++p) total += glimpses.photos[p][vertex].weight;
-    for (int p = 0; p < glimpses.count; ++p) {
-      const ColorSample& glimpse = glimpses.photos[p][vertex];
-      float* row = features + (i * glimpses.count + p) * kColorFeatures;
+    float total_weight = kLeastTotalWeight;
+    for (int p = 0; p < samples.count; ++p) total_weight += samples.photos[p][vertex].weight;
+    for (int p = 0; p < samples.count; ++p) {
+      const ColorSample& sample = samples.photos[p][vertex];
+      float* row = features + (i * samples.count + p) * kColorFeatures;
       for (int f = 0; f < kColorFeatures; ++f) row[f] = 0;
-      if (!glimpse.in_photo) continue;
-      Eigen::Map<Vec3>(row + kSharpColor) = (glimpse.sharp - blend) * (1 / kColorUnit);
-      Eigen::Map<Vec3>(row + kSoftColor) = (glimpse.soft - blend) * (1 / kColorUnit);
-      row[kFacing] = glimpse.facing;
-      row[kHidden] = clamp(glimpse.hidden_m * 25, 0, 1);
-      row[kEdge] = clamp(glimpse.edge_m * 30, 0, 1);
-      row[kPsdfNear] = clamp(glimpse.psdf_m * 50, -1, 1);
-      row[kPsdfFar] = clamp(glimpse.psdf_m * 5, -1, 1);
-      row[kEvidence] = glimpse.evidence;
-      row[kBlendShare] = glimpse.weight / total;
-      row[kBlendWeight] = total / (total + 0.05f);
-      row[kBrightness] = glimpse.sharp.sum() * (1 / 384.0f) - 1;
+      if (!sample.in_photo) continue;
+      Eigen::Map<Vec3>(row + kSharpColor) = (sample.sharp - blend) * (1 / kColorUnit);
+      Eigen::Map<Vec3>(row + kSoftColor) = (sample.soft - blend) * (1 / kColorUnit);
+      row[kFacing] = sample.facing;
+      row[kHidden] = clamp(sample.hidden_m * kHiddenPerM, 0, 1);
+      row[kEdge] = clamp(sample.edge_m * kEdgePerM, 0, 1);
+      row[kPsdfNear] = clamp(sample.psdf_m * kPsdfNearPerM, -1, 1);
+      row[kPsdfFar] = clamp(sample.psdf_m * kPsdfFarPerM, -1, 1);
+      row[kEvidence] = sample.evidence;
+      row[kBlendShare] = sample.weight / total_weight;
+      row[kBlendWeight] = total_weight / (total_weight + kHalfSeenWeight);
+      row[kBrightness] = sample.sharp.sum() * (1 / kMidGreySum) - 1;
       row[kInPhoto] = 1;
     }
   }

@@ -14,45 +14,50 @@ void ColorNet::paint(Mesh& mesh, const Rig& rig, std::span<const DepthMap> maps,
   // Marching cubes makes about one and a half vertices for each square of a voxel's size.
   constexpr float kVerticesPerSquare = 1.5f, kFinestSpacingM = 0.001f, kCoarsestSpacingM = 0.1f;
   const float spacing_m = std::sqrt(kVerticesPerSquare * float(area_m2(mesh)) / float(mesh.vertices.size()));
-  const DeviceMesh held(mesh, network_->fill.device());
-  const PhotoColors colors = gather_colors(held, DeviceAdjacency(held),
+  const DeviceMesh on_device(mesh, network_->fill.device());
+  const PhotoColors colors = gather_colors(on_device, DeviceAdjacency(on_device),
                                            clamp(spacing_m, kFinestSpacingM, kCoarsestSpacingM), rig, maps, photos);
   if (colors.samples.empty()) throw Error("no camera has both a colour image and a subject");
   mesh.colors = infer(colors).download();
 }
 
-Buffer<Rgb> ColorNet::infer(const PhotoColors& gathered) const {
-  const ColorSamples& glimpses = gathered.samples;
-  const Blend& blended = gathered.blend;
+Buffer<Rgb> ColorNet::infer(const PhotoColors& colors) const {
+  constexpr int kWidth = Network::kWidth, kContext = Network::kContext;
   const Network& net = *network_;
   const Device device = net.fill.device();
-  if (blended.device() != device) throw Error("ColorNet and its mesh are on different devices");
-  const int photos = int(glimpses.size());
-  Buffer<Rgb> colors(device, blended.size());
-  const int floats = photos * (kColorFeatures + Network::kWidth + 2 * Network::kContext) + Network::kContext;
-  in_batches(device, colors.size(), floats,
-             [&](std::int64_t first, std::int64_t count, float* features, const auto& step) {
-               const std::int64_t rows = count * photos;
-               float *own = features + rows * kColorFeatures, *shared = own + rows * Network::kWidth,
-                     *context = shared + rows * 2 * Network::kContext;
-               step(count, EncodeColorSamples{ColorSamplesView(glimpses), blended.data(), first, features});
-               step(rows, net.view.kernel(features, true, own));
-               step(rows, net.attend.kernel(own, false, shared));
-               step(count, PoolViews{shared, photos, Network::kContext, context});
-               step(count, net.context.kernel(context, false, shared));
-               step(count, MixColors{{},
-                                     photos,
-                                     features,
-                                     own,
-                                     context,
-                                     shared,
-                                     net.sharp_score.data(),
-                                     net.soft_score.data(),
-                                     net.fill.data(),
-                                     blended.data() + first,
-                                     colors.data() + first});
-             });
-  return colors;
+  if (colors.blend.device() != device) throw Error("ColorNet and its mesh are on different devices");
+  const int photos = int(colors.samples.size());
+  Buffer<Rgb> result(device, colors.blend.size());
+
+  const auto run_batch = [&](std::int64_t first, std::int64_t count, float* scratch, const auto& run_rows) {
+    const std::int64_t rows = count * photos;
+    float* features = scratch;
+    float* embedding = features + rows * kColorFeatures;
+    float* attention = embedding + rows * kWidth;
+    float* pooled = attention + rows * 2 * kContext;
+    float* context = attention;  // The attention is no longer needed once it is pooled.
+    run_rows(count, EncodeColorSamples{.samples = ColorSamplesView(colors.samples),
+                                       .blended = colors.blend.data(),
+                                       .first = first,
+                                       .features = features});
+    run_rows(rows, net.view.kernel(features, /*relu=*/true, embedding));
+    run_rows(rows, net.attend.kernel(embedding, /*relu=*/false, attention));
+    run_rows(count, PoolViews{.input = attention, .views = photos, .channels = kContext, .output = pooled});
+    run_rows(count, net.context.kernel(pooled, /*relu=*/false, context));
+    run_rows(count, MixColors{.photos = photos,
+                              .features = features,
+                              .embedding = embedding,
+                              .pooled = pooled,
+                              .context = context,
+                              .sharp_score = net.sharp_score.data(),
+                              .soft_score = net.soft_score.data(),
+                              .fill = net.fill.data(),
+                              .blended = colors.blend.data() + first,
+                              .colors = result.data() + first});
+  };
+  const int floats_per_vertex = photos * (kColorFeatures + kWidth + 2 * kContext) + kContext;
+  in_batches(device, result.size(), floats_per_vertex, run_batch);
+  return result;
 }
 
 }  // namespace vrecon

@@ -3,19 +3,24 @@
 #include <array>
 #include <vector>
 
-/// HRNetV2-W18-Small-v2 (Sun et al. 2019), the image encoder of Function4D, for inference and training alike.
-/// It has no batch normalisation, since a core sees one scene at a time; small first weights stand in for that.
+/// This is HRNetV2-W18-Small-v2 (Sun et al. 2019), the image encoder of Function4D. It keeps branches at up to four
+/// resolutions, which exchange their features again and again. It has no batch normalisation, since a core sees one
+/// scene at a time; small initial weights stand in for that.
 ///
-/// A `Backend` has a type Map, a square image of features, and
-///   convolve(map, Convolution, addend): the next layer in turn. `addend` may be null, and is added before the ReLU;
-///   add_enlarged(coarse, fine, relu): the sum, with each coarse pixel repeated.
+/// The wiring is written once, for inference and training alike. A `Backend` has a type Map, which is a square image of
+/// features, and two functions:
+/// - convolve(map, Convolution, addend) runs the next layer in turn. `addend` may be null, and is added before the
+/// ReLU.
+/// - add_enlarged(coarse, fine, relu) returns the sum of two maps, with each coarse pixel repeated.
 namespace vrecon {
 
+/// This describes one convolutional layer. Its inputs follow from the map that it is given.
 struct Convolution {
   int outputs = 0;
-  int side = 3, stride = 1;
+  int side = 3;  ///< The filter is this many pixels wide, 1 or 3.
+  int stride = 1;
   bool relu = true;
-  float gain = 1;  ///< As in LayerShape.
+  float gain = 1;  ///< This is as in LayerShape.
 };
 
 template <class Backend>
@@ -25,67 +30,81 @@ class HrNet {
 
   explicit HrNet(Backend& backend) : net_(backend) {}
 
-  /// The result has a quarter of the image's side.
+  /// Returns a map with `features` channels and a quarter of the image's side.
   Map operator()(const Map& image, int features) {
-    constexpr std::array<int, 3> kModules = {1, 3, 2};
-    const Map stem = trunk(image);
-    std::vector<Map> branches = {net_.convolve(stem, {kWidths[0]}, nullptr)};
-    for (const int modules : kModules) {
-      const Map& lowest = branches.size() == 1 ? stem : branches.back();
-      branches.push_back(net_.convolve(lowest, {kWidths.at(branches.size()), 3, 2}, nullptr));
-      for (int i = 0; i < modules; ++i) branches = exchange(deepen(std::move(branches)));
+    // Each stage adds a branch of half the last one's resolution, and then runs this many modules.
+    constexpr std::array<int, 3> kModulesOfStage = {1, 3, 2};
+    constexpr float kHeadGain = 0.3f;
+
+    const Map stem = run_stem(image);
+    std::vector<Map> branches = {convolve(stem, {.outputs = kWidths[0]})};
+    for (const int modules : kModulesOfStage) {
+      const Map& coarsest = branches.size() == 1 ? stem : branches.back();
+      branches.push_back(convolve(coarsest, {.outputs = kWidths.at(branches.size()), .stride = 2}));
+      for (int i = 0; i < modules; ++i) branches = exchange(run_residual_blocks(std::move(branches)));
     }
+
     // This equals one 1 x 1 convolution of all the branches side by side.
-    const Convolution head{features, 1, 1, false, 0.3f};
-    Map sum = net_.convolve(branches[0], head, nullptr);
-    for (std::size_t b = 1; b < branches.size(); ++b)
-      sum = net_.add_enlarged(net_.convolve(branches[b], head, nullptr), sum, false);
+    const Convolution head{.outputs = features, .side = 1, .relu = false, .gain = kHeadGain};
+    Map sum = convolve(branches[0], head);
+    for (std::size_t b = 1; b < branches.size(); ++b) sum = net_.add_enlarged(convolve(branches[b], head), sum, false);
     return sum;
   }
 
  private:
-  static constexpr std::array<int, 4> kWidths = {18, 36, 72, 144};
-  static constexpr int kBlocks = 2;
-  static constexpr float kSideGain = 0.2f;
+  static constexpr std::array<int, 4> kWidths = {18, 36, 72, 144};  ///< These are the channels of each branch.
+  static constexpr int kBlocks = 2;  ///< The stem has this many residual blocks, as has each branch of a module.
+  static constexpr float kResidualGain = 0.2f;  ///< A layer whose output is added to another map starts small.
 
-  /// Two strides, then the bottleneck blocks.
-  Map trunk(const Map& image) {
+  Map convolve(const Map& map, const Convolution& layer, const Map* addend = nullptr) {
+    return net_.convolve(map, layer, addend);
+  }
+
+  /// Halves the image twice, and then runs the bottleneck blocks.
+  Map run_stem(const Map& image) {
     constexpr int kNarrow = 64, kWide = 256;
-    Map map = net_.convolve(net_.convolve(image, {kNarrow, 3, 2}, nullptr), {kNarrow, 3, 2}, nullptr);
-    Map shortcut = net_.convolve(map, {kWide, 1, 1, false}, nullptr);
+    const Convolution halve{.outputs = kNarrow, .stride = 2};
+    Map map = convolve(convolve(image, halve), halve);
+    const Map shortcut = convolve(map, {.outputs = kWide, .side = 1, .relu = false});
     for (int i = 0; i < kBlocks; ++i) {
-      const Map inner = net_.convolve(net_.convolve(map, {kNarrow, 1}, nullptr), {kNarrow}, nullptr);
-      map = net_.convolve(inner, {kWide, 1, 1, true, kSideGain}, i == 0 ? &shortcut : &map);
+      const Map narrow = convolve(map, {.outputs = kNarrow, .side = 1});
+      const Map inner = convolve(narrow, {.outputs = kNarrow});
+      map = convolve(inner, {.outputs = kWide, .side = 1, .gain = kResidualGain}, i == 0 ? &shortcut : &map);
     }
     return map;
   }
 
-  std::vector<Map> deepen(std::vector<Map> branches) {
+  /// This is the first half of a module, in which each branch runs on its own.
+  std::vector<Map> run_residual_blocks(std::vector<Map> branches) {
     for (std::size_t b = 0; b < branches.size(); ++b) {
       for (int i = 0; i < kBlocks; ++i) {
-        const Map inner = net_.convolve(branches[b], {kWidths.at(b)}, nullptr);
-        branches[b] = net_.convolve(inner, {kWidths.at(b), 3, 1, true, kSideGain}, &branches[b]);
+        const Map inner = convolve(branches[b], {.outputs = kWidths.at(b)});
+        branches[b] = convolve(inner, {.outputs = kWidths.at(b), .gain = kResidualGain}, &branches[b]);
       }
     }
     return branches;
   }
 
-  /// Each branch takes in all the others.
+  /// This is the second half of a module. Each branch adds all the others, which are enlarged or strided to its own
+  /// resolution. A ReLU follows the last of them.
   std::vector<Map> exchange(const std::vector<Map>& branches) {
     std::vector<Map> sums = branches;
     const int count = int(branches.size());
     for (int to = 0; to < count; ++to) {
-      for (int from = 0, left = count - 1; from < count; ++from) {
-        if (from == to) continue;
-        const bool last = --left == 0;
+      const int last_other = to == count - 1 ? count - 2 : count - 1;
+      for (int from = 0; from < count; ++from) {
+        const bool relu = from == last_other;
         if (from > to) {
-          const Map coarse = net_.convolve(branches[from], {kWidths.at(to), 1, 1, false, kSideGain}, nullptr);
-          sums[to] = net_.add_enlarged(coarse, sums[to], last);
-          continue;
+          const Map coarse =
+              convolve(branches[from], {.outputs = kWidths.at(to), .side = 1, .relu = false, .gain = kResidualGain});
+          sums[to] = net_.add_enlarged(coarse, sums[to], relu);
+        } else if (from < to) {
+          Map fine = branches[from];
+          for (int step = from + 1; step < to; ++step)
+            fine = convolve(fine, {.outputs = kWidths.at(from), .stride = 2});
+          sums[to] =
+              convolve(fine, {.outputs = kWidths.at(to), .stride = 2, .relu = relu, .gain = kResidualGain}, &sums[to]);
         }
-        Map fine = branches[from];
-        for (int step = from + 1; step < to; ++step) fine = net_.convolve(fine, {kWidths.at(from), 3, 2}, nullptr);
-        sums[to] = net_.convolve(fine, {kWidths.at(to), 3, 2, last, kSideGain}, &sums[to]);
       }
     }
     return sums;

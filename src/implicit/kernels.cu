@@ -1,5 +1,6 @@
 // The kernels of this folder that are compiled for a GPU.
 #include "core/cuda/launch.cuh"
+#include "implicit/carving_kernels.hpp"
 #include "implicit/cell_kernels.hpp"
 #include "implicit/network_kernels.hpp"
 #include "implicit/paper_architecture.hpp"
@@ -16,6 +17,7 @@ VRECON_TASK(MeasurePoints);
 VRECON_KERNEL(SeedFlood);
 VRECON_KERNEL(CarveCells);
 VRECON_KERNEL(SpreadFlood);
+
 VRECON_KERNEL(CountCells);
 VRECON_KERNEL(ListCells);
 VRECON_KERNEL(CoarsenBlocks);

@@ -5,7 +5,7 @@
 
 #include "implicit/architecture.hpp"
 
-/// The steps that only inference takes.
+/// Only inference uses these kernels. Training does the same with libtorch's operations.
 namespace vrecon {
 
 template <int Count>
@@ -13,12 +13,12 @@ VRECON_HOST_DEVICE float dot(const float* a, const float* b) {
   return Eigen::Map<const Eigen::Vector<float, Count>>(a).dot(Eigen::Map<const Eigen::Vector<float, Count>>(b));
 }
 
-/// Each row of the output is a row of the input, or zeros for an index of -1, plus its own row of the addend.
+/// This kernel sets output[row] = input[indices[row]] + addend[row]. An index of -1 stands for a row of zeros.
 struct GatherRows {
   const float* input = nullptr;
   const int* indices = nullptr;
   int channels = 0;
-  const float* addend = nullptr;  ///< Optional.
+  const float* addend = nullptr;  ///< It may be null.
   float* output = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t row) const {
@@ -29,7 +29,8 @@ struct GatherRows {
   }
 };
 
-/// GeoNet's last step. Outside the cells the field is empty.
+/// This is GeoNet's last step, which turns the head's output into a truncated signed distance. A point outside the
+/// cells is empty space.
 struct ReadOut {
   const float *head = nullptr, *readout = nullptr;
   CellLookup cells;
@@ -43,42 +44,57 @@ struct ReadOut {
   }
 };
 
-/// exp(x) for x from -30 to 30, to 4 digits, without a call.
+/// Returns exp(x) for x from -30 to 30, to 4 digits, without calling a function. It writes x / log(2) as a whole part,
+/// which goes straight into a float's exponent, and a fraction, for which a cubic gives the power of 2.
 VRECON_HOST_DEVICE inline float quick_exp(float x) {
-  const float twos = x * std::numbers::log2e_v<float> + 127;
-  const int whole = int(twos), bits = whole << 23;
-  const float part = twos - float(whole);
+  constexpr float kExponentBias = 127;
+  constexpr int kMantissaBits = 23;
+  constexpr float kLinear = 0.695976f, kQuadratic = 0.224940f, kCubic = 0.079084f;
+  const float exponent = x * std::numbers::log2e_v<float> + kExponentBias;
+  const int whole = int(exponent), bits = whole << kMantissaBits;
+  const float fraction = exponent - float(whole);
   float power = 0;
   memcpy(&power, &bits, sizeof power);
-  return power * (1 + part * (0.695976f + part * (0.224940f + part * 0.079084f)));
+  return power * (1 + fraction * (kLinear + fraction * (kQuadratic + fraction * kCubic)));
 }
 
-/// ColorNet's last step: the softmax mean of each photo's two colours and of the tinted blend.
-struct MixColors : ColorNetShape {
+/// This is ColorNet's last step: the softmax mean of each photo's two colours and of the tinted blend. ColorNetLayers
+/// explains the names.
+struct MixColors {
+  static constexpr int kWidth = ColorNetShape::kWidth, kContext = ColorNetShape::kContext;
+
   int photos = 0;
-  const float *features = nullptr, *own = nullptr;       ///< A row for each vertex and photo.
-  const float *context = nullptr, *informing = nullptr;  ///< A row for each vertex: pooled, and through its layer.
+  const float *features = nullptr, *embedding = nullptr;  ///< These have a row for each vertex and photo.
+  const float *pooled = nullptr, *context = nullptr;      ///< These have a row for each vertex.
   const float *sharp_score = nullptr, *soft_score = nullptr, *fill = nullptr;
   const Eigen::Vector4f* blended = nullptr;
   Rgb* colors = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t v) const {
     using Row = Eigen::Vector<float, kWidth>;
+
+    // All colours here are differences from the blend, so the blend itself adds only its tint, with a weight of 1.
     Vec3 sum = Vec3::Zero();
     for (int c = 0; c < kContext; ++c)
-      sum += context[v * kContext + c] * Eigen::Map<const Vec3>(fill + std::ptrdiff_t{3} * c);
-    float total = 1;
+      sum += pooled[v * kContext + c] * Eigen::Map<const Vec3>(fill + std::ptrdiff_t{3} * c);
+    float total_weight = 1;
     for (std::int64_t row = v * photos; row < (v + 1) * photos; ++row) {
-      const float* seen = features + row * kColorFeatures;
-      if (seen[kInPhoto] == 0) continue;
-      const Row informed =
-          (Eigen::Map<const Row>(own + row * kWidth) + Eigen::Map<const Row>(informing + v * kWidth)).cwiseMax(0.0f);
-      const float sharp = quick_exp(clamp(dot<kWidth>(informed.data(), sharp_score), -30, kMostScore));
-      const float soft = quick_exp(clamp(dot<kWidth>(informed.data(), soft_score), -30, kMostScore));
-      sum += sharp * Eigen::Map<const Vec3>(seen + kSharpColor) + soft * Eigen::Map<const Vec3>(seen + kSoftColor);
-      total += sharp + soft;
+      const float* sample = features + row * kColorFeatures;
+      if (sample[kInPhoto] == 0) continue;
+      const Row hidden = (Eigen::Map<const Row>(embedding + row * kWidth) + Eigen::Map<const Row>(context + v * kWidth))
+                             .cwiseMax(0.0f);
+      const float sharp = softmax_weight(dot<kWidth>(hidden.data(), sharp_score));
+      const float soft = softmax_weight(dot<kWidth>(hidden.data(), soft_score));
+      sum += sharp * Eigen::Map<const Vec3>(sample + kSharpColor) + soft * Eigen::Map<const Vec3>(sample + kSoftColor);
+      total_weight += sharp + soft;
     }
-    colors[v] = to_rgb(blended[v].head<3>() + kColorUnit / total * sum);
+    colors[v] = to_rgb(blended[v].head<3>() + kColorUnit / total_weight * sum);
+  }
+
+ private:
+  VRECON_HOST_DEVICE static float softmax_weight(float score) {
+    constexpr float kLeastScore = -30;  // This is the end of quick_exp's range.
+    return quick_exp(clamp(score, kLeastScore, ColorNetShape::kMostScore));
   }
 };
 

@@ -21,12 +21,12 @@ Observation Observation::to(Device device) const {
   Observation moved;
   moved.cells_ = std::make_shared<CellSet>(cells_->cells().download(), device);
   moved.floor_m_ = floor_m_;
-  for (const PsdfImage& view : views_) moved.views_.push_back({view.crop, view.pixels.to(device)});
+  for (const PsdfImage& view : views_) moved.views_.push_back({.crop = view.crop, .pixels = view.pixels.to(device)});
   return moved;
 }
 
 EncodePoints Observation::encoder(const Vec3* points_m, float* features) const {
-  EncodePoints kernel{{}, view_count(), floor_m_, points_m, features};
+  EncodePoints kernel{.view_count = view_count(), .floor_m = floor_m_, .points_m = points_m, .features = features};
   std::ranges::transform(views_, kernel.views.begin(), &PsdfImage::view);
   return kernel;
 }

@@ -3,34 +3,45 @@
 #include "implicit/architecture.hpp"
 #include "implicit/hrnet.hpp"
 
-/// GeoNet as Function4D configures it (docs/training.md), for inference and training alike.
+/// This is GeoNet as Function4D (Yu et al. 2021) configures it, for inference and training alike; see docs/training.md.
+/// HrNet encodes each view's depth image. A point takes the features at its pixel and its truncated PSDF through an MLP
+/// for each view, and the mean over the views through another.
 namespace vrecon {
 
+/// These are the sizes of the paper's network.
 struct PaperShape {
   static constexpr const char* kFormat = "vrecon-geonet-paper-1";
-  static constexpr int kImageSide = 256, kMapSide = 64, kFeatures = 32, kHidden = 128;
+  static constexpr int kImageSide = 256;  ///< The encoder's input is this many pixels a side.
+  static constexpr int kMapSide = 64;     ///< Its output is this many.
+  static constexpr int kFeatures = 32;    ///< Its output has this many channels.
+  static constexpr int kHidden = 128;     ///< The decoder's hidden layers have this many.
 
-  /// It learns occupancy. The field's "distance" is minus the logit times this, and is 0 at the right place.
+  /// The network learns occupancy. The field's "distance" is minus the logit times this, and is 0 at the right place.
   static constexpr float kLogitM = 0.004f;
 };
 
+/// These are the channels of the encoder's input image.
 enum ImageChannel : std::uint8_t { kInMask, kHasDepth, kImageDepth, kImageChannels };
+
+/// These are what the decoder is told about a point in a view, besides the image's features.
 enum PointCue : std::uint8_t { kInImage, kPointDepth, kPointPsdf };
 
-/// One view as the encoder sees it: the square around its crop, with depths about the subject's middle.
+/// This is one view as the encoder sees it: the square around its crop, with depths counted from the subject's middle.
 struct FramedView {
-  static constexpr float kPerMetre = 4;
+  static constexpr float kPerMetre = 4;  ///< Depths are multiplied by this, which brings a person's to about 1.
 
   PsdfView view;
-  Vec2 corner_px = Vec2::Zero();
-  float side_px = 0, middle_m = 0;
+  Vec2 corner_px = Vec2::Zero();  ///< This is the square's top left corner, in the crop's pixels.
+  float side_px = 0;
+  float middle_m = 0;  ///< This is the depth of the centroid of the cells.
 
-  /// The crop's pixel under one of the encoder's image.
+  /// Returns the place in the crop that pixel (x, y) of the encoder's image shows.
   VRECON_HOST_DEVICE Vec2 pixel_at(int x, int y) const {
     return corner_px + side_px / PaperShape::kImageSide * Vec2(float(x) + 0.5f, float(y) + 0.5f);
   }
 };
 
+/// This holds a FramedView for each view of an observation.
 struct FramedViews {
   std::array<FramedView, kMaxCameras> all{};
   int count = 0;
@@ -39,7 +50,7 @@ struct FramedViews {
   explicit FramedViews(const Observation& observation);
 };
 
-/// Fills in the encoder's image of one view, whose memory must be 0.
+/// This kernel draws one pixel of the encoder's image of a view. The image must start as zeros.
 struct DrawDepthImage {
   FramedView framed;
   int channels = 0;
@@ -58,7 +69,8 @@ struct DrawDepthImage {
   }
 };
 
-/// For each point and view: its place in the square, from -1 to 1, and a row of kChannelStep that starts with its cues.
+/// This kernel writes two things for each view of a point: its place in the square, from -1 to 1, and a row of
+/// kChannelStep floats that starts with its PointCues.
 struct LocatePoints {
   FramedViews views;
   const Vec3* points_m = nullptr;
@@ -68,48 +80,54 @@ struct LocatePoints {
     for (int v = 0; v < views.count; ++v) {
       const FramedView& framed = views.all[v];
       const std::int64_t row = i * views.count + v;
-      const Vec3 seen = framed.view.crop.locate(points_m[i]);
+      const Vec3 projected = framed.view.crop.locate(points_m[i]);
       for (int axis = 0; axis < 2; ++axis)
-        places[2 * row + axis] = 2 * (seen[axis] - framed.corner_px[axis]) / framed.side_px - 1;
-      float* own = cues + row * kChannelStep;
-      for (int c = 0; c < kChannelStep; ++c) own[c] = 0;
-      if (seen.z() == 0) continue;
+        places[2 * row + axis] = 2 * (projected[axis] - framed.corner_px[axis]) / framed.side_px - 1;
+      float* row_cues = cues + row * kChannelStep;
+      for (int c = 0; c < kChannelStep; ++c) row_cues[c] = 0;
+      if (projected.z() == 0) continue;
       std::array<float, kPsdfFeatures> features{};
-      framed.view.blend(seen, 0, features.data());
-      own[kInImage] = 1;
-      own[kPointDepth] = FramedView::kPerMetre * (seen.z() - framed.middle_m);
-      own[kPointPsdf] = features[kOutline12mm] > 0 ? 1 : features[kPsdf];
+      framed.view.blend(projected, 0, features.data());
+      row_cues[kInImage] = 1;
+      row_cues[kPointDepth] = FramedView::kPerMetre * (projected.z() - framed.middle_m);
+      row_cues[kPointPsdf] = features[kOutline12mm] > 0 ? 1 : features[kPsdf];
     }
   }
 };
 
+/// These are the layers of the paper's network. The decoder computes
+///
+///     readout . head(merge(mean over views of view(from_features(image features) + from_cues(cues))))
 template <class Layer, class Vector>
 struct PaperLayers : PaperShape {
-  std::vector<Layer> encoder;  ///< In the order in which HrNet asks for them.
+  std::vector<Layer> encoder;  ///< They are in the order in which HrNet asks for them.
   Layer from_features, from_cues, view, merge, head;
   Vector readout;
 
   template <LayerMaker Maker>
   explicit PaperLayers(Maker&& make, int image_channels = kImageChannels, int features = kFeatures)
-      : from_features(make.layer("from_features", {features, kHidden, 1, 0.7f})),
-        from_cues(make.layer("from_cues", {kChannelStep, kHidden, 1, 1.5f})),
-        view(make.layer("view", {kHidden, kHidden})),
-        merge(make.layer("merge", {kHidden, kHidden})),
-        head(make.layer("head", {kHidden, GeoNetShape::kHead})),
-        readout(make.vector("readout", GeoNetShape::kHead, 0.1f)) {
-    struct Lister {
-      using Map = int;  // Its channels.
+      : from_features(make.layer("from_features", {.inputs = features, .outputs = kHidden, .gain = 0.7f})),
+        from_cues(make.layer("from_cues", {.inputs = kChannelStep, .outputs = kHidden, .gain = 1.5f})),
+        view(make.layer("view", {.inputs = kHidden, .outputs = kHidden})),
+        merge(make.layer("merge", {.inputs = kHidden, .outputs = kHidden})),
+        head(make.layer("head", {.inputs = kHidden, .outputs = GeoNetShape::kHead})),
+        readout(make.vector("readout", GeoNetShape::kHead, /*limit=*/0.1f)) {
+    // This backend computes nothing. It makes a layer for each convolution that HrNet asks for.
+    struct LayerLister {
+      using Map = int;  // A map is just its number of channels.
       std::remove_reference_t<Maker>& make;
       std::vector<Layer>& layers;
 
       Map convolve(Map inputs, const Convolution& conv, const Map* /*addend*/) {
-        layers.push_back(make.layer(fmt::format("encoder{}", layers.size()),
-                                    {inputs, conv.outputs, conv.side * conv.side, conv.gain}));
+        layers.push_back(
+            make.layer(fmt::format("encoder{}", layers.size()),
+                       {.inputs = inputs, .outputs = conv.outputs, .taps = conv.side * conv.side, .gain = conv.gain}));
         return conv.outputs;
       }
       static Map add_enlarged(Map /*coarse*/, Map fine, bool /*relu*/) { return fine; }
-    } lister{make, encoder};
-    HrNet<Lister>{lister}(image_channels, features);
+    };
+    LayerLister lister{make, encoder};
+    HrNet<LayerLister>{lister}(image_channels, features);
   }
 };
 

@@ -9,42 +9,60 @@
 namespace vrecon {
 namespace {
 
-/// HrNet's backend.
-struct Images {
+/// This is the backend with which HrNet runs trained layers on one image.
+struct InferenceBackend {
   struct Map {
     int side = 0;
     Buffer<float> values;
 
     int channels() const { return int(values.size() / (std::int64_t{side} * side)); }
   };
-  const Dense* next;
+
+  const Dense* next_layer;
 
   Map convolve(const Map& map, const Convolution& conv, const Map* addend) {
-    const Dense& layer = *next++;
+    const Dense& layer = *next_layer++;
     const Device device = map.values.device();
-    const std::int64_t pixels = std::int64_t{map.side / conv.stride} * (map.side / conv.stride);
+    const int side = map.side / conv.stride;
+    const std::int64_t pixels = std::int64_t{side} * side;
     const int inputs = layer.shape.taps * layer.shape.inputs;
     Buffer<float> unfolded(device, conv.side == 1 ? 0 : pixels * inputs);
-    if (conv.side > 1)
-      launch(device, 9 * pixels,
-             UnfoldPixels{map.values.data(), map.side, map.channels(), conv.stride, unfolded.data()});
-    Map result{map.side / conv.stride, {device, pixels * layer.shape.outputs}};
+    if (conv.side > 1) {
+      launch(device, UnfoldPixels::kTaps * pixels,
+             UnfoldPixels{.input = map.values.data(),
+                          .side = map.side,
+                          .channels = map.channels(),
+                          .stride = conv.stride,
+                          .output = unfolded.data()});
+    }
+    Map result{.side = side, .values = {device, pixels * layer.shape.outputs}};
     run(device, pixels,
-        Linear{conv.side == 1 ? map.values.data() : unfolded.data(), inputs, layer.shape.outputs, layer.weights.data(),
-               layer.bias.data(), nullptr, addend != nullptr ? addend->values.data() : nullptr, conv.relu,
-               result.values.data()});
+        Linear{.input = conv.side == 1 ? map.values.data() : unfolded.data(),
+               .inputs = inputs,
+               .outputs = layer.shape.outputs,
+               .weights = layer.weights.data(),
+               .bias = layer.bias.data(),
+               .addend = addend != nullptr ? addend->values.data() : nullptr,
+               .relu = conv.relu,
+               .output = result.values.data()});
     return result;
   }
 
   static Map add_enlarged(const Map& coarse, const Map& fine, bool relu) {
-    Map sum{fine.side, {fine.values.device(), fine.values.size()}};
+    Map sum{.side = fine.side, .values = {fine.values.device(), fine.values.size()}};
     launch(fine.values.device(), std::int64_t{fine.side} * fine.side,
-           AddEnlarged{coarse.values.data(), fine.values.data(), fine.side, fine.side / coarse.side, fine.channels(),
-                       relu, sum.values.data()});
+           AddEnlarged{.coarse = coarse.values.data(),
+                       .fine = fine.values.data(),
+                       .side = fine.side,
+                       .factor = fine.side / coarse.side,
+                       .channels = fine.channels(),
+                       .relu = relu,
+                       .output = sum.values.data()});
     return sum;
   }
 };
 
+/// This runs GeoNet in the paper's design. PaperLayers shows how its layers fit together.
 class PaperNetwork : public ShapeNetwork, PaperLayers<Dense, Buffer<float>> {
  public:
   PaperNetwork(const TensorFile& weights, Device device) : PaperLayers(Loader(weights, kFormat, device)) {}
@@ -56,10 +74,12 @@ class PaperNetwork : public ShapeNetwork, PaperLayers<Dense, Buffer<float>> {
     const FramedViews views(observation);
     Buffer<float> maps(device(), views.count * kMapValues);
     for (int v = 0; v < views.count; ++v) {
-      Images::Map image{kImageSide, {device(), std::int64_t{kImageSide} * kImageSide * kChannelStep, 0}};
-      launch(device(), kImageSide, kImageSide, DrawDepthImage{views.all[v], kChannelStep, image.values.data()});
-      Images backend{encoder.data()};
-      const Images::Map map = HrNet(backend)(image, kFeatures);
+      InferenceBackend::Map image{.side = kImageSide,
+                                  .values = {device(), std::int64_t{kImageSide} * kImageSide * kChannelStep, 0}};
+      launch(device(), kImageSide, kImageSide,
+             DrawDepthImage{.framed = views.all[v], .channels = kChannelStep, .image = image.values.data()});
+      InferenceBackend backend{encoder.data()};
+      const InferenceBackend::Map map = HrNet(backend)(image, kFeatures);
       copy(device(), maps.data() + v * kMapValues, device(), map.values.data(), kMapValues * sizeof(float));
     }
     return [this, views, cells = observation.cells().lookup(), maps = std::move(maps)](
@@ -70,22 +90,35 @@ class PaperNetwork : public ShapeNetwork, PaperLayers<Dense, Buffer<float>> {
 
  private:
   void decode(const FramedViews& views, const CellLookup& cells, const Buffer<float>& maps, const Vec3* points_m,
-              std::int64_t all, float* distances_m) const {
-    in_batches(device(), all, 2 * views.count * kHidden,
-               [&](std::int64_t first, std::int64_t count, float* one, const auto& step) {
-                 const std::int64_t rows = count * views.count;
-                 float *other = one + rows * kHidden, *cues = other + rows * kFeatures;
-                 float* places = cues + rows * kChannelStep;
-                 step(count, LocatePoints{views, points_m + first, places, cues});
-                 step(rows, SampleImages{maps.data(), places, views.count, kMapSide, kFeatures, other});
-                 step(rows, from_cues.kernel(cues, false, one));
-                 step(rows, from_features.kernel(other, true, one, one));
-                 step(rows, view.kernel(one, true, other));
-                 step(count, AverageViews{other, views.count, kHidden, one});
-                 step(count, merge.kernel(one, true, other));
-                 step(count, head.kernel(other, true, one));
-                 step(count, ReadOut{one, readout.data(), cells, points_m + first, distances_m + first});
-               });
+              std::int64_t point_count, float* distances_m) const {
+    const auto run_batch = [&](std::int64_t first, std::int64_t count, float* scratch, const auto& run_rows) {
+      // The layers take turns to write to the two halves of the scratch memory. Their first inputs lie in the second.
+      const std::int64_t rows = count * views.count;
+      float* ping = scratch;
+      float* pong = ping + rows * kHidden;
+      float* image_features = pong;
+      float* cues = image_features + rows * kFeatures;
+      float* places = cues + rows * kChannelStep;
+      run_rows(count, LocatePoints{.views = views, .points_m = points_m + first, .places = places, .cues = cues});
+      run_rows(rows, SampleImages{.images = maps.data(),
+                                  .places = places,
+                                  .views = views.count,
+                                  .side = kMapSide,
+                                  .channels = kFeatures,
+                                  .output = image_features});
+      run_rows(rows, from_cues.kernel(cues, /*relu=*/false, ping));
+      run_rows(rows, from_features.kernel(image_features, /*relu=*/true, ping, /*addend=*/ping));
+      run_rows(rows, view.kernel(ping, /*relu=*/true, pong));
+      run_rows(count, AverageViews{.input = pong, .views = views.count, .channels = kHidden, .output = ping});
+      run_rows(count, merge.kernel(ping, /*relu=*/true, pong));
+      run_rows(count, head.kernel(pong, /*relu=*/true, ping));
+      run_rows(count, ReadOut{.head = ping,
+                              .readout = readout.data(),
+                              .cells = cells,
+                              .points_m = points_m + first,
+                              .distances_m = distances_m + first});
+    };
+    in_batches(device(), point_count, 2 * views.count * kHidden, run_batch);
   }
 };
 
@@ -98,8 +131,10 @@ FramedViews::FramedViews(const Observation& observation) : count(observation.vie
   for (int v = 0; v < count; ++v) {
     const Viewpoint& viewpoint = encoder.views[v].crop.viewpoint;
     const Vec2 size_px(float(viewpoint.lens.width), float(viewpoint.lens.height));
-    all[v] = {encoder.views[v], (size_px.array() - size_px.maxCoeff() - 1) / 2, size_px.maxCoeff(),
-              viewpoint.rotation.row(2).dot(middle_m - viewpoint.center_m)};
+    all[v] = {.view = encoder.views[v],
+              .corner_px = (size_px.array() - size_px.maxCoeff() - 1) / 2,
+              .side_px = size_px.maxCoeff(),
+              .middle_m = viewpoint.rotation.row(2).dot(middle_m - viewpoint.center_m)};
   }
 }
 

@@ -6,7 +6,8 @@
 
 namespace vrecon {
 
-/// Starts the images that are eroded for GatherPsdfPixel.
+/// This kernel starts the five images that are filtered for GatherPsdfPixel. The first two are eroded, which takes
+/// minima, so the farthest depth is negated. The other three are 0 on the seeds of a distance transform.
 struct MarkSeeds {
   const float* depth_m = nullptr;
   const std::uint8_t* mask = nullptr;
@@ -24,39 +25,45 @@ struct MarkSeeds {
   }
 };
 
-/// Makes one PsdfPixel from the filtered images of a DepthMap.
+/// This kernel makes one PsdfPixel from the filtered images of a DepthMap.
 struct GatherPsdfPixel {
   PlanesOf<ImageView<const float>> fine, middle, coarse;
   ImageView<const float> nearest_m, negated_farthest_m;
-  ImageView<const float> to_depth, to_subject, to_background;  ///< Packed SeedOffsets.
+  ImageView<const float> to_depth, to_subject, to_background;  ///< These hold packed SeedOffsets.
   Lens lens;
   float median_m = 0, pixel_m = 0;
   ImageView<PsdfPixel> output;
 
   VRECON_HOST_DEVICE void operator()(int column, int row) const {
-    std::array<float, kPsdfFeatures>& v = output(column, row).values;
+    std::array<float, kPsdfFeatures>& values = output(column, row).values;
     const SeedOffset gap(to_depth(column, row));
+
+    // The outline runs between pixels, half a pixel before the nearest on its other side.
     const float outside_px = SeedOffset(to_subject(column, row)).distance_px();
     const float outline_px =
         outside_px > 0 ? outside_px - 0.5f : 0.5f - SeedOffset(to_background(column, row)).distance_px();
-    v = {};
-    v[kOutline12mm] = v[kOutline60mm] = outline_px * pixel_m;
-    v[kGap] = gap.distance_px() * pixel_m;
-    v[kPsdf] = v[kPsdf35mm] = v[kPsdf100mm] = v[kPsdf350mm] = v[kPsdfNearest] = v[kPsdfFarthest] = median_m;
+    values = {};
+    values[kOutline12mm] = values[kOutline60mm] = outline_px * pixel_m;
+    values[kGap] = gap.distance_px() * pixel_m;
+
+    // Far from any measurement, the subject's median depth stands in.
+    values[kPsdf] = values[kPsdf35mm] = values[kPsdf100mm] = values[kPsdf350mm] = median_m;
+    values[kPsdfNearest] = values[kPsdfFarthest] = median_m;
     if (!gap.found) return;
 
+    // All else comes from the nearest pixel that has depth, but for the support, which shows that it is borrowed.
     const int x = column + gap.dx, y = row + gap.dy;
-    const float z = middle.depth_m(x, y), per_z = 1 / z;
-    const float slope_x = middle.slope_x_m(x, y) * per_z, slope_y = middle.slope_y_m(x, y) * per_z;
-    v[kPsdf] = v[kPsdf35mm] = v[kPsdf100mm] = v[kPsdf350mm] = z;
-    v[kFineDetail] = fine.depth_m(x, y) - z;
-    v[kCoarseDetail] = coarse.depth_m(x, y) - z;
-    v[kPsdfNearest] = nearest_m(x, y);
-    v[kPsdfFarthest] = -negated_farthest_m(x, y);
-    v[kIncidence] = 1 / sqrtf(square(slope_x * lens.fx) + square(slope_y * lens.fy) +
-                              square(1 + slope_x * (float(x) - lens.cx) + slope_y * (float(y) - lens.cy)));
-    v[kSupport] = middle.support(column, row);
-    v[kRoughness] = middle.roughness_m(x, y);
+    const float z = middle.depth_m(x, y), inverse_z = 1 / z;
+    const float slope_x = middle.slope_x_m(x, y) * inverse_z, slope_y = middle.slope_y_m(x, y) * inverse_z;
+    values[kPsdf] = values[kPsdf35mm] = values[kPsdf100mm] = values[kPsdf350mm] = z;
+    values[kFineDetail] = fine.depth_m(x, y) - z;
+    values[kCoarseDetail] = coarse.depth_m(x, y) - z;
+    values[kPsdfNearest] = nearest_m(x, y);
+    values[kPsdfFarthest] = -negated_farthest_m(x, y);
+    values[kIncidence] = 1 / sqrtf(square(slope_x * lens.fx) + square(slope_y * lens.fy) +
+                                   square(1 + slope_x * (float(x) - lens.cx) + slope_y * (float(y) - lens.cy)));
+    values[kSupport] = middle.support(column, row);
+    values[kRoughness] = middle.roughness_m(x, y);
   }
 };
 

@@ -5,7 +5,7 @@
 namespace vrecon {
 namespace {
 
-/// The GeoNet whose weights come with vrecon.
+/// This runs the GeoNet whose weights come with vrecon. GeoNetLayers shows how its layers fit together.
 class SmallNetwork : public ShapeNetwork, GeoNetLayers<Dense, Buffer<float>> {
  public:
   SmallNetwork(const TensorFile& weights, Device device) : GeoNetLayers(Loader(weights, kFormat, device)) {}
@@ -20,68 +20,94 @@ class SmallNetwork : public ShapeNetwork, GeoNetLayers<Dense, Buffer<float>> {
   }
 
  private:
-  /// The U-Net: one row of features for each of the observation's cells.
+  /// This is the encoder. It returns one row of features for each of the observation's cells.
   Buffer<float> describe_cells(const Observation& observation) const {
     const Buffer<Vec3> centers_m = observation.cells().centers_m();
     Buffer<float> features(device(), centers_m.size() * kPooled);
     const EncodePoints encoder = observation.encoder(nullptr, nullptr);
-    in_batches(device(), centers_m.size(), floats_for(encoder),
-               [&](std::int64_t first, std::int64_t count, float* memory, const auto& step) {
-                 pool(cell_view, encoder, centers_m.data() + first, count, memory, features.data() + first * kPooled,
-                      step);
-               });
-    return cell_out(run_level(0, observation.cells(), std::move(features)), false);
+    const auto run_batch = [&](std::int64_t first, std::int64_t count, float* scratch, const auto& run_rows) {
+      pool_views(cell_view, encoder, centers_m.data() + first, count, scratch, features.data() + first * kPooled,
+                 run_rows);
+    };
+    in_batches(device(), centers_m.size(), scratch_per_point(encoder), run_batch);
+    return cell_out(run_level(0, observation.cells(), std::move(features)), /*relu=*/false);
   }
 
-  void decode(const Observation& observation, const Buffer<float>& features, const Vec3* points_m, std::int64_t all,
-              float* distances_m) const {
+  /// This is the decoder.
+  void decode(const Observation& observation, const Buffer<float>& cell_features, const Vec3* points_m,
+              std::int64_t point_count, float* distances_m) const {
     const CellLookup cells = observation.cells().lookup();
     const EncodePoints encoder = observation.encoder(nullptr, nullptr);
-    in_batches(device(), all, floats_for(encoder),
-               [&](std::int64_t first, std::int64_t count, float* memory, const auto& step) {
-                 float* narrow = memory + count * encoder.view_count * 2 * kPooled;
-                 pool(point_view, encoder, points_m + first, count, memory, narrow, step);
-                 step(count, Interpolate{features.data(), kMerged, cells, points_m + first, memory});
-                 step(count, merge.kernel(narrow, true, memory, memory));
-                 step(count, head.kernel(memory, true, narrow));
-                 step(count, ReadOut{narrow, readout.data(), cells, points_m + first, distances_m + first});
-               });
+    const auto run_batch = [&](std::int64_t first, std::int64_t count, float* scratch, const auto& run_rows) {
+      // Each step writes to the part of the scratch memory that no later step reads.
+      float* merged = scratch;
+      float* pooled = scratch + count * encoder.view_count * 2 * kPooled;
+      float* last_hidden = pooled;
+      pool_views(point_view, encoder, points_m + first, count, scratch, pooled, run_rows);
+      run_rows(count, Interpolate{.features = cell_features.data(),
+                                  .channels = kMerged,
+                                  .lookup = cells,
+                                  .points_m = points_m + first,
+                                  .output = merged});
+      run_rows(count, merge.kernel(pooled, /*relu=*/true, merged, /*addend=*/merged));
+      run_rows(count, head.kernel(merged, /*relu=*/true, last_hidden));
+      run_rows(count, ReadOut{.head = last_hidden,
+                              .readout = readout.data(),
+                              .cells = cells,
+                              .points_m = points_m + first,
+                              .distances_m = distances_m + first});
+    };
+    in_batches(device(), point_count, scratch_per_point(encoder), run_batch);
   }
 
-  static int floats_for(const EncodePoints& encoder) { return encoder.view_count * (2 * kPooled + kViewHidden); }
+  /// Returns how many floats pool_views needs for each point.
+  static int scratch_per_point(const EncodePoints& encoder) { return encoder.view_count * (2 * kPooled + kViewHidden); }
 
-  template <class Step>
-  static void pool(const ViewLayers& layers, EncodePoints encoder, const Vec3* points_m, std::int64_t count,
-                   float* memory, float* pooled, const Step& step) {
+  /// Encodes points in every view, runs an MLP on each view, and pools the views into a row of `pooled` for each point.
+  template <class RunRows>
+  static void pool_views(const ViewLayers& layers, EncodePoints encoder, const Vec3* points_m, std::int64_t count,
+                         float* scratch, float* pooled, const RunRows& run_rows) {
     const std::int64_t rows = count * encoder.view_count;
-    float* hidden = memory + rows * 2 * kPooled;
+    float* hidden = scratch + rows * 2 * kPooled;
     encoder.points_m = points_m;
-    encoder.features = memory;
-    step(count, encoder);
-    step(rows, layers[0].kernel(memory, true, hidden));
-    step(rows, layers[1].kernel(hidden, false, memory));
-    step(count, PoolViews{memory, encoder.view_count, kPooled, pooled});
+    encoder.features = scratch;
+    run_rows(count, encoder);
+    run_rows(rows, layers[0].kernel(scratch, /*relu=*/true, hidden));
+    run_rows(rows, layers[1].kernel(hidden, /*relu=*/false, scratch));
+    run_rows(count, PoolViews{.input = scratch, .views = encoder.view_count, .channels = kPooled, .output = pooled});
   }
 
+  /// Runs GatherRows for each index.
   Buffer<float> gather(const Buffer<float>& input, const Buffer<int>& indices, int channels,
                        const float* addend) const {
     Buffer<float> output(device(), indices.size() * channels);
-    launch(device(), indices.size(), GatherRows{input.data(), indices.data(), channels, addend, output.data()});
+    launch(device(), indices.size(),
+           GatherRows{.input = input.data(),
+                      .indices = indices.data(),
+                      .channels = channels,
+                      .addend = addend,
+                      .output = output.data()});
     return output;
   }
 
+  /// Runs one level of the U-Net, and by recursion all coarser ones, on a row of features for each cell.
   Buffer<float> run_level(std::size_t depth, const CellSet& cells, Buffer<float> features) const {
     const Level& level = levels[depth];
     const Buffer<int> neighbours = cells.neighbours();
-    for (const Dense& conv : level.before) features = conv(features, true, features.data(), neighbours.data());
+    const auto convolve = [&](const std::vector<Dense>& layers) {
+      for (const Dense& layer : layers)
+        features = layer(features, /*relu=*/true, /*addend=*/features.data(), neighbours.data());
+    };
+    convolve(level.before);
     if (depth + 1 == levels.size()) return features;
 
+    // Each parent takes in its eight children side by side, and hands a row back to each, which is added to its own.
     const CellSet coarse = cells.coarsen();
-    const int channels = level.down.shape.inputs / 8;
-    const Buffer<float> context =
-        run_level(depth + 1, coarse, level.down(gather(features, cells.children_of(coarse), channels, nullptr), true));
-    features = gather(level.up(context, false), cells.slots_in(coarse), channels, features.data());
-    for (const Dense& conv : level.after) features = conv(features, true, features.data(), neighbours.data());
+    const int channels = level.down.shape.inputs / kOctants;
+    Buffer<float> parents = level.down(gather(features, cells.children_of(coarse), channels, nullptr), /*relu=*/true);
+    parents = run_level(depth + 1, coarse, std::move(parents));
+    features = gather(level.up(parents, /*relu=*/false), cells.slots_in(coarse), channels, features.data());
+    convolve(level.after);
     return features;
   }
 };

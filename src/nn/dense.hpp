@@ -7,17 +7,26 @@
 
 namespace vrecon {
 
-/// A trained layer on a device.
+/// This is a trained layer on a device, ready for inference.
 struct Dense {
   LayerShape shape;
   Buffer<float> weights, bias;
-  QuickWeights quick;
+  QuickWeights quick;  ///< These are the same weights, quantised for the CPU.
 
+  /// Returns the kernel for output = input * weights + bias + addend, followed by a ReLU if that is asked for.
   QuickLinear kernel(const float* input, bool relu, float* output, const float* addend = nullptr) const {
-    return {{input, shape.inputs, shape.outputs, weights.data(), bias.data(), nullptr, addend, relu, output}, &quick};
+    const Linear layer{.input = input,
+                       .inputs = shape.inputs,
+                       .outputs = shape.outputs,
+                       .weights = weights.data(),
+                       .bias = bias.data(),
+                       .addend = addend,
+                       .relu = relu,
+                       .output = output};
+    return {layer, &quick};
   }
 
-  /// On all rows of `input`.
+  /// Runs the layer on all rows of `input`. With `neighbours` it is a convolution, as Linear describes.
   Buffer<float> operator()(const Buffer<float>& input, bool relu, const float* addend = nullptr,
                            const int* neighbours = nullptr) const {
     const std::int64_t rows = input.size() / shape.inputs;
@@ -25,18 +34,19 @@ struct Dense {
     QuickLinear layer = kernel(input.data(), relu, output.data(), addend);
     layer.neighbours = neighbours;
     layer.neighbour_count = shape.taps;
-    std::optional<QuickInput> whole;
-    if (neighbours != nullptr && input.device() != Device::kCuda) layer.whole_input = &whole.emplace(input);
+    std::optional<QuickInput> quantised;
+    if (neighbours != nullptr && input.device() != Device::kCuda) layer.whole_input = &quantised.emplace(input);
     run(input.device(), rows, layer);
     return output;
   }
 };
 
-/// The Maker that reads a weights file.
+/// This is the LayerMaker that reads layers from a weights file, which must outlive it.
 struct Loader {
   const TensorFile* file;
   Device device;
 
+  /// Throws unless the file has this format and the device can be used.
   Loader(const TensorFile& weights, const char* format, Device to) : file(&weights), device(resolve(to)) {
     weights.expect_format(format);
   }
@@ -45,36 +55,42 @@ struct Loader {
     return {device, read_parameter(*file, name, {size})};
   }
 
-  /// Inputs and outputs of zeros are added up to the next kChannelStep.
+  /// Reads a layer, and pads its inputs and outputs with zeros up to a multiple of kChannelStep.
   Dense layer(const std::string& name, const LayerShape& stored) const {
-    const auto whole = [](int channels) { return (channels + kChannelStep - 1) / kChannelStep * kChannelStep; };
-    const LayerShape shape{whole(stored.inputs), whole(stored.outputs), stored.taps};
+    const auto padded = [](int channels) { return (channels + kChannelStep - 1) / kChannelStep * kChannelStep; };
+    const LayerShape shape{.inputs = padded(stored.inputs), .outputs = padded(stored.outputs), .taps = stored.taps};
     const int rows = stored.taps * stored.inputs;
     const std::vector<float> given = read_parameter(*file, name + ".weights", {rows, stored.outputs});
     std::vector<float> weights(std::size_t{1} * shape.taps * shape.inputs * shape.outputs);
     for (std::ptrdiff_t row = 0; row < rows; ++row) {
-      std::copy_n(&given[row * stored.outputs], stored.outputs,
-                  &weights[(row / stored.inputs * shape.inputs + row % stored.inputs) * shape.outputs]);
+      const std::ptrdiff_t tap = row / stored.inputs, input = row % stored.inputs;
+      std::copy_n(&given[row * stored.outputs], stored.outputs, &weights[(tap * shape.inputs + input) * shape.outputs]);
     }
     std::vector<float> bias = read_parameter(*file, name + ".bias", {stored.outputs});
     bias.resize(shape.outputs);
-    return {shape, {device, weights}, {device, bias}, {weights, shape.outputs}};
+    return {.shape = shape, .weights = {device, weights}, .bias = {device, bias}, .quick = {weights, shape.outputs}};
   }
 };
 
-/// Calls `work(first, count, memory, step)` on batches of rows. `memory` has `floats` for each row, and `step(rows,
-/// kernel)` runs a kernel. The CPU takes a few rows at a time on each core, so that they stay in its cache.
+/// Runs a chain of kernels over many rows, a batch at a time, by calling `work(first, count, scratch, run_rows)` for
+/// each batch. `scratch` has `floats_per_row` for each of the batch's rows, and `run_rows(rows, kernel)` runs one
+/// kernel.
 template <class Work>
-void in_batches(Device device, std::int64_t rows, int floats, const Work& work) {
-  constexpr std::int64_t kCpuBatch = 24, kCpuBatches = 32, kGpuBatch = 1 << 18;
-  const auto take = [&](std::int64_t begin, std::int64_t end, std::int64_t batch, const auto& step) {
-    Buffer<float> memory(device, std::min(batch, end - begin) * floats);
-    for (; begin < end; begin += batch) work(begin, std::min(batch, end - begin), memory.data(), step);
+void in_batches(Device device, std::int64_t rows, int floats_per_row, const Work& work) {
+  constexpr std::int64_t kCpuBatch = 24;  // So few rows stay in a core's cache from one kernel to the next.
+  constexpr std::int64_t kBatchesPerRange =
+      32;                                      // A core takes this many batches at a time, in the same scratch memory.
+  constexpr std::int64_t kGpuBatch = 1 << 18;  // Raising it takes more memory and fewer launches.
+  const auto run_range = [&](std::int64_t begin, std::int64_t end, std::int64_t batch, const auto& run_rows) {
+    Buffer<float> scratch(device, std::min(batch, end - begin) * floats_per_row);
+    for (; begin < end; begin += batch) work(begin, std::min(batch, end - begin), scratch.data(), run_rows);
   };
-  if (device == Device::kCuda)
-    return take(0, rows, kGpuBatch, [](std::int64_t count, const auto& kernel) { run(Device::kCuda, count, kernel); });
-  parallel_ranges(rows, kCpuBatch * kCpuBatches, [&](std::int64_t begin, std::int64_t end) {
-    take(begin, end, kCpuBatch, [](std::int64_t count, const auto& kernel) { apply(kernel, 0, count); });
+  if (device == Device::kCuda) {
+    run_range(0, rows, kGpuBatch, [](std::int64_t count, const auto& kernel) { run(Device::kCuda, count, kernel); });
+    return;
+  }
+  parallel_ranges(rows, kCpuBatch * kBatchesPerRange, [&](std::int64_t begin, std::int64_t end) {
+    run_range(begin, end, kCpuBatch, [](std::int64_t count, const auto& kernel) { apply(kernel, 0, count); });
   });
 }
 

@@ -2,23 +2,27 @@
 
 #include <vrecon/core/types.hpp>
 
-/// The steps of inference on square images of features, whose pixels are rows of `channels`.
+/// These kernels run inference on square images of features. Each pixel is a row of `channels` floats.
 namespace vrecon {
 
-/// Lays the 3 x 3 pixels around each output pixel side by side, so that a dense layer is a convolution.
+/// This kernel is im2col. It lays the 3 x 3 pixels around each output pixel side by side, with zeros beyond the border,
+/// so that a dense layer on the result is a convolution. It is called for each output pixel and tap.
 struct UnfoldPixels {
+  static constexpr int kTaps = 9;
+
   const float* input = nullptr;
   int side = 0, channels = 0, stride = 1;
   float* output = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
-    const int tap = int(i % 9), pixel = int(i / 9), columns = side / stride;
+    const int tap = int(i % kTaps), pixel = int(i / kTaps), columns = side / stride;
     const int x = pixel % columns * stride + tap % 3 - 1, y = pixel / columns * stride + tap / 3 - 1;
     const bool inside = x >= 0 && y >= 0 && x < side && y < side;
     for (int c = 0; c < channels; ++c) output[i * channels + c] = inside ? input[(y * side + x) * channels + c] : 0;
   }
 };
 
+/// This kernel enlarges a coarse image by repeating its pixels `factor` times each way, and adds it to a fine one.
 struct AddEnlarged {
   const float *coarse = nullptr, *fine = nullptr;
   int side = 0, factor = 1, channels = 0;  ///< The side is the fine image's.
@@ -26,7 +30,8 @@ struct AddEnlarged {
   float* output = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
-    const std::int64_t from = i / side / factor * (side / factor) + i % side / factor;
+    const std::int64_t x = i % side, y = i / side;
+    const std::int64_t from = y / factor * (side / factor) + x / factor;
     for (int c = 0; c < channels; ++c) {
       const float sum = fine[i * channels + c] + coarse[from * channels + c];
       output[i * channels + c] = relu && sum < 0 ? 0 : sum;
@@ -34,15 +39,17 @@ struct AddEnlarged {
   }
 };
 
-/// Bilinear interpolation, at places from -1 to 1 across the image. Rows take the views' images in turn.
+/// This kernel interpolates an image bilinearly for each row, at a place that runs from -1 to 1 across the image. There
+/// is an image for each view, and the rows take them in turn.
 struct SampleImages {
   const float *images = nullptr, *places = nullptr;
   int views = 0, side = 0, channels = 0;
   float* output = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t row) const {
-    const float x = clamp((places[2 * row] + 1) * float(side) / 2 - 0.5f, 0, float(side) - 1.001f);
-    const float y = clamp((places[2 * row + 1] + 1) * float(side) / 2 - 0.5f, 0, float(side) - 1.001f);
+    constexpr float kBorderPx = 1.001f;  // This keeps the right and lower neighbours inside the image.
+    const float x = clamp((places[2 * row] + 1) * float(side) / 2 - 0.5f, 0, float(side) - kBorderPx);
+    const float y = clamp((places[2 * row + 1] + 1) * float(side) / 2 - 0.5f, 0, float(side) - kBorderPx);
     const float right = x - float(int(x)), down = y - float(int(y));
     const float* top = images + ((row % views * side + int(y)) * side + int(x)) * channels;
     const float* bottom = top + std::ptrdiff_t{side} * channels;
@@ -54,6 +61,7 @@ struct SampleImages {
   }
 };
 
+/// This kernel sets each output row to the mean of `views` consecutive input rows.
 struct AverageViews {
   const float* input = nullptr;
   int views = 0, channels = 0;

@@ -2,23 +2,28 @@
 
 #include <vrecon/nn/tensor_file.hpp>
 
-/// A network lists its layers once, for inference and training alike. A `Maker` gives each layer its values: it has
-/// layer(name, LayerShape), and vector(name, size, limit) for random first values from -limit to limit.
+/// A network lists its layers once, in a constructor that takes a LayerMaker. For inference the maker is a Loader,
+/// which reads each layer from a file; for training it makes random parameters. So the two cannot come to differ.
 namespace vrecon {
 
+/// This is the size of a dense or convolutional layer, whose weights are a matrix of (taps * inputs) x outputs.
 struct LayerShape {
-  int inputs = 0, outputs = 0;
-  int taps = 1;
-  float gain = 1;  ///< Of the first, random weights. 1 keeps the signal's size through a ReLU.
+  int inputs = 0, outputs = 0;  ///< These count channels.
+  int taps = 1;                 ///< A convolution reads this many pixels or cells for each output.
+  float gain =
+      1;  ///< This scales the random weights that training starts from. 1 keeps the signal's size through a ReLU.
 };
 
+/// A LayerMaker has layer(name, LayerShape), and vector(name, size, limit) for a plain vector of parameters, which
+/// training starts at random values from -limit to limit.
 template <class Maker>
 concept LayerMaker = requires(Maker& make) {
   make.layer("", LayerShape());
   make.vector("", 0, 0.0f);
 };
 
-/// Throws if the file lacks the array, has it in another shape, or has a value in it that is not finite.
+/// Returns an array of a weights file. Throws if the file lacks it, has it in another shape, or has a value in it that
+/// is not finite.
 std::vector<float> read_parameter(const TensorFile& file, const std::string& name,
                                   const std::vector<std::int64_t>& shape);
 

@@ -1,3 +1,4 @@
+// These are the CPU's versions of the layers, in SIMD instructions.
 #include "nn/layers.hpp"
 
 #include <algorithm>
@@ -16,16 +17,17 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr hn::CappedTag<float, kChannelStep> kTag;
 constexpr int kLanes = hn::MaxLanes(kTag);
 constexpr bool kManyRegisters = HWY_REGISTERS >= 32;
-constexpr int kMostInputs = 1024;
+constexpr int kMaxInputs = 1024;  // This is the length of the row of zeros that stands for a missing neighbour.
 using Floats = hn::Vec<decltype(kTag)>;
 
-/// A Rows x Vectors piece of a matrix product, small enough to stay in registers.
+/// This is a piece of a matrix product, of Rows rows and Vectors * kLanes columns, that is small enough to stay in
+/// registers.
 template <int Rows, int Vectors>
 struct Tile {
   // NOLINTNEXTLINE(modernize-avoid-c-arrays): as a template argument, a vector type would lose its alignment.
   Floats sums[Rows][Vectors];
 
-  /// Adds the product of a column, whose entry r is left[r][index], and the row at `right`.
+  /// Adds the outer product of a column, whose entry r is left[r][index], and the row at `right`.
   HWY_INLINE void add(const std::array<const float*, Rows>& left, std::ptrdiff_t index, const float* right) {
     VRECON_UNROLL
     for (int r = 0; r < Rows; ++r) {
@@ -37,6 +39,7 @@ struct Tile {
     }
   }
 
+  /// Sets every row to `row`.
   HWY_INLINE void fill(const float* row) {
     VRECON_UNROLL
     for (int i = 0; i < Rows * Vectors; ++i) {
@@ -44,22 +47,25 @@ struct Tile {
     }
   }
 
-  /// Stores the first `rows` rows, plus `addend` if there is one, and no less than `least`.
-  HWY_INLINE void store(std::int64_t rows, std::ptrdiff_t stride, const float* addend, float least, float* out) const {
+  /// Stores the first `rows` rows, plus `addend` if there is one. Values are raised to `lower_limit`, which is 0 for a
+  /// ReLU.
+  HWY_INLINE void store(std::int64_t rows, std::ptrdiff_t stride, const float* addend, float lower_limit,
+                        float* out) const {
     VRECON_UNROLL
     for (int i = 0; i < Rows * Vectors; ++i) {
       if (i / Vectors >= rows) continue;
       const std::ptrdiff_t at = i / Vectors * stride + std::ptrdiff_t{i % Vectors} * kLanes;
       Floats value = sums[i / Vectors][i % Vectors];
       if (addend != nullptr) value += hn::LoadU(kTag, addend + at);
-      hn::StoreU(hn::Max(value, hn::Set(kTag, least)), kTag, out + at);
+      hn::StoreU(hn::Max(value, hn::Set(kTag, lower_limit)), kTag, out + at);
     }
   }
 };
 
-alignas(64) constexpr std::array<float, kMostInputs> kZeros{};
+alignas(64) constexpr std::array<float, kMaxInputs> kZeros{};
 constexpr float kNoLimit = -std::numeric_limits<float>::infinity();
 
+/// Computes one tile's width of a layer's outputs, from `column` on, for a range of rows.
 template <int Rows, int Vectors>
 void linear_columns(const Linear& layer, int column, std::int64_t begin, std::int64_t end) {
   const std::ptrdiff_t inputs = layer.inputs, outputs = layer.outputs;
@@ -82,13 +88,15 @@ void linear_columns(const Linear& layer, int column, std::int64_t begin, std::in
   }
 }
 
+/// Computes all of a layer's outputs for a range of rows. It picks a tile width that divides the remaining columns, and
+/// as many rows as the registers then hold.
 void linear_rows(const Linear& layer, std::int64_t begin, std::int64_t end) {
-  HWY_ASSERT(layer.outputs % kChannelStep == 0 && (layer.neighbours == nullptr || layer.inputs <= kMostInputs));
+  HWY_ASSERT(layer.outputs % kChannelStep == 0 && (layer.neighbours == nullptr || layer.inputs <= kMaxInputs));
   for (int column = 0; column < layer.outputs;) {
-    const int left = (layer.outputs - column) / kLanes;
-    int vectors = std::min(left, 2);
-    if (left % 3 == 0) vectors = 3;
-    if (kManyRegisters && left % 4 == 0) vectors = 4;
+    const int remaining = (layer.outputs - column) / kLanes;
+    int vectors = std::min(remaining, 2);
+    if (remaining % 3 == 0) vectors = 3;
+    if (kManyRegisters && remaining % 4 == 0) vectors = 4;
     if (vectors == 4) linear_columns<6, 4>(layer, column, begin, end);
     if (vectors == 3) linear_columns<kManyRegisters ? 8 : 4, 3>(layer, column, begin, end);
     if (vectors == 2) linear_columns<kManyRegisters ? 8 : 6, 2>(layer, column, begin, end);
@@ -97,11 +105,12 @@ void linear_rows(const Linear& layer, std::int64_t begin, std::int64_t end) {
   }
 }
 
-/// Where one input row and the gradient row that it meets start.
+/// These are the offsets of an input row, and of the gradient of an output row that reads it.
 struct RowPair {
   std::ptrdiff_t input, gradient;
 };
 
+/// Adds the pairs' outer products to one tile's width of the weight gradient, which starts at `sums`.
 template <int Rows, int Vectors>
 void gradient_columns(const Linear& layer, const float* gradient, std::span<const RowPair> pairs, float* sums) {
   for (std::ptrdiff_t i = 0; i < layer.inputs; i += Rows) {
@@ -114,21 +123,24 @@ void gradient_columns(const Linear& layer, const float* gradient, std::span<cons
   }
 }
 
+/// This is add_weight_gradient. For each batch of rows and each tap, it first lists the rows that have such a
+/// neighbour.
 void sum_weight_gradient(const Linear& layer, const float* gradient, std::int64_t rows, float* result) {
   HWY_ASSERT(layer.outputs % kChannelStep == 0 && layer.inputs % kChannelStep == 0);
   constexpr int kBatch = 128, kRows = kManyRegisters ? 8 : 4;
-  std::array<RowPair, kBatch> found{};
+  std::array<RowPair, kBatch> batch{};
   for (std::int64_t begin = 0; begin < rows; begin += kBatch) {
     for (int tap = 0; tap < layer.taps(); ++tap) {
       std::size_t count = 0;
       for (std::int64_t row = begin; row < std::min(rows, begin + kBatch); ++row) {
-        found[count] = {layer.source(row, tap) * layer.inputs, row * layer.outputs};
-        count += std::size_t(found[count].input >= 0);
+        batch[count] = {.input = layer.source(row, tap) * layer.inputs, .gradient = row * layer.outputs};
+        count += std::size_t(batch[count].input >= 0);
       }
-      const std::span pairs(found.data(), count);
+      const std::span pairs(batch.data(), count);
       float* sums = result + std::ptrdiff_t{tap} * layer.inputs * layer.outputs;
       for (int column = 0; column < layer.outputs;) {
-        const int left = (layer.outputs - column) / kLanes, vectors = left % 3 == 0 ? 3 : std::min(left, 2);
+        const int remaining = (layer.outputs - column) / kLanes;
+        const int vectors = remaining % 3 == 0 ? 3 : std::min(remaining, 2);
         if (vectors == 3) gradient_columns<kRows, 3>(layer, gradient + column, pairs, sums + column);
         if (vectors == 2) gradient_columns<kRows, 2>(layer, gradient + column, pairs, sums + column);
         if (vectors == 1) gradient_columns<kRows, 1>(layer, gradient + column, pairs, sums + column);
@@ -138,7 +150,7 @@ void sum_weight_gradient(const Linear& layer, const float* gradient, std::int64_
   }
 }
 
-/// The functor's own loops, inlined here, are compiled for this instruction set.
+/// Calls a functor for each row. Its loops are inlined here, and so are compiled for this instruction set.
 template <class Kernel>
 HWY_FLATTEN void each_row(const Kernel& kernel, std::int64_t begin, std::int64_t end) {
   const Kernel local = kernel;

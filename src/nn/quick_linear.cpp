@@ -1,5 +1,7 @@
 #include "nn/quick_linear.hpp"
 
+#include <bit>
+
 // Highway compiles this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "nn/quick_linear.cpp"
@@ -15,32 +17,38 @@ constexpr hn::CappedTag<float, kChannelStep> kTag;
 constexpr hn::RebindToSigned<decltype(kTag)> kSumTag;
 constexpr hn::Repartition<std::int16_t, decltype(kTag)> kPairTag;
 constexpr std::ptrdiff_t kLanes = hn::MaxLanes(kTag);
-constexpr int kMostInputs = 1024;
-alignas(64) constexpr std::array<std::int16_t, kMostInputs> kZeros{};
+constexpr int kMaxInputs = 1024;  // This is the length of the row of zeros that stands for a missing neighbour.
+alignas(64) constexpr std::array<std::int16_t, kMaxInputs> kZeros{};
 
-/// `count` is a multiple of kChannelStep. Returns the unit.
-float to_whole(const float* values, std::int64_t count, float most, std::int16_t* whole) {
-  auto even = hn::Set(kTag, 1e-20f), odd = even;
-  for (std::int64_t i = 0, half = count / kLanes / 2 * kLanes; i < count - half; i += kLanes) {
-    even = hn::Max(even, hn::Abs(hn::LoadU(kTag, values + i)));
-    odd = hn::Max(odd, hn::Abs(hn::LoadU(kTag, values + half + i)));
+/// Scales values so that the greatest magnitude becomes `largest`, and rounds them. Returns the scale that undoes this.
+/// `count` is a multiple of kChannelStep.
+float quantise(const float* values, std::int64_t count, float largest, std::int16_t* quantised) {
+  // The two halves are searched at once, so that neither maximum waits for the other. The scale is never 0.
+  auto front = hn::Set(kTag, 1e-20f), back = front;
+  const std::int64_t half = count / kLanes / 2 * kLanes;
+  for (std::int64_t i = 0; i < count - half; i += kLanes) {
+    front = hn::Max(front, hn::Abs(hn::LoadU(kTag, values + i)));
+    back = hn::Max(back, hn::Abs(hn::LoadU(kTag, values + half + i)));
   }
-  const float unit = hn::ReduceMax(kTag, hn::Max(even, odd)) / most;
+  const float input_scale = hn::ReduceMax(kTag, hn::Max(front, back)) / largest;
+
+  // Adding 1.5 times 2^23 to a small float leaves it, rounded, in the low bits of the sum.
+  constexpr float kRounder = 0x1.8p23f;
+  constexpr auto kRounderBits = std::bit_cast<std::int32_t>(kRounder);
   const auto convert = [&](std::int64_t i) HWY_ATTR {
-    // Adding 1.5 times 2^23 leaves the rounded number in the low bits.
-    return hn::BitCast(kSumTag,
-                       hn::MulAdd(hn::LoadU(kTag, values + i), hn::Set(kTag, 1 / unit), hn::Set(kTag, 12582912.0f))) -
-           hn::Set(kSumTag, 0x4B400000);
+    const auto sum = hn::MulAdd(hn::LoadU(kTag, values + i), hn::Set(kTag, 1 / input_scale), hn::Set(kTag, kRounder));
+    return hn::BitCast(kSumTag, sum) - hn::Set(kSumTag, kRounderBits);
   };
   std::int64_t i = 0;
   for (; i + 2 * kLanes <= count; i += 2 * kLanes)
-    hn::StoreU(hn::OrderedDemote2To(kPairTag, convert(i), convert(i + kLanes)), kPairTag, whole + i);
+    hn::StoreU(hn::OrderedDemote2To(kPairTag, convert(i), convert(i + kLanes)), kPairTag, quantised + i);
   constexpr hn::Rebind<std::int16_t, decltype(kTag)> kHalfTag;
-  if (i < count) hn::StoreU(hn::DemoteTo(kHalfTag, convert(i)), kHalfTag, whole + i);
-  return unit;
+  if (i < count) hn::StoreU(hn::DemoteTo(kHalfTag, convert(i)), kHalfTag, quantised + i);
+  return input_scale;
 }
 
-/// A Rows x Vectors piece of the product, small enough to stay in registers.
+/// This is a piece of the integer product, of Rows rows and Vectors * kLanes columns, that is small enough to stay in
+/// registers.
 template <int Rows, int Vectors>
 struct Tile {
   // NOLINTNEXTLINE(modernize-avoid-c-arrays): as a template argument, a vector type would lose its alignment.
@@ -51,6 +59,7 @@ struct Tile {
     for (int i = 0; i < Rows * Vectors; ++i) sums[i / Vectors][i % Vectors] = hn::Zero(kSumTag);
   }
 
+  /// Adds inputs i and i + 1 of each row, times their weights.
   HWY_INLINE void add(const std::array<const std::int16_t*, Rows>& rows, std::ptrdiff_t i,
                       const std::int16_t* weights) {
     VRECON_UNROLL
@@ -64,41 +73,44 @@ struct Tile {
     }
   }
 
-  HWY_INLINE void store(const QuickLinear& layer, std::int64_t row, std::int64_t end, int column, float unit) const {
-    const auto least = hn::Set(kTag, layer.relu ? 0 : -INFINITY);
+  /// Turns the sums back into floats, finishes them as Linear does, and stores the rows before `end`.
+  HWY_INLINE void store(const QuickLinear& layer, std::int64_t row, std::int64_t end, int column,
+                        float input_scale) const {
+    const auto lower_limit = hn::Set(kTag, layer.relu ? 0 : -INFINITY);
     const std::ptrdiff_t stride = layer.outputs;
     const float* addend = layer.addend;
     float* output = layer.output;
     VRECON_UNROLL
     for (int v = 0; v < Vectors; ++v) {
       const std::ptrdiff_t at = column + v * kLanes;
-      const auto scale = hn::Set(kTag, unit) * hn::LoadU(kTag, &layer.quick->units[at]),
-                 bias = hn::LoadU(kTag, layer.bias + at);
+      const auto scale = hn::Set(kTag, input_scale) * hn::LoadU(kTag, &layer.quick->scales[at]);
+      const auto bias = hn::LoadU(kTag, layer.bias + at);
       VRECON_UNROLL
       for (int r = 0; r < Rows; ++r) {
         if (row + r >= end) continue;
         auto value = hn::MulAdd(hn::ConvertTo(kTag, sums[r][v]), scale, bias);
         if (addend != nullptr) value += hn::LoadU(kTag, addend + (row + r) * stride + at);
-        hn::StoreU(hn::Max(value, least), kTag, output + (row + r) * stride + at);
+        hn::StoreU(hn::Max(value, lower_limit), kTag, output + (row + r) * stride + at);
       }
     }
   }
 };
 
-/// Row `first` of the input is at `whole`.
+/// Computes a range of a layer's output rows, tile by tile. `quantised` points to row `first` of the input.
 template <int Rows, int Vectors>
-void multiply(const QuickLinear& layer, const std::int16_t* whole, std::int64_t first, float unit, std::int64_t begin,
-              std::int64_t end) {
+void multiply(const QuickLinear& layer, const std::int16_t* quantised, std::int64_t first, float input_scale,
+              std::int64_t begin, std::int64_t end) {
   const std::ptrdiff_t inputs = layer.inputs, outputs = layer.outputs;
   for (std::int64_t row = begin; row < end; row += Rows) {
+    // List the taps at which any of the tile's rows has a neighbour, with the input rows that they read.
     std::array<std::array<const std::int16_t*, Rows>, kMostTaps> rows;  // NOLINT(*-member-init): filled below.
     std::array<int, kMostTaps> taps;                                    // NOLINT(*-member-init)
     int used = 0;
     for (int tap = 0; tap < layer.taps(); ++tap) {
-      std::int64_t all_missing = -1;
+      std::int64_t all_missing = -1;  // It keeps its sign bit only if every source is -1.
       for (int r = 0; r < Rows; ++r) {
         const std::int64_t from = layer.source(std::min(row + r, end - 1), tap);
-        rows[used][r] = from < 0 ? kZeros.data() : whole + (from - first) * inputs;
+        rows[used][r] = from < 0 ? kZeros.data() : quantised + (from - first) * inputs;
         all_missing &= from;
       }
       taps[used] = tap;
@@ -112,19 +124,20 @@ void multiply(const QuickLinear& layer, const std::int16_t* whole, std::int64_t 
             layer.quick->pairs.data() + taps[t] * inputs * outputs + std::ptrdiff_t{2} * column;
         for (std::ptrdiff_t i = 0; i < inputs; i += 2, weights += 2 * outputs) tile.add(rows[t], i, weights);
       }
-      tile.store(layer, row, end, column, unit);
+      tile.store(layer, row, end, column, input_scale);
     }
   }
 }
 
-void multiply_rows(const QuickLinear& layer, const std::int16_t* whole, std::int64_t first, float unit,
+/// Calls multiply() with a tile width that divides the layer's outputs.
+void multiply_rows(const QuickLinear& layer, const std::int16_t* quantised, std::int64_t first, float input_scale,
                    std::int64_t begin, std::int64_t end) {
-  HWY_ASSERT(layer.outputs % kChannelStep == 0 && layer.inputs % kChannelStep == 0 && layer.inputs <= kMostInputs);
+  HWY_ASSERT(layer.outputs % kChannelStep == 0 && layer.inputs % kChannelStep == 0 && layer.inputs <= kMaxInputs);
   constexpr int kRows = HWY_REGISTERS >= 32 ? 8 : 6;
   const std::ptrdiff_t vectors = layer.outputs / kLanes;
-  if (vectors % 2 == 0) return multiply<kRows, 2>(layer, whole, first, unit, begin, end);
-  if (vectors % 3 == 0) return multiply<kRows, 3>(layer, whole, first, unit, begin, end);
-  multiply<kRows, 1>(layer, whole, first, unit, begin, end);
+  if (vectors % 2 == 0) return multiply<kRows, 2>(layer, quantised, first, input_scale, begin, end);
+  if (vectors % 3 == 0) return multiply<kRows, 3>(layer, quantised, first, input_scale, begin, end);
+  multiply<kRows, 1>(layer, quantised, first, input_scale, begin, end);
 }
 
 }  // namespace
@@ -135,39 +148,45 @@ HWY_AFTER_NAMESPACE();
 namespace vrecon {
 namespace {
 
-HWY_EXPORT(to_whole);
+HWY_EXPORT(quantise);
 HWY_EXPORT(multiply_rows);
 
-constexpr float kMostInput = 4095;
+// Inputs use 13 of their 16 bits, which leaves more of the 32-bit sums to the weights.
+constexpr float kMaxQuantisedInput = 4095;
+constexpr float kMaxQuantisedWeight = 32000;
 
 }  // namespace
 
 QuickWeights::QuickWeights(std::span<const float> weights, int outputs) : pairs(weights.size()) {
   const std::ptrdiff_t inputs = std::ssize(weights) / outputs;
   const Eigen::Map<const Eigen::ArrayXXf> table(weights.data(), outputs, inputs);
-  const float most_sum = 0x1p31f / (kMostInput + 1) - float(inputs);  // Less what rounding may add.
-  const Eigen::ArrayXf found =
-      (table.abs().rowwise().sum() / most_sum).max(table.abs().rowwise().maxCoeff() / 32000).max(1e-20f);
-  units.assign(found.begin(), found.end());
+
+  // An output's scale must let each weight fit in 16 bits, and its sum in 32 even if every input is at its largest.
+  // Rounding may add up to 1 to each weight.
+  const float max_weight_sum = 0x1p31f / (kMaxQuantisedInput + 1) - float(inputs);
+  const auto for_sum = table.abs().rowwise().sum() / max_weight_sum;
+  const auto for_weight = table.abs().rowwise().maxCoeff() / kMaxQuantisedWeight;
+  const Eigen::ArrayXf larger = for_sum.max(for_weight).max(1e-20f);
+  scales.assign(larger.begin(), larger.end());
   for (std::ptrdiff_t i = 0; i < inputs; ++i) {
     for (std::ptrdiff_t o = 0; o < outputs; ++o)
-      pairs[(i - i % 2) * outputs + 2 * o + i % 2] = std::int16_t(round_int(table(o, i) / units[o]));
+      pairs[(i - i % 2) * outputs + 2 * o + i % 2] = std::int16_t(round_int(table(o, i) / scales[o]));
   }
 }
 
 QuickInput::QuickInput(std::span<const float> input)
     : values(Device::kCpu, std::ssize(input)),
-      unit(HWY_DYNAMIC_DISPATCH(to_whole)(input.data(), values.size(), kMostInput, values.data())) {}
+      scale(HWY_DYNAMIC_DISPATCH(quantise)(input.data(), values.size(), kMaxQuantisedInput, values.data())) {}
 
 void apply(const QuickLinear& kernel, std::int64_t begin, std::int64_t end) {
   if (const QuickInput* input = kernel.whole_input)
-    return HWY_DYNAMIC_DISPATCH(multiply_rows)(kernel, input->values.data(), 0, input->unit, begin, end);
-  thread_local std::vector<std::int16_t> whole;
+    return HWY_DYNAMIC_DISPATCH(multiply_rows)(kernel, input->values.data(), 0, input->scale, begin, end);
+  thread_local std::vector<std::int16_t> quantised;
   const std::int64_t count = (end - begin) * kernel.inputs;
-  whole.resize(std::max(std::ssize(whole), count));
-  const float unit =
-      HWY_DYNAMIC_DISPATCH(to_whole)(kernel.input + begin * kernel.inputs, count, kMostInput, whole.data());
-  HWY_DYNAMIC_DISPATCH(multiply_rows)(kernel, whole.data(), begin, unit, begin, end);
+  quantised.resize(std::max(std::ssize(quantised), count));
+  const float input_scale =
+      HWY_DYNAMIC_DISPATCH(quantise)(kernel.input + begin * kernel.inputs, count, kMaxQuantisedInput, quantised.data());
+  HWY_DYNAMIC_DISPATCH(multiply_rows)(kernel, quantised.data(), begin, input_scale, begin, end);
 }
 
 }  // namespace vrecon

@@ -2,30 +2,37 @@
 
 #include "nn/layers.hpp"
 
-/// A trained Linear layer in 16-bit whole numbers, of which a processor multiplies twice as many as of floats. It is
-/// right to about a thousandth of its largest output, and needs no calibration: each batch of inputs gets its own unit,
-/// and each output's weights one with which no sum can overflow.
+/// This is quantised inference: a trained Linear layer in 16-bit integers, of which a CPU multiplies twice as many at
+/// once as of floats. A value is stored as round(value / scale). The result is right to about a thousandth of the
+/// largest output. No calibration is needed, since each batch of inputs gets its own scale.
 namespace vrecon {
 
+/// These are a layer's quantised weights. Each output has a scale of its own, with which its 32-bit sum cannot
+/// overflow.
 struct QuickWeights {
-  std::vector<std::int16_t> pairs;  ///< For each two inputs, for each output, its two weights.
-  std::vector<float> units;         ///< Of each output's weights.
+  /// Inputs are taken two at a time. For each such pair, and each output, its two weights lie side by side.
+  std::vector<std::int16_t> pairs;
+  std::vector<float> scales;
 
   QuickWeights() = default;
   QuickWeights(std::span<const float> weights, int outputs);
 };
 
+/// This is a layer's whole input, quantised with one scale.
 struct QuickInput {
   Buffer<std::int16_t> values;
-  float unit = 0;
+  float scale = 0;
 
   explicit QuickInput(std::span<const float> input);
 };
 
-/// On a GPU it is its Linear.
+/// This is a Linear layer that the CPU computes in integers. A GPU computes it in floats, as the plain layer.
 struct QuickLinear : Linear {
   const QuickWeights* quick = nullptr;
-  const QuickInput* whole_input = nullptr;  ///< A convolution needs it, since it reads rows from all over.
+
+  /// A convolution needs this, since it reads rows from all over. Without it, each range of rows is quantised as it is
+  /// used.
+  const QuickInput* whole_input = nullptr;
 };
 void apply(const QuickLinear& kernel, std::int64_t begin, std::int64_t end);
 

@@ -7,6 +7,8 @@ namespace vrecon {
 static_assert(std::endian::native == std::endian::little,
               "safetensors and binary PLY are written from memory as it is");
 
+// A safetensors file is the size of its header in 8 bytes, then that header, which is JSON, then the arrays' bytes.
+
 TensorFile TensorFile::read(const Path& path) { return parse(read_file(path), path.string()); }
 
 TensorFile TensorFile::parse(std::string_view bytes, const std::string& source) {
@@ -31,7 +33,8 @@ TensorFile TensorFile::parse(std::string_view bytes, const std::string& source) 
       }
       const auto [begin, end] = item.at("data_offsets").get<std::pair<std::size_t, std::size_t>>();
       if (begin > end || end > data.size()) throw damaged(fmt::format("\"{}\" is cut off", name));
-      file.entries_[name] = {item.at("dtype"), item.at("shape"), std::string(data.substr(begin, end - begin))};
+      file.entries_[name] = {
+          .type = item.at("dtype"), .shape = item.at("shape"), .bytes = std::string(data.substr(begin, end - begin))};
     }
   } catch (const nlohmann::json::exception& error) {
     throw damaged(error.what());
@@ -48,7 +51,8 @@ void TensorFile::write(const Path& path) const {
     data += item.bytes;
   }
   std::string text = header.dump();
-  text.resize((text.size() + 7) / 8 * 8, ' ');
+  constexpr std::size_t kAlignment = 8;  // Spaces pad the header, so that the arrays start on such a boundary.
+  text.resize((text.size() + kAlignment - 1) / kAlignment * kAlignment, ' ');
   const std::uint64_t size = text.size();
   write_file(path, std::string(reinterpret_cast<const char*>(&size), sizeof size) + text + data);
 }

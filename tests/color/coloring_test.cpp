@@ -4,16 +4,16 @@
 namespace vrecon::test {
 namespace {
 
-ColorSamples look(const Mesh& mesh, const Rig& rig, const FrameSet& frame) {
+ColorSamples sample_frame(const Mesh& mesh, const Rig& rig, const FrameSet& frame) {
   std::vector<Image<Rgb>> photos;
   photos.reserve(frame.views.size());
   for (const View& view : frame.views) photos.push_back(view.color);
-  const DeviceMesh held(mesh);
-  return sample_photos(held, DeviceAdjacency(held), 0.005f, rig, prepare(frame, rig), photos);
+  const DeviceMesh on_device(mesh);
+  return sample_photos(on_device, DeviceAdjacency(on_device), 0.005f, rig, prepare(frame, rig), photos);
 }
 
 std::vector<Rgb> blend(const Mesh& mesh, const Rig& rig, const FrameSet& frame) {
-  return round_colors(blend_photos(look(mesh, rig, frame), DeviceAdjacency(DeviceMesh(mesh)))).download();
+  return round_colors(blend_photos(sample_frame(mesh, rig, frame), DeviceAdjacency(DeviceMesh(mesh)))).download();
 }
 
 }  // namespace
@@ -62,8 +62,8 @@ TEST_CASE("Differences in exposure and white balance are found") {
   for (int c = 0; c < 3; ++c) {
     for (Rgb& pixel : frame.views[c].color.pixels) pixel = to_rgb(to_vec(pixel).cwiseProduct(exposures[c]));
   }
-  ColorSamples glimpses = look(mesh, rig, frame);
-  const std::vector<Vec3> gains = balance_photos(glimpses);
+  ColorSamples samples = sample_frame(mesh, rig, frame);
+  const std::vector<Vec3> gains = balance_photos(samples);
   for (int c = 0; c < 3; ++c) CHECK((gains[c].cwiseProduct(exposures[c]).array() - 1).abs().maxCoeff() < 0.015f);
 }
 

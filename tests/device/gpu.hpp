@@ -7,10 +7,11 @@ namespace vrecon::test {
 
 bool is_mock_gpu();
 
-/// The mock's tensors lie in the CPU's memory, so kernels that train must be let at that.
+/// Lets kernels point to the CPU's memory, or forbids it again. Training needs this, since the mock's tensors lie
+/// there.
 void admit_tensors(bool admitted);
 
-/// Skips the test if there is no GPU.
+/// Returns the GPU, or skips the test if there is none.
 Device gpu();
 
 }  // namespace vrecon::test

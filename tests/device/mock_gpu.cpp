@@ -1,5 +1,5 @@
 // Stands in for the CUDA runtime, so that the GPU's path can be run where there is no GPU. Linked before the libraries,
-// it takes the place of src/cuda. What would go wrong on a GPU goes wrong here:
+// it takes the place of src/core/cuda. What would go wrong on a GPU goes wrong here:
 // - its memory is closed to the CPU but during a launch that points to it, starts as garbage, and ends at a guard page;
 // - a kernel that points to the CPU's memory is refused;
 // - a kernel's threads run in a shuffled order, and a task's team has several threads, which take turns backwards.
@@ -24,10 +24,11 @@ namespace {
 
 constexpr std::size_t kPage = 4096;
 
+/// This records what is allocated on the mock GPU.
 struct Memory {
   std::mutex mutex;
-  std::map<std::uintptr_t, std::span<char>> allocations;  ///< By their first address; without the guard page.
-  bool strict = true;
+  std::map<std::uintptr_t, std::span<char>> allocations;  ///< They are keyed by address, and omit the guard page.
+  bool strict = true;  ///< While this is set, a kernel may not point to the CPU's memory.
 };
 
 Memory& memory() {
@@ -35,7 +36,7 @@ Memory& memory() {
   return all;
 }
 
-/// Opens the allocations that it is shown, for as long as it lives.
+/// This makes the allocations that it is shown readable and writable, for as long as it lives.
 class Access {
  public:
   Access() : alone_(memory().mutex) {}
@@ -45,6 +46,7 @@ class Access {
   Access(const Access&) = delete;
   Access& operator=(const Access&) = delete;
 
+  /// Opens the allocation that a pointer lies in. Returns false if there is none.
   bool open(const void* pointer) {
     const auto address = reinterpret_cast<std::uintptr_t>(pointer);
     const auto after = memory().allocations.upper_bound(address);
@@ -56,7 +58,7 @@ class Access {
     return true;
   }
 
-  /// Every word of the kernel that is the address of any memory counts as a pointer.
+  /// Opens all that a kernel points to. Every word of it that is the address of any memory counts as a pointer.
   template <class Kernel>
   void admit(Kernel kernel) {
 #if __has_builtin(__builtin_clear_padding)
@@ -81,7 +83,7 @@ class Access {
   std::vector<std::span<char>> opened_;
 };
 
-/// The threads of a team, as coroutines.
+/// This runs the threads of a team as coroutines, which give way to each other at barriers.
 class Fibers {
  public:
   static constexpr int kCount = 5;
@@ -171,9 +173,11 @@ void copy(void* to, const void* from, std::size_t bytes) {
 
 template <class Kernel, std::size_t>
 void launch(std::int64_t count, const Kernel& kernel) {
-  constexpr std::int64_t kRun = 16;  // Threads that stay together, for the cache's sake.
+  constexpr std::int64_t kRun = 16;  // This many threads stay together, for the cache's sake.
   test::Access access;
   access.admit(kernel);
+
+  // Stepping by a number that is coprime to the count of runs visits each once, in a scattered order.
   const std::int64_t runs = (count + kRun - 1) / kRun;
   std::int64_t step = 1 + runs * 5 / 8;
   while (runs > 0 && std::gcd(step, runs) != 1) ++step;

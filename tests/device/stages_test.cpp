@@ -12,6 +12,7 @@
 #include "color/blending.hpp"
 #include "core/launch.hpp"
 #include "depth/confidence.hpp"
+#include "depth/depth_filter.hpp"
 #include "device/gpu.hpp"
 #include "geometry/cleanup.hpp"
 #include "implicit/cells.hpp"
@@ -33,28 +34,30 @@ namespace {
 
 constexpr Device kCpu = Device::kCpu;
 
-float gap(float a, float b) { return std::isnan(a) && std::isnan(b) ? 0 : std::abs(a - b); }
-float gap(const Vec3& a, const Vec3& b) { return (a - b).norm(); }
-float gap(const Rgb& a, const Rgb& b) { return (to_vec(a) - to_vec(b)).cwiseAbs().maxCoeff(); }
+float difference(float a, float b) { return std::isnan(a) && std::isnan(b) ? 0 : std::abs(a - b); }
+float difference(const Vec3& a, const Vec3& b) { return (a - b).norm(); }
+float difference(const Rgb& a, const Rgb& b) { return (to_vec(a) - to_vec(b)).cwiseAbs().maxCoeff(); }
 
-/// Rounding differs between devices, and now and then tips a threshold; so one value in 500 may be further off.
+/// Returns whether a GPU's values match the CPU's. Rounding differs between devices, and now and then tips a threshold;
+/// so one value in 500 may be further off.
 template <class T>
 bool agree(const Buffer<T>& found, const Buffer<T>& expected, float tolerance) {
   const std::vector<T> a = found.download(), b = expected.download();
   REQUIRE((found.device() == Device::kCuda && a.size() == b.size() && !a.empty()));
   std::size_t off = 0;
-  for (std::size_t i = 0; i < a.size(); ++i) off += std::size_t(!(gap(a[i], b[i]) <= tolerance));
+  for (std::size_t i = 0; i < a.size(); ++i) off += std::size_t(!(difference(a[i], b[i]) <= tolerance));
   UNSCOPED_INFO(off << " of " << a.size() << " are off");
   return 500 * off <= a.size();
 }
 
-/// The doll and a ball, with a colour camera that is finer than the mesh, holes, and furniture in front.
-struct Shoot {
+/// This is the doll and a ball, recorded with a colour camera that is finer than the mesh, with holes in the depth, and
+/// with furniture in front. The ball moves with the frame's number.
+struct Scene {
   Rig rig = ring(3);
   Shape shape = doll();
   FrameSet frame;
 
-  explicit Shoot(int number = 0) {
+  explicit Scene(int number = 0) {
     rig.cameras[1].color = {800, 700, 900, 900, 390, 360, {.k1 = 0.1f}};
     rig.cameras[2].depth = {480, 440, 540, 540, 240, 220, {.k1 = -0.2f}};
     shape.push_back(ball({-0.25f, 0.01f * float(number), 0}, 0.05f));
@@ -87,10 +90,10 @@ TEST_CASE("The CPU cannot touch a GPU's memory, but can fetch it") {
 }
 
 TEST_CASE("Depth is prepared and filtered as on the CPU") {
-  const Shoot shoot;
+  const Scene scene;
   std::vector<DepthMap> found;
-  prepare_views(shoot.frame, shoot.rig, found, gpu());
-  for (const DepthMap& expected : shoot.maps(kCpu)) {
+  prepare_views(scene.frame, scene.rig, found, gpu());
+  for (const DepthMap& expected : scene.maps(kCpu)) {
     const DepthMap& map = found.at(expected.camera);
     CHECK(agree(map.depth_m.pixels, expected.depth_m.pixels, 1e-6f));
     CHECK(agree(map.free_m.pixels, expected.free_m.pixels, 1e-6f));
@@ -103,7 +106,7 @@ TEST_CASE("Depth is prepared and filtered as on the CPU") {
 
 TEST_CASE("Tracking and re-rendering are as on the CPU") {
   const auto fuse_on = [](Device device) {
-    const auto frame = [&](int number) { return TrackableFrame(Shoot(number).maps(device)); };
+    const auto frame = [&](int number) { return TrackableFrame(Scene(number).maps(device)); };
     return fuse_window(frame(2), {frame(1), frame(0)}, {frame(3)});
   };
   const auto [found, share] = fuse_on(gpu());
@@ -116,18 +119,18 @@ TEST_CASE("Tracking and re-rendering are as on the CPU") {
 
 TEST_CASE("The TSDF and its open mesh are as on the CPU") {
   VoxelGrid found, expected;
-  fuse_tsdf(Shoot().maps(gpu()), 0.008f, found);
-  fuse_tsdf(Shoot().maps(kCpu), 0.008f, expected);
+  fuse_tsdf(Scene().maps(gpu()), 0.008f, found);
+  fuse_tsdf(Scene().maps(kCpu), 0.008f, expected);
   const Mesh mesh = marching_cubes(found), other = marching_cubes(expected);
   CHECK(std::abs(std::ssize(mesh.faces) - std::ssize(other.faces)) < 40);
   CHECK(compare(mesh, other, {.samples = 5000}).chamfer_mm < 0.005);
 }
 
 TEST_CASE("PSDF features, cells and GeoNet's field are as on the CPU") {
-  const Shoot shoot;
-  const Observation found(shoot.maps(gpu())), expected(shoot.maps(kCpu));
+  const Scene scene;
+  const Observation found(scene.maps(gpu())), expected(scene.maps(kCpu));
   CHECK(std::abs(found.cells().size() - expected.cells().size()) < 5);
-  const Buffer<Vec3> points_m(kCpu, mesh_of(shoot.shape, 0.015f).vertices), on_gpu = points_m.to(gpu());
+  const Buffer<Vec3> points_m(kCpu, mesh_of(scene.shape, 0.015f).vertices), on_gpu = points_m.to(gpu());
   Buffer<float> features(kCpu, points_m.size() * 3 * kPsdfFeatures), gpu_features(gpu(), features.size());
   launch(kCpu, points_m.size(), expected.encoder(points_m.data(), features.data()));
   launch(gpu(), points_m.size(), found.encoder(on_gpu.data(), gpu_features.data()));
@@ -139,18 +142,18 @@ TEST_CASE("PSDF features, cells and GeoNet's field are as on the CPU") {
 }
 
 TEST_CASE("Cleaning up and colouring are as on the CPU") {
-  const Shoot shoot;
-  Mesh given = mesh_of(shoot.shape, 0.007f);
+  const Scene scene;
+  Mesh given = mesh_of(scene.shape, 0.007f);
   append(given, mesh_of({ball({0, 0.45f, 0}, 0.03f)}));
-  const std::array photos = {shoot.frame.views[0].color, shoot.frame.views[1].color, shoot.frame.views[2].color};
+  const std::array photos = {scene.frame.views[0].color, scene.frame.views[1].color, scene.frame.views[2].color};
   const auto finish_on = [&](Device device, Buffer<Rgb>& blended) {
     DeviceMesh mesh(given, device);
-    const std::vector<DepthMap> maps = shoot.maps(device);
+    const std::vector<DepthMap> maps = scene.maps(device);
     rate_vertices(mesh, maps);
     remove_specks(mesh);
-    const DeviceAdjacency fans(mesh);
-    smooth(mesh, fans);
-    const PhotoColors colors = gather_colors(mesh, fans, 0.007f, shoot.rig, maps, photos);
+    const DeviceAdjacency adjacency(mesh);
+    smooth(mesh, adjacency);
+    const PhotoColors colors = gather_colors(mesh, adjacency, 0.007f, scene.rig, maps, photos);
     blended = round_colors(colors.blend);
     mesh.colors = ColorNet(load_weights(kColorNetFile), device).infer(colors);
     transform(mesh, Pose(Eigen::Translation3f(1, 2, 3) * Random(1).turn(1)));
@@ -167,12 +170,12 @@ TEST_CASE("Cleaning up and colouring are as on the CPU") {
 }
 
 TEST_CASE("A whole frame is as on the CPU, and the same each time") {
-  const Shoot shoot;
+  const Scene scene;
   const auto make_on = [&](Device device) {
-    Reconstructor reconstructor(shoot.rig,
+    Reconstructor reconstructor(scene.rig,
                                 {.look_ahead = false, .voxel_m = 0.01f, .device = device, .frames_at_once = 2});
-    reconstructor.push(Shoot(0).frame);
-    reconstructor.push(Shoot(1).frame);
+    reconstructor.push(Scene(0).frame);
+    reconstructor.push(Scene(1).frame);
     return reconstructor.flush().at(1).mesh;
   };
   const Mesh found = make_on(gpu()), again = make_on(gpu());
@@ -201,10 +204,10 @@ TEST_CASE("The mirror likelihood is as on the CPU") {
   std::vector<Eigen::Matrix3f> cones(GENERATE(0, 20 * kDepths));
   for (Eigen::Matrix3f& cone : cones) cone = random.turn(2).matrix();
   const auto score_on = [&](Device device) {
-    const DeviceImage<std::uint32_t> held(device, surroundings);
+    const DeviceImage<std::uint32_t> on_device(device, surroundings);
     const Buffer<float> candidates(device, std::span<const float>(normals.data(), normals.size()));
     return ProbeBatch(device, probes)
-        .score({held.view(), candidates.data(), kCount, 1e-4f, 0.5f, 0.01f, nullptr, 1, kDepths}, cones);
+        .score({on_device.view(), candidates.data(), kCount, 1e-4f, 0.5f, 0.01f, nullptr, 1, kDepths}, cones);
   };
   CHECK(agree(score_on(on_gpu).to(on_gpu), score_on(kCpu), 2e-3f));
 }

@@ -43,6 +43,21 @@ TEST_CASE("The PSDF is the distance along the normal, cut off at 1 cm, and 0 out
   });
 }
 
+TEST_CASE("The PSDF encoder works alone, as its header shows") {
+  const Rig rig = ring(1);
+  const FrameSet frame = record(mesh_of({ball(Vec3::Zero(), 0.2f)}), rig);
+  DepthMap map;
+  REQUIRE(prepare_depth(frame.views[0], rig.cameras[0], map) == Emptied::kNo);
+  const PsdfImage image = encode_psdf(map);
+
+  constexpr float kFloorM = -1;
+  std::array<float, kPsdfFeatures> features{};
+  image.view().encode({0, 0, 0.22f}, kFloorM, features.data());
+  CHECK(features[kPsdf] > 0.99f);
+  CHECK(std::abs(features[kPsdf100mm] - 0.2f) < 0.02f);
+  CHECK(features[kHeight] == 0);
+}
+
 TEST_CASE("Carving keeps the whole subject and little else") {
   const Rig rig = ring(3);
   const Mesh mesh = mesh_of(doll());
@@ -103,32 +118,43 @@ TEST_CASE("The vectorised layer agrees with its functor at every width") {
   std::vector<int> neighbours(std::size_t{kRows} * kNeighbours);
   for (int& row : neighbours) row = random.chance(0.3f) ? -1 : random.below(kRows);
   Eigen::ArrayXf expected(kRows * outputs), found(kRows * outputs);
-  Linear layer{
-      input.data(),  kInputs, outputs,         weights.data(), bias.data(), convolution ? neighbours.data() : nullptr,
-      addend.data(), true,    expected.data(), kRows};
+  Linear layer{.input = input.data(),
+               .inputs = kInputs,
+               .outputs = outputs,
+               .weights = weights.data(),
+               .bias = bias.data(),
+               .neighbours = convolution ? neighbours.data() : nullptr,
+               .addend = addend.data(),
+               .relu = true,
+               .output = expected.data(),
+               .rows = kRows};
   for (int tile = 0; tile < layer.tiles(); ++tile) layer(tile);
   layer.output = found.data();
   const QuickWeights quick({weights.data(), std::size_t{kInputs} * layer.taps() * outputs}, outputs);
-  const QuickInput whole(input);
+  const QuickInput quantised(input);
   for_each_instruction_set([&] {
     found.setZero();
     apply(layer, 0, kRows);
     CHECK((found - expected).abs().maxCoeff() < 1e-4f);
     found.setZero();
-    apply(QuickLinear{layer, &quick, convolution ? &whole : nullptr}, 0, kRows);
+    apply(QuickLinear{layer, &quick, convolution ? &quantised : nullptr}, 0, kRows);
     CHECK((found - expected).abs().maxCoeff() < 2e-3f * expected.maxCoeff());
   });
 }
 
-TEST_CASE("Sums in whole numbers do not overflow when every term is at its largest") {
+TEST_CASE("Quantised sums do not overflow when every term is at its largest") {
   constexpr int kInputs = 1024;
   const std::vector<float> input(kInputs, -3), weights(std::size_t{kInputs} * 16, 0.5f), bias(16);
   std::array<float, 16> found{};
   const QuickWeights quick(weights, 16);
+  const Linear layer{.input = input.data(),
+                     .inputs = kInputs,
+                     .outputs = 16,
+                     .weights = weights.data(),
+                     .bias = bias.data(),
+                     .output = found.data()};
   for_each_instruction_set([&] {
-    apply(QuickLinear{{input.data(), kInputs, 16, weights.data(), bias.data(), nullptr, nullptr, false, found.data()},
-                      &quick},
-          0, 1);
+    apply(QuickLinear{layer, &quick}, 0, 1);
     CHECK(std::abs(found[15] / (-1.5f * kInputs) - 1) < 2e-3f);
   });
 }

@@ -15,6 +15,7 @@
 namespace vrecon::test {
 namespace {
 
+/// Returns a random tensor that records gradients.
 at::Tensor noise(at::IntArrayRef shape, Random& random) {
   const at::Tensor tensor = at::zeros(shape);
   for (float& value : std::span(tensor.data_ptr<float>(), tensor.numel())) value = random.normal(0.5f);
@@ -98,29 +99,30 @@ TEST_CASE("ColorNet gives what the module that trains it does") {
   const int photos = GENERATE(1, 3, 8);
   Random random(4);
   const Blend blended(Device::kCpu, kVertices, {128, 128, 128, 1});
-  ColorSamples glimpses(photos, {Device::kCpu, kVertices, {}});
-  for (Buffer<ColorSample>& photo : glimpses) {
-    for (ColorSample& glimpse : photo) {
+  ColorSamples samples(photos, {Device::kCpu, kVertices, {}});
+  for (Buffer<ColorSample>& photo : samples) {
+    for (ColorSample& sample : photo) {
       if (random.chance(0.3f)) continue;
-      glimpse = {random.normal3(30).array() + 128,
-                 random.normal3(30).array() + 128,
-                 random.uniform(),
-                 random.uniform(0, 0.02f),
-                 random.uniform(0, 0.05f),
-                 random.normal(0.01f),
-                 random.uniform(),
-                 1,
-                 true};
+      sample = {.sharp = random.normal3(30).array() + 128,
+                .soft = random.normal3(30).array() + 128,
+                .facing = random.uniform(),
+                .hidden_m = random.uniform(0, 0.02f),
+                .edge_m = random.uniform(0, 0.05f),
+                .psdf_m = random.normal(0.01f),
+                .weight = random.uniform(),
+                .evidence = 1,
+                .in_photo = true};
     }
   }
   const at::Tensor features = at::zeros({kVertices * photos, kColorFeatures});
   launch(Device::kCpu, kVertices,
-         EncodeColorSamples{ColorSamplesView(glimpses), blended.data(), 0, features.data_ptr<float>()});
+         EncodeColorSamples{
+             .samples = ColorSamplesView(samples), .blended = blended.data(), .features = features.data_ptr<float>()});
   const ColorNetModule module;
   module.load(load_weights(kColorNetFile));
   const at::Tensor expected = (128 + kColorUnit * module.corrections(features, photos)).clamp(0, 255);
   for_each_instruction_set([&] {
-    Buffer<Rgb> found = ColorNet().infer({glimpses, {}, blended});
+    Buffer<Rgb> found = ColorNet().infer({.samples = samples, .blend = blended});
     CHECK((at::from_blob(found.data(), {kVertices, 3}, at::kByte) - expected).abs().max().item<float>() < 0.7f);
   });
 }

@@ -5,11 +5,13 @@
 
 namespace vrecon {
 
+/// This is the name of GeoNet's weights file.
 inline constexpr const char* kGeoNetFile = "geonet.safetensors";
+/// This is the name of ColorNet's weights file.
 inline constexpr const char* kColorNetFile = "colornet.safetensors";
 
-/// The file of this name in `folder`, if that has it, or else the one that is compiled into the library.
-/// Throws if `folder` has neither network's weights.
+/// Returns the file of this name in `folder`, if it is there, or else the one that is compiled into the library.
+/// Throws an Error if a folder is given that has neither network's weights.
 TensorFile load_weights(std::string_view name, const std::optional<Path>& folder = {});
 
 }  // namespace vrecon

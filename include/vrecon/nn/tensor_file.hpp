@@ -9,23 +9,30 @@
 
 namespace vrecon {
 
-/// A safetensors file: named arrays and a few lines of text. Weights, checkpoints and training samples are stored so.
+/// This is a safetensors file in memory: named arrays and a few lines of text. Weights, checkpoints and training
+/// samples are stored in this format. An array holds float, std::int32_t, std::uint16_t or std::int8_t.
 class TensorFile {
  public:
+  /// This is the file's text, by key. The entry "format" says what the arrays are.
   std::map<std::string, std::string> metadata;
 
+  /// Reads a file. Throws an Error if it is missing or damaged.
   static TensorFile read(const Path& path);
-  static TensorFile parse(std::string_view bytes, const std::string& source);  ///< `source` names it in errors.
+  /// Reads a file that is in memory already. `source` is its name in error messages.
+  static TensorFile parse(std::string_view bytes, const std::string& source);
+  /// Writes the metadata and all arrays to a file.
   void write(const Path& path) const;
 
-  /// Stores `values`; without a `shape`, as one row.
+  /// Stores a copy of `values`, in place of any array of that name. Without a `shape`, the array has one dimension.
   template <class T>
   void set(const std::string& name, std::span<const T> values, std::vector<std::int64_t> shape = {}) {
     if (shape.empty()) shape = {std::ssize(values)};
-    entries_[name] = {
-        type_name<T>(), std::move(shape), {reinterpret_cast<const char*>(values.data()), values.size_bytes()}};
+    entries_[name] = {.type = type_name<T>(),
+                      .shape = std::move(shape),
+                      .bytes = {reinterpret_cast<const char*>(values.data()), values.size_bytes()}};
   }
 
+  /// Returns a copy of an array's values. Throws an Error if it is missing or has another type.
   template <class T>
   std::vector<T> get(const std::string& name) const {
     const Entry& found = entry(name);
@@ -37,11 +44,14 @@ class TensorFile {
     return values;
   }
 
+  /// Returns whether there is an array of this name.
   bool contains(const std::string& name) const { return entries_.contains(name); }
+  /// Returns an array's size along each dimension. Throws an Error if it is missing.
   const std::vector<std::int64_t>& shape(const std::string& name) const { return entry(name).shape; }
 
   /// Throws unless the metadata's "format" is `format`.
   void expect_format(const std::string& format) const;
+  /// Returns the name that the file has in error messages.
   const std::string& source() const { return source_; }
 
  private:
@@ -51,6 +61,7 @@ class TensorFile {
     std::string bytes;
   };
 
+  /// Returns the name that safetensors has for a type.
   template <class T>
   static const char* type_name() {
     static_assert(std::is_same_v<T, float> || std::is_same_v<T, std::int32_t> || std::is_same_v<T, std::uint16_t> ||

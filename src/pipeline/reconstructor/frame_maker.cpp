@@ -5,16 +5,28 @@
 #include <vrecon/geometry/field_sampling.hpp>
 #include <vrecon/geometry/marching_cubes.hpp>
 
-#include "color/baking.hpp"
 #include "depth/confidence.hpp"
 #include "geometry/cleanup.hpp"
 
 namespace vrecon {
+namespace {
 
-class FrameMaker::Clock {
+/// Fuses the turn's frame with its neighbours.
+FusedViews fuse_turn(const Window::Turn& turn) {
+  std::vector<TrackableFrame> before, after;
+  for (const auto& frame : turn.before) before.push_back(std::get<TrackableFrame>(frame->views));
+  for (const auto& frame : turn.after) after.push_back(std::get<TrackableFrame>(frame->views));
+  return fuse_window(std::get<TrackableFrame>(turn.current->views), before, after);
+}
+
+}  // namespace
+
+/// This records in a FrameResult how long each stage took.
+class FrameMaker::StageTimer {
  public:
-  Clock(Device device, FrameResult& result) : device_(device), times_(&result.times) {}
+  StageTimer(Device device, FrameResult& result) : device_(device), times_(&result.times) {}
 
+  /// Waits for the device, and charges to `stage` the time since the stage before it finished.
   void finish(const char* stage) {
     synchronize(device_);
     times_->push_back({stage, stopwatch_.lap()});
@@ -45,26 +57,26 @@ FrameResult FrameMaker::make(const Window::Turn& turn) const {
   return result;
 }
 
-DeviceMesh FrameMaker::find_surface(std::span<const DepthMap> maps, Clock& clock) const {
+DeviceMesh FrameMaker::find_surface(std::span<const DepthMap> maps, StageTimer& timer) const {
   VoxelGrid grid;
   if (geonet_) {
     Observation observation(maps);
-    clock.finish("encode_psdf");
+    timer.finish("encode_psdf");
     const Field field = geonet_->infer(std::move(observation));
-    clock.finish("geonet_cells");
+    timer.finish("geonet_cells");
     sample_field(field, options_.voxel_m, grid, Precision::kApproximate);
-    clock.finish("geonet_points");
+    timer.finish("geonet_points");
   } else {
     fuse_tsdf(maps, options_.voxel_m, grid);
-    clock.finish("fuse_tsdf");
+    timer.finish("fuse_tsdf");
   }
   DeviceMesh mesh = extract_surface(grid);
-  clock.finish("marching_cubes");
+  timer.finish("marching_cubes");
   return mesh;
 }
 
 void FrameMaker::make_mesh(const Window::Turn& turn, FrameResult& result) const {
-  Clock clock(options_.device, result);
+  StageTimer timer(options_.device, result);
   std::span<const DepthMap> maps = turn.current->maps();
   if (maps.empty()) {
     result.warnings.emplace_back("no mesh: no camera has depth on a subject");
@@ -72,58 +84,64 @@ void FrameMaker::make_mesh(const Window::Turn& turn, FrameResult& result) const 
   }
   FusedViews fused;
   if (!turn.before.empty() || !turn.after.empty()) {
-    std::vector<TrackableFrame> before, after;
-    for (const auto& frame : turn.before) before.push_back(std::get<TrackableFrame>(frame->views));
-    for (const auto& frame : turn.after) after.push_back(std::get<TrackableFrame>(frame->views));
-    fused = fuse_window(std::get<TrackableFrame>(turn.current->views), before, after);
+    fused = fuse_turn(turn);
     result.tracked_share = fused.tracked_share;
     maps = fused.maps;
-    clock.finish("sliding_fusion");
+    timer.finish("sliding_fusion");
   }
-  DeviceMesh mesh = find_surface(maps, clock);
+
+  DeviceMesh mesh = find_surface(maps, timer);
   if (mesh.faces.empty()) {
     result.warnings.emplace_back("no mesh: the depth inside the masks forms no surface");
     return;
   }
+
+  // A plain TSDF is meshed as it is, so only GeoNet's surface is cleaned and smoothed.
   rate_vertices(mesh, maps);
   if (geonet_) remove_specks(mesh);
   if (mesh.faces.empty()) {
     result.warnings.emplace_back("no mesh: all of the surface was removed as specks");
     return;
   }
-  const DeviceAdjacency fans(mesh);
-  if (geonet_) smooth(mesh, fans);
-  clock.finish("clean_up");
+  const DeviceAdjacency adjacency(mesh);
+  if (geonet_) smooth(mesh, adjacency);
+  timer.finish("clean_up");
 
   const PhotoColors colors =
-      gather_colors(mesh, fans, options_.voxel_m, intake_->upright_rig(), maps, turn.current->photos);
+      gather_colors(mesh, adjacency, options_.voxel_m, intake_->upright_rig(), maps, turn.current->photos);
   if (!colors.samples.empty()) mesh.colors = colornet_ ? colornet_->infer(colors) : round_colors(colors.blend);
   transform(mesh, intake_->world_from_upright());
   result.mesh = mesh.download();
-  clock.finish("color");
-  if (options_.faces || options_.texture_px) export_mesh(*turn.current, colors.samples, colors.gains, result, clock);
+  timer.finish("color");
+  if (options_.faces || options_.texture_px) simplify_and_bake(*turn.current, colors, result, timer);
 }
 
-/// This is done on the CPU.
-void FrameMaker::export_mesh(const HeldFrame& frame, const ColorSamples& glimpses, std::span<const Vec3> gains,
-                             FrameResult& result, Clock& clock) const {
-  Simplified fewer = simplify(result.mesh, options_.faces.value_or(std::numeric_limits<int>::max()));
-  clock.finish("simplify");
-  if (options_.texture_px && !glimpses.empty()) {
-    std::vector<BakingPhoto> photos;
-    for (const DepthMap& map : frame.maps()) {
-      if (frame.photos[map.camera].empty()) continue;
-      Camera camera = intake_->upright_rig().cameras[map.camera];
-      camera.world_from_depth = intake_->world_from_upright() * camera.world_from_depth;
-      photos.push_back({camera.color_viewpoint(), &frame.photos[map.camera], glimpses[photos.size()].download(),
-                        gains[photos.size()]});
-    }
-    result.texture = bake_texture(fewer, result.mesh, photos, *options_.texture_px);
-    clock.finish("bake_texture");
+void FrameMaker::simplify_and_bake(const HeldFrame& frame, const PhotoColors& colors, FrameResult& result,
+                                   StageTimer& timer) const {
+  Simplified simplified = simplify(result.mesh, options_.faces.value_or(std::numeric_limits<int>::max()));
+  timer.finish("simplify");
+  if (options_.texture_px && !colors.samples.empty()) {
+    result.texture = bake_texture(simplified, result.mesh, baking_photos(frame, colors), *options_.texture_px);
+    timer.finish("bake_texture");
   } else if (options_.texture_px) {
     result.warnings.emplace_back("no texture: no camera has a colour image");
   }
-  result.mesh = std::move(fewer.mesh);
+  result.mesh = std::move(simplified.mesh);
+}
+
+std::vector<BakingPhoto> FrameMaker::baking_photos(const HeldFrame& frame, const PhotoColors& colors) const {
+  std::vector<BakingPhoto> photos;
+  for (const DepthMap& map : frame.maps()) {
+    if (frame.photos[map.camera].empty()) continue;
+    Camera camera = intake_->upright_rig().cameras[map.camera];
+    camera.world_from_depth = intake_->world_from_upright() * camera.world_from_depth;
+    const std::size_t sampled = photos.size();  // sample_photos skips the same cameras.
+    photos.push_back({.viewpoint = camera.color_viewpoint(),
+                      .image = &frame.photos[map.camera],
+                      .samples = colors.samples[sampled].download(),
+                      .gain = colors.gains[sampled]});
+  }
+  return photos;
 }
 
 }  // namespace vrecon

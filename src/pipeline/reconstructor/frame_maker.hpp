@@ -6,17 +6,18 @@
 #include <vrecon/implicit/geonet.hpp>
 #include <vrecon/reconstructor.hpp>
 
+#include "color/baking.hpp"
 #include "color/blending.hpp"
 #include "fusion/sliding_window.hpp"
 
 namespace vrecon {
 
-/// A frame in the window.
+/// This is a frame while it waits in the sliding window.
 struct HeldFrame {
   std::variant<std::vector<DepthMap>, TrackableFrame> views;  ///< They are made trackable only if there is a window.
-  FrameResult result;                                         ///< What is known before its turn.
-  std::vector<Image<Rgb>> photos;
-  bool context = false;
+  FrameResult result;              ///< This holds what is known before the frame's turn, such as its warnings.
+  std::vector<Image<Rgb>> photos;  ///< There is one for each camera of the rig, which may be empty.
+  bool context = false;            ///< Such a frame only serves as a neighbour, and gets no mesh of its own.
 
   const std::vector<DepthMap>& maps() const {
     const auto* trackable = std::get_if<TrackableFrame>(&views);
@@ -25,21 +26,30 @@ struct HeldFrame {
 };
 using Window = SlidingWindow<HeldFrame>;
 
-/// Every stage from a window of prepared frames to one mesh. Several threads may use it at once.
+/// This runs every stage from a window of prepared frames to one mesh: sliding fusion, the surface, cleaning up,
+/// colour, and simplifying and texturing. Several threads may use it at once.
 class FrameMaker {
  public:
-  /// `intake` must outlive this.
+  /// Loads the networks that the options ask for. `intake` must outlive this.
   FrameMaker(const ReconstructorOptions& options, const Intake& intake);
 
+  /// Makes the mesh of the turn's current frame. A FrameError is not thrown, but goes into the result.
   FrameResult make(const Window::Turn& turn) const;
 
  private:
-  class Clock;
+  class StageTimer;
 
-  DeviceMesh find_surface(std::span<const DepthMap> maps, Clock& clock) const;
   void make_mesh(const Window::Turn& turn, FrameResult& result) const;
-  void export_mesh(const HeldFrame& frame, const ColorSamples& glimpses, std::span<const Vec3> gains,
-                   FrameResult& result, Clock& clock) const;
+
+  /// Meshes the maps with GeoNet, or with a plain TSDF if there is no network.
+  DeviceMesh find_surface(std::span<const DepthMap> maps, StageTimer& timer) const;
+
+  /// Simplifies the result's mesh and bakes its texture, as the options ask. This runs on the CPU.
+  void simplify_and_bake(const HeldFrame& frame, const PhotoColors& colors, FrameResult& result,
+                         StageTimer& timer) const;
+
+  /// Returns the frame's photos as bake_texture takes them, in the world's frame.
+  std::vector<BakingPhoto> baking_photos(const HeldFrame& frame, const PhotoColors& colors) const;
 
   ReconstructorOptions options_;
   const Intake* intake_;

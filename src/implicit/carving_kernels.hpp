@@ -1,0 +1,165 @@
+#pragma once
+
+#include "core/team.hpp"
+#include "implicit/carving.hpp"
+
+/// These are the steps of carve(). It does not test all of space, but floods outward from the measured points, a block
+/// of cells at a time, for as long as cells are left.
+namespace vrecon {
+
+/// This kernel unprojects every third pixel of every third row. A pixel without depth gives NaN.
+struct ListPoints {
+  static constexpr int kStep = 3;
+
+  DepthView view;
+  ImageView<Vec3> points_m;
+
+  VRECON_HOST_DEVICE void operator()(int x, int y) const {
+    const float z = view.depth_m(kStep * x, kStep * y);
+    points_m(x, y) = z > 0 ? view.crop.viewpoint.unproject(float(kStep * x), float(kStep * y), z) : Vec3(NAN, NAN, NAN);
+  }
+};
+
+/// This task finds the box around the points, and the height of the floor under them.
+struct MeasurePoints {
+  struct Result {
+    Eigen::Matrix<float, 3, 2> corners_m;  ///< These are the box's lowest and highest corner.
+    float floor_m;
+  };
+
+  const Vec3* points_m = nullptr;
+  int count = 0;
+  Result* result = nullptr;
+
+  template <class Team>
+  VRECON_HOST_DEVICE void operator()(const Team& team) const {
+    constexpr float kOutlierShare = 0.002f;  // This share of the points may lie below the floor.
+    const Eigen::Matrix<float, 3, 2> corners_m = team_bounds(team, count, points_m);
+    const float floor_m = team_quantile(team, count, kOutlierShare, corners_m(1, 0), corners_m(1, 1),
+                                        [&](int i) { return points_m[i].y(); });
+    if (team.leads()) *result = {.corners_m = corners_m, .floor_m = floor_m};
+  }
+};
+
+/// This is the state of a breadth-first flood fill over blocks. Leaving a block costs one step, unless that block lies
+/// in a hole in the depth.
+struct Flood {
+  static constexpr int kReachBlocks = 4;             ///< The flood takes at most this many steps, of 8 cm each.
+  static constexpr int kUnmeasuredReachBlocks = 14;  ///< It never goes further than this beyond the points' box.
+
+  /// A block's stamp is kStampsPerRing times the ring that first reached it, plus the steps that it took. One atomic
+  /// minimum then keeps the earliest ring, and the fewest steps within that ring.
+  static constexpr int kStampsPerRing = 8;
+  static constexpr int kUnreached = 1 << 30;
+
+  struct Counts {
+    int queued_blocks = 0;
+    int kept_cells = 0;
+  };
+
+  BlockTable table;
+  int* stamps = nullptr;  ///< There is one for each block of the table.
+  int* queue = nullptr;   ///< This lists the blocks that were reached, ring after ring.
+  Counts* counts = nullptr;
+
+  /// Stamps a block, and queues it if it is reached for the first time.
+  VRECON_HOST_DEVICE void visit(const Vec3i& block, int ring, int steps) const {
+    const int index = table.index(block);
+    if (index >= 0 && atomic_lower(stamps[index], kStampsPerRing * ring + steps) == kUnreached)
+      queue[atomic_add(counts->queued_blocks, 1)] = index;
+  }
+};
+
+/// This kernel starts the flood at the block that holds a point.
+struct SeedFlood {
+  Flood flood;
+  const Vec3* points_m = nullptr;
+
+  VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
+    const bool measured = points_m[i].z() < INFINITY;
+    if (measured) flood.visit(BlockTable::block_of(cell_at(points_m[i])), 0, 0);
+  }
+};
+
+enum class CellState : std::uint8_t {
+  kEmpty,
+  kPossible,    ///< The subject may be here.
+  kUnmeasured,  ///< The cell is inside two outlines, and on a hole in the depth, so dark hair or cloth may be here.
+};
+
+/// This kernel finds the states of one row of cells in one of the listed blocks.
+struct CarveCells {
+  static constexpr int kRowsPerBlock = BlockTable::kCells / BlockTable::kSide;
+
+  DepthViews views;
+  BlockTable table;
+  const int* blocks = nullptr;
+  CellState* states = nullptr;
+
+  VRECON_HOST_DEVICE void operator()(std::int64_t row) const {
+    const Vec3i block = table.block(blocks[row / kRowsPerBlock]);
+    const int first_slot = BlockTable::kSide * int(row % kRowsPerBlock);
+    for (int x = 0; x < BlockTable::kSide; ++x)
+      states[BlockTable::kSide * row + x] = state_at(cell_center_m(BlockTable::cell(block, first_slot + x)));
+  }
+
+ private:
+  VRECON_HOST_DEVICE CellState state_at(const Vec3& center_m) const {
+    int outlines_around = 0;
+    bool outside_a_mask = false, on_a_surface = false, on_a_hole = false;
+    for (int v = 0; v < views.count; ++v) {
+      const Vec3 projected = views.all[v].crop.locate(center_m);
+      if (projected.z() == 0) continue;
+      const int x = round_int(projected.x()), y = round_int(projected.y());
+      const float free_m = views.all[v].free_m(x, y);
+      const bool seen_through = free_m < kFar && projected.z() < free_m - kFreeMarginM;
+      if (seen_through) return CellState::kEmpty;
+      outside_a_mask = outside_a_mask || free_m == kFar;
+      outlines_around += free_m < kFar ? 1 : 0;
+      on_a_hole = on_a_hole || free_m == 0;
+      on_a_surface = on_a_surface || fabsf(views.all[v].depth_m(x, y) - projected.z()) < kFreeMarginM;
+    }
+    if (outlines_around == 0 || (outside_a_mask && !on_a_surface)) return CellState::kEmpty;
+    return on_a_hole && outlines_around >= 2 ? CellState::kUnmeasured : CellState::kPossible;
+  }
+};
+
+/// This kernel records the cells that are left in one of the listed blocks, and floods on across the block's faces that
+/// they touch.
+struct SpreadFlood {
+  Flood flood;
+  const int* blocks = nullptr;
+  const CellState* states = nullptr;
+  std::uint64_t* masks = nullptr;  ///< For each block of the table, this gets a bit for each cell that is left.
+
+  VRECON_HOST_DEVICE void operator()(std::int64_t b) const {
+    // These are the bits of the cells on a block's low face along x, y and z.
+    constexpr std::array<std::uint64_t, 3> kLowFaces = {0x1111111111111111U, 0x000F000F000F000FU, 0xFFFFU};
+    constexpr int kHoleCells = 8;  // A block with this many unmeasured cells lies in a hole.
+
+    std::uint64_t mask = 0;
+    int unmeasured = 0;
+    for (int i = 0; i < BlockTable::kCells; ++i) {
+      const CellState state = states[BlockTable::kCells * b + i];
+      mask |= std::uint64_t{state != CellState::kEmpty} << i;
+      unmeasured += int(state == CellState::kUnmeasured);
+    }
+    masks[blocks[b]] = mask;
+    atomic_add(flood.counts->kept_cells, count_bits(mask));
+
+    const int stamp = atomic_load(flood.stamps[blocks[b]]);
+    const int ring = stamp / Flood::kStampsPerRing + 1;
+    const int steps = stamp % Flood::kStampsPerRing + int(unmeasured < kHoleCells);
+    if (steps > Flood::kReachBlocks) return;
+    const Vec3i here = flood.table.block(blocks[b]);
+    for (int axis = 0; axis < 3; ++axis) {
+      const Vec3i along = cube_corner(1 << axis);
+      const int slot_stride = 1 << (BlockTable::kSideBits * axis);
+      const std::uint64_t high_face = kLowFaces[axis] << ((BlockTable::kSide - 1) * slot_stride);
+      if ((mask & kLowFaces[axis]) != 0) flood.visit(here - along, ring, steps);
+      if ((mask & high_face) != 0) flood.visit(here + along, ring, steps);
+    }
+  }
+};
+
+}  // namespace vrecon
