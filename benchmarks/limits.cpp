@@ -12,7 +12,7 @@
 
 #include "fusion/tracking.hpp"
 #include "implicit/architecture.hpp"
-#include "nn/quick_linear.hpp"
+#include "nn/quantised_linear.hpp"
 
 namespace vrecon {
 namespace {
@@ -65,9 +65,9 @@ void print_limits(const CaptureFolder& capture) {
   std::vector<float> output = values;
   const Linear layer{values.data(), kWidth,  kWidth, values.data(), values.data(),
                      nullptr,       nullptr, true,   output.data()};
-  const QuickWeights quick(values, kWidth);
+  const QuantisedWeights quick(values, kWidth);
   const double floats = best_rate(kRows * kWidth * kWidth, [&] { apply(layer, 0, kRows); });
-  const double wholes = best_rate(kRows * kWidth * kWidth, [&] { apply(QuickLinear{layer, &quick}, 0, kRows); });
+  const double wholes = best_rate(kRows * kWidth * kWidth, [&] { apply(QuantisedLinear{layer, &quick}, 0, kRows); });
   const Buffer<char> large(Device::kCpu, 1 << 26, 1);
   Buffer<char> other = large;
   const double bytes =

@@ -23,7 +23,7 @@ struct Arguments {
 
 void deliver(const PartialRig& facts, const std::optional<Path>& out) {
   if (out) {
-    write_rig_facts(*out, facts);
+    write_partial_rig(*out, facts);
   } else {
     fmt::print("{}", rig_json(facts));
   }

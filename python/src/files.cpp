@@ -189,8 +189,8 @@ is added to their timestamps. A damaged frame is skipped, with a warning.)");
 void bind_rig_jobs(py::module_& module) {
   module.def("read_rig", &read_rig, "path"_a, "Reads a rig.json.");
   module.def(
-      "write_rig", [](const Path& path, const Rig& rig) { write_rig_facts(path, to_partial(rig)); }, "path"_a, "rig"_a,
-      "Writes a rig.json. It replaces another, but no other kind of file.");
+      "write_rig", [](const Path& path, const Rig& rig) { write_partial_rig(path, to_partial(rig)); }, "path"_a,
+      "rig"_a, "Writes a rig.json. It replaces another, but no other kind of file.");
   module.def(
       "import_rig",
       [](const Paths& files, const std::string& depth_mode, const std::string& color_mode) {

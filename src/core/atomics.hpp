@@ -51,7 +51,7 @@ VRECON_HOST_DEVICE inline int atomic_compare_and_swap(int& place, int expected, 
 }
 
 /// Stores `value` if it is lower than what the place holds, and returns the old value either way.
-VRECON_HOST_DEVICE inline int atomic_lower(int& place, int value) {
+VRECON_HOST_DEVICE inline int atomic_min(int& place, int value) {
   int seen = atomic_load(place);
   while (value < seen) {
     const int expected = seen;

@@ -109,7 +109,7 @@ struct SharedTeam {
   }
 
   VRECON_HOST_DEVICE static int add(int& place, int value) { return atomic_add(place, value); }
-  VRECON_HOST_DEVICE static int lower(int& place, int value) { return atomic_lower(place, value); }
+  VRECON_HOST_DEVICE static int lower(int& place, int value) { return atomic_min(place, value); }
 
  private:
   /// An inclusive scan across the threads (Hillis and Steele 1986). It merges into `value` the values of all threads of

@@ -4,7 +4,7 @@
 
 namespace vrecon {
 
-void rate_vertices(DeviceMesh& mesh, std::span<const DepthMap> maps) {
+void compute_confidence(DeviceMesh& mesh, std::span<const DepthMap> maps) {
   mesh.confidence = {mesh.device(), mesh.vertices.size()};
   launch(mesh.device(), mesh.vertices.size(),
          RateVertices{

@@ -7,7 +7,7 @@
 namespace vrecon {
 
 /// Sets each vertex's confidence: 1 where a camera measured the surface at it, falling to 0 a centimetre or two away.
-void rate_vertices(DeviceMesh& mesh, std::span<const DepthMap> maps);
+void compute_confidence(DeviceMesh& mesh, std::span<const DepthMap> maps);
 
 /// Sets one vertex's confidence from the best of the four pixels around it in each view.
 struct RateVertices {

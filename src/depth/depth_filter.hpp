@@ -71,7 +71,7 @@ void find_nearest_seeds(DeviceImage<float>& image);
 
 /// A small plane for each pixel, as five images or views of them. All values are 0 where there is no depth.
 template <class Pixels>
-struct PlanesOf {
+struct PlaneImages {
   Pixels depth_m;               ///< The plane's depth at the pixel.
   Pixels slope_x_m, slope_y_m;  ///< How much its depth changes from one pixel to the next.
   Pixels support;               ///< The share of the neighbourhood that lies on the plane.
@@ -95,8 +95,8 @@ struct FitPlanes {
   static constexpr float kTinyWeight = 1e-6f;  ///< The sum of weights starts here, so that it can be divided by.
 
   ImageView<const float> depth_m;
-  PlanesOf<ImageView<const float>> guess;  ///< Only its depth and slopes are read.
-  PlanesOf<ImageView<float>> output;
+  PlaneImages<ImageView<const float>> guess;  ///< Only its depth and slopes are read.
+  PlaneImages<ImageView<float>> output;
   float radius_px = 0;  ///< Weights fall to 0 at this offset, much like a Gaussian whose sigma is 0.35 times this.
   float range_m = 0;    ///< Weights fall to 0 at this distance from the guessed plane.
   float pixel_m = 0;    ///< This is a pixel's width on the subject.
@@ -151,7 +151,7 @@ struct FitPlanes {
 void apply(const FitPlanes& kernel);
 
 /// The planes of a whole image, which own their memory.
-struct Planes : PlanesOf<DeviceImage<float>> {
+struct Planes : PlaneImages<DeviceImage<float>> {
   Planes() = default;
 
   /// Makes images with the size and device of `like`, whose values are unspecified.
@@ -160,10 +160,10 @@ struct Planes : PlanesOf<DeviceImage<float>> {
       *image = {like.device(), like.width, like.height};
   }
 
-  PlanesOf<ImageView<const float>> view() const {
+  PlaneImages<ImageView<const float>> view() const {
     return {depth_m.view(), slope_x_m.view(), slope_y_m.view(), support.view(), roughness_m.view()};
   }
-  PlanesOf<ImageView<float>> span() {
+  PlaneImages<ImageView<float>> span() {
     return {depth_m.span(), slope_x_m.span(), slope_y_m.span(), support.span(), roughness_m.span()};
   }
 };

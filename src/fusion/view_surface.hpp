@@ -20,8 +20,8 @@ inline constexpr int kSurfelPx = 3;
 
 /// This is a ViewSurface as kernels hold it. It owns nothing.
 struct SurfaceView {
-  DepthView measured;                       ///< Its viewpoint takes points in the camera's own frame.
-  PlanesOf<ImageView<const float>> planes;  ///< Each pixel has a plane that is fitted to the depths around it.
+  DepthView measured;                          ///< Its viewpoint takes points in the camera's own frame.
+  PlaneImages<ImageView<const float>> planes;  ///< Each pixel has a plane that is fitted to the depths around it.
   ImageView<const Surfel> surfels;
 
   /// Returns the smoothed surface on the camera ray through a point, or an invalid surfel if there is none.

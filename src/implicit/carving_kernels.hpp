@@ -65,7 +65,7 @@ struct Flood {
   /// Stamps a block, and queues it if it is reached for the first time.
   VRECON_HOST_DEVICE void visit(const Vec3i& block, int ring, int steps) const {
     const int index = table.index(block);
-    if (index >= 0 && atomic_lower(stamps[index], kStampsPerRing * ring + steps) == kUnreached)
+    if (index >= 0 && atomic_min(stamps[index], kStampsPerRing * ring + steps) == kUnreached)
       queue[atomic_add(counts->queued_blocks, 1)] = index;
   }
 };

@@ -4,7 +4,7 @@
 namespace vrecon {
 
 struct ColorNet::Network : ColorNetLayers<Dense, Buffer<float>> {
-  Network(const TensorFile& weights, Device device) : ColorNetLayers(Loader(weights, kFormat, device)) {}
+  Network(const TensorFile& weights, Device device) : ColorNetLayers(WeightsLoader(weights, kFormat, device)) {}
 };
 
 ColorNet::ColorNet(const TensorFile& weights, Device device) : network_(std::make_shared<Network>(weights, device)) {}

@@ -65,7 +65,7 @@ struct InferenceBackend {
 /// This runs GeoNet in the paper's design. PaperLayers shows how its layers fit together.
 class PaperNetwork : public ShapeNetwork, PaperLayers<Dense, Buffer<float>> {
  public:
-  PaperNetwork(const TensorFile& weights, Device device) : PaperLayers(Loader(weights, kFormat, device)) {}
+  PaperNetwork(const TensorFile& weights, Device device) : PaperLayers(WeightsLoader(weights, kFormat, device)) {}
 
   Device device() const override { return readout.device(); }
 

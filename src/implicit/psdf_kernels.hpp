@@ -27,7 +27,7 @@ struct MarkSeeds {
 
 /// This kernel makes one PsdfPixel from the filtered images of a DepthMap.
 struct GatherPsdfPixel {
-  PlanesOf<ImageView<const float>> fine, middle, coarse;
+  PlaneImages<ImageView<const float>> fine, middle, coarse;
   ImageView<const float> nearest_m, negated_farthest_m;
   ImageView<const float> to_depth, to_subject, to_background;  ///< These hold packed SeedOffsets.
   Lens lens;

@@ -8,7 +8,7 @@ namespace {
 /// This runs the GeoNet whose weights come with vrecon. GeoNetLayers shows how its layers fit together.
 class SmallNetwork : public ShapeNetwork, GeoNetLayers<Dense, Buffer<float>> {
  public:
-  SmallNetwork(const TensorFile& weights, Device device) : GeoNetLayers(Loader(weights, kFormat, device)) {}
+  SmallNetwork(const TensorFile& weights, Device device) : GeoNetLayers(WeightsLoader(weights, kFormat, device)) {}
 
   Device device() const override { return readout.device(); }
 

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "nn/layer_shape.hpp"
-#include "nn/quick_linear.hpp"
+#include "nn/quantised_linear.hpp"
 
 namespace vrecon {
 
@@ -11,10 +11,10 @@ namespace vrecon {
 struct Dense {
   LayerShape shape;
   Buffer<float> weights, bias;
-  QuickWeights quick;  ///< These are the same weights, quantised for the CPU.
+  QuantisedWeights quick;  ///< These are the same weights, quantised for the CPU.
 
   /// Returns the kernel for output = input * weights + bias + addend, followed by a ReLU if that is asked for.
-  QuickLinear kernel(const float* input, bool relu, float* output, const float* addend = nullptr) const {
+  QuantisedLinear kernel(const float* input, bool relu, float* output, const float* addend = nullptr) const {
     const Linear layer{.input = input,
                        .inputs = shape.inputs,
                        .outputs = shape.outputs,
@@ -31,23 +31,23 @@ struct Dense {
                            const int* neighbours = nullptr) const {
     const std::int64_t rows = input.size() / shape.inputs;
     Buffer<float> output(input.device(), rows * shape.outputs);
-    QuickLinear layer = kernel(input.data(), relu, output.data(), addend);
+    QuantisedLinear layer = kernel(input.data(), relu, output.data(), addend);
     layer.neighbours = neighbours;
     layer.neighbour_count = shape.taps;
-    std::optional<QuickInput> quantised;
-    if (neighbours != nullptr && input.device() != Device::kCuda) layer.whole_input = &quantised.emplace(input);
+    std::optional<QuantisedInput> quantised;
+    if (neighbours != nullptr && input.device() != Device::kCuda) layer.quantised_input = &quantised.emplace(input);
     run(input.device(), rows, layer);
     return output;
   }
 };
 
 /// This is the LayerMaker that reads layers from a weights file, which must outlive it.
-struct Loader {
+struct WeightsLoader {
   const TensorFile* file;
   Device device;
 
   /// Throws unless the file has this format and the device can be used.
-  Loader(const TensorFile& weights, const char* format, Device to) : file(&weights), device(resolve(to)) {
+  WeightsLoader(const TensorFile& weights, const char* format, Device to) : file(&weights), device(resolve(to)) {
     weights.expect_format(format);
   }
 

@@ -2,8 +2,9 @@
 
 #include <vrecon/nn/tensor_file.hpp>
 
-/// A network lists its layers once, in a constructor that takes a LayerMaker. For inference the maker is a Loader,
-/// which reads each layer from a file; for training it makes random parameters. So the two cannot come to differ.
+/// A network lists its layers once, in a constructor that takes a LayerMaker. For inference the maker is a
+/// WeightsLoader, which reads each layer from a file; for training it makes random parameters. So the two cannot come
+/// to differ.
 namespace vrecon {
 
 /// This is the size of a dense or convolutional layer, whose weights are a matrix of (taps * inputs) x outputs.

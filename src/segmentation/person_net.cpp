@@ -35,12 +35,12 @@ FeatureImage apply_layer(const Dense& layer, const FeatureImage& input, bool rel
   FeatureImage output{input.width / stride, input.height / stride};
   output.values = {Device::kCpu, output.area() * layer.shape.outputs};
   const std::vector<int> sources = list_windows(input, side, stride);
-  const QuickInput whole_input(input.values);
-  QuickLinear kernel = layer.kernel(input.values.data(), relu, output.values.data(),
-                                    addend != nullptr ? addend->values.data() : nullptr);
+  const QuantisedInput quantised_input(input.values);
+  QuantisedLinear kernel = layer.kernel(input.values.data(), relu, output.values.data(),
+                                        addend != nullptr ? addend->values.data() : nullptr);
   kernel.neighbours = sources.data();
   kernel.neighbour_count = layer.shape.taps;
-  kernel.whole_input = &whole_input;
+  kernel.quantised_input = &quantised_input;
   run(Device::kCpu, output.area(), kernel);
   return output;
 }
@@ -61,7 +61,7 @@ FeatureImage enlarge_onto(const FeatureImage& coarse, FeatureImage& fine) {
 }  // namespace
 
 struct PersonNet::Network : PersonNetLayers<Dense> {
-  explicit Network(const TensorFile& weights) : PersonNetLayers(Loader(weights, kFormat, Device::kCpu)) {}
+  explicit Network(const TensorFile& weights) : PersonNetLayers(WeightsLoader(weights, kFormat, Device::kCpu)) {}
 };
 
 PersonNet::PersonNet(const TensorFile& weights) : network_(std::make_shared<Network>(weights)) {}

@@ -149,7 +149,7 @@ TEST_CASE("Cleaning up and colouring are as on the CPU") {
   const auto finish_on = [&](Device device, Buffer<Rgb>& blended) {
     DeviceMesh mesh(given, device);
     const std::vector<DepthMap> maps = scene.maps(device);
-    rate_vertices(mesh, maps);
+    compute_confidence(mesh, maps);
     remove_specks(mesh);
     const DeviceAdjacency adjacency(mesh);
     smooth(mesh, adjacency);

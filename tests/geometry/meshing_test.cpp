@@ -68,7 +68,7 @@ TEST_CASE("Specks, cavities and phantoms go; a small ball stays") {
   append(mesh, mesh_of({ball({0, 0, 0.11f}, 0.006f), ball({0, 0.3f, 0}, 0.05f)}));
   REQUIRE(count_parts(mesh) == 5);
   DeviceMesh device_mesh(mesh);
-  rate_vertices(device_mesh, maps);
+  compute_confidence(device_mesh, maps);
   remove_specks(device_mesh);
   mesh = device_mesh.download();
   CHECK(count_parts(mesh) == 2);
@@ -77,7 +77,7 @@ TEST_CASE("Specks, cavities and phantoms go; a small ball stays") {
 
 TEST_CASE("Confidence is 1 on the side that a camera measured, and 0 behind") {
   DeviceMesh mesh(mesh_of({ball(Vec3::Zero(), 0.15f)}));
-  rate_vertices(mesh, prepare(record(mesh.download(), ring(1), 0.001f), ring(1)));
+  compute_confidence(mesh, prepare(record(mesh.download(), ring(1), 0.001f), ring(1)));
   int wrong = 0;
   for (int v = 0; v < mesh.vertices.size(); ++v) {
     wrong += int(mesh.vertices[v].z() > 0.07f && mesh.confidence[v] != 1);

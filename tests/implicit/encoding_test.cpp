@@ -3,7 +3,7 @@
 #include "implicit/carving.hpp"
 #include "implicit/cell_layers.hpp"
 #include "nn/layers.hpp"
-#include "nn/quick_linear.hpp"
+#include "nn/quantised_linear.hpp"
 #include "support/instruction_sets.hpp"
 #include "support/scenes.hpp"
 
@@ -130,14 +130,14 @@ TEST_CASE("The vectorised layer agrees with its functor at every width") {
                .rows = kRows};
   for (int tile = 0; tile < layer.tiles(); ++tile) layer(tile);
   layer.output = found.data();
-  const QuickWeights quick({weights.data(), std::size_t{kInputs} * layer.taps() * outputs}, outputs);
-  const QuickInput quantised(input);
+  const QuantisedWeights quick({weights.data(), std::size_t{kInputs} * layer.taps() * outputs}, outputs);
+  const QuantisedInput quantised(input);
   for_each_instruction_set([&] {
     found.setZero();
     apply(layer, 0, kRows);
     CHECK((found - expected).abs().maxCoeff() < 1e-4f);
     found.setZero();
-    apply(QuickLinear{layer, &quick, convolution ? &quantised : nullptr}, 0, kRows);
+    apply(QuantisedLinear{layer, &quick, convolution ? &quantised : nullptr}, 0, kRows);
     CHECK((found - expected).abs().maxCoeff() < 2e-3f * expected.maxCoeff());
   });
 }
@@ -146,7 +146,7 @@ TEST_CASE("Quantised sums do not overflow when every term is at its largest") {
   constexpr int kInputs = 1024;
   const std::vector<float> input(kInputs, -3), weights(std::size_t{kInputs} * 16, 0.5f), bias(16);
   std::array<float, 16> found{};
-  const QuickWeights quick(weights, 16);
+  const QuantisedWeights quick(weights, 16);
   const Linear layer{.input = input.data(),
                      .inputs = kInputs,
                      .outputs = 16,
@@ -154,7 +154,7 @@ TEST_CASE("Quantised sums do not overflow when every term is at its largest") {
                      .bias = bias.data(),
                      .output = found.data()};
   for_each_instruction_set([&] {
-    apply(QuickLinear{layer, &quick}, 0, 1);
+    apply(QuantisedLinear{layer, &quick}, 0, 1);
     CHECK(std::abs(found[15] / (-1.5f * kInputs) - 1) < 2e-3f);
   });
 }

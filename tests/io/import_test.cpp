@@ -105,8 +105,8 @@ TEST_CASE("Poses of colour cameras and lenses from recordings merge, in either o
   write_file(files[0], kCwipc);
   write_mkv(files[1], cameras[1], {0});
   write_mkv(files[2], cameras[0], {0});
-  write_rig_facts(folder.path / "rig.json", import_rig(std::span(files).first(1)));
-  CHECK_THROWS_WITH(write_rig_facts(files[0], {}), ContainsSubstring("would be lost"));
+  write_partial_rig(folder.path / "rig.json", import_rig(std::span(files).first(1)));
+  CHECK_THROWS_WITH(write_partial_rig(files[0], {}), ContainsSubstring("would be lost"));
   const Rig fused = open_capture(std::span(files).last(2))->rig();
   if (GENERATE(false, true)) std::ranges::reverse(files);
   for (const Rig& rig : {complete(import_rig(files)), fused}) {

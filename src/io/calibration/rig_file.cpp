@@ -137,7 +137,7 @@ PartialRig parse_partial_rig(const JsonField& root) {
   return facts;
 }
 
-PartialRig read_rig_facts(const Path& path) {
+PartialRig read_partial_rig(const Path& path) {
   PartialRig facts;
   read_json(path, {kMaxBytes}, [&](const JsonField& root) { facts = parse_partial_rig(root); });
   return facts;
@@ -162,13 +162,13 @@ void write_rig(const Path& path, const Rig& rig) {
   write_file(path, rig_json(to_partial(rig)));
 }
 
-void write_rig_facts(const Path& path, const PartialRig& facts) {
+void write_partial_rig(const Path& path, const PartialRig& facts) {
   const auto is_ours = [](const PartialCamera& camera) {
     return camera.depth || camera.world_from_depth || camera.depth_unit_m;
   };
   bool replaceable = !exists(path);
   try {
-    replaceable = replaceable || std::ranges::any_of(read_rig_facts(path).cameras, is_ours);
+    replaceable = replaceable || std::ranges::any_of(read_partial_rig(path).cameras, is_ours);
   } catch (const Error&) {
     replaceable = false;
   }

@@ -97,7 +97,7 @@ void FrameMaker::make_mesh(const Window::Turn& turn, FrameResult& result) const 
   }
 
   // A plain TSDF is meshed as it is, so only GeoNet's surface is cleaned and smoothed.
-  rate_vertices(mesh, maps);
+  compute_confidence(mesh, maps);
   if (geonet_) remove_specks(mesh);
   if (mesh.faces.empty()) {
     result.warnings.emplace_back("no mesh: all of the surface was removed as specks");

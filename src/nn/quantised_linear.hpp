@@ -9,31 +9,31 @@ namespace vrecon {
 
 /// These are a layer's quantised weights. Each output has a scale of its own, with which its 32-bit sum cannot
 /// overflow.
-struct QuickWeights {
+struct QuantisedWeights {
   /// Inputs are taken two at a time. For each such pair, and each output, its two weights lie side by side.
   std::vector<std::int16_t> pairs;
   std::vector<float> scales;
 
-  QuickWeights() = default;
-  QuickWeights(std::span<const float> weights, int outputs);
+  QuantisedWeights() = default;
+  QuantisedWeights(std::span<const float> weights, int outputs);
 };
 
 /// This is a layer's whole input, quantised with one scale.
-struct QuickInput {
+struct QuantisedInput {
   Buffer<std::int16_t> values;
   float scale = 0;
 
-  explicit QuickInput(std::span<const float> input);
+  explicit QuantisedInput(std::span<const float> input);
 };
 
 /// This is a Linear layer that the CPU computes in integers. A GPU computes it in floats, as the plain layer.
-struct QuickLinear : Linear {
-  const QuickWeights* quick = nullptr;
+struct QuantisedLinear : Linear {
+  const QuantisedWeights* quick = nullptr;
 
   /// A convolution needs this, since it reads rows from all over. Without it, each range of rows is quantised as it is
   /// used.
-  const QuickInput* whole_input = nullptr;
+  const QuantisedInput* quantised_input = nullptr;
 };
-void apply(const QuickLinear& kernel, std::int64_t begin, std::int64_t end);
+void apply(const QuantisedLinear& kernel, std::int64_t begin, std::int64_t end);
 
 }  // namespace vrecon

@@ -1,10 +1,10 @@
-#include "nn/quick_linear.hpp"
+#include "nn/quantised_linear.hpp"
 
 #include <bit>
 
 // Highway compiles this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "nn/quick_linear.cpp"
+#define HWY_TARGET_INCLUDE "nn/quantised_linear.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -74,7 +74,7 @@ struct Tile {
   }
 
   /// Turns the sums back into floats, finishes them as Linear does, and stores the rows before `end`.
-  HWY_INLINE void store(const QuickLinear& layer, std::int64_t row, std::int64_t end, int column,
+  HWY_INLINE void store(const QuantisedLinear& layer, std::int64_t row, std::int64_t end, int column,
                         float input_scale) const {
     const auto lower_limit = hn::Set(kTag, layer.relu ? 0 : -INFINITY);
     const std::ptrdiff_t stride = layer.outputs;
@@ -98,7 +98,7 @@ struct Tile {
 
 /// Computes a range of a layer's output rows, tile by tile. `quantised` points to row `first` of the input.
 template <int Rows, int Vectors>
-void multiply(const QuickLinear& layer, const std::int16_t* quantised, std::int64_t first, float input_scale,
+void multiply(const QuantisedLinear& layer, const std::int16_t* quantised, std::int64_t first, float input_scale,
               std::int64_t begin, std::int64_t end) {
   const std::ptrdiff_t inputs = layer.inputs, outputs = layer.outputs;
   for (std::int64_t row = begin; row < end; row += Rows) {
@@ -130,7 +130,7 @@ void multiply(const QuickLinear& layer, const std::int16_t* quantised, std::int6
 }
 
 /// Calls multiply() with a tile width that divides the layer's outputs.
-void multiply_rows(const QuickLinear& layer, const std::int16_t* quantised, std::int64_t first, float input_scale,
+void multiply_rows(const QuantisedLinear& layer, const std::int16_t* quantised, std::int64_t first, float input_scale,
                    std::int64_t begin, std::int64_t end) {
   HWY_ASSERT(layer.outputs % kChannelStep == 0 && layer.inputs % kChannelStep == 0 && layer.inputs <= kMaxInputs);
   constexpr int kRows = HWY_REGISTERS >= 32 ? 8 : 6;
@@ -157,7 +157,7 @@ constexpr float kMaxQuantisedWeight = 32000;
 
 }  // namespace
 
-QuickWeights::QuickWeights(std::span<const float> weights, int outputs) : pairs(weights.size()) {
+QuantisedWeights::QuantisedWeights(std::span<const float> weights, int outputs) : pairs(weights.size()) {
   const std::ptrdiff_t inputs = std::ssize(weights) / outputs;
   const Eigen::Map<const Eigen::ArrayXXf> table(weights.data(), outputs, inputs);
 
@@ -174,12 +174,12 @@ QuickWeights::QuickWeights(std::span<const float> weights, int outputs) : pairs(
   }
 }
 
-QuickInput::QuickInput(std::span<const float> input)
+QuantisedInput::QuantisedInput(std::span<const float> input)
     : values(Device::kCpu, std::ssize(input)),
       scale(HWY_DYNAMIC_DISPATCH(quantise)(input.data(), values.size(), kMaxQuantisedInput, values.data())) {}
 
-void apply(const QuickLinear& kernel, std::int64_t begin, std::int64_t end) {
-  if (const QuickInput* input = kernel.whole_input)
+void apply(const QuantisedLinear& kernel, std::int64_t begin, std::int64_t end) {
+  if (const QuantisedInput* input = kernel.quantised_input)
     return HWY_DYNAMIC_DISPATCH(multiply_rows)(kernel, input->values.data(), 0, input->scale, begin, end);
   thread_local std::vector<std::int16_t> quantised;
   const std::int64_t count = (end - begin) * kernel.inputs;
