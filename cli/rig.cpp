@@ -67,6 +67,7 @@ int check(const Arguments& arguments) {
                gap_m ? fmt::format("{:.1f} mm", 1000 * *gap_m) : "shares no surface with another camera");
   }
   for (const std::string& warning : source->warnings()) cli::note("warning: " + warning);
+  for (const std::string& fault : result.faults) fmt::print("{}\n", fault);
   cli::note("The picture is " + picture.string());
   if (result.misfit) throw Error("{}", *result.misfit);
   return 0;

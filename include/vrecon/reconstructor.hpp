@@ -9,14 +9,16 @@
 
 namespace vrecon {
 
+/// How depth becomes a surface.
 enum class SurfaceMethod : std::uint8_t {
-  kNetwork,  ///< GeoNet: closed meshes.
-  kTsdf,     ///< Fusion alone: open wherever no camera measured.
+  kNetwork,  ///< GeoNet completes the surface, so meshes are closed.
+  kTsdf,     ///< The views are only fused, so meshes are open wherever no camera measured.
 };
 
+/// How the photos become colours.
 enum class ColorMethod : std::uint8_t {
-  kNetwork,  ///< ColorNet.
-  kBlend,    ///< Fixed weights, by visibility and angle.
+  kNetwork,  ///< ColorNet chooses among the photos.
+  kBlend,    ///< The photos are blended with fixed weights, by visibility and angle.
 };
 
 inline constexpr Names<SurfaceMethod, 2> kSurfaceNames = {
@@ -24,8 +26,9 @@ inline constexpr Names<SurfaceMethod, 2> kSurfaceNames = {
 inline constexpr Names<ColorMethod, 2> kColorNames = {
     {{"network", ColorMethod::kNetwork}, {"blend", ColorMethod::kBlend}}};
 
+/// Says how meshes are made. The defaults suit most captures.
 struct ReconstructorOptions {
-  int window = 3;  ///< Frames that are fused into each mesh: 1, 3, 5 or 7.
+  int window = 3;  ///< This many frames are fused into each mesh: 1, 3, 5 or 7.
 
   /// The window is centred on its frame, which so waits for (window - 1) / 2 more. Without look-ahead the window ends
   /// at its frame, and every push gives that frame's mesh.
@@ -36,8 +39,8 @@ struct ReconstructorOptions {
   float voxel_m = 0.005f;  ///< From 1 to 20 mm. Time and the number of faces grow with its inverse square.
   Device device = Device::kAuto;
   std::optional<Path> weights_folder;  ///< Its networks replace those that come with vrecon.
-  StageOptions stage;                  ///< For frames without masks.
-  bool refine_poses = true;            ///< In Reconstructor::survey.
+  StageOptions stage;                  ///< This says how to find the subjects where there are no masks.
+  bool refine_poses = true;            ///< Wrong poses are corrected, and so are cameras that move.
   std::optional<int> faces;            ///< Each mesh is simplified to at most this many.
   std::optional<int> texture_px;       ///< The side of a texture that is baked from the photos, from 256 to 8192.
 
@@ -55,16 +58,18 @@ struct WindowReach {
 };
 WindowReach window_reach(const ReconstructorOptions& options);
 
+/// How long one stage of the pipeline took for one frame.
 struct StageTime {
   std::string stage;
   double seconds = 0;
 };
 
+/// One frame's mesh, and what was noticed in making it.
 struct FrameResult {
   std::int64_t number = 0;
   Mesh mesh;                         ///< In the rig's world. Empty if nobody was in the frame; a warning then says why.
   std::optional<std::string> error;  ///< Why this frame could not be made, such as a scene beyond the limits.
-  std::optional<float> tracked_share;  ///< Of its surface, in the neighbouring frames; none if it had none.
+  std::optional<float> tracked_share;  ///< The share of its surface that was found in its neighbours, if it has any.
   std::vector<std::string> warnings;
   std::vector<StageTime> times;
 
@@ -74,7 +79,7 @@ struct FrameResult {
   Texture texture;  ///< Empty unless one was asked for, and the frame has a photo.
 };
 
-/// Frames in, meshes out. It computes on the threads that set_thread_count gave the calling thread.
+/// Takes frames, and gives their meshes. It computes on the threads that set_thread_count gave the calling thread.
 ///
 ///     Reconstructor reconstructor(source.rig());
 ///     reconstructor.survey(source);  // Optional.
@@ -87,8 +92,8 @@ class Reconstructor {
   Reconstructor(Reconstructor&&) noexcept;
   Reconstructor& operator=(Reconstructor&&) noexcept;
 
-  /// Looks at a few frames from all over a capture, to learn its room and to correct slightly wrong poses. Call it
-  /// before the first push. Without it poses stay as given, and the room is learnt from the first frame.
+  /// Looks at frames from all over a capture, to learn its room and to correct its rig, as Intake::survey does. Call it
+  /// before the first push. Without it, both are done from the frames as they come.
   Survey survey(FrameSource& source);
 
   /// Returns the results that have become ready, in order.

@@ -91,6 +91,7 @@ Options::Options(const py::kwargs& given) {
   take("weights", options.weights_folder);
   if (std::optional<std::array<float, 6>> box; take("bounds_m", box) && box)
     options.stage.bounds_m = Box(Vec3(box->data()), Vec3(box->data() + 3));
+  choose("keep", options.stage.keep, kKeepNames);
   take("refine_poses", options.refine_poses);
   take("faces", options.faces);
   take("texture_px", options.texture_px);

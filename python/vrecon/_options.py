@@ -31,6 +31,7 @@ class Options(TypedDict, total=False):
     """The side of a texture to bake from the photos, from 256 to 8192."""
     bounds_m: Sequence[float] | None
     """The box (x0, y0, z0, x1, y1, z1) in which to look for the subjects, in frames that have no masks."""
+    keep: Literal["people", "all"]
     refine_poses: bool
     """Whether slightly wrong camera poses are corrected."""
     weights: File | None

@@ -129,6 +129,7 @@ Alignment check_alignment(std::span<const DepthMap> maps, const Rig& rig) {
   for (const PosedView& view : views) alignment.compared.push_back(view.map->camera);
   if (const std::optional<int> suspect = find_inconsistent_view(views)) {
     alignment.misfit = explain_misfit(views, *suspect, rig);
+    alignment.odd_camera = views[*suspect].map->camera;
   } else if (look_mirrored(views, rig)) {
     alignment.misfit = explain_misfit(views, 0, rig);
   }

@@ -16,6 +16,7 @@ struct Alignment {
 
   /// A message that names a camera whose view does not fit the others', and the likely cause. It is empty if all fit.
   std::optional<std::string> misfit;
+  int odd_camera = 0;  ///< If there is a misfit, this camera's view is the one that fits least.
 };
 
 /// Compares the views of one frame. The poses are taken from `rig`, which must be as the user gave it, so that a

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "calibration/calibration.hpp"
+#include "segmentation/stage.hpp"
 #include "segmentation/subject_segmenter.hpp"
 
 namespace vrecon {

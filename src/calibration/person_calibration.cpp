@@ -30,7 +30,7 @@ std::vector<Moment> scan_person(const Rig& rig, std::vector<FrameSet> frames) {
   const SubjectSegmenter segmenter(rig, frames);
   std::vector<Moment> moments(frames.size());
   parallel_for(std::ssize(frames), [&](std::int64_t f) {
-    segmenter.find_subjects(frames[f]);
+    frames[f] = segmenter.find_subjects(frames[f]).frame;
     moments[f] = scan_frame(frames[f], rig);
   });
   return moments;

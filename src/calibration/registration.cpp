@@ -113,15 +113,6 @@ void add_matches(PoseSystem& system, std::span<const ScanPair> pairs, std::span<
   }
 }
 
-/// Returns the mean distance by which a camera's view of the subject moves if its pose is replaced by `corrected`.
-float mean_shift_m(std::span<const Moment> moments, std::span<const Pose> poses, int camera, const Pose& corrected) {
-  const std::vector<Vec3> points_m = sparse_world_points(moments, poses, std::array{camera});
-  const Pose change = corrected * poses[camera].inverse();
-  float mean_m = 0;
-  for (const Vec3& point_m : points_m) mean_m += (change * point_m - point_m).norm() / float(points_m.size());
-  return mean_m;
-}
-
 /// Decides whether corrected poses are better than the given ones. Real cameras' depth has errors of its own, which a
 /// wrong pose can partly make up for. So a correction must close most of the gap, or else leave little but noise.
 bool is_convincing(const Agreement& before, const Agreement& after, std::span<const Moment> moments) {
@@ -140,6 +131,21 @@ bool is_convincing(const Agreement& before, const Agreement& after, std::span<co
 }
 
 }  // namespace
+
+float mean_shift_m(std::span<const Moment> moments, std::span<const Pose> poses, int camera, const Pose& corrected) {
+  const std::vector<Vec3> points_m = sparse_world_points(moments, poses, std::array{camera});
+  const Pose change = corrected * poses[camera].inverse();
+  float mean_m = 0;
+  for (const Vec3& point_m : points_m) mean_m += (change * point_m - point_m).norm() / float(points_m.size());
+  return mean_m;
+}
+
+bool can_be_compared(const Moment& moment, std::size_t cameras) {
+  constexpr std::size_t kLeastSamples = 1000;  // These cover about a face.
+  const auto count =
+      std::ranges::count_if(moment, [](const Scan& scan) { return scan.samples.size() >= kLeastSamples; });
+  return std::size_t(count) >= std::min<std::size_t>(2, cameras);
+}
 
 Agreement measure_agreement(std::span<const Moment> moments, std::span<const Pose> poses,
                             const RegistrationOptions& options) {

@@ -63,6 +63,12 @@ Agreement measure_agreement(std::span<const Moment> moments, std::span<const Pos
 /// Returns, for each camera, its agreement with all the others.
 std::vector<Agreement> measure_each(std::span<const Moment> moments, std::span<const Pose> poses);
 
+/// Returns the mean distance by which a camera's view of the subject moves if its pose is replaced by `corrected`.
+float mean_shift_m(std::span<const Moment> moments, std::span<const Pose> poses, int camera, const Pose& corrected);
+
+/// Returns whether two of a rig's cameras, or its only one, see enough of a subject to judge the rig by.
+bool can_be_compared(const Moment& moment, std::size_t cameras);
+
 /// Returns each camera's world_from_depth.
 std::vector<Pose> poses_of(const Rig& rig);
 

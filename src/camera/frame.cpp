@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <limits>
 #include <vrecon/camera/frame.hpp>
 #include <vrecon/core/error.hpp>
 
@@ -38,6 +40,43 @@ std::vector<FrameSet> sample_depth(FrameSource& source, int count) {
   std::vector<FrameSet> frames;
   source.sample(count, /*with_color=*/false, [&](FrameSet frame) { frames.push_back(std::move(frame)); });
   return frames;
+}
+
+FrameSet without_photos(const FrameSet& frame) {
+  FrameSet copy{frame.number};
+  for (const View& view : frame.views)
+    copy.views.push_back(
+        {.depth = view.depth, .mask = view.mask, .hidden = view.hidden, .depth_time_us = view.depth_time_us});
+  return copy;
+}
+
+void cut_soft_matte(Image<std::uint8_t>& mask) {
+  constexpr int kOpaque = 255;
+  // Nearly all masks have only two levels, which a quick pass shows.
+  const std::uint8_t highest = mask.empty() ? 0 : std::ranges::max(mask.pixels);
+  if (std::ranges::count(mask.pixels, 0) + std::ranges::count(mask.pixels, highest) >= std::ssize(mask.pixels)) return;
+
+  // Most pixels of a label lie between others of that label. Those of a matte's edge lie between other levels.
+  std::int64_t partial = 0, flat = 0;
+  for (int y = 1; y + 1 < mask.height; ++y) {
+    for (int x = 1; x + 1 < mask.width; ++x) {
+      const std::uint8_t level = mask(x, y);
+      if (level == 0 || level == highest) continue;
+      ++partial;
+      flat +=
+          int(mask(x - 1, y) == level && mask(x + 1, y) == level && mask(x, y - 1) == level && mask(x, y + 1) == level);
+    }
+  }
+  std::array<bool, kOpaque + 1> is_used{};
+  for (const std::uint8_t level : mask.pixels) is_used[level] = true;
+  constexpr int kMostLabels = 32;
+  if (2 * flat >= partial && std::ranges::count(is_used, true) <= kMostLabels) return;
+  for (std::uint8_t& level : mask.pixels) level = 2 * level > highest ? kOpaque : 0;
+}
+
+std::optional<std::int64_t> shifted_number(std::int64_t number, int shift) {
+  const bool fits = shift < 0 ? number + shift >= 0 : number <= std::numeric_limits<std::int64_t>::max() - shift;
+  return fits ? std::optional(number + shift) : std::nullopt;
 }
 
 }  // namespace vrecon

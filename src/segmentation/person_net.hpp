@@ -1,13 +1,11 @@
 #pragma once
 
 #include <memory>
-#include <vrecon/nn/tensor_file.hpp>
+#include <vrecon/nn/weights.hpp>
 
 #include "segmentation/level_view.hpp"
 
 namespace vrecon {
-
-inline constexpr const char* kPersonNetFile = "personnet.safetensors";
 
 /// The trained network that marks people in a depth image. It runs on the CPU, and several threads may use it at once.
 class PersonNet {

@@ -9,28 +9,29 @@
 namespace vrecon {
 namespace {
 
-/// How far from its plane a measurement may lie.
-float slack_m(const Vec3& point_m) { return 0.012f + 0.002f * square(point_m.z()); }
-bool lies_on(const Plane& plane, const Vec3& point_m) { return plane.absDistance(point_m) < slack_m(point_m); }
+/// Returns how far from its plane a measurement may lie.
+float tolerance_m(const Vec3& point_m) { return 0.012f + 0.002f * square(point_m.z()); }
+bool lies_on(const Plane& plane, const Vec3& point_m) { return plane.absDistance(point_m) < tolerance_m(point_m); }
 
-Plane facing_origin(Plane plane) {
-  if (plane.offset() < 0) plane.coeffs() *= -1;
-  return plane;
-}
-
-/// Of planes through three points that lie near each other in the list, the one that most points lie on.
-Plane best_guess(const std::vector<Vec3>& points_m, Random& random) {
+/// Tries planes through three points that lie near each other in the list, and returns the one that most points lie on.
+Plane find_best_hypothesis(const std::vector<Vec3>& points_m, Random& random) {
+  constexpr int kTrials = 120, kJudgingPoints = 500, kBandsInImage = 8;
+  constexpr float kLeastSpanM2 = 0.01f;  // Three points that span less give a poor normal.
   const int count = int(points_m.size());
   Plane best(Vec3::UnitZ(), 0);
-  for (int trial = 0, most = 0; trial < 120; ++trial) {
+  int most_inliers = 0;
+  for (int trial = 0; trial < kTrials; ++trial) {
     const int first = random.below(count);
-    const auto near = [&] { return points_m[(first + 1 + random.below(1 + count / 8)) % count]; };
-    const Vec3 second = near(), normal = (second - points_m[first]).cross(near() - points_m[first]);
-    if (normal.norm() < 0.01f) continue;
+    const auto pick_nearby = [&] { return points_m[(first + 1 + random.below(1 + count / kBandsInImage)) % count]; };
+    const Vec3 second_m = pick_nearby(), third_m = pick_nearby();
+    const Vec3 normal = (second_m - points_m[first]).cross(third_m - points_m[first]);
+    if (normal.norm() < kLeastSpanM2) continue;
     const Plane plane(normal.normalized(), points_m[first]);
-    int support = 0;
-    for (int i = 0; i < count; i += 1 + count / 500) support += int(lies_on(plane, points_m[i]));
-    if (support > most) most = support, best = plane;
+    int inliers = 0;
+    for (int i = 0; i < count; i += 1 + count / kJudgingPoints) inliers += int(lies_on(plane, points_m[i]));
+    if (inliers <= most_inliers) continue;
+    most_inliers = inliers;
+    best = plane;
   }
   return best;
 }
@@ -38,30 +39,42 @@ Plane best_guess(const std::vector<Vec3>& points_m, Random& random) {
 }  // namespace
 
 Plane fit_plane(std::span<const Vec3> points_m, Plane guess, float reach_m) {
-  for (int round = 0; round < 4; ++round) {
+  constexpr int kRounds = 4;
+  constexpr float kLeastReachM = 0.003f, kReachPerMedian = 5;
+  for (int round = 0; round < kRounds; ++round) {
     Eigen::Matrix4d moments = Eigen::Matrix4d::Zero();
-    std::vector<float> misses_m;
+    std::vector<float> residuals_m;
     for (const Vec3& point_m : points_m) {
-      const float miss_m = guess.absDistance(point_m);
-      if (miss_m > reach_m) continue;
+      const float residual_m = guess.absDistance(point_m);
+      if (residual_m > reach_m) continue;
       const Eigen::Vector4d p = point_m.cast<double>().homogeneous();
-      moments += p * p.transpose() / std::pow(p.z(), 4);  // Noise grows with the square of depth.
-      misses_m.push_back(miss_m);
+      moments += p * p.transpose() / std::pow(p.z(), 4);
+      residuals_m.push_back(residual_m);
     }
-    if (misses_m.size() < 3) break;
+    if (residuals_m.size() < 3) break;
     moments /= moments(3, 3);
     const Eigen::Vector3d mean = moments.col(3).head<3>();
-    const Eigen::Matrix3d spread = moments.topLeftCorner<3, 3>() - mean * mean.transpose();
-    guess = {Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d>().computeDirect(spread).eigenvectors().col(0).cast<float>(),
-             mean.cast<float>()};
-    reach_m = std::min(reach_m, 0.003f + 5 * quantile(misses_m, 0.5f));
+    const Eigen::Matrix3d covariance = moments.topLeftCorner<3, 3>() - mean * mean.transpose();
+    const Eigen::Vector3d normal =
+        Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d>().computeDirect(covariance).eigenvectors().col(0);
+    guess = {normal.cast<float>(), mean.cast<float>()};
+    reach_m = std::min(reach_m, kLeastReachM + kReachPerMedian * quantile(residuals_m, 0.5f));
   }
-  return facing_origin(guess);
+  if (guess.offset() < 0) guess.coeffs() *= -1;
+  return guess;
 }
 
 std::vector<RoomPlane> find_room_planes(const Image<std::uint16_t>& depth, const Camera& camera) {
-  constexpr float kLeastAreaM2 = 0.7f, kFarthestM = 8;
-  const int step = 1 + int(std::sqrt(float(depth.pixels.size()) / 6000));
+  constexpr float kSampledPixels = 6000, kFarthestM = 8;
+  constexpr int kMostPlanes = 7;
+  constexpr std::size_t kLeastPoints = 60;
+  constexpr float kFirstReachM = 0.03f;
+  constexpr float kLeastAreaM2 = 0.7f;  // A person's back is smaller.
+  constexpr float kSteepestSlant = 5;   // No pixel counts for more than this many times its area facing the camera.
+  constexpr float kBehindTolerances = 3, kMostBehindShare = 0.15f;  // A doorway may show a little behind a wall.
+  constexpr float kSigmasPerMedian = 1.48f;
+
+  const int step = 1 + int(std::sqrt(float(depth.pixels.size()) / kSampledPixels));
   std::vector<Vec3> all_m;
   for (int y = step / 2; y < depth.height; y += step) {
     for (int x = step / 2; x < depth.width; x += step) {
@@ -69,36 +82,36 @@ std::vector<RoomPlane> find_room_planes(const Image<std::uint16_t>& depth, const
       if (z > 0 && z < kFarthestM) all_m.emplace_back(z * camera.depth.ray(float(x), float(y)));
     }
   }
-  const float cell2 = square(float(step)) / (camera.depth.fx * camera.depth.fy);
+  const float solid_angle = square(float(step)) / (camera.depth.fx * camera.depth.fy);
   std::vector<RoomPlane> planes;
   std::vector<Vec3> left_m = all_m;
   Random random(1);
-  for (int round = 0; round < 7 && left_m.size() > 60; ++round) {
-    RoomPlane found{fit_plane(left_m, best_guess(left_m, random), 0.03f)};
+  for (int round = 0; round < kMostPlanes && left_m.size() > kLeastPoints; ++round) {
+    RoomPlane found{fit_plane(left_m, find_best_hypothesis(left_m, random), kFirstReachM)};
     const Plane& plane = found.plane;
-    std::vector<float> misses_m, depths_m;
+    std::vector<float> residuals_m;
     std::erase_if(left_m, [&](const Vec3& p) {
       if (!lies_on(plane, p)) return false;
-      found.area_m2 += cell2 * square(p.z()) * std::min(p.z() / plane.offset(), 5.0f);
-      misses_m.push_back(plane.absDistance(p));
-      depths_m.push_back(p.z());
+      found.area_m2 += solid_angle * square(p.z()) * std::min(p.z() / plane.offset(), kSteepestSlant);
+      residuals_m.push_back(plane.absDistance(p));
       return true;
     });
-    const auto behind =
-        std::ranges::count_if(all_m, [&](const Vec3& p) { return plane.signedDistance(p) < -3 * slack_m(p); });
-    if (!(found.area_m2 > kLeastAreaM2) || plane.offset() < 0.15f || double(behind) > 0.15 * double(misses_m.size()))
-      continue;
-    found.noise_m = 1.48f * quantile(misses_m, 0.5f);
-    found.reach_m = quantile(depths_m, 0.95f);
+    const auto behind = std::ranges::count_if(
+        all_m, [&](const Vec3& p) { return plane.signedDistance(p) < -kBehindTolerances * tolerance_m(p); });
+    const bool bounds_the_room = float(behind) <= kMostBehindShare * float(residuals_m.size());
+    if (!(found.area_m2 > kLeastAreaM2) || plane.offset() < kNearestPlaneM || !bounds_the_room) continue;
+    found.noise_m = kSigmasPerMedian * quantile(residuals_m, 0.5f);
     planes.push_back(found);
   }
   return planes;
 }
 
 const RoomPlane* find_floor(std::span<const RoomPlane> planes, const Vec3& up) {
+  constexpr float kLeastCosine = 0.77f;
   const RoomPlane* floor = nullptr;
   for (const RoomPlane& plane : planes) {
-    if (plane.plane.normal().dot(up) > 0.77f && (floor == nullptr || plane.area_m2 > floor->area_m2)) floor = &plane;
+    const bool is_level = plane.plane.normal().dot(up) > kLeastCosine;
+    if (is_level && (floor == nullptr || plane.area_m2 > floor->area_m2)) floor = &plane;
   }
   return floor;
 }
@@ -108,9 +121,8 @@ std::optional<Plane> find_world_floor(const Rig& rig, std::span<const std::vecto
   Eigen::Vector4f sum = Eigen::Vector4f::Zero();
   for (std::size_t c = 0; c < planes.size(); ++c) {
     const Pose& pose = rig.cameras[c].world_from_depth;
-    if (const RoomPlane* floor = find_floor(planes[c], pose.linear().transpose() * up)) {
+    if (const RoomPlane* floor = find_floor(planes[c], pose.linear().transpose() * up))
       sum += floor->area_m2 * pose.inverse().matrix().transpose() * floor->plane.coeffs();
-    }
   }
   if (sum.head<3>().isZero()) return std::nullopt;
   return Plane(sum.head<3>().normalized(), sum.w() / sum.head<3>().norm());

@@ -7,25 +7,28 @@ namespace vrecon {
 
 using Plane = Eigen::Hyperplane<float, 3>;
 
+/// A plane that passes nearer than this to a camera is seen too much from the side to be measured.
+inline constexpr float kNearestPlaneM = 0.15f;
+
 /// A floor, wall or ceiling, as one camera measured it.
 struct RoomPlane {
-  Plane plane;  ///< In the camera's frame; its normal points into the room.
+  Plane plane;  ///< It is in the camera's frame, and its normal points into the room.
   float area_m2 = 0;
-  float noise_m = 0;  ///< The standard deviation of the measurements about it.
-  float reach_m = 0;  ///< The camera measured it out to about this depth.
+  float noise_m = 0;  ///< This is the standard deviation of the measurements about it.
 };
 
-/// The planes of more than 0.7 square metres that have hardly anything behind them.
+/// Returns the large planes that have hardly anything behind them. They are found one after another, by RANSAC.
 std::vector<RoomPlane> find_room_planes(const Image<std::uint16_t>& depth, const Camera& camera);
 
-/// The largest of the planes that face within 40 degrees of `up`, a direction in the camera's frame; or null.
+/// Returns the largest of the planes that face within 40 degrees of `up`, a direction in the camera's frame; or null.
 const RoomPlane* find_floor(std::span<const RoomPlane> planes, const Vec3& up);
 
-/// The floor in the world, from each camera's planes, if any camera sees it.
+/// Returns the floor in the world, as a mean of each camera's, if any camera sees it.
 std::optional<Plane> find_world_floor(const Rig& rig, std::span<const std::vector<RoomPlane>> planes);
 
-/// The plane through most of the points, by least squares that leave out those far from `guess` and then from itself.
-/// The points are in a camera's frame, and the plane faces it.
+/// Returns the plane that minimises the sum of (distance of p to the plane / p.z^2)^2, over the points p within
+/// `reach_m` of `guess` and then of itself. The points are in a camera's frame, whose noise grows with the square of
+/// depth, and the plane faces that camera.
 Plane fit_plane(std::span<const Vec3> points_m, Plane guess, float reach_m);
 
 }  // namespace vrecon

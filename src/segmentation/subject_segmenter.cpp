@@ -1,73 +1,45 @@
+#include "segmentation/subject_segmenter.hpp"
+
 #include <algorithm>
 #include <vrecon/core/error.hpp>
-#include <vrecon/core/light.hpp>
 #include <vrecon/core/parallel.hpp>
+#include <vrecon/nn/weights.hpp>
 
 #include "core/statistics.hpp"
-#include "segmentation/foreground_components.hpp"
+#include "segmentation/mask_completion.hpp"
+#include "segmentation/mask_drawing.hpp"
+#include "segmentation/occlusion.hpp"
 
 namespace vrecon {
 namespace {
 
-constexpr float kLargestRadiusM = 6;
-
-/// Undoing a lens is slow and its result smooth, so it is done at every fourth pixel.
-Image<Vec2> rays_of(const Lens& lens) {
-  constexpr int kStep = 4;
-  Image<Vec2> coarse(lens.width / kStep + 2, lens.height / kStep + 2, Vec2::Zero()),
-      rays(lens.width, lens.height, Vec2::Zero());
-  for (int y = 0; y < coarse.height; ++y) {
-    for (int x = 0; x < coarse.width; ++x) coarse(x, y) = lens.ray(float(kStep * x), float(kStep * y)).head<2>();
-  }
-  for (int y = 0; y < rays.height; ++y) {
-    for (int x = 0; x < rays.width; ++x) rays(x, y) = bilinear(coarse, float(x) / kStep, float(y) / kStep);
-  }
-  return rays;
-}
-
-BackgroundModel make_backdrop(const Camera& camera, std::vector<RoomPlane> planes,
-                              const std::optional<Plane>& world_floor, const Image<std::uint16_t>* empty_room) {
-  const Lens& lens = camera.depth;
-  BackgroundModel backdrop{
-      rays_of(lens), {lens.width, lens.height, 1e9f}, {lens.width, lens.height}, {lens.width, lens.height}};
-  const RoomPlane* floor = nullptr;
-  if (world_floor) {
-    const Pose& pose = camera.world_from_depth;
-    const Plane expected(Vec3(pose.linear().transpose() * world_floor->normal()),
-                         world_floor->signedDistance(pose.translation()));
-    floor = find_floor(planes, expected.normal());
-    // A camera that sees too little floor to find it takes the others' word, with room for an error in its pose.
-    if (floor == nullptr && expected.offset() > 0.15f) floor = &planes.emplace_back(expected, 0, 0.006f, 0);
-  }
-  for (const RoomPlane& plane : planes) {
-    // The floor is cut as closely as its noise allows, so that feet stay.
-    const float clear_m = plane.plane.offset() - std::max(&plane == floor ? 0.006f : 0.04f, 3 * plane.noise_m);
-    const Vec3 away = -plane.plane.normal();
-    for (std::size_t i = 0; i < backdrop.rays.pixels.size(); ++i) {
-      const float approach = away.dot(backdrop.rays.pixels[i].homogeneous());
-      if (!(approach * backdrop.planes_m.pixels[i] > clear_m)) continue;
-      backdrop.planes_m.pixels[i] = clear_m / approach;
-      backdrop.answers.pixels[i] = std::uint8_t(clear_m < 0.9f * plane.reach_m * approach);
+std::vector<std::vector<RoomPlane>> find_planes(const Rig& rig, std::span<const FrameSet> frames,
+                                                std::span<const Image<std::uint16_t>> empty_room) {
+  std::vector<std::vector<RoomPlane>> planes(rig.cameras.size());
+  parallel_for(std::ssize(planes), [&](std::int64_t c) {
+    const auto first =
+        std::ranges::find_if(frames, [c](const FrameSet& frame) { return !frame.views[c].depth.empty(); });
+    if (!empty_room.empty() && !empty_room[c].empty()) {
+      planes[c] = find_room_planes(empty_room[c], rig.cameras[c]);
+    } else if (first != frames.end()) {
+      planes[c] = find_room_planes(first->views[c].depth, rig.cameras[c]);
     }
-  }
-  for (std::size_t i = 0; empty_room != nullptr && i < empty_room->pixels.size(); ++i) {
-    const float z = float(empty_room->pixels[i]) * camera.depth_unit_m;
-    backdrop.answers.pixels[i] = std::uint8_t(z > 0);
-    if (z < backdrop.planes_m.pixels[i]) backdrop.things_m.pixels[i] = z;
-  }
-  return backdrop;
+  });
+  return planes;
 }
 
-void check(const StageOptions& options, const Rig& rig) {
-  if (options.bounds_m &&
-      !(options.bounds_m->sizes().minCoeff() > 0 && options.bounds_m->diagonal().norm() <= 2 * kLargestRadiusM)) {
+}  // namespace
+
+void validate(const StageOptions& options, const Rig& rig) {
+  constexpr float kLongestDiagonalM = 12;
+  const std::optional<Box>& bounds_m = options.bounds_m;
+  if (bounds_m && !(bounds_m->sizes().minCoeff() > 0 && bounds_m->diagonal().norm() <= kLongestDiagonalM)) {
     throw Error(
         "the bounds are no box, or too large; expected the low corner and then the high one, in metres, at most {:g} m "
         "apart",
-        2 * kLargestRadiusM);
+        kLongestDiagonalM);
   }
-  if (options.empty_room.empty()) return;
-  for (std::size_t c = 0; c < rig.cameras.size(); ++c) {
+  for (std::size_t c = 0; c < rig.cameras.size() && !options.empty_room.empty(); ++c) {
     const Lens& lens = rig.cameras[c].depth;
     if (c >= options.empty_room.size() || options.empty_room[c].width != lens.width ||
         options.empty_room[c].height != lens.height) {
@@ -75,21 +47,6 @@ void check(const StageOptions& options, const Rig& rig) {
                   lens.height);
     }
   }
-}
-
-}  // namespace
-
-Vec3 find_focus(const Rig& rig) {
-  constexpr float kAheadM = 2, kAheadWeight = 0.01f;
-  Eigen::Matrix3f sum = Eigen::Matrix3f::Zero();
-  Vec3 pull = Vec3::Zero();
-  for (const Camera& camera : rig.cameras) {
-    const Vec3 axis = camera.world_from_depth.linear().col(2);
-    const Eigen::Matrix3f weight = Eigen::Matrix3f::Identity() - (1 - kAheadWeight) * axis * axis.transpose();
-    sum += weight;
-    pull += weight * (camera.world_from_depth.translation() + kAheadM * axis);
-  }
-  return sum.inverse() * pull;
 }
 
 std::vector<Image<std::uint16_t>> steady_depth(const Rig& rig, std::span<const FrameSet> frames) {
@@ -111,96 +68,97 @@ std::vector<Image<std::uint16_t>> steady_depth(const Rig& rig, std::span<const F
 }
 
 SubjectSegmenter::SubjectSegmenter(const Rig& rig, std::span<const FrameSet> frames, const StageOptions& options)
-    : bounds_m_(options.bounds_m), backdrops_(rig.cameras.size()) {
-  check(options, rig);
-  const auto empty_room_of = [&](std::int64_t c) {
-    return options.empty_room.empty() ? nullptr : &options.empty_room[c];
-  };
-  std::vector<std::vector<RoomPlane>> planes(rig.cameras.size());
-  parallel_for(std::ssize(planes), [&](std::int64_t c) {
-    const Image<std::uint16_t>* empty_room = empty_room_of(c);
-    const auto first =
-        std::ranges::find_if(frames, [c](const FrameSet& frame) { return !frame.views[c].depth.empty(); });
-    if (empty_room != nullptr || first != frames.end()) {
-      planes[c] = find_room_planes(empty_room != nullptr ? *empty_room : first->views[c].depth, rig.cameras[c]);
-    }
-  });
+    : rig_(rig),
+      keep_(options.keep),
+      network_(load_weights(kPersonNetFile, options.weights_folder)),
+      stage_(rig, up_direction(rig), options.bounds_m) {
+  const std::int64_t cameras = std::ssize(rig.cameras);
+  const std::vector<std::vector<RoomPlane>> planes = find_planes(rig, frames, options.empty_room);
   floor_ = find_world_floor(rig, planes);
-  parallel_for(std::ssize(planes), [&](std::int64_t c) {
-    backdrops_[c] = make_backdrop(rig.cameras[c], planes[c], floor_, empty_room_of(c));
+  std::vector<std::optional<BackgroundModel>> models(cameras);
+  parallel_for(cameras, [&](std::int64_t c) {
+    models[c].emplace(rig.cameras[c], floor_ ? Vec3(floor_->normal()) : up_direction(rig), planes[c], floor_,
+                      options.empty_room.empty() ? Image<std::uint16_t>() : options.empty_room[c]);
   });
-  place(rig);
-  if (options.empty_room.empty()) learn_furniture(frames);
-}
-
-void SubjectSegmenter::place(const Rig& rig) {
-  const Vec3 up = floor_ ? Vec3(floor_->normal()) : up_direction(rig), side = up.unitOrthogonal();
-  const Vec3 middle_m = bounds_m_ ? Vec3(bounds_m_->center()) : find_focus(rig);
-  stage_from_world_.linear() << side.transpose(), up.transpose(), side.cross(up).transpose();
-  stage_from_world_.translate(-middle_m);
-  if (floor_) floor_y_m_ = -floor_->signedDistance(middle_m);
-  set_poses(rig);
-
-  std::vector<float> distances_m;
-  int seeing = 0;
-  for (const Camera& camera : rig_.cameras) {
-    distances_m.push_back(camera.world_from_depth.translation().norm());
-    seeing += int(camera.depth_viewpoint().project(Vec3::Zero()).z() > 0);
+  for (std::optional<BackgroundModel>& model : models) {
+    if (model) backgrounds_.push_back(*std::move(model));
   }
-  radius_m_ =
-      bounds_m_ ? bounds_m_->diagonal().norm() / 2 : clamp(0.9f * quantile(distances_m, 0.5f), 1.2f, kLargestRadiusM);
-  least_cameras_ = std::max(std::min(2, int(rig.cameras.size())), (7 * seeing + 9) / 10);
-}
 
-void SubjectSegmenter::set_poses(const Rig& rig) {
-  rig_ = rig;
-  for (Camera& camera : rig_.cameras) camera.world_from_depth = stage_from_world_ * camera.world_from_depth;
-}
-
-void SubjectSegmenter::learn_furniture(std::span<const FrameSet> frames) {
-  std::vector<std::optional<ForegroundComponents>> found(frames.size());
-  parallel_for(std::ssize(frames),
-               [&](std::int64_t f) { found[f].emplace(*this, frames[f]).sort_out_furniture(frames, f); });
-  for (std::size_t f = 0; f < frames.size(); ++f) {
-    if (const std::optional<ForegroundComponents>& parts = found[f]) learn_furniture(*parts, frames[f]);
-  }
-}
-
-void SubjectSegmenter::learn_furniture(const ForegroundComponents& found, const FrameSet& frame) {
-  for (const ForegroundComponents::Part& part : found.parts) {
-    const Vec3 middle_m = stage_from_world_.inverse() * part.box_m.center();
-    const bool known =
-        std::ranges::any_of(furniture_m_, [&](const Vec3& other_m) { return (other_m - middle_m).norm() < 0.3f; });
-    if (part.doubtful && !known) furniture_m_.push_back(middle_m);
-  }
-  furnished_.resize(found.cell_count());
-  for (std::size_t c = 0; c < frame.views.size(); ++c) {
-    for (const ForegroundComponents::Point& point : found.points[c]) {
-      const int part = found.part_at(point.place_m);
-      if (part < 0 || !found.parts[part].furniture) continue;
-      furnished_[found.cell_of(point.place_m)] = true;
-      backdrops_[c].things_m.pixels[point.pixel] =
-          float(frame.views[c].depth.pixels[point.pixel]) * rig_.cameras[c].depth_unit_m;
+  std::vector<std::vector<MarkedView>> marked(frames.size());
+  parallel_for(std::ssize(frames), [&](std::int64_t f) { marked[f] = mark(frames[f]); });
+  parallel_for(cameras, [&](std::int64_t c) {
+    std::vector<const MarkedView*> views;
+    for (const std::vector<MarkedView>& frame : marked) {
+      if (!frame[c].depth_m.empty()) views.push_back(&frame[c]);
     }
-  }
+    backgrounds_[c].learn_motion(views);
+  });
+
+  // Where the room returns a depth can be learnt only once the subjects in these frames are known.
+  std::vector<FoundSubjects> found(frames.size());
+  parallel_for(std::ssize(frames), [&](std::int64_t f) {
+    found[f] = draw_masks(frames[f], SurfaceGraph(rig_, backgrounds_, marked[f], stage_, floor_));
+  });
+  expects_people_ = std::ranges::any_of(found, &FoundSubjects::has_performer);
+  parallel_for(cameras, [&](std::int64_t c) {
+    for (const FoundSubjects& one : found)
+      backgrounds_[c].learn_returns(one.frame.views[c].depth, one.frame.views[c].mask);
+  });
 }
 
-void SubjectSegmenter::find_subjects(FrameSet& frame) const {
-  const ForegroundComponents found(*this, frame);
+void SubjectSegmenter::set_poses(const Rig& rig) { rig_ = rig; }
+
+std::vector<MarkedView> SubjectSegmenter::mark(const FrameSet& frame) const {
+  std::vector<MarkedView> marked(frame.views.size());
+  parallel_for(std::ssize(marked), [&](std::int64_t c) {
+    if (frame.views[c].depth.empty()) return;
+    LevelView view = backgrounds_[c].leveller().level(frame.views[c].depth, rig_.cameras[c].depth_unit_m);
+    marked[c].log_odds =
+        keep_ == Keep::kAll ? Image<float>(view.depth_m.width, view.depth_m.height) : network_.infer(view).log_odds;
+    marked[c].depth_m = std::move(view.depth_m);
+  });
+  return marked;
+}
+
+Selection SubjectSegmenter::select(const SurfaceGraph& graph) const {
+  if (keep_ == Keep::kAll) return select_all(graph, stage_);
+  Selection selection = select_people(graph, stage_);
+  if (!expects_people_ && !selection.has_performer) select_middle_thing(graph, stage_, selection);
+  return selection;
+}
+
+bool SubjectSegmenter::has_performer(const FrameSet& frame) const {
+  return select(SurfaceGraph(rig_, backgrounds_, mark(frame), stage_, floor_)).has_performer;
+}
+
+FoundSubjects SubjectSegmenter::draw_masks(const FrameSet& frame, const SurfaceGraph& graph) const {
+  const Selection selection = select(graph);
+  FrameSet masked = without_photos(frame);
   parallel_for(std::ssize(frame.views), [&](std::int64_t c) {
-    View& view = frame.views[c];
-    if (view.depth.empty() || !view.mask.empty()) return;
-    view.mask = {view.depth.width, view.depth.height};
-    std::vector<Vec3> elsewhere_m;
-    for (int other = 0; other < std::ssize(frame.views); ++other) {
-      for (const ForegroundComponents::Point& point : found.points[other]) {
-        if (!found.is_kept(point.place_m)) continue;
-        if (other == c) view.mask.pixels[point.pixel] = 255;
-        if (other != c && point.solid) elsewhere_m.push_back(point.place_m);
-      }
-    }
-    complete_mask(view, rig_.cameras[c], backdrops_[c], elsewhere_m);
+    View& view = masked.views[c];
+    if (!view.depth.empty() && view.mask.empty())
+      view.mask =
+          draw_mask(view.depth, rig_.cameras[c], backgrounds_[c], stage_, graph, graph.patches_of(c), selection);
   });
+  return {std::move(masked), selection.has_performer};
+}
+
+FoundSubjects SubjectSegmenter::find_subjects(const FrameSet& frame) const {
+  FoundSubjects found = draw_masks(frame, SurfaceGraph(rig_, backgrounds_, mark(frame), stage_, floor_));
+  FrameSet& masked = found.frame;
+  const std::int64_t cameras = std::ssize(frame.views);
+  std::vector<std::vector<Vec3>> points_m(cameras);
+  parallel_for(cameras > 1 ? cameras : 0,
+               [&](std::int64_t c) { points_m[c] = solid_points(masked.views[c], rig_.cameras[c], 1); });
+  parallel_for(cameras, [&](std::int64_t c) {
+    if (frame.views[c].depth.empty() || !frame.views[c].mask.empty()) return;
+    std::vector<Vec3> elsewhere_m;
+    for (std::int64_t other = 0; other < cameras; ++other) {
+      if (other != c) elsewhere_m.insert(elsewhere_m.end(), points_m[other].begin(), points_m[other].end());
+    }
+    add_holes_to_mask(masked.views[c], frame.views[c].color, rig_.cameras[c], backgrounds_[c], elsewhere_m);
+  });
+  return found;
 }
 
 }  // namespace vrecon

@@ -1,63 +1,63 @@
 #pragma once
 
-#include <span>
+#include <vrecon/camera/frame.hpp>
 #include <vrecon/segmentation/stage_options.hpp>
 
-#include "segmentation/room_planes.hpp"
+#include "segmentation/selection.hpp"
 
 namespace vrecon {
 
-/// What one camera sees when nobody is there.
-struct BackgroundModel {
-  Image<Vec2> rays;             ///< Each pixel's point on the plane z = 1.
-  Image<float> planes_m;        ///< The depth at which a ray comes within noise of the floor, a wall or the ceiling.
-  Image<float> things_m;        ///< The depth of furniture, or 0.
-  Image<std::uint8_t> answers;  ///< Whether the room would give a depth here, so that a hole must be something else.
+struct FoundSubjects {
+  FrameSet frame;  ///< It has the given depth and no photos. Each view with depth has a mask; a given one is kept.
+  bool has_performer = false;  ///< This is as in Selection.
 };
 
-class ForegroundComponents;
-
-/// A capture's room, and the space in it where subjects are looked for. It finds them in frames that have no masks.
+/// Finds the subjects in frames that have no masks (docs/rigs.md). Several threads may use it at once.
+///
+/// PersonNet marks people in each camera's depth. The marks are carried into 3-D, where the cameras' opinions are
+/// joined with each other and with what moves, and whole connected things are kept or dropped. Masks are then drawn
+/// from that.
 class SubjectSegmenter {
  public:
-  /// Learns the room from a few frames, best spread over the whole capture; people may be in them. One will do.
+  /// Learns the room from a few frames, best spread over the whole take; people may be in them. One will do.
+  /// The cameras must stand alike in all of them.
   SubjectSegmenter(const Rig& rig, std::span<const FrameSet> frames, const StageOptions& options = {});
 
-  /// Gives a mask to each view that has depth but no mask.
-  void find_subjects(FrameSet& frame) const;
+  FoundSubjects find_subjects(const FrameSet& frame) const;
+
+  /// Returns whether somebody performs in this frame, as Selection::has_performer means it.
+  bool has_performer(const FrameSet& frame) const;
+
+  /// Whether the take is one of people. If not, the thing in the middle is kept too. It starts out true if somebody
+  /// performs in the frames that the room was learnt from.
+  bool expects_people() const { return expects_people_; }
+  void expect_people() { expects_people_ = true; }
 
   /// Takes up small corrections to the cameras' poses.
   void set_poses(const Rig& rig);
 
-  const std::optional<Plane>& floor() const { return floor_; }  ///< In the world.
-
-  /// The middles, in the world, of things in the shared space that were taken for furniture.
-  const std::vector<Vec3>& furniture_m() const { return furniture_m_; }
+  const std::optional<Plane>& floor() const { return floor_; }  ///< It is in the world.
 
  private:
-  friend class ForegroundComponents;
+  std::vector<MarkedView> mark(const FrameSet& frame) const;
+  Selection select(const SurfaceGraph& graph) const;
 
-  void place(const Rig& rig);
-  void learn_furniture(std::span<const FrameSet> frames);
-  void learn_furniture(const ForegroundComponents& found, const FrameSet& frame);
+  /// Returns the frame's depth, with masks that mark only measured pixels.
+  FoundSubjects draw_masks(const FrameSet& frame, const SurfaceGraph& graph) const;
 
-  Rig rig_;  ///< In the stage's frame: +Y is up, and the origin is where the cameras look.
-  Pose stage_from_world_ = Pose::Identity();
-  std::optional<Box> bounds_m_;
-  float radius_m_ = 0;
-  int least_cameras_ = 1;  ///< That see a place in the shared space.
+  Rig rig_;
+  Keep keep_;
+  PersonNet network_;
   std::optional<Plane> floor_;
-  float floor_y_m_ = -std::numeric_limits<float>::infinity();
-  std::vector<BackgroundModel> backdrops_;
-  std::vector<bool> furnished_;  ///< For each cell of ForegroundComponents; it catches what is too noisy for
-                                 ///< BackgroundModel::things_m.
-  std::vector<Vec3> furniture_m_;
+  Stage stage_;
+  std::vector<BackgroundModel> backgrounds_;
+  bool expects_people_ = false;
 };
 
-/// The point nearest to the cameras' axes; 2 m ahead of cameras that all look one way.
-Vec3 find_focus(const Rig& rig);
+/// Throws if the bounds are no box, or the empty room does not fit the rig.
+void validate(const StageOptions& options, const Rig& rig);
 
-/// For each camera, the median of each pixel's depth over the frames; 0 where most of them have none.
+/// Returns, for each camera, the median of each pixel's depth over the frames. It is 0 where most of them have none.
 std::vector<Image<std::uint16_t>> steady_depth(const Rig& rig, std::span<const FrameSet> frames);
 
 }  // namespace vrecon

@@ -1,203 +1,166 @@
 #include <algorithm>
-#include <vrecon/core/error.hpp>
-#include <vrecon/core/parallel.hpp>
 #include <vrecon/sensor/intake.hpp>
 
-#include "calibration/alignment.hpp"
-#include "calibration/registration.hpp"
+#include "calibration/rig_follower.hpp"
 #include "camera/upright.hpp"
-#include "core/digest.hpp"
-#include "depth/plausibility.hpp"
-#include "segmentation/subject_segmenter.hpp"
+#include "segmentation/occlusion.hpp"
+#include "sensor/frame_checks.hpp"
+#include "sensor/room_learner.hpp"
+#include "sensor/take_survey.hpp"
 
 namespace vrecon {
 namespace {
 
-constexpr float kLargeDisagreementM = 0.015f;
-
-bool lacks_masks(const FrameSet& frame) {
-  return std::ranges::any_of(frame.views, [](const View& view) { return !view.depth.empty() && view.mask.empty(); });
-}
-
-bool shows_something(const View& view) {
-  for (std::size_t i = 0; i < view.depth.pixels.size(); ++i) {
-    if (view.depth.pixels[i] != 0 && (view.mask.empty() || view.mask.pixels[i] != 0)) return true;
+/// A few frames as a source that can only be sampled.
+class GivenFrames : public FrameSource {
+ public:
+  GivenFrames(const Rig& rig, std::vector<FrameSet> frames) : rig_(rig), frames_(std::move(frames)) {
+    // The survey tells frames apart by their numbers.
+    if (std::ranges::adjacent_find(frames_, std::greater_equal(), &FrameSet::number) == frames_.end()) return;
+    for (std::size_t f = 0; f < frames_.size(); ++f) frames_[f].number = std::int64_t(f);
   }
-  return false;
-}
 
-std::vector<std::string> describe_furniture(const SubjectSegmenter& stage) {
-  std::vector<std::string> lines;
-  for (const Vec3& p : stage.furniture_m()) {
-    lines.push_back(
-        fmt::format("something that stands still at ({:.1f}, {:.1f}, {:.1f}) is left out as furniture; a recording of "
-                    "the empty room would settle what belongs to it",
-                    p.x(), p.y(), p.z()));
+  const Rig& rig() const override { return rig_; }
+  std::optional<FrameSet> next() override { return std::nullopt; }
+  void sample(int /*count*/, bool /*with_color*/, const Visitor& visit) override {
+    for (FrameSet& frame : std::exchange(frames_, {})) visit(std::move(frame));
   }
-  return lines;
-}
 
-const char* describe(Emptied step, bool mask_given) {
-  switch (step) {
-    case Emptied::kDropped:
-      return "no depth image for this frame";
-    case Emptied::kByMask:
-      return mask_given ? "the mask is empty"
-                        : "it sees no subject in the space that the cameras share, or within the bounds";
-    case Emptied::kByMissingDepth:
-      return "no depth was measured inside the mask";
-    default:
-      return "all depth inside the mask was removed as flying pixels, specks or background";
-  }
+ private:
+  const Rig& rig_;
+  std::vector<FrameSet> frames_;
+};
+
+bool has_depth(const FrameSet& frame) {
+  return std::ranges::any_of(frame.views, [](const View& view) { return !view.depth.empty(); });
 }
 
 }  // namespace
 
-Intake::Intake(const Rig& rig, StageOptions options, Device device)
-    : rig_(rig),
-      stage_options_(std::move(options)),
-      device_(resolve(device)),
-      depth_proven_(rig.cameras.size()),
-      pose_proven_(rig.cameras.size()),
-      had_color_(rig.cameras.size()) {
-  validate(rig);
-  set_upright();
-}
+class Intake::State {
+ public:
+  State(const Rig& rig, StageOptions options, Device device, bool follow_rig)
+      : options_(std::move(options)),
+        device_(resolve(device)),
+        follows_rig_(follow_rig),
+        settings_{{.rig = rig}},
+        learner_(options_),
+        checks_(rig.cameras.size()) {
+    validate(rig);
+    validate(options_, rig);
+    choose_upright_frame();
+  }
 
-void Intake::set_upright() {
-  upright_ = rig_;
-  world_from_upright_.setIdentity();
-  const Vec3 up = up_direction(rig_);
-  world_from_upright_.linear() = upright_from_world(up, up.unitOrthogonal()).transpose();
-  for (const Camera& camera : rig_.cameras) {
-    world_from_upright_.translation() += camera.world_from_depth.translation() / float(rig_.cameras.size());
-  }
-  upright_.up = Vec3::UnitY();
-  for (Camera& camera : upright_.cameras) {
-    camera.world_from_depth = world_from_upright_.inverse() * camera.world_from_depth;
-  }
-}
+  const Rig& upright_rig() const { return upright_; }
+  const Pose& world_from_upright() const { return world_from_upright_; }
 
-Survey Intake::survey(std::vector<FrameSet> frames, bool correct_poses) {
-  Survey found{std::vector<float>(rig_.cameras.size())};
-  std::vector<std::uint64_t> digests;
-  for (const FrameSet& frame : frames) {
-    validate(frame, rig_);
-    Digest digest;
-    for (const View& view : frame.views) digest.add(view.depth.pixels).add(view.mask.pixels);
-    digests.push_back(digest.value());
+  Survey survey(FrameSource& source, bool correct_rig) {
+    SurveyedTake take = survey_take(source, settings_[0].rig, options_, correct_rig);
+    settings_ = std::move(take.settings);
+    follows_rig_ = follows_rig_ && !take.is_whole;
+    follower_.reset();
+    is_upright_settled_ = !take.frames.empty();
+    checks_.hold_as_proof(std::move(take.frames));
+    choose_upright_frame();
+    return std::move(take.survey);
   }
-  for (std::size_t f = 0; f < frames.size(); ++f) {
-    if (std::ranges::any_of(frames[f].views, shows_something) && std::ranges::count(digests, digests[f]) == 1)
-      found.frames[frames[f].number] = digests[f];
-  }
-  Digest outcome;
-  if (std::ranges::any_of(frames, lacks_masks)) {
-    const SubjectSegmenter& stage = *(stage_ = std::make_shared<SubjectSegmenter>(rig_, frames, stage_options_));
-    if (const std::optional<Plane>& floor = stage.floor(); floor && !rig_.up) rig_.up = floor->normal();
-    found.warnings = describe_furniture(stage);
-    for (const std::uint64_t digest : digests) outcome.add(std::array{digest});
-  } else if (!frames.empty() && (stage_options_.bounds_m || !stage_options_.empty_room.empty())) {
-    throw Error(
-        "bounds and an empty room serve to find the subjects, but this capture has masks; expected one or the other");
-  }
-  if (correct_poses && rig_.cameras.size() > 1) {
-    std::vector<Moment> moments(frames.size());
-    parallel_for(std::ssize(frames), [&](std::int64_t f) {
-      if (stage_) stage_->find_subjects(frames[f]);
-      moments[f] = scan_frame(frames[f], rig_);
-    });
-    found.corrections_m = refine_poses(rig_, moments);
-    if (stage_) stage_->set_poses(rig_);
-  }
-  set_upright();
-  found.up = up_direction(rig_);
-  found.outcome = outcome.add(found.corrections_m).value();
-  surveyed_ = std::move(frames);
-  return found;
-}
 
-/// Lets the survey's frames prove what they can, so that a range of frames is not refused where a whole run goes on.
-void Intake::consult_survey() {
-  std::vector<DepthMap> maps;
-  for (FrameSet& frame : std::exchange(surveyed_, {})) {
-    if (stage_) stage_->find_subjects(frame);
-    prepare_views(frame, upright_, maps);
+  Findings prepare(const FrameSet& given, std::vector<DepthMap>& maps) {
+    Setting& setting = setting_at(given.number);
+    validate(given, setting.rig);
+    if (!is_upright_settled_ && has_depth(given)) {
+      if (!lacks_masks(given)) refuse_options_for_masks(options_);
+      settle_up(setting.rig, {&given, 1}, options_);
+      choose_upright_frame();
+      is_upright_settled_ = true;
+    }
+    std::optional<FrameSet> found;
+    if (lacks_masks(given))
+      found = setting.segmenter ? setting.segmenter->find_subjects(given).frame
+                                : learner_.find_subjects(given, setting.rig);
+    if (std::optional<FrameSet> marked = mark_occlusions(found ? *found : given, setting.rig))
+      found = std::move(marked);
+
+    set_upright(setting.rig);
+    const std::vector<Emptied> steps = prepare_views(found ? *found : given, upright_, maps, device_);
+    std::vector<DepthMap> copies;
     for (const DepthMap& map : maps) {
-      if (!implausible_depth(frame.views[map.camera], rig_.cameras[map.camera])) depth_proven_[map.camera] = true;
+      if (device_ == Device::kCuda) copies.push_back(map.to(Device::kCpu));
     }
-    const Alignment alignment = check_alignment(maps, rig_);
-    if (alignment.misfit) continue;
-    for (const int camera : alignment.compared) pose_proven_[camera] = true;
+    const std::span<const DepthMap> host_maps = device_ == Device::kCuda ? copies : maps;
+    Findings findings = checks_.check(given, setting.rig, steps, host_maps);
+    if (follows_rig_) follow_rig(given, host_maps, setting, findings);
+    return findings;
   }
+
+ private:
+  Setting& setting_at(std::int64_t number) {
+    return *std::prev(
+        std::ranges::upper_bound(settings_.begin() + 1, settings_.end(), number, {}, &Setting::first_frame));
+  }
+
+  /// Lets this frame correct the rig for those that come after it.
+  void follow_rig(const FrameSet& frame, std::span<const DepthMap> maps, Setting& setting, Findings& findings) {
+    constexpr float kNoOverlapM = 0.1f;  // A view that has lost the others disagrees more than any that overlaps them.
+    float disagreement_m = 0;
+    for (const DepthMap& map : maps)
+      disagreement_m = std::max(disagreement_m, findings.disagreement_m[map.camera].value_or(kNoOverlapM));
+    if (!follower_) follower_.emplace(setting.rig);
+    const std::optional<RigFollower::Change> change = follower_->add(frame, maps, disagreement_m);
+    if (!change) return;
+    setting.rig = follower_->rig();
+    if (setting.segmenter) setting.segmenter->set_poses(setting.rig);
+    if (change->warning) findings.warnings.push_back(*change->warning + "; this is corrected from here on");
+    if (const std::optional<int> camera = change->moved_camera) {
+      setting.segmenter.reset();
+      learner_.forget_after_move_of(*camera);
+    }
+  }
+
+  void choose_upright_frame() {
+    const Rig& rig = settings_[0].rig;
+    const Vec3 up = up_direction(rig);
+    world_from_upright_.setIdentity();
+    world_from_upright_.linear() = upright_from_world(up, up.unitOrthogonal()).transpose();
+    for (const Camera& camera : rig.cameras)
+      world_from_upright_.translation() += camera.world_from_depth.translation() / float(rig.cameras.size());
+    set_upright(rig);
+  }
+
+  void set_upright(const Rig& rig) {
+    upright_ = rig;
+    upright_.up = Vec3::UnitY();
+    for (Camera& camera : upright_.cameras)
+      camera.world_from_depth = world_from_upright_.inverse() * camera.world_from_depth;
+  }
+
+  StageOptions options_;
+  Device device_;
+  bool follows_rig_;
+  bool is_upright_settled_ = false;
+  std::vector<Setting> settings_;
+  RoomLearner learner_;  ///< It serves where no survey has learnt the room.
+  std::optional<RigFollower> follower_;
+  FrameChecks checks_;
+  Rig upright_;
+  Pose world_from_upright_ = Pose::Identity();
+};
+
+Intake::Intake(const Rig& rig, StageOptions options, Device device, bool follow_rig)
+    : state_(std::make_unique<State>(rig, std::move(options), device, follow_rig)) {}
+Intake::~Intake() = default;
+Intake::Intake(Intake&&) noexcept = default;
+Intake& Intake::operator=(Intake&&) noexcept = default;
+
+Survey Intake::survey(FrameSource& source, bool correct_rig) { return state_->survey(source, correct_rig); }
+
+Survey Intake::survey(std::vector<FrameSet> frames, bool correct_rig) {
+  GivenFrames source(upright_rig(), std::move(frames));
+  return survey(source, correct_rig);
 }
 
-Findings Intake::prepare(const FrameSet& given, std::vector<DepthMap>& maps) {
-  validate(given, rig_);
-  if (given.number == 0) surveyed_.clear();  // They only stand in for the frames before a range.
-  Findings findings;
-  if (lacks_masks(given)) {
-    if (!stage_)
-      findings.warnings = describe_furniture(
-          *(stage_ = std::make_shared<SubjectSegmenter>(rig_, std::span(&given, 1), stage_options_)));
-    stage_->find_subjects(masked_ = given);
-  }
-  const FrameSet& frame = lacks_masks(given) ? masked_ : given;
-  const int count = int(frame.views.size());
-  const std::vector<Emptied> steps = prepare_views(frame, upright_, maps, device_);
-  for (int c = 0; c < count; ++c) {
-    const std::string& name = rig_.cameras[c].name;
-    if (const std::optional<std::string> doubt = implausible_depth(given.views[c], rig_.cameras[c])) {
-      consult_survey();
-      if (!depth_proven_[c]) throw Error("{}", *doubt);
-      findings.warnings.push_back(*doubt);
-    } else if (steps[c] == Emptied::kNo) {
-      depth_proven_[c] = true;
-    }
-    if (steps[c] != Emptied::kNo)
-      findings.warnings.push_back(fmt::format("{}: {}", name, describe(steps[c], !given.views[c].mask.empty())));
-    if (!frame.views[c].color.empty()) {
-      had_color_[c] = true;
-    } else if (had_color_[c] && steps[c] == Emptied::kNo) {
-      findings.warnings.push_back(name + ": no colour image for this frame");
-    }
-  }
-  std::vector<DepthMap> copies;
-  for (const DepthMap& map : maps) {
-    if (device_ == Device::kCuda) copies.push_back(map.to(Device::kCpu));
-  }
-  const std::span<const DepthMap> checked = device_ == Device::kCuda ? copies : maps;
-  check_fit(checked, findings);
-  if (const auto* cut = find_cut_off(checked)) {
-    findings.warnings.push_back(
-        fmt::format("{}: the subject runs out of the image where no other camera sees it, so the mesh is cut off there",
-                    rig_.cameras[cut->camera].name));
-  }
-  return findings;
-}
-
-void Intake::check_fit(std::span<const DepthMap> maps, Findings& findings) {
-  const Alignment alignment = check_alignment(maps, rig_);
-  if (alignment.misfit) {
-    consult_survey();
-    if (!std::ranges::all_of(alignment.compared, [&](int camera) { return pose_proven_[camera]; })) {
-      throw Error("{}", *alignment.misfit);
-    }
-    findings.warnings.emplace_back(
-        "the cameras' views do not fit together, as they do in other frames (did one move?)");
-  } else {
-    for (const int camera : alignment.compared) pose_proven_[camera] = true;
-  }
-  findings.disagreement_m.assign(rig_.cameras.size(), std::nullopt);
-  for (std::size_t m = 0; m < maps.size(); ++m) {
-    const int camera = maps[m].camera;
-    findings.disagreement_m[camera] = alignment.disagreement_m[m];
-    if (alignment.disagreement_m[m].value_or(0) > kLargeDisagreementM) {
-      findings.warnings.push_back(
-          fmt::format("{}: its surface is more than {:g} mm from the other cameras'; check its calibration and timing",
-                      rig_.cameras[camera].name, 1000 * kLargeDisagreementM));
-    }
-  }
-}
+const Rig& Intake::upright_rig() const { return state_->upright_rig(); }
+const Pose& Intake::world_from_upright() const { return state_->world_from_upright(); }
+Findings Intake::prepare(const FrameSet& given, std::vector<DepthMap>& maps) { return state_->prepare(given, maps); }
 
 }  // namespace vrecon

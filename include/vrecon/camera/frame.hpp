@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <vrecon/camera/rig.hpp>
 #include <vrecon/core/image.hpp>
 
@@ -40,6 +41,22 @@ struct FrameSet {
 /// Throws an Error that names the camera if an image's size disagrees with the rig.
 void validate(const FrameSet& frame, const Rig& rig);
 
+/// Returns a copy of the frame that has no colour images.
+FrameSet without_photos(const FrameSet& frame);
+
+/// If a mask is a soft matte, this cuts it at half. A mask of flat labels, such as one for each person, stays.
+void cut_soft_matte(Image<std::uint8_t>& mask);
+
+/// Says that from frame `first` on, camera c's image of each moment is stored under a number that is `frames[c]`
+/// higher.
+struct ViewShifts {
+  std::int64_t first = 0;   ///< The number of the first frame that this holds for.
+  std::vector<int> frames;  ///< There is one shift for each camera.
+};
+
+/// Returns the sum, unless no frame can have that number.
+std::optional<std::int64_t> shifted_number(std::int64_t number, int shift);
+
 /// The interface of anything that delivers the frames of a rig in order, such as a folder, a recording or live cameras.
 class FrameSource {
  public:
@@ -60,6 +77,16 @@ class FrameSource {
   /// Calls the visitor with up to `count` frames that are spread evenly over the whole capture, whatever range next()
   /// is limited to. Bad frames are skipped. Call it before next(). A source that cannot look ahead gives none.
   virtual void sample(int /*count*/, bool /*with_color*/, const Visitor& /*visit*/) {}
+
+  /// Returns the numbers of all frames, whatever range next() is limited to, if peek() can read them. Otherwise it is
+  /// empty.
+  virtual std::span<const std::int64_t> all_numbers() const { return {}; }
+
+  /// Returns any one frame, or nothing if it is absent or bad. Several threads may call this at once, before next().
+  virtual std::optional<FrameSet> peek(std::int64_t /*number*/, bool /*with_color*/) const { return std::nullopt; }
+
+  /// Pairs the cameras' images anew, in a source that has all_numbers(). `shifts` are in order. Call it before next().
+  virtual void shift_views(const std::vector<ViewShifts>& /*shifts*/) {}
 
   /// Makes next() also return, marked as context, the frames whose numbers lie up to `before` before and `after` after
   /// the range that it is limited to. Bad ones among them are skipped. Call it before next().

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vrecon/depth/depth_map.hpp>
 #include <vrecon/geometry/mesh.hpp>
-#include <vrecon/implicit/weights.hpp>
+#include <vrecon/nn/weights.hpp>
 
 namespace vrecon {
 

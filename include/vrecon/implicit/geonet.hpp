@@ -3,7 +3,7 @@
 #include <memory>
 #include <vrecon/geometry/field.hpp>
 #include <vrecon/implicit/observation.hpp>
-#include <vrecon/implicit/weights.hpp>
+#include <vrecon/nn/weights.hpp>
 
 namespace vrecon {
 

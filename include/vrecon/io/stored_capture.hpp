@@ -40,6 +40,9 @@ class StoredCapture : public FrameSource {
   std::optional<FrameSet> next() override;
   std::optional<std::int64_t> size() const override { return std::ssize(numbers_); }
   void sample(int count, bool with_color, const Visitor& visit) override;
+  std::span<const std::int64_t> all_numbers() const override { return all_numbers_; }
+  std::optional<FrameSet> peek(std::int64_t number, bool with_color) const override;
+  void shift_views(const std::vector<ViewShifts>& shifts) override { shifts_ = shifts; }
   void add_context(int before, int after) override;
   void pass_over(const FrameTest& unneeded) override { unneeded_ = unneeded; }
   std::uint64_t stamp(std::int64_t number) const override;
@@ -77,12 +80,15 @@ class StoredCapture : public FrameSource {
  private:
   /// Returns the index of the first frame whose number is at least this.
   std::size_t first_index_from(std::int64_t number) const;
-  std::optional<std::size_t> index_of(std::int64_t number) const;
+
+  /// Returns the index under which a camera's view of this frame is stored, if there is one.
+  std::optional<std::size_t> index_of(std::int64_t number, std::size_t camera) const;
 
   std::vector<std::int64_t> all_numbers_, numbers_;
   FrameRange range_;
   std::size_t next_index_ = 0, end_index_ = 0;  ///< What next() has yet to give, with the context.
   std::int64_t first_sampled_ = 0, end_sampled_ = 0;
+  std::vector<ViewShifts> shifts_;
   FrameTest unneeded_;
   std::vector<std::string> warnings_;
 };

@@ -58,10 +58,22 @@ std::size_t StoredCapture::first_index_from(std::int64_t number) const {
   return std::ranges::lower_bound(all_numbers_, number) - all_numbers_.begin();
 }
 
-std::optional<std::size_t> StoredCapture::index_of(std::int64_t number) const {
-  const std::size_t index = first_index_from(number);
-  if (index == all_numbers_.size() || all_numbers_[index] != number) return std::nullopt;
+std::optional<std::size_t> StoredCapture::index_of(std::int64_t number, std::size_t camera) const {
+  const auto later = std::ranges::upper_bound(shifts_, number, {}, &ViewShifts::first);
+  const std::optional<std::int64_t> stored =
+      later == shifts_.begin() ? number : shifted_number(number, std::prev(later)->frames.at(camera));
+  const std::size_t index = first_index_from(stored.value_or(0));
+  if (index == all_numbers_.size() || all_numbers_[index] != stored) return std::nullopt;
   return index;
+}
+
+std::optional<FrameSet> StoredCapture::peek(std::int64_t number, bool with_color) const {
+  try {
+    if (std::ranges::binary_search(all_numbers_, number)) return read(number, with_color);
+  } catch (const Error&) {
+    return std::nullopt;  // The error is reported when next() comes to this frame.
+  }
+  return std::nullopt;
 }
 
 void StoredCapture::add_context(int before, int after) {
@@ -92,24 +104,20 @@ void StoredCapture::sample(int count, bool with_color, const Visitor& visit) {
   const std::int64_t available = end_sampled_ - first_sampled_;
   const std::int64_t shown = std::min<std::int64_t>(count, available);
   for (std::int64_t first = 0; first < shown; first += thread_count()) {
-    std::vector<FrameSet> frames(std::min<std::int64_t>(thread_count(), shown - first));
+    std::vector<std::optional<FrameSet>> frames(std::min<std::int64_t>(thread_count(), shown - first));
     parallel_for(std::ssize(frames), [&](std::int64_t i) {
-      try {
-        frames[i] = read(all_numbers_[first_sampled_ + sampled_index(first + i, shown, available)], with_color);
-      } catch (const Error&) {
-        frames[i] = {};  // The error is reported when next() comes to this frame.
-      }
+      frames[i] = peek(all_numbers_[first_sampled_ + sampled_index(first + i, shown, available)], with_color);
     });
-    for (FrameSet& frame : frames) {
-      if (!frame.views.empty()) visit(std::move(frame));
+    for (std::optional<FrameSet>& frame : frames) {
+      if (frame) visit(*std::move(frame));
     }
   }
 }
 
 std::uint64_t StoredCapture::stamp(std::int64_t number) const {
-  const std::optional<std::size_t> index = index_of(number);
   Digest digest;
   for (std::size_t camera = 0; camera < rig_.cameras.size(); ++camera) {
+    const std::optional<std::size_t> index = index_of(number, camera);
     try {
       const auto images = index ? read_stored_bytes(*index, camera) : std::array<std::string, 3>();
       for (const std::string& bytes : images) digest.add(bytes);
@@ -122,9 +130,9 @@ std::uint64_t StoredCapture::stamp(std::int64_t number) const {
 
 FrameSet StoredCapture::read(std::int64_t number, bool with_color) const {
   FrameSet frame{number, std::vector<View>(rig_.cameras.size())};
-  const std::optional<std::size_t> index = index_of(number);
-  if (!index) return frame;
   for (std::size_t camera = 0; camera < frame.views.size(); ++camera) {
+    const std::optional<std::size_t> index = index_of(number, camera);
+    if (!index) continue;
     const std::string& name = rig_.cameras[camera].name;
     View& view = frame.views[camera];
     try {

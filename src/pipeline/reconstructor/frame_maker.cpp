@@ -38,8 +38,7 @@ class FrameMaker::StageTimer {
   Stopwatch stopwatch_;
 };
 
-FrameMaker::FrameMaker(const ReconstructorOptions& options, const Intake& intake)
-    : options_(options), intake_(&intake) {
+FrameMaker::FrameMaker(const ReconstructorOptions& options) : options_(options) {
   if (options.surface == SurfaceMethod::kNetwork)
     geonet_.emplace(load_weights(kGeoNetFile, options.weights_folder), options.device);
   if (options.color == ColorMethod::kNetwork)
@@ -108,9 +107,9 @@ void FrameMaker::make_mesh(const Window::Turn& turn, FrameResult& result) const 
   timer.finish("clean_up");
 
   const PhotoColors colors =
-      gather_colors(mesh, adjacency, options_.voxel_m, intake_->upright_rig(), maps, turn.current->photos);
+      gather_colors(mesh, adjacency, options_.voxel_m, turn.current->upright_rig, maps, turn.current->photos);
   if (!colors.samples.empty()) mesh.colors = colornet_ ? colornet_->infer(colors) : round_colors(colors.blend);
-  transform(mesh, intake_->world_from_upright());
+  transform(mesh, turn.current->world_from_upright);
   result.mesh = mesh.download();
   timer.finish("color");
   if (options_.faces || options_.texture_px) simplify_and_bake(*turn.current, colors, result, timer);
@@ -133,8 +132,8 @@ std::vector<BakingPhoto> FrameMaker::baking_photos(const HeldFrame& frame, const
   std::vector<BakingPhoto> photos;
   for (const DepthMap& map : frame.maps()) {
     if (frame.photos[map.camera].empty()) continue;
-    Camera camera = intake_->upright_rig().cameras[map.camera];
-    camera.world_from_depth = intake_->world_from_upright() * camera.world_from_depth;
+    Camera camera = frame.upright_rig.cameras[map.camera];
+    camera.world_from_depth = frame.world_from_upright * camera.world_from_depth;
     const std::size_t sampled = photos.size();  // sample_photos skips the same cameras.
     photos.push_back({.viewpoint = camera.color_viewpoint(),
                       .image = &frame.photos[map.camera],

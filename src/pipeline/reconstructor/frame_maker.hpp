@@ -17,7 +17,9 @@ struct HeldFrame {
   std::variant<std::vector<DepthMap>, TrackableFrame> views;  ///< They are made trackable only if there is a window.
   FrameResult result;              ///< This holds what is known before the frame's turn, such as its warnings.
   std::vector<Image<Rgb>> photos;  ///< There is one for each camera of the rig, which may be empty.
-  bool context = false;            ///< Such a frame only serves as a neighbour, and gets no mesh of its own.
+  Rig upright_rig;                 ///< This is how the cameras stood in this frame.
+  Pose world_from_upright = Pose::Identity();
+  bool context = false;  ///< Such a frame only serves as a neighbour, and gets no mesh of its own.
 
   const std::vector<DepthMap>& maps() const {
     const auto* trackable = std::get_if<TrackableFrame>(&views);
@@ -30,8 +32,8 @@ using Window = SlidingWindow<HeldFrame>;
 /// colour, and simplifying and texturing. Several threads may use it at once.
 class FrameMaker {
  public:
-  /// Loads the networks that the options ask for. `intake` must outlive this.
-  FrameMaker(const ReconstructorOptions& options, const Intake& intake);
+  /// Loads the networks that the options ask for.
+  explicit FrameMaker(const ReconstructorOptions& options);
 
   /// Makes the mesh of the turn's current frame. A FrameError is not thrown, but goes into the result.
   FrameResult make(const Window::Turn& turn) const;
@@ -52,7 +54,6 @@ class FrameMaker {
   std::vector<BakingPhoto> baking_photos(const HeldFrame& frame, const PhotoColors& colors) const;
 
   ReconstructorOptions options_;
-  const Intake* intake_;
   std::optional<GeoNet> geonet_;
   std::optional<ColorNet> colornet_;
 };

@@ -6,6 +6,15 @@
 #include "pipeline/reconstructor/frame_maker.hpp"
 
 namespace vrecon {
+namespace {
+
+StageOptions stage_options_of(const ReconstructorOptions& options) {
+  StageOptions stage = options.stage;
+  if (!stage.weights_folder) stage.weights_folder = options.weights_folder;
+  return stage;
+}
+
+}  // namespace
 
 WindowReach window_reach(const ReconstructorOptions& options) {
   const int ahead = options.look_ahead ? options.window / 2 : 0;
@@ -26,19 +35,18 @@ void validate(const ReconstructorOptions& options) {
   resolve(options.device);
 }
 
+/// Prepares each frame as it comes, holds it in the sliding window, and has its mesh made when its neighbours are
+/// there.
 class Reconstructor::Pipeline {
  public:
   Pipeline(const Rig& rig, const ReconstructorOptions& options)
       : options_(options),
         at_once_(options.frames_at_once.value_or(1)),
-        intake_(rig, options.stage, options.device),
-        maker_(options, intake_),
+        intake_(rig, stage_options_of(options), options.device, options.refine_poses),
+        maker_(options),
         window_(window_reach(options).back, window_reach(options).ahead) {}
 
-  Survey survey(FrameSource& source) {
-    constexpr int kFrames = 4;
-    return intake_.survey(sample_depth(source, kFrames), options_.refine_poses);
-  }
+  Survey survey(FrameSource& source) { return intake_.survey(source, options_.refine_poses); }
 
   std::vector<FrameResult> push(FrameSet& frame) {
     const ThreadCount share = share_threads();
@@ -53,6 +61,8 @@ class Reconstructor::Pipeline {
       throw;
     }
     held->context = frame.context;
+    held->upright_rig = intake_.upright_rig();
+    held->world_from_upright = intake_.world_from_upright();
     if (options_.window > 1) {
       held->views = TrackableFrame(std::move(maps));
     } else {
@@ -76,8 +86,10 @@ class Reconstructor::Pipeline {
   }
 
  private:
+  /// Frames that are made side by side share the threads.
   ThreadCount share_threads() const { return ThreadCount((thread_count() + at_once_ - 1) / at_once_); }
 
+  /// Makes the mesh of the frame whose turn it is: at once, or on a thread of its own.
   void take(const Window::Turn& turn) {
     if (turn.current->context) return;
     if (at_once_ == 1) return ready_.push_back(maker_.make(turn));
@@ -88,6 +100,7 @@ class Reconstructor::Pipeline {
     }));
   }
 
+  /// Collects the oldest results until only `count` frames are being made.
   void await_all_but(std::size_t count) {
     while (making_.size() > count) {
       std::future<FrameResult> oldest = std::move(making_.front());

@@ -1,4 +1,4 @@
 # What vrecon-rig does.
 vrecon_part(
   HEADERS io/rig_jobs.hpp
-  USES calibration io/board)
+  USES io/board sensor)

@@ -1,8 +1,8 @@
 #include "pipeline/run/run_identity.hpp"
 
 #include <random>
-#include <vrecon/implicit/weights.hpp>
 #include <vrecon/io/rig_file.hpp>
+#include <vrecon/nn/weights.hpp>
 
 #include "core/digest.hpp"
 
@@ -48,7 +48,7 @@ Json describe_options(const ReconstructorOptions& options, MeshFormat format) {
 RunIdentity::RunIdentity(const Rig& rig, const ReconstructorOptions& options, MeshFormat format, const Survey& survey)
     : id(random_number()), settings(describe_options(options, format)), surveyed(survey.frames) {
   Digest weights, stage;
-  for (const char* name : {kGeoNetFile, kColorNetFile}) {
+  for (const char* name : {kGeoNetFile, kColorNetFile, kPersonNetFile}) {
     if (options.weights_folder && exists(*options.weights_folder / name))
       weights.add(read_file(*options.weights_folder / name));
   }

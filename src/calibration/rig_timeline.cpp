@@ -1,0 +1,228 @@
+#include "calibration/rig_timeline.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "calibration/rig_faults.hpp"
+
+namespace vrecon {
+namespace {
+
+using Places = std::vector<std::int64_t>;
+
+/// A change must show in this many frames, where the take has them, since people move in step with no camera.
+constexpr std::size_t kWitnessFrames = 3;
+
+class TimelineFinder {
+ public:
+  TimelineFinder(const Rig& rig, TakeScans& scans) : rig_(rig), scans_(scans) {}
+
+  RigTimeline find(int sample_count) {
+    RigEpoch first{.poses = poses_of(rig_), .frame_shifts = std::vector<int>(rig_.cameras.size())};
+    const Places samples = scans_.choose_samples(sample_count);
+    const auto fits = [&](std::int64_t place) {
+      const std::vector<Moment> moments = moments_of({place}, first);
+      return misfit_m(moments, first.poses) < noise_misfit_m(moments);
+    };
+    first.samples = samples;
+    epochs_ = {first};
+    if (rig_.cameras.size() < 2 || samples.empty()) return {epochs_, std::vector<float>(rig_.cameras.size())};
+    if (!std::ranges::all_of(samples, fits)) {
+      const Places opening(samples.begin(),
+                           samples.begin() + std::min(std::ssize(samples), std::ptrdiff_t{kWitnessFrames}));
+      while (const std::optional<std::vector<int>> shifts = find_better_shifts(opening, epochs_[0], true))
+        epochs_[0].frame_shifts = *shifts;
+      split_into_epochs(samples);
+    }
+    return polish();
+  }
+
+ private:
+  std::vector<Moment> moments_of(const Places& places, const RigEpoch& epoch) {
+    std::vector<Moment> moments;
+    for (const std::int64_t place : places) moments.push_back(scans_.at(place, epoch.frame_shifts));
+    return moments;
+  }
+
+  float misfit_at(const Places& places, const RigEpoch& epoch) {
+    return misfit_m(moments_of(places, epoch), epoch.poses);
+  }
+
+  /// Returns the shifts with one camera's changed, if that makes these frames fit clearly better. With `refit`, each
+  /// hypothesis is judged with the poses that suit it best.
+  std::optional<std::vector<int>> find_better_shifts(const Places& places, const RigEpoch& epoch, bool refit) {
+    constexpr float kClearlyBetter = 0.75f;
+    constexpr float kSaturatedM = 0.006f;  // Beyond this misfit, one frame nearer may look no better.
+    constexpr int kBlindSteps = 3, kLargestShift = 15;
+    const auto misfit_with = [&](const std::vector<int>& shifts) -> std::optional<float> {
+      RigEpoch trial = epoch;
+      trial.frame_shifts = shifts;
+      std::vector<Moment> moments = moments_of(places, trial);
+      std::erase_if(moments, [&](const Moment& moment) { return moment.size() < rig_.cameras.size(); });
+      if (moments.size() < std::min<std::size_t>(2, places.size())) return std::nullopt;
+      return misfit_m(moments, refit ? fit_roughly(moments, epoch.poses) : epoch.poses);
+    };
+    const float present_m = misfit_with(epoch.frame_shifts).value_or(0);
+    if (present_m <= noise_misfit_m(moments_of(places, epoch))) return std::nullopt;
+
+    std::optional<std::vector<int>> best;
+    float best_m = kClearlyBetter * present_m;
+    // Of two cameras it is the second that is called out of step, since either would do.
+    for (std::size_t camera = rig_.cameras.size() == 2 ? 1 : 0; camera < rig_.cameras.size(); ++camera) {
+      for (const int direction : {-1, 1}) {
+        std::vector<int> shifts = epoch.frame_shifts;
+        float last_m = present_m;
+        for (int step = 1; std::abs(shifts[camera] += direction) <= kLargestShift; ++step) {
+          const std::optional<float> trial_m = misfit_with(shifts);
+          if (!trial_m || (*trial_m >= last_m && (step >= kBlindSteps || present_m < kSaturatedM))) break;
+          last_m = *trial_m;
+          if (*trial_m >= best_m) continue;
+          best = shifts;
+          best_m = *trial_m;
+        }
+      }
+    }
+    return best;
+  }
+
+  /// Goes through the samples in order, and opens a new epoch wherever a change explains why one no longer fits.
+  void split_into_epochs(const Places& samples) {
+    epochs_[0].samples.clear();
+    for (const std::int64_t place : samples) {
+      while (!epochs_.back().samples.empty() && epochs_.back().samples.back() < place) {
+        std::optional<RigEpoch> next = find_next_epoch(epochs_.back(), place);
+        if (!next) break;
+        epochs_.push_back(*std::move(next));
+      }
+      RigEpoch& epoch = epochs_.back();
+      if (std::ranges::count(epoch.samples, place) == 0) epoch.samples.push_back(place);
+      std::ranges::sort(epoch.samples);
+      if (epochs_.size() == 1 && epoch.samples.size() <= kWitnessFrames)
+        epoch.poses = fit_roughly(moments_of(epoch.samples, epoch), poses_of(rig_));
+    }
+  }
+
+  /// Returns the epoch in which these frames would fit again: one in which a camera has slipped in time, or has moved.
+  std::optional<RigEpoch> explain(const Places& places, const RigEpoch& epoch, float usual_m, const Moment& before) {
+    RigEpoch next{.poses = epoch.poses, .frame_shifts = epoch.frame_shifts, .samples = places};
+    if (const std::optional<std::vector<int>> shifts = find_better_shifts(places, epoch, false)) {
+      next.frame_shifts = *shifts;
+      if (!is_unusual(misfit_at(places, next), usual_m)) return next;
+      next.frame_shifts = epoch.frame_shifts;
+    }
+    const std::optional<Bump> bump = find_bump(moments_of(places, epoch), epoch.poses, usual_m, before);
+    if (!bump) return std::nullopt;
+    next.poses = bump->poses;
+    next.moved_camera = bump->camera;
+    next.moved_m = bump->shift_m;
+    return next;
+  }
+
+  std::optional<RigEpoch> find_next_epoch(RigEpoch& epoch, std::int64_t place) {
+    const float usual_m = misfit_at(epoch.samples, epoch);
+    if (!is_unusual(misfit_at({place}, epoch), usual_m)) return std::nullopt;
+    const std::optional<RigEpoch> guess = explain({place}, epoch, usual_m, {});
+    if (!guess) return std::nullopt;
+    const auto [last_before, first_after] = bisect(epoch, *guess, epoch.samples.back(), place);
+
+    Places witnesses = {first_after};
+    for (const std::int64_t other : {place, std::midpoint(first_after, place), first_after + 1, first_after + 2}) {
+      const bool is_new = std::ranges::count(witnesses, other) == 0 && other < scans_.size();
+      if (witnesses.size() < kWitnessFrames && is_new && scans_.shows_subject(other)) witnesses.push_back(other);
+    }
+    std::ranges::sort(witnesses);
+    constexpr float kBeyondDoubt = 4;  // A lone frame at the end of a take must fit this many times worse than usual.
+    if (witnesses.size() == 1 && misfit_at(witnesses, epoch) < kBeyondDoubt * usual_m) return std::nullopt;
+    std::optional<RigEpoch> next = explain(witnesses, epoch, usual_m, scans_.at(last_before, epoch.frame_shifts));
+
+    // The earlier frames must be as clear about the earlier state, or the change is only their own poor fit.
+    if (!next || !is_unusual(misfit_at({last_before}, *next), misfit_at({last_before}, epoch))) return std::nullopt;
+    if (last_before != epoch.samples.back()) epoch.samples.push_back(last_before);
+    next->first_place = last_before + 1;
+    return next;
+  }
+
+  /// Returns the last place found that fits `before` better, and the first that fits `after` better.
+  std::pair<std::int64_t, std::int64_t> bisect(const RigEpoch& before, const RigEpoch& after, std::int64_t low,
+                                               std::int64_t high) {
+    constexpr int kMostProbes = 7;  // These look for a frame with somebody in it.
+    while (high - low > 1) {
+      Places probes = spread_places(high - low - 1, kMostProbes);
+      for (std::int64_t& probe : probes) probe += low + 1;
+      const auto found = std::ranges::find_if(probes, [&](std::int64_t probe) { return scans_.shows_subject(probe); });
+      if (found == probes.end()) break;
+      (misfit_at({*found}, after) < misfit_at({*found}, before) ? high : low) = *found;
+    }
+    return {low, high};
+  }
+
+  /// Adds frames to an epoch, which ends before the place `end`, until it has enough for a close fit.
+  void add_samples(RigEpoch& epoch, std::int64_t end) {
+    constexpr std::size_t kFitFrames = 10;
+    for (const std::int64_t offset : spread_places(end - epoch.first_place, 2 * kFitFrames)) {
+      const std::int64_t place = epoch.first_place + offset;
+      if (epoch.samples.size() < kFitFrames && std::ranges::count(epoch.samples, place) == 0 &&
+          scans_.shows_subject(place))
+        epoch.samples.push_back(place);
+    }
+  }
+
+  /// Fits each epoch's poses to all of its frames.
+  RigTimeline polish() {
+    const auto end_of = [&](std::size_t e) {
+      return e + 1 < epochs_.size() ? epochs_[e + 1].first_place : scans_.size();
+    };
+    RigEpoch& first = epochs_[0];
+    Rig refined = rig_;
+    std::vector<float> corrections_m = refine_poses(refined, moments_of(first.samples, first));
+    if (std::ranges::max(corrections_m) > 0) {
+      add_samples(first, end_of(0));
+      refined = rig_;
+      corrections_m = refine_poses(refined, moments_of(first.samples, first));
+    }
+    first.poses = poses_of(refined);
+    for (std::size_t e = 1; e < epochs_.size(); ++e) {
+      RigEpoch& epoch = epochs_[e];
+      std::vector<Pose> poses = epochs_[e - 1].poses;
+      if (const std::optional<int> camera = epoch.moved_camera) {
+        add_samples(epoch, end_of(e));
+        poses[*camera] = epoch.poses[*camera];
+        poses = refit_camera(moments_of(epoch.samples, epoch), poses, *camera);
+      }
+      epoch.poses = poses;
+    }
+    return {epochs_, corrections_m};
+  }
+
+  const Rig& rig_;
+  TakeScans& scans_;
+  std::vector<RigEpoch> epochs_;
+};
+
+}  // namespace
+
+RigTimeline find_timeline(const Rig& rig, TakeScans& scans, int sample_count) {
+  return TimelineFinder(rig, scans).find(sample_count);
+}
+
+std::vector<std::string> describe(const RigTimeline& timeline, const Rig& rig, const TakeScans& scans) {
+  std::vector<std::string> lines;
+  std::vector<int> shifts(rig.cameras.size());
+  for (const RigEpoch& epoch : timeline.epochs) {
+    const std::int64_t first = scans.size() > 0 ? scans.number_at(epoch.first_place) : 0;
+    if (const std::optional<int> camera = epoch.moved_camera)
+      lines.push_back(describe_bump(rig.cameras[*camera], epoch.moved_m, first));
+    for (std::size_t c = 0; c < shifts.size(); ++c) {
+      const int shift = epoch.frame_shifts[c];
+      if (std::exchange(shifts[c], shift) == shift) continue;
+      lines.push_back(
+          fmt::format("{}: from frame {} on, its images show each moment {} frame(s) {} than the others' do",
+                      rig.cameras[c].name, first, std::abs(shift), shift < 0 ? "earlier" : "later"));
+    }
+  }
+  return lines;
+}
+
+}  // namespace vrecon

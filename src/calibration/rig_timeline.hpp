@@ -1,0 +1,31 @@
+#pragma once
+
+#include "calibration/take_scans.hpp"
+
+namespace vrecon {
+
+/// A stretch of a take through which the cameras stand still and keep step.
+struct RigEpoch {
+  std::int64_t first_place = 0;  ///< It begins with the frame at this place in the take, and lasts until the next.
+  std::vector<Pose> poses;
+  std::vector<int> frame_shifts;      ///< Camera c's image of a moment is this many frames later than its number says.
+  std::vector<std::int64_t> samples;  ///< The places of the frames that it was found from.
+
+  std::optional<int> moved_camera;  ///< If it begins because a camera moved, this is that camera.
+  float moved_m = 0;                ///< And this is how far that displaced the subject in its view.
+};
+
+struct RigTimeline {
+  std::vector<RigEpoch> epochs;      ///< There is at least one.
+  std::vector<float> corrections_m;  ///< For each camera, how far its first epoch's correction moves the subject.
+};
+
+/// Finds how a rig's cameras really stand and keep step, all through a take. It compares them in a few frames from its
+/// beginning to its end, and bisects for the frame at which something changes. So the result does not depend on which
+/// frames are then made, and its cost grows only with the logarithm of the take's length.
+RigTimeline find_timeline(const Rig& rig, TakeScans& scans, int sample_count);
+
+/// Returns a sentence for each camera that moves or is out of step.
+std::vector<std::string> describe(const RigTimeline& timeline, const Rig& rig, const TakeScans& scans);
+
+}  // namespace vrecon

@@ -1,0 +1,87 @@
+#include "calibration/take_scans.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+#include <vrecon/core/parallel.hpp>
+
+namespace vrecon {
+namespace {
+
+/// A frame's scans take about 8 MB.
+constexpr std::size_t kMostCachedFrames = 24;
+
+}  // namespace
+
+std::vector<std::int64_t> spread_places(std::int64_t size, int count) {
+  std::vector<std::int64_t> places;
+  for (std::int64_t parts = 1; parts <= 2 * size; parts *= 2) {
+    for (std::int64_t part = 0; part < parts; ++part) {
+      if (std::ssize(places) == count) return places;
+      const std::int64_t place = sampled_index(part, parts, size);
+      if (std::ranges::count(places, place) == 0) places.push_back(place);
+    }
+  }
+  return places;
+}
+
+const Moment& TakeScans::scans_of(std::int64_t number) {
+  if (cache_.contains(number)) return cache_[number];
+  if (cache_.size() >= kMostCachedFrames) cache_.clear();
+  return cache_[number] = scan_(number);
+}
+
+void TakeScans::scan_side_by_side(std::span<const std::int64_t> places) {
+  std::vector<std::int64_t> numbers;
+  for (const std::int64_t place : places) {
+    if (!cache_.contains(numbers_[place]) && std::ranges::count(numbers, numbers_[place]) == 0)
+      numbers.push_back(numbers_[place]);
+  }
+  std::vector<Moment> moments(numbers.size());
+  parallel_for(std::ssize(numbers), [&](std::int64_t i) { moments[i] = scan_(numbers[i]); });
+  for (std::size_t i = 0; i < numbers.size(); ++i) cache_[numbers[i]] = std::move(moments[i]);
+}
+
+Moment TakeScans::at(std::int64_t place, std::span<const int> frame_shifts) {
+  Moment moment;
+  for (int camera = 0; camera < std::ssize(frame_shifts); ++camera) {
+    const std::optional<std::int64_t> number = shifted_number(numbers_[place], frame_shifts[camera]);
+    if (!number) continue;
+    std::ranges::copy_if(scans_of(*number), std::back_inserter(moment),
+                         [&](const Scan& scan) { return scan.camera == camera; });
+  }
+  return moment;
+}
+
+bool TakeScans::shows_subject(std::int64_t place) { return can_be_compared(scans_of(numbers_[place]), cameras_); }
+
+std::vector<std::int64_t> TakeScans::choose_samples(int count) {
+  constexpr int kMostAttempts = 48, kEdgeSteps = 4, kSurveyFrames = 4;
+  if (numbers_.empty()) return {};
+  std::vector<std::int64_t> candidates = {0, size() - 1};
+  for (int i = 0; i < kSurveyFrames; ++i) candidates.push_back(sampled_index(i, kSurveyFrames, size()));
+  std::ranges::copy(spread_places(size(), kMostAttempts), std::back_inserter(candidates));
+
+  std::set<std::int64_t> samples;
+  for (std::span<const std::int64_t> left = candidates; !left.empty() && std::ssize(samples) < count;) {
+    const std::span batch = left.first(std::min(left.size(), count - samples.size()));
+    scan_side_by_side(batch);
+    std::ranges::copy_if(batch, std::inserter(samples, samples.end()),
+                         [&](std::int64_t place) { return shows_subject(place); });
+    left = left.subspan(batch.size());
+  }
+  if (samples.empty()) return {};
+
+  // People often walk in after a take has begun, and out before it ends. Bisection gets near to those moments.
+  for (auto [inside, outside] :
+       {std::pair(*samples.begin(), std::int64_t{0}), std::pair(*samples.rbegin(), size() - 1)}) {
+    for (int step = 0; step < kEdgeSteps && std::abs(outside - inside) > 1; ++step) {
+      const std::int64_t middle = std::midpoint(inside, outside);
+      (shows_subject(middle) ? inside : outside) = middle;
+    }
+    samples.insert(inside);
+  }
+  return {samples.begin(), samples.end()};
+}
+
+}  // namespace vrecon

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "calibration/registration.hpp"
+
+namespace vrecon {
+
+/// Returns places in a list of `size`, at most `count`, in an order whose every beginning is spread evenly: the middle,
+/// then the quarters, and so on.
+std::vector<std::int64_t> spread_places(std::int64_t size, int count);
+
+/// The scans of any frame of a take, each made when it is first needed.
+class TakeScans {
+ public:
+  /// `numbers` are those of all frames, in order. `scan` returns nothing for a frame that is absent or bad, and may be
+  /// called from several threads at once.
+  TakeScans(std::span<const std::int64_t> numbers, std::size_t cameras, std::function<Moment(std::int64_t)> scan)
+      : numbers_(numbers), cameras_(cameras), scan_(std::move(scan)) {}
+
+  std::int64_t size() const { return std::ssize(numbers_); }
+  std::int64_t number_at(std::int64_t place) const { return numbers_[place]; }
+
+  /// Returns the scans of the frame at this place. Camera c's is taken from `frame_shifts[c]` frames later.
+  Moment at(std::int64_t place, std::span<const int> frame_shifts);
+
+  /// Returns whether enough cameras see enough of a subject in this frame to compare them.
+  bool shows_subject(std::int64_t place);
+
+  /// Returns the places, in order, of about `count` frames that show a subject. They are spread over the whole take,
+  /// from near its first such frame to near its last.
+  std::vector<std::int64_t> choose_samples(int count);
+
+ private:
+  const Moment& scans_of(std::int64_t number);
+  void scan_side_by_side(std::span<const std::int64_t> places);
+
+  std::span<const std::int64_t> numbers_;
+  std::size_t cameras_;
+  std::function<Moment(std::int64_t)> scan_;
+  std::map<std::int64_t, Moment> cache_;
+};
+
+}  // namespace vrecon

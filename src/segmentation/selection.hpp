@@ -1,0 +1,45 @@
+#pragma once
+
+#include "segmentation/surface_graph.hpp"
+
+/// Decides which patches of a frame are the subjects'.
+namespace vrecon {
+
+/// Areas are those of the pixels, facing the cameras, and are summed over the cameras. An adult has about 0.6 m2 in
+/// each.
+struct SelectionOptions {
+  /// This is added to the log-odds of a patch that has moved, since few things but people do.
+  float motion_log_odds = 2;
+
+  /// A component is a person if its patches' areas times their log-odds sum to this. A head alone that PersonNet is
+  /// sure of passes, and so does a whole body that it is only fairly sure of.
+  float least_evidence_m2 = 0.2f;
+
+  /// And if its mean log-odds are this high. Furniture that PersonNet mistakes for a person has lower ones.
+  float least_mean_log_odds = 2.5f;
+
+  /// A weaker component this near to a person is a part of them that something cuts off from the rest.
+  float limb_reach_m = 0.35f;
+
+  float largest_carried_m2 = 0.6f;
+  float throw_reach_m = 3;
+  float smallest_thing_m2 = 0.004f;  ///< A tennis ball, seen by two cameras, is just larger.
+};
+
+struct Selection {
+  std::vector<bool> is_subject;  ///< For each patch.
+
+  /// Somebody is inside the ring of cameras, or moves about on the stage. Still onlookers at its edge do not count.
+  bool has_performer = false;
+};
+
+/// Selects the people on the stage, and what they carry or throw.
+Selection select_people(const SurfaceGraph& graph, const Stage& stage, const SelectionOptions& options = {});
+
+/// Adds the thing that the cameras are aimed at, if there is one.
+void select_middle_thing(const SurfaceGraph& graph, const Stage& stage, Selection& selection);
+
+/// Selects everything on the stage but specks.
+Selection select_all(const SurfaceGraph& graph, const Stage& stage, const SelectionOptions& options = {});
+
+}  // namespace vrecon

@@ -1,0 +1,74 @@
+#include "segmentation/stage.hpp"
+
+#include <algorithm>
+
+#include "core/statistics.hpp"
+
+namespace vrecon {
+namespace {
+
+/// Somebody who stands beside a camera is still on the stage, so it reaches this far behind each.
+constexpr float kBehindCameraM = 0.4f;
+
+/// Further than this from every camera, depth is too coarse to make a mesh of.
+constexpr float kFarthestM = 6;
+
+}  // namespace
+
+Vec3 find_focus(const Rig& rig) {
+  // This minimises the squared distances to the axes, and with a small weight those to a point ahead of each camera.
+  constexpr float kAheadM = 2, kAheadWeight = 0.01f;
+  Eigen::Matrix3f weights = Eigen::Matrix3f::Zero();
+  Vec3 weighted_sum_m = Vec3::Zero();
+  for (const Camera& camera : rig.cameras) {
+    const Vec3 axis = camera.world_from_depth.linear().col(2);
+    const Eigen::Matrix3f weight = Eigen::Matrix3f::Identity() - (1 - kAheadWeight) * axis * axis.transpose();
+    weights += weight;
+    weighted_sum_m += weight * (camera.world_from_depth.translation() + kAheadM * axis);
+  }
+  return weights.inverse() * weighted_sum_m;
+}
+
+Stage::Stage(const Rig& rig, const Vec3& up, const std::optional<Box>& bounds_m)
+    : bounds_m_(bounds_m), up_(up), focus_m_(find_focus(rig)) {
+  constexpr float kLeastLevelShare = 0.3f;    // A camera that looks more steeply down has no front and back.
+  constexpr float kMostCommonHeading = 0.6f;  // Cameras whose mean heading is shorter than this face each other.
+  Vec3 mean_heading = Vec3::Zero();
+  std::vector<float> radii_m;
+  for (const Camera& camera : rig.cameras) {
+    const Vec3 aside = camera.world_from_depth.linear().col(2).cross(up);
+    const bool has_heading = aside.norm() > kLeastLevelShare;
+    Post post{camera.world_from_depth.translation(), Vec3::Zero(), Vec3::Zero()};
+    if (has_heading) {
+      post.aside = aside.normalized();
+      post.ahead = up.cross(post.aside);
+      radii_m.push_back((post.place_m - focus_m_).cross(up).norm());
+    }
+    mean_heading += post.ahead;
+    posts_.push_back(post);
+  }
+  if (mean_heading.norm() < kMostCommonHeading * float(radii_m.size())) ring_radius_m_ = quantile(radii_m, 0.5f);
+}
+
+bool Stage::holds(const Vec3& middle_m) const {
+  if (bounds_m_) return true;
+  const auto is_behind = [&](const Post& post) { return post.ahead.dot(middle_m - post.place_m) < -kBehindCameraM; };
+  const auto is_near = [&](const Post& post) { return (middle_m - post.place_m).norm() < kFarthestM; };
+  return std::ranges::none_of(posts_, is_behind) && std::ranges::any_of(posts_, is_near);
+}
+
+bool Stage::encircles(const Vec3& middle_m) const {
+  constexpr float kInnerShare = 0.85f;
+  if (bounds_m_ || !ring_radius_m_) return holds(middle_m);
+  return (middle_m - focus_m_).cross(up_).norm() < kInnerShare * *ring_radius_m_;
+}
+
+float Stage::centrality(const Vec3& point_m) const {
+  constexpr float kWidthRad = 0.25f;
+  if (bounds_m_) return 1;
+  float squared_sines = 0;
+  for (const Post& post : posts_) squared_sines += square(post.aside.dot((point_m - post.place_m).normalized()));
+  return std::exp(-squared_sines / (float(posts_.size()) * square(kWidthRad)));
+}
+
+}  // namespace vrecon

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <vrecon/camera/rig.hpp>
+
+namespace vrecon {
+
+/// Returns the point nearest to the cameras' axes. For cameras that all look one way, it is 2 m ahead of them.
+Vec3 find_focus(const Rig& rig);
+
+/// The space in which subjects are looked for. All points are in the rig's world.
+class Stage {
+ public:
+  /// `bounds_m`, if given, replace the space that the cameras' places suggest.
+  Stage(const Rig& rig, const Vec3& up, const std::optional<Box>& bounds_m);
+
+  bool has_bounds() const { return bounds_m_.has_value(); }
+
+  /// Returns whether a point may be part of a subject at all. Only bounds cut through things.
+  bool admits(const Vec3& point_m) const { return !bounds_m_ || bounds_m_->contains(point_m); }
+
+  /// Returns whether something whose middle is here is on the stage: behind no camera, and not far from all of them.
+  bool holds(const Vec3& middle_m) const;
+
+  /// Returns whether it is also within the ring of cameras, if they stand in one. Onlookers sit at its edge.
+  bool encircles(const Vec3& middle_m) const;
+
+  /// Returns how much the cameras are aimed at a point: 1 on all their axes, and falling to 0 some 25 degrees aside.
+  float centrality(const Vec3& point_m) const;
+
+ private:
+  /// A camera as it looks from above.
+  struct Post {
+    Vec3 place_m, ahead, aside;
+  };
+
+  std::vector<Post> posts_;
+  std::optional<Box> bounds_m_;
+  Vec3 up_, focus_m_;
+  std::optional<float> ring_radius_m_;
+};
+
+}  // namespace vrecon

@@ -1,0 +1,233 @@
+#include "sensor/take_survey.hpp"
+
+#include <algorithm>
+#include <vrecon/core/error.hpp>
+#include <vrecon/core/parallel.hpp>
+#include <vrecon/nn/weights.hpp>
+
+#include "calibration/color_alignment.hpp"
+#include "core/digest.hpp"
+#include "segmentation/subject_picture.hpp"
+#include "segmentation/up.hpp"
+
+namespace vrecon {
+namespace {
+
+/// The room is learnt from this many frames.
+constexpr int kRoomFrames = 4;
+
+/// The cameras are compared in this many: those, the first and the last.
+constexpr int kRigFrames = kRoomFrames + 2;
+
+std::int64_t count_subject_pixels(const FrameSet& frame) {
+  std::int64_t count = 0;
+  for (const View& view : frame.views) count += std::ssize(view.mask.pixels) - std::ranges::count(view.mask.pixels, 0);
+  return count;
+}
+
+bool shows_something(const View& view) {
+  for (std::size_t i = 0; i < view.depth.pixels.size(); ++i) {
+    if (view.depth.pixels[i] != 0 && (view.mask.empty() || view.mask.pixels[i] != 0)) return true;
+  }
+  return false;
+}
+
+class Surveyor {
+ public:
+  Surveyor(FrameSource& source, const Rig& rig, const StageOptions& options, bool correct_rig)
+      : source_(source), options_(options), correct_rig_(correct_rig), rig_(rig) {
+    source.shift_views({});
+    source.sample(kRoomFrames, correct_rig, [&](FrameSet frame) { first_frames_.push_back(std::move(frame)); });
+    for (const FrameSet& frame : first_frames_) {
+      validate(frame, rig);
+      first_numbers_.push_back(frame.number);
+    }
+    std::ranges::sort(first_numbers_);
+    take_.is_whole = !source.all_numbers().empty();
+    numbers_ = take_.is_whole ? source.all_numbers() : first_numbers_;
+  }
+
+  SurveyedTake run() {
+    Survey& survey = take_.survey;
+    survey.corrections_m.resize(rig_.cameras.size());
+    survey.color_corrections_rad.resize(rig_.cameras.size());
+    const std::vector<std::uint64_t> digests = digest_first_frames();
+    if (!first_frames_.empty()) settle_up(rig_, first_frames_, options_);
+    survey.up = up_direction(rig_);
+    if (std::ranges::any_of(first_frames_, lacks_masks)) {
+      learn_room();
+      for (const std::uint64_t digest : digests) outcome_.add(std::array{digest});
+      outcome_.add(std::array{int(options_.keep), int(segmenter_->expects_people())});
+    } else if (!first_frames_.empty()) {
+      refuse_options_for_masks(options_);
+    }
+    take_.frames.resize(first_frames_.size());
+    parallel_for(std::ssize(first_frames_), [&](std::int64_t f) { take_.frames[f] = with_masks(first_frames_[f]); });
+
+    take_.settings = {{.rig = rig_, .segmenter = segmenter_}};
+    if (correct_rig_ && !first_frames_.empty()) correct_rig();
+    if (segmenter_) draw_picture();
+    survey.outcome = outcome_.add(survey.corrections_m).value();
+    return std::move(take_);
+  }
+
+ private:
+  /// Returns a digest of each of the first frames, and notes those that tell this take from others.
+  std::vector<std::uint64_t> digest_first_frames() {
+    std::vector<std::uint64_t> digests;
+    for (const FrameSet& frame : first_frames_) {
+      Digest digest;
+      for (const View& view : frame.views) digest.add(view.depth.pixels).add(view.mask.pixels);
+      digests.push_back(digest.value());
+    }
+    for (std::size_t f = 0; f < digests.size(); ++f) {
+      if (std::ranges::any_of(first_frames_[f].views, shows_something) && std::ranges::count(digests, digests[f]) == 1)
+        take_.survey.frames[first_frames_[f].number] = digests[f];
+    }
+    return digests;
+  }
+
+  std::optional<FrameSet> read(std::int64_t number, bool with_color) const {
+    const auto known = std::ranges::find(first_frames_, number, &FrameSet::number);
+    return known != first_frames_.end() ? std::optional(*known) : source_.peek(number, with_color);
+  }
+
+  FrameSet with_masks(const FrameSet& frame) const {
+    return segmenter_ && lacks_masks(frame) ? segmenter_->find_subjects(frame).frame : without_photos(frame);
+  }
+
+  /// Returns the frame with masks, without the work of finding them again in one of the first frames.
+  std::optional<FrameSet> read_with_masks(std::int64_t number) const {
+    const auto known = std::ranges::find(take_.frames, number, &FrameSet::number);
+    if (known != take_.frames.end()) return *known;
+    const std::optional<FrameSet> frame = source_.peek(number, false);
+    return frame && (segmenter_ || !lacks_masks(*frame)) ? std::optional(with_masks(*frame)) : std::nullopt;
+  }
+
+  void learn_room() {
+    constexpr int kMostSearchedFrames = 31;
+    SubjectSegmenter& segmenter = segmenter_.emplace(rig_, first_frames_, options_);
+    for (const std::int64_t place : spread_places(std::ssize(numbers_), kMostSearchedFrames)) {
+      if (segmenter.expects_people()) return;
+      if (std::ranges::binary_search(first_numbers_, numbers_[place])) continue;
+      const std::optional<FrameSet> frame = source_.peek(numbers_[place], false);
+      if (frame && segmenter.has_performer(*frame)) segmenter.expect_people();
+    }
+    if (!segmenter.expects_people())
+      take_.survey.warnings.emplace_back(
+          "nobody was found on the stage, so the thing in the middle is taken as the subject");
+  }
+
+  void correct_rig() {
+    TakeScans scans(numbers_, rig_.cameras.size(), [&](std::int64_t number) {
+      const std::optional<FrameSet> frame = read_with_masks(number);
+      return frame ? scan_frame(*frame, rig_) : Moment();
+    });
+    RigTimeline timeline = find_timeline(rig_, scans, kRigFrames);
+    take_.survey.corrections_m = timeline.corrections_m;
+    correct_color_cameras(timeline.epochs[0].samples);
+    if (!take_.is_whole) {
+      // The sampled frames of live cameras lie before those to come, so only how the cameras stand last matters.
+      timeline.epochs = {
+          {.poses = timeline.epochs.back().poses, .frame_shifts = std::vector<int>(rig_.cameras.size())}};
+    }
+    for (const std::string& fault : describe(timeline, rig_, scans)) {
+      take_.survey.warnings.push_back(fault + "; this is corrected");
+      outcome_.add(std::string_view(fault));
+    }
+    adopt(timeline);
+  }
+
+  void correct_color_cameras(std::span<const std::int64_t> places_with_subject) {
+    std::vector<std::int64_t> numbers;
+    for (const std::int64_t place : places_with_subject) numbers.push_back(numbers_[place]);
+    std::ranges::stable_partition(numbers,
+                                  [&](std::int64_t n) { return std::ranges::binary_search(first_numbers_, n); });
+    numbers.resize(std::min<std::size_t>(numbers.size(), kRoomFrames));
+
+    std::vector<OutlineProfiles> outlines(rig_.cameras.size());
+    for (const std::int64_t number : numbers) {
+      const std::optional<FrameSet> photos = read(number, true), masked = read_with_masks(number);
+      if (!photos || !masked) continue;
+      parallel_for(std::ssize(outlines), [&](std::int64_t c) {
+        DepthMap map;
+        const Image<Rgb>& photo = photos->views[c].color;
+        if (!photo.empty() && prepare_depth(masked->views[c], rig_.cameras[c], map) == Emptied::kNo)
+          outlines[c].add(map, photo, rig_.cameras[c]);
+      });
+    }
+    std::vector<float>& angles_rad = take_.survey.color_corrections_rad;
+    parallel_for(std::ssize(outlines),
+                 [&](std::int64_t c) { angles_rad[c] = align_color_camera(rig_.cameras[c], outlines[c]); });
+    if (std::ranges::max(angles_rad) > 0) outcome_.add(angles_rad);
+  }
+
+  /// Makes a setting of each epoch, and has the source pair its images as the epochs say.
+  void adopt(const RigTimeline& timeline) {
+    const bool has_bumps =
+        std::ranges::any_of(timeline.epochs, [](const RigEpoch& e) { return e.moved_camera.has_value(); });
+    StageOptions options = options_;
+    std::vector<ViewShifts> shifts;
+    take_.settings.clear();
+    for (const RigEpoch& epoch : timeline.epochs) {
+      Setting& setting = take_.settings.emplace_back(Setting{numbers_[epoch.first_place], rig_, segmenter_});
+      for (std::size_t c = 0; c < epoch.poses.size(); ++c) setting.rig.cameras[c].world_from_depth = epoch.poses[c];
+      shifts.push_back({setting.first_frame, epoch.frame_shifts});
+      if (!setting.segmenter) continue;
+      setting.segmenter->set_poses(setting.rig);
+      if (!has_bumps) continue;
+
+      // What a camera knew of the room no longer holds once it has moved.
+      if (epoch.moved_camera && !options.empty_room.empty()) options.empty_room[*epoch.moved_camera] = {};
+      std::vector<FrameSet> frames;
+      for (const std::int64_t i : spread_places(std::ssize(epoch.samples), kRoomFrames)) {
+        if (std::optional<FrameSet> frame = read(numbers_[epoch.samples[i]], false))
+          frames.push_back(*std::move(frame));
+      }
+      const bool expects_people = setting.segmenter->expects_people();
+      setting.segmenter.emplace(setting.rig, frames, options);
+      if (expects_people) setting.segmenter->expect_people();
+    }
+    source_.shift_views(shifts);
+  }
+
+  void draw_picture() {
+    const auto fullest = std::ranges::max_element(take_.frames, {}, count_subject_pixels);
+    take_.survey.subjects_picture = draw_subjects(*fullest, rig_);
+  }
+
+  FrameSource& source_;
+  const StageOptions& options_;
+  bool correct_rig_;
+  Rig rig_;
+  std::vector<FrameSet> first_frames_;
+  std::vector<std::int64_t> first_numbers_;
+  std::span<const std::int64_t> numbers_;  ///< These are of all frames that can be looked at.
+  std::optional<SubjectSegmenter> segmenter_;
+  Digest outcome_;
+  SurveyedTake take_;
+};
+
+}  // namespace
+
+SurveyedTake survey_take(FrameSource& source, const Rig& rig, const StageOptions& options, bool correct_rig) {
+  return Surveyor(source, rig, options, correct_rig).run();
+}
+
+bool lacks_masks(const FrameSet& frame) {
+  return std::ranges::any_of(frame.views, [](const View& view) { return !view.depth.empty() && view.mask.empty(); });
+}
+
+void refuse_options_for_masks(const StageOptions& options) {
+  if (options.bounds_m || !options.empty_room.empty())
+    throw Error(
+        "bounds and an empty room serve to find the subjects, but this capture has masks; expected one or the other");
+  if (options.keep != Keep::kPeople)
+    throw Error("this capture has masks, which say what to keep; expected no other choice").about("keep");
+}
+
+void settle_up(Rig& rig, std::span<const FrameSet> frames, const StageOptions& options) {
+  if (!rig.up) rig.up = find_up(rig, frames, PersonNet(load_weights(kPersonNetFile, options.weights_folder)));
+}
+
+}  // namespace vrecon
