@@ -3,7 +3,7 @@ find_package(indicators REQUIRED)
 add_compile_options(-O1)  # The programs only parse, call and print.
 set(CMAKE_POSITION_INDEPENDENT_CODE OFF)  # Otherwise libraries and programs could not share precompiled headers.
 
-add_library(vrecon_program STATIC program.cpp)
+add_library(vrecon_program STATIC help.cpp program.cpp)
 vrecon_precompile_headers(vrecon_program CLI/CLI.hpp)
 target_link_libraries(vrecon_program PUBLIC vrecon::part::core CLI11::CLI11 PRIVATE indicators::indicators)
 vrecon_use_version(program.cpp)

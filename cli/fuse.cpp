@@ -36,8 +36,12 @@ int main(int argc, char** argv) {
            "A capture folder; .mkv, .bag or .db3 recordings, or a folder of them; realsense: for live cameras; or a "
            "still scene in the TUM, 7-Scenes or Open3D layout")
         ->required();
-    app.add_option("-o,--out", out, "The folder for the meshes, report.json, preview.png and index.html")->required();
-    app.add_option("--frames", frames, "A:B, the frames numbered from A up to, but without, B");
+    app.add_option("-o,--out", out, "The folder for the meshes, report.json, preview.png and index.html")
+        ->type_name("DIR")
+        ->required();
+    app.add_option("--frames", frames, "A:B, the frames numbered from A up to, but without, B")
+        ->type_name("A:B")
+        ->default_str("");
     app.add_flag("--resume", asked.output.resume, "Make only the frames that an interrupted run left missing");
     cli::add_choice(app, "--format", asked.output.format, kMeshFormatNames,
                     "glb and usd stand upright; usd is one stage for the take");
@@ -50,15 +54,16 @@ int main(int argc, char** argv) {
     cli::add_choice(app, "--color", options.color, kColorNames, "blend uses fixed weights instead of ColorNet");
     app.add_option("--voxel-mm", voxel_mm, "About the length of a mesh edge, from 1 to 20");
     cli::add_choice(app, "--device", options.device, kDeviceNames, "auto is the CPU");
-    app.add_option("--rig", asked.reading.rig_file, "Use this file instead of CAPTURE/rig.json");
+    app.add_option("--rig", asked.reading.rig_file, "Use this file instead of CAPTURE/rig.json")->type_name("FILE");
     cli::add_time_offset_option(app, asked.reading.clocks.offsets_ms);
-    cli::add_choice(app, "--keep", options.stage.keep, kKeepNames,
-                    "Without masks: all is whatever is not floor, wall or --background");
-    app.add_option("--background", asked.background, "A capture of the empty room, by the same cameras");
-    app.add_option("--bounds", bounds_m, "Look for subjects only from X Y Z to X Y Z, in metres")->delimiter(',');
+    app.add_option("--background", asked.background, "A capture of the empty room, by the same cameras")
+        ->type_name("CAPTURE");
+    app.add_option("--bounds", bounds_m, "Look for subjects only from X Y Z to X Y Z, in metres")
+        ->type_name("X,Y,Z,X,Y,Z")
+        ->delimiter(',');
     app.add_flag_callback(
         "--no-refine", [&] { options.refine_poses = false; }, "Use the poses exactly as they are given");
-    app.add_option("--weights", options.weights_folder, "A folder written by vrecon-train");
+    app.add_option("--weights", options.weights_folder, "A folder written by vrecon-train")->type_name("DIR");
     cli::add_threads_option(app);
     return job;
   });

@@ -8,8 +8,13 @@
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>
 
+#include "help.hpp"
+
 namespace vrecon::cli {
 namespace {
+
+constexpr int kFailureStatus = 1;
+constexpr int kWrongUsageStatus = 2;
 
 bool on_terminal() { return isatty(STDERR_FILENO) != 0; }
 
@@ -19,14 +24,24 @@ void limit_libraries_messages() {
   const auto forward = [](void* /*cookie*/, const char* text, std::size_t size) {
     constexpr int kMostLines = 4;
     static int lines = 0;
-    if (lines < kMostLines)
-      lines += int(std::count(text, text + std::max<ssize_t>(write(STDERR_FILENO, text, size), 0), '\n'));
+    if (lines < kMostLines) {
+      const ssize_t written = std::max<ssize_t>(write(STDERR_FILENO, text, size), 0);
+      lines += int(std::count(text, text + written, '\n'));
+    }
     return ssize_t(size);
   };
   if (std::FILE* limited = fopencookie(nullptr, "w", {.write = forward})) {
     std::setvbuf(limited, nullptr, _IOLBF, 0);
     stderr = limited;
   }
+}
+
+/// Makes the allocator keep the memory that is freed. Each frame needs what the last one freed, and memory that was
+/// handed back to the system costs a page fault every 4 kB when it is taken again.
+void keep_freed_memory() {
+  constexpr int kMegabyte = 1 << 20;
+  mallopt(M_MMAP_THRESHOLD, 32 * kMegabyte);
+  mallopt(M_TRIM_THRESHOLD, 256 * kMegabyte);
 }
 
 /// Returns the flag for an option that the library names as Python does, such as "--rig" for "rig".
@@ -37,42 +52,75 @@ std::string flag_of(std::string_view option) {
   return flag;
 }
 
+/// Returns whether the program, or the subcommand that was given, has this flag.
+bool has_flag(const CLI::App& app, const std::string& flag) {
+  const auto has_it = [&](const CLI::App* command) { return command->get_option_no_throw(flag) != nullptr; };
+  return has_it(&app) || std::ranges::any_of(app.get_subcommands(), has_it);
+}
+
+/// Returns an error's message, which points to the flag that would mend it if the program has that flag.
+std::string describe(const Error& error, const CLI::App& app) {
+  const std::string flag = flag_of(error.option());
+  if (error.option().empty() || !has_flag(app, flag)) return error.what();
+  return fmt::format("{} (see {})", error.what(), flag);
+}
+
+/// Writes an error to stderr after the program's name. Some of CLI11's messages start with that name already.
+void report(const std::string& program, const std::string& message) {
+  const std::string prefix = program + ": ";
+  note(message.starts_with(prefix) ? message : prefix + message);
+}
+
+int parse_and_run(CLI::App& app, int argc, char** argv, const std::function<int()>& job) {
+  try {
+    app.parse(argc, argv);
+    return job();
+  } catch (const CLI::Success& request) {
+    return app.exit(request);  // This prints the help or the version.
+  } catch (const CLI::ParseError& error) {
+    report(app.get_name(), fmt::format("{} (see --help)", error.what()));
+    return kWrongUsageStatus;
+  } catch (const Error& error) {
+    report(app.get_name(), describe(error, app));
+    return kFailureStatus;
+  }
+}
+
 }  // namespace
 
 int run(const char* name, int argc, char** argv,
         const std::function<std::function<int()>(CLI::App&)>& declare) noexcept {
-  // Each frame needs the memory that the last one freed; handing it back to the system costs a page fault every 4 kB.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+  keep_freed_memory();
   limit_libraries_messages();
   try {
     CLI::App app("", name);
-    app.set_version_flag("--version", std::string(name) + " " + VRECON_VERSION);
+    app.set_help_flag("-h,--help", "Print this help");
+    app.set_version_flag("--version", std::string(name) + " " + VRECON_VERSION, "Print the version");
     app.option_defaults()->always_capture_default();
-    app.get_formatter()->enable_footer_formatting(false);
+    app.formatter_fn([](const CLI::App* asked, const std::string& command, CLI::AppFormatMode /*mode*/) {
+      return format_help(*asked, command);
+    });
     const std::function<int()> job = declare(app);
-    try {
-      app.parse(argc, argv);
-    } catch (const CLI::Success& request) {
-      return app.exit(request);
-    }
-    return job();
-  } catch (const CLI::ParseError& error) {
-    note(std::string(name) + ": " + error.what() + " (see --help)");
-    return 2;
-  } catch (const Error& error) {
-    const std::string hint = error.option().empty() ? "" : " (see " + flag_of(error.option()) + ")";
-    note(std::string(name) + ": " + error.what() + hint);
-    return 1;
+    return parse_and_run(app, argc, argv, job);
   } catch (const std::exception& error) {
-    note(std::string(name) + ": " + error.what());
-    return 1;
+    report(name, error.what());
+    return kFailureStatus;
   }
 }
 
+CLI::Validator within(double least, double most) {
+  const auto find_fault = [least, most](const std::string& given) {
+    double value = 0;
+    if (CLI::detail::lexical_cast(given, value) && value >= least && value <= most) return std::string();
+    return fmt::format("it is {}; expected a number from {} to {}", given, least, most);
+  };
+  return {find_fault, ""};
+}
+
 void add_threads_option(CLI::App& app) {
+  constexpr int kMostThreads = 1024;
   app.add_option_function<int>("--threads", set_thread_count, "Threads to compute with (default: one for each core)")
-      ->check(CLI::Range(1, 1024));
+      ->check(within(1, kMostThreads));
 }
 
 void add_time_offset_option(CLI::App& app, std::map<std::string, double>& offsets_ms) {
@@ -106,6 +154,9 @@ Progress progress_bar(const std::string& label) {
   };
 }
 
-void note(const std::string& line) { std::cerr << (on_terminal() ? "\r\033[K" : "") << line << '\n'; }
+void note(const std::string& line) {
+  constexpr const char* kClearLine = "\r\033[K";
+  std::cerr << (on_terminal() ? kClearLine : "") << line << '\n';
+}
 
 }  // namespace vrecon::cli

@@ -1,18 +1,25 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <vrecon/core/names.hpp>
 #include <vrecon/core/progress.hpp>
 
-/// What all of vrecon's programs share.
+/// What all of vrecon's programs share: parsing, --help, error messages and progress bars.
 namespace vrecon::cli {
 
-/// Adds --version, lets `declare` add the rest, parses, and calls what `declare` returned. Returns its exit status.
-/// An exception becomes one line on stderr and status 1; a wrong command line, one line and status 2.
+/// Is the whole of a program's main(). `declare` adds the program's options, and returns the job to be done once they
+/// are parsed. The job's result is the exit status.
+///
+/// An exception becomes one line on stderr and status 1. A wrong command line becomes one line and status 2.
 int run(const char* name, int argc, char** argv,
         const std::function<std::function<int()>(CLI::App&)>& declare) noexcept;
+
+/// Returns a check that an option's value is a number from `least` to `most`. Unlike CLI::Range, it adds nothing to
+/// the name that --help gives to the value.
+CLI::Validator within(double least, double most);
 
 /// Adds --threads, which takes effect as it is parsed.
 void add_threads_option(CLI::App& app);
@@ -24,23 +31,24 @@ void add_time_offset_option(CLI::App& app, std::map<std::string, double>& offset
 template <class T>
 CLI::Option* add_choice(CLI::App& app, const std::string& name, T& value,
                         const std::vector<std::pair<std::string, T>>& choices, const std::string& help) {
-  const auto choose = [&value, choices](const std::string& given) {
-    for (const auto& [word, meaning] : choices) {
-      if (word == given) value = meaning;
-    }
+  std::string words;
+  for (const auto& choice : choices) words += (words.empty() ? "" : "|") + choice.first;
+  const auto choose = [&value, choices, name, words](const std::string& given) {
+    const auto chosen = std::ranges::find(choices, given, &std::pair<std::string, T>::first);
+    if (chosen == choices.end()) throw CLI::ValidationError(name, "it is " + given + "; expected " + words);
+    value = chosen->second;
   };
-  return app.add_option_function<std::string>(name, choose, help)
-      ->check(CLI::IsMember(choices))
-      ->default_str(choices[0].first);
+  return app.add_option_function<std::string>(name, choose, help)->type_name(words)->default_str(choices[0].first);
 }
 
+/// Adds such an option for an enumeration whose words the library defines.
 template <class T, std::size_t Count>
 CLI::Option* add_choice(CLI::App& app, const std::string& name, T& value, const Names<T, Count>& names,
                         const std::string& help) {
   return add_choice(app, name, value, {names.begin(), names.end()}, help);
 }
 
-/// Draws on stderr if that is a terminal, and otherwise does nothing.
+/// Returns a callback that draws a bar on stderr if that is a terminal, and otherwise an empty one.
 Progress progress_bar(const std::string& label);
 
 /// Writes a line to stderr, in place of the progress bar if there is one.

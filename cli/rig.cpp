@@ -21,20 +21,20 @@ struct Arguments {
   CalibrationTarget target = CalibrationTarget::kAuto;
 };
 
-void deliver(const PartialRig& facts, const std::optional<Path>& out) {
+void deliver(const PartialRig& partial, const std::optional<Path>& out) {
   if (out) {
-    write_partial_rig(*out, facts);
+    write_rig_facts(*out, partial);
   } else {
-    fmt::print("{}", rig_json(facts));
+    fmt::print("{}", rig_json(partial));
   }
 }
 
 int import_files(const Arguments& arguments) {
-  PartialRig facts = import_rig(arguments.inputs, arguments.modes);
-  if (!arguments.cameras.empty()) pick_cameras(facts, arguments.cameras);
-  deliver(facts, arguments.out);
-  for (const std::string& line : facts.notes) cli::note("note: " + line);
-  for (const std::string& line : list_unknowns(facts)) cli::note("note: " + line);
+  PartialRig partial = import_rig(arguments.inputs, arguments.modes);
+  if (!arguments.cameras.empty()) pick_cameras(partial, arguments.cameras);
+  deliver(partial, arguments.out);
+  for (const std::string& line : partial.notes) cli::note("note: " + line);
+  for (const std::string& line : list_unknowns(partial)) cli::note("note: " + line);
   return 0;
 }
 
@@ -76,7 +76,8 @@ int check(const Arguments& arguments) {
 CLI::App* add_capture_command(CLI::App& app, const char* name, const char* help, Arguments& arguments) {
   CLI::App* command = app.add_subcommand(name, help);
   command->add_option("CAPTURE", arguments.inputs, "A capture folder, recordings or a folder of them, or realsense:");
-  command->add_option("--rig", arguments.opening.rig_file, "Use this file instead of the capture's rig.json");
+  command->add_option("--rig", arguments.opening.rig_file, "Use this file instead of the capture's rig.json")
+      ->type_name("FILE");
   cli::add_time_offset_option(*command, arguments.opening.clocks.offsets_ms);
   cli::add_threads_option(*command);
   return command;
@@ -98,23 +99,28 @@ int main(int argc, char** argv) {
     importing
         ->add_option("FILE", arguments.inputs, ".mkv, .bag, .db3; Kinect, OpenCV, Open3D, Kalibr, cwipc or Panoptic")
         ->required();
-    importing->add_option("--cameras", arguments.cameras, "Keep only these, by name, in this order")->delimiter(',');
-    importing->add_option("--depth-mode", arguments.modes.depth, "For a Kinect's factory JSON, such as NFOV_UNBINNED");
-    importing->add_option("--color-mode", arguments.modes.color, "Likewise, such as 720P");
+    importing->add_option("--cameras", arguments.cameras, "Keep only these, by name, in this order")
+        ->type_name("NAME")
+        ->delimiter(',');
+    importing->add_option("--depth-mode", arguments.modes.depth, "For a Kinect's factory JSON, such as NFOV_UNBINNED")
+        ->type_name("MODE");
+    importing->add_option("--color-mode", arguments.modes.color, "Likewise, such as 720P")->type_name("MODE");
 
     CLI::App* calibrating =
         add_capture_command(app, "calibrate", "Finds the poses, from a board or a person who turns", arguments);
     calibrating->add_option("--print-board", arguments.board, "Only draw the board, into this .png")
+        ->type_name("FILE")
         ->excludes("CAPTURE");
     cli::add_choice(*calibrating, "--target", arguments.target, kTargetNames,
                     "auto is the board if any camera sees it");
     for (CLI::App* command : {importing, calibrating})
-      command->add_option("-o,--out", arguments.out, "Write the rig.json here instead of printing it");
+      command->add_option("-o,--out", arguments.out, "Write the rig.json here instead of printing it")
+          ->type_name("FILE");
 
     CLI::App* checking =
         add_capture_command(app, "check", "Says how well the cameras agree, and draws them", arguments);
     checking->get_option("CAPTURE")->required();
-    checking->add_option("-o,--out", arguments.out, "The picture (default: rig-check.png)");
+    checking->add_option("-o,--out", arguments.out, "The picture (default: rig-check.png)")->type_name("FILE");
     return [&, importing, checking] {
       if (importing->parsed()) return import_files(arguments);
       return checking->parsed() ? check(arguments) : calibrate(arguments);

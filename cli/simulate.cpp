@@ -14,6 +14,7 @@ namespace {
 
 using namespace vrecon;
 
+/// The command line. With --mirror it asks for photos, with --samples for training samples, and otherwise for a take.
 struct Arguments {
   Path out;
   std::optional<Path> assets, meshes;
@@ -40,6 +41,7 @@ void make_samples(const Arguments& arguments, int count, const std::optional<Cas
   fmt::print("{} training samples in {}\n", count, arguments.out.string());
 }
 
+/// Records the built-in puppet, figures from the assets, or a folder of meshes.
 void make_take(const Arguments& arguments, const std::optional<Cast>& cast) {
   TakeOptions options = arguments.take;
   Performance performance = make_puppet;
@@ -56,12 +58,13 @@ void make_take(const Arguments& arguments, const std::optional<Cast>& cast) {
   options.frames = arguments.frames.value_or(options.frames);
   options.room |= arguments.mkv;
   options.pose_error_m = arguments.pose_error_mm / 1000;
-  (arguments.mkv ? write_take_as_recordings : write_take)(SimulatedTake(performance, options), arguments.out,
-                                                          cli::progress_bar("Recording"));
+  const auto write = arguments.mkv ? write_take_as_recordings : write_take;
+  write(SimulatedTake(performance, options), arguments.out, cli::progress_bar("Recording"));
   fmt::print("{} frame(s) in {}, their true shapes in {}\n", options.frames, (arguments.out / "capture").string(),
              (arguments.out / "truth").string());
 }
 
+/// `object` is the name of a built-in shape, or else a mesh file.
 void make_mirror_capture(const Arguments& arguments, const std::string& object) {
   MirrorStudioOptions options = arguments.studio;
   options.seed = arguments.take.seed;
@@ -77,26 +80,34 @@ void make_mirror_capture(const Arguments& arguments, const std::string& object) 
              (arguments.out / "truth.ply").string());
 }
 
+/// Adds the options for mirror objects. All options that were added before are for people, and are excluded by these.
 void declare_mirror(CLI::App& app, Arguments& arguments) {
   const std::vector<CLI::Option*> of_people = app.get_options([](const CLI::Option* option) {
     return option->get_name() != "--out" && option->get_name() != "--help" && option->get_name() != "--version";
   });
   auto* mirror = app.add_option("--mirror", arguments.mirror,
-                                "Photograph a mirror object: a mesh file (Z up), or dented, part, pebble or relief");
+                                "Photograph a mirror object: a mesh file (Z up), or dented, part, pebble or relief")
+                     ->type_name("OBJECT");
   for (CLI::Option* option : of_people) mirror->excludes(option);
   MirrorStudioOptions& studio = arguments.studio;
   const auto set_tint = [&studio](const std::array<float, 3>& tint) { studio.tint = Vec3(tint.data()); };
   for (CLI::Option* option :
-       {app.add_option("--panorama", arguments.panorama, "Its surroundings, as .hdr or .exr (default: generated)"),
-        app.add_option("--photos", studio.photos, "How many")->check(CLI::Range(1, 1000)),
-        app.add_option("--width", studio.width_px, "Of each photo, in pixels")->check(CLI::Range(64, kMaxImageSide)),
-        app.add_option_function<std::array<float, 3>>("--tint", set_tint, "The red, green and blue that it reflects")
-            ->check(CLI::Range(0.0, 1.0)),
+       {app.add_option("--panorama", arguments.panorama, "Its surroundings, as .hdr or .exr (default: generated)")
+            ->type_name("FILE"),
+        app.add_option("--photos", studio.photos, "The number of photos")->check(cli::within(1, 1000)),
+        app.add_option("--width", studio.width_px, "The width of each photo, in pixels")
+            ->check(cli::within(64, kMaxImageSide)),
+        app.add_option_function<std::array<float, 3>>("--tint", set_tint,
+                                                      "The share of red, green and blue that it reflects, from 0 to 1")
+            ->type_name("R G B")
+            ->check(cli::within(0.0, 1.0)),
         app.add_flag("--matte", studio.matte, "Paint it, so that it mirrors nothing"),
         app.add_flag("--phone", studio.phone,
                      "Clipped JPEGs of unequal exposure, a distorting lens, a turned panorama"),
-        app.add_option("--loose-px", studio.loose_px, "Make the masks too large")->check(CLI::Range(0.0, 50.0)),
-        app.add_option("--pose-error-deg", studio.pose_error_deg, "Make the poses wrong")->check(CLI::Range(0.0, 10.0)),
+        app.add_option("--loose-px", studio.loose_px, "Make the masks too large by this many pixels")
+            ->check(cli::within(0.0, 50.0)),
+        app.add_option("--pose-error-deg", studio.pose_error_deg, "Make the poses wrong by this many degrees")
+            ->check(cli::within(0.0, 10.0)),
         app.add_option("--walls-m", studio.walls_m, "Put the panorama on the walls of a room, this far away")}) {
     option->needs(mirror);
   }
@@ -108,27 +119,29 @@ void declare(CLI::App& app, Arguments& arguments) {
   app.footer(
       "Examples:\n  vrecon-simulate -o take --frames 30\n  vrecon-simulate --meshes scans --samples 2000 -o samples\n"
       "  vrecon-simulate --mirror teapot.obj -o teapot");
-  app.add_option("-o,--out", arguments.out, "The folder to write to")->required();
+  app.add_option("-o,--out", arguments.out, "The folder to write to")->type_name("DIR")->required();
   auto* assets = app.add_option("--assets", arguments.assets,
-                                "A folder of bodies, clothes, motions and props (default: a built-in puppet)");
+                                "A folder of bodies, clothes, motions and props (default: a built-in puppet)")
+                     ->type_name("DIR");
   app.add_option("--meshes", arguments.meshes, "A folder of meshes in metres, Y up, to record instead")
+      ->type_name("DIR")
       ->excludes(assets);
   auto* samples =
       app.add_option("--samples", arguments.samples, "Write this many samples for vrecon-train, not a capture")
-          ->check(CLI::Range(1, 10'000'000));
+          ->check(cli::within(1, 10'000'000));
   app.add_flag("--clips", arguments.clips, "Make the samples three frames long, with colour")->needs(samples);
   app.add_flag("--rooms", arguments.rooms, "Make the samples views of furnished rooms, for PersonNet")
       ->needs(samples)
       ->needs(assets)
       ->excludes("--clips");
-  app.add_option("--frames", arguments.frames, "How many (default: 12, or one for each of --meshes)")
-      ->check(CLI::Range(1, 100'000))
+  app.add_option("--frames", arguments.frames, "The number of frames (default: 12, or one for each of --meshes)")
+      ->check(cli::within(1, 100'000))
       ->excludes(samples);
-  app.add_option("--cameras", arguments.take.cameras, "In a ring")
-      ->check(CLI::Range(1, kMaxCameras))
+  app.add_option("--cameras", arguments.take.cameras, "The number of cameras in the ring, from 1 to 8")
+      ->check(cli::within(1, kMaxCameras))
       ->excludes(samples);
-  app.add_option("--people", arguments.cast.people, "1 or 2")
-      ->check(CLI::Range(1, 2))
+  app.add_option("--people", arguments.cast.people, "The number of people, 1 or 2")
+      ->check(cli::within(1, 2))
       ->needs(assets)
       ->excludes(samples);
   app.add_flag("--props", arguments.cast.props, "Give them things to hold")->needs(assets)->excludes(samples);
@@ -143,8 +156,9 @@ void declare(CLI::App& app, Arguments& arguments) {
                   {{"perform", Act::kPerform}, {"turn", Act::kTurn}, {"board", Act::kBoard}, {"nobody", Act::kNobody}},
                   "turn and board are for calibrating; nobody is the empty room")
       ->excludes(samples);
-  app.add_option("--pose-error-mm", arguments.pose_error_mm, "Make the poses in rig.json wrong")
-      ->check(CLI::Range(0.0, 1000.0))
+  app.add_option("--pose-error-mm", arguments.pose_error_mm,
+                 "Make the poses in rig.json wrong by this many millimetres")
+      ->check(cli::within(0.0, 1000.0))
       ->excludes(samples);
   declare_mirror(app, arguments);
   app.add_option("--seed", arguments.take.seed, "Fixes figures, rigs and noise");

@@ -20,10 +20,13 @@ int main(int argc, char** argv) {
     app.footer("Example:\n  vrecon-specular capture -o teapot.ply");
     app.add_option("CAPTURE", capture, "A folder with sparse/ or transforms.json, images/, masks/ and panorama.hdr")
         ->required();
-    app.add_option("-o,--out", out, "The .ply file; a report and a picture are written beside it")->required();
+    app.add_option("-o,--out", out, "The .ply file; a report and a picture are written beside it")
+        ->type_name("FILE")
+        ->required();
     cli::add_choice(app, "--method", options.reconstruction.method, specular::kMethodNames,
                     "paper follows Godard et al.; hull uses the masks alone; oxholm1 to 3 are for comparison");
-    app.add_option("--panorama", options.panorama_file, "Use this .hdr or .exr file instead of the capture's");
+    app.add_option("--panorama", options.panorama_file, "Use this .hdr or .exr file instead of the capture's")
+        ->type_name("FILE");
     cli::add_choice(app, "--device", options.reconstruction.device, kDeviceNames, "auto is the CPU");
     cli::add_threads_option(app);
     return job;

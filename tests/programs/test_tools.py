@@ -1,10 +1,12 @@
 import json
+import re
 import shutil
 
 import pytest
 from helpers import QUICK, ROOT, fuse, mesh_names, read_ply, run
 
 PROGRAMS = ["vrecon-eval", "vrecon-fuse", "vrecon-rig", "vrecon-simulate", "vrecon-specular", "vrecon-train"]
+COMMANDS = [*PROGRAMS, "vrecon-rig import", "vrecon-rig calibrate", "vrecon-rig check"]
 
 
 def write_square(path, height_mm):
@@ -19,6 +21,56 @@ def test_help_version_and_a_wrong_command_line(program):
     assert run(program, "--version").stdout.startswith(f"{program} 0.")
     wrong = run(program, "--nonsense")
     assert (wrong.returncode, wrong.stdout, wrong.stderr.count("\n")) == (2, "", 1)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_shows_nothing_of_the_parser(command):
+    shown = run(*command.split(), "--help").stdout
+    assert f"\nUsage: {command} " in shown
+    assert re.findall(r"TEXT|INT\b|FLOAT|ENUM|REQUIRED|Excludes|[{}]|default: \W*\)", shown) == []
+
+
+def test_help_names_the_values_and_gives_the_defaults():
+    shown = " ".join(run("vrecon-fuse", "--help").stdout.split())
+    for words in "--out DIR", "--rig FILE", "--faces N", "--format ply|obj|glb|usd", "(default: ply)", "(default: 5)":
+        assert words in shown
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "vrecon-eval a b surplus",
+        "vrecon-eval absent.ply absent.ply",
+        "vrecon-fuse absent -o out --nonsense",
+        "vrecon-fuse absent -o out --format stl",
+        "vrecon-fuse absent -o out --bounds 1,2",
+        "vrecon-fuse absent -o out",
+        "vrecon-rig import absent --nonsense",
+        "vrecon-rig calibrate",
+        "vrecon-rig check absent",
+        "vrecon-simulate -o out surplus",
+        "vrecon-simulate -o out --cameras 9",
+        "vrecon-specular absent surplus -o out.ply",
+        "vrecon-specular absent -o out.ply",
+        "vrecon-train absent surplus -o out",
+    ],
+)
+def test_an_error_names_the_program_once(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    program, *arguments = command.split()
+    said = run(program, *arguments).stderr
+    assert said.startswith(f"{program}: ")
+    assert (said.count(program), said.count("\n")) == (1, 1)
+    assert re.findall(r"TEXT|INT\b|FLOAT|[{}]", said) == []
+
+
+def test_each_option_that_a_library_error_points_to_is_a_flag():
+    sources = "".join(file.read_text() for file in (ROOT / "src").rglob("*.[ch]pp"))
+    options = set(re.findall(r'\.about\("(\w+)"\)', sources))
+    assert "rig" in options
+    flags = {"--texture" if option == "texture_px" else "--" + option.replace("_", "-") for option in options}
+    shown = "".join(run(*command.split(), "--help").stdout for command in COMMANDS)
+    assert flags <= set(re.findall(r"--[\w-]+", shown))
 
 
 @pytest.mark.parametrize("program", PROGRAMS[:-1])
