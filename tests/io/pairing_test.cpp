@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "io/capture/frame_pairing.hpp"
+#include "io/capture/image_series.hpp"
 #include "support/scenes.hpp"
 
 namespace vrecon::test {
@@ -71,6 +72,24 @@ TEST_CASE("Each depth image gets the nearest photo, and the others are named") {
   const ImageMatches matches = match_nearest(depth, photos, 60);
   CHECK(matches.of_depth == std::vector{kNoImage, 0, 2, kNoImage});
   CHECK(matches.unused == std::vector{1, 3});
+}
+
+TEST_CASE("Numbered names are put in order, with or without gaps and other files among them") {
+  const std::int64_t last = GENERATE(12, 4'000'000'000'000);
+  const std::string last_name = std::to_string(last) + ".png";
+  const auto others = GENERATE(std::vector<std::string>{}, std::vector<std::string>{"preview.png"},
+                               std::vector<std::string>{"-3.png"}, std::vector<std::string>{"9.tif"});
+  std::vector<std::string> names = {"10.png", last_name, "007.png", "9.png"};
+  names.insert(names.end(), others.begin(), others.end());
+  const ImageSeries series = take_series("depth", names, ImageKind::kDepth);
+  CHECK(series.numbers == std::vector<std::int64_t>{7, 9, 10, last});
+  CHECK(series.names == std::vector<std::string>{"007.png", "9.png", "10.png", last_name});
+  CHECK(names == others);
+}
+
+TEST_CASE("Two names with the same number are refused") {
+  std::vector<std::string> names = {"1.png", "2.png", "01.png"};
+  CHECK_THROWS_WITH(take_series("depth", names, ImageKind::kDepth), ContainsSubstring("both frame 1"));
 }
 
 }  // namespace vrecon::test

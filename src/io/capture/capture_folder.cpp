@@ -6,6 +6,7 @@
 
 #include "io/capture/frame_pairing.hpp"
 #include "io/capture/image_listing.hpp"
+#include "io/capture/image_times.hpp"
 
 namespace vrecon {
 namespace {
@@ -16,6 +17,7 @@ struct PairingKeys {
   std::optional<double> period_us;                            ///< It is set if the keys are times.
 };
 
+/// Returns the image, or throws if its size is not that of the lens, which the rig calls `field`.
 template <class T>
 Image<T> checked(Image<T> image, const Path& file, const Lens& lens, const char* field) {
   if (image.width != lens.width || image.height != lens.height) {
@@ -113,7 +115,8 @@ struct CaptureFolder::Contents {
     add(own.depth, table.unused(camera, own.depth.names.size()), "the frame at that time has another of its images");
     add(own.mask, masks[camera].unused, fmt::format("no depth image matches the mask's {}", key));
     add(own.color, photos[camera].unused, fmt::format("no depth image matches the photo's {}", key));
-    const std::vector<std::int64_t>&first = keys.depth[0], &mine = keys.depth[camera];
+    const std::vector<std::int64_t>& first = keys.depth[0];
+    const std::vector<std::int64_t>& mine = keys.depth[camera];
     if (!keys.period_us && (mine.front() > first.back() || mine.back() < first.front())) {
       lines.push_back(
           fmt::format("its frames are numbered {} to {}, and the first camera's {} to {}, so none of them are paired",

@@ -1,23 +1,9 @@
 #pragma once
 
-#include <span>
-#include <vrecon/core/files.hpp>
+#include "io/capture/image_series.hpp"
 
 /// Finds a camera's images among files that are named as people and their programs name them (docs/capture.md).
 namespace vrecon {
-
-enum class ImageKind : std::uint8_t { kDepth, kMask, kColor };
-
-/// One camera's images of one kind, in the order of the number in their names.
-struct ImageSeries {
-  Path folder;
-  std::vector<std::string> names;
-  std::vector<std::int64_t> numbers;  ///< These are frame numbers, or the whole part of times.
-  std::vector<double> fractions;      ///< What follows the decimal point. It is empty if the names have none.
-
-  bool empty() const { return names.empty(); }
-  Path file(int place) const { return folder / names.at(place); }
-};
 
 struct CameraImages {
   ImageSeries depth, mask, color;
@@ -37,13 +23,5 @@ CameraImages list_camera_images(const Path& camera_folder);
 
 /// Returns words such as "a.png and 2 more".
 std::string name_some(const Path& first, std::size_t count);
-
-/// Returns the microseconds in one unit of the names' numbers if those are times, and nothing if they count frames.
-std::optional<double> find_time_unit_us(std::span<const CameraImages> cameras, double nominal_period_us);
-
-/// Returns the median step between the numbers in the names of one camera's consecutive depth images, if any has two.
-std::optional<double> median_step(std::span<const CameraImages> cameras);
-
-std::vector<std::int64_t> times_us_of(const ImageSeries& series, double unit_us);
 
 }  // namespace vrecon
