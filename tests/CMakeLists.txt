@@ -65,7 +65,8 @@ vrecon_tests(gpu_tests SOURCES device/real_gpu.cpp LIBRARIES device_tests PREFIX
 
 if(NOT VRECON_GPU_TARGETS_ONLY)
   vrecon_tests(file_tests
-    SOURCES io/formats_test.cpp io/fuzz_test.cpp io/import_test.cpp io/pairing_test.cpp io/photos_test.cpp io/recordings_test.cpp
+    SOURCES io/formats_test.cpp io/fuzz_test.cpp io/import_test.cpp io/pairing_test.cpp io/photos_test.cpp
+            io/recordings_test.cpp io/still_test.cpp
             support/recordings.cpp synth/simulator_test.cpp
     LIBRARIES vrecon::io vrecon::part::synth nlohmann_json::nlohmann_json realsense2::realsense2)
   vrecon_tests(experiment_tests SOURCES experiments/experiments_test.cpp LIBRARIES experiments)

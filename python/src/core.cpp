@@ -4,6 +4,7 @@ PYBIND11_MODULE(_core, module) {
   using namespace vrecon::python;
   module.doc() = "The compiled part of vrecon; import its names from vrecon.";
   module.attr("__version__") = VRECON_VERSION;
+  // The library's errors become vrecon.FrameError and vrecon.Error.
   // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 sets the signature.
   py::register_exception_translator([](std::exception_ptr thrown) {
     try {

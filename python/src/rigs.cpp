@@ -6,6 +6,7 @@
 namespace vrecon::python {
 namespace {
 
+/// Python gives a lens's distortion as a dictionary of terms by name.
 using Terms = std::map<std::string, float>;
 
 /// Pickles an object as its constructor's arguments, which are these attributes.
@@ -29,7 +30,13 @@ void bind_lens(py::module_& module) {
   py::class_<Lens> type(module, "Lens", "Intrinsics, in pixels. (0, 0) is the centre of the first pixel.");
   type.def(py::init([](int width, int height, float fx, float fy, float cx, float cy, const std::optional<Terms>& terms,
                        LensModel model) {
-             Lens lens{width, height, fx, fy, cx, cy, {.model = model}};
+             Lens lens{.width = width,
+                       .height = height,
+                       .fx = fx,
+                       .fy = fy,
+                       .cx = cx,
+                       .cy = cy,
+                       .distortion = {.model = model}};
              for (const auto& [name, value] : terms.value_or(Terms()))
                lens.distortion.*choice_of(name, kDistortionTerms, "a distortion term") = value;
              validate(lens, "the lens's ");
@@ -67,14 +74,14 @@ void bind_camera(py::module_& module) {
              const auto pose = [&](const Matrix& matrix, const char* field) {
                return matrix ? pose_of(*matrix, name + ": " + field).cast<float>() : Pose::Identity();
              };
-             return Camera{name,
-                           depth_unit_m,
-                           pose(world_from_depth, "world_from_depth"),
-                           depth,
-                           color,
-                           pose(color_from_depth, "color_from_depth"),
-                           serial,
-                           float_depth_unit_m};
+             return Camera{.name = name,
+                           .depth_unit_m = depth_unit_m,
+                           .world_from_depth = pose(world_from_depth, "world_from_depth"),
+                           .depth = depth,
+                           .color = color,
+                           .color_from_depth = pose(color_from_depth, "color_from_depth"),
+                           .serial = serial,
+                           .float_depth_unit_m = float_depth_unit_m};
            }),
            "name"_a, "depth"_a, "world_from_depth"_a = py::none(), "depth_unit_m"_a = Camera().depth_unit_m,
            "color"_a = py::none(), "color_from_depth"_a = py::none(), "serial"_a = "",
@@ -98,7 +105,7 @@ void bind_rig(py::module_& module) {
   using Up = std::optional<std::array<float, 3>>;
   py::class_<Rig> type(module, "Rig", "One to eight cameras in one world, in metres.");
   type.def(py::init([](const std::vector<Camera>& cameras, float fps, const Up& up) {
-             Rig rig{cameras, fps};
+             Rig rig{.cameras = cameras, .fps = fps};
              if (up) rig.up = Vec3(up->data());
              validate(rig);
              return rig;
@@ -111,6 +118,7 @@ void bind_rig(py::module_& module) {
   pickle_as(type, {"cameras", "fps", "up"});
 }
 
+/// Returns the getter of a Frame's property that lists one kind of image, as a NumPy view for each camera.
 template <class Scalar, class T>
 auto images(Image<T> View::* member) {
   return [member](const py::object& self) {
@@ -120,6 +128,7 @@ auto images(Image<T> View::* member) {
   };
 }
 
+/// Returns the getter of a Frame's property that lists one kind of time for each camera.
 auto times_us(std::optional<std::int64_t> View::* member) {
   return [member](const FrameSet& frame) {
     std::vector<std::optional<std::int64_t>> all;
@@ -131,10 +140,12 @@ auto times_us(std::optional<std::int64_t> View::* member) {
 }  // namespace
 
 Rig rig_of(const py::object& given) {
-  return (py::isinstance<Rig>(given) ? given : py::module_::import("vrecon").attr("read_rig")(given)).cast<Rig>();
+  if (py::isinstance<Rig>(given)) return given.cast<Rig>();
+  return py::module_::import("vrecon").attr("read_rig")(given).cast<Rig>();
 }
 
 FrameSet frame_of(const py::object& depths, const py::object& colors, const py::object& masks, std::int64_t number) {
+  // This returns a list with one entry for each camera, in which a missing image is None.
   const auto one_each = [](const py::object& given, std::size_t count, const char* name) {
     if (given.is_none()) return py::list(py::make_tuple(py::none()) * py::int_(count));
     if (py::len(given) > kMaxCameras)
@@ -145,12 +156,12 @@ FrameSet frame_of(const py::object& depths, const py::object& colors, const py::
   const std::size_t count = py::len(depths);
   const py::list all_depths = one_each(depths, count, "depths"), all_colors = one_each(colors, count, "colors"),
                  all_masks = one_each(masks, count, "masks");
-  FrameSet frame{number, std::vector<View>(count)};
+  FrameSet frame{.number = number, .views = std::vector<View>(count)};
   for (std::size_t c = 0; c < count; ++c) {
     if (all_depths[c].is_none()) continue;
-    frame.views[c] = {depth_of(all_depths[c], fmt::format("depths[{}]", c)),
-                      mask_of(all_masks[c], fmt::format("masks[{}]", c)),
-                      color_of(all_colors[c], fmt::format("colors[{}]", c))};
+    frame.views[c] = {.depth = depth_of(all_depths[c], fmt::format("depths[{}]", c)),
+                      .mask = mask_of(all_masks[c], fmt::format("masks[{}]", c)),
+                      .color = color_of(all_colors[c], fmt::format("colors[{}]", c))};
   }
   return frame;
 }

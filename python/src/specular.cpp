@@ -5,21 +5,24 @@
 namespace vrecon::python {
 namespace {
 
+/// Converts an image of linear floats or of 8-bit sRGB.
+LinearImage linear_image_of(const py::object& image, const std::string& name) {
+  if (py::array(image).dtype().kind() == 'f') return {.color = light_of(image, name)};
+  const Image<Rgb> stored = color_of(image, name);
+  const std::array<float, 256>& levels = linear_levels();
+  LinearImage light{.color = Image<Vec3>(stored.width, stored.height), .white = 1};
+  std::ranges::transform(stored.pixels, light.color.pixels.begin(),
+                         [&](const Rgb& c) { return Vec3(levels[c[0]], levels[c[1]], levels[c[2]]); });
+  return light;
+}
+
 Photo make_photo(const py::object& image, const py::object& mask, const Lens& lens,
                  const Dense<double>& world_from_camera, const std::string& name) {
-  LinearImage light;
-  if (py::array(image).dtype().kind() == 'f') {
-    light.color = light_of(image, name + ": the image");
-  } else {
-    const Image<Rgb> stored = color_of(image, name + ": the image");
-    const std::array<float, 256>& levels = linear_levels();
-    light = {Image<Vec3>(stored.width, stored.height), 1};
-    std::ranges::transform(stored.pixels, light.color.pixels.begin(),
-                           [&](const Rgb& c) { return Vec3(levels[c[0]], levels[c[1]], levels[c[2]]); });
-  }
-  const PosedCamera camera{name, lens, pose_of(world_from_camera, name + ": world_from_camera")};
-  const Image<std::uint8_t> marks = mask_of(mask, name + ": the mask");
-  return compute([&] { return crop_photo(camera, light, marks); });
+  const LinearImage light = linear_image_of(image, name + ": the image");
+  const PosedCamera camera{
+      .name = name, .lens = lens, .world_from_camera = pose_of(world_from_camera, name + ": world_from_camera")};
+  const Image<std::uint8_t> silhouette = mask_of(mask, name + ": the mask");
+  return compute([&] { return crop_photo(camera, light, silhouette); });
 }
 
 py::object to_python(specular::Result result) {
@@ -33,7 +36,8 @@ py::object to_python(specular::Result result) {
 }
 
 specular::Options options_of(const std::string& method, const std::string& device) {
-  return {choice_of(method, specular::kMethodNames, "method"), {}, choice_of(device, kDeviceNames, "device")};
+  return {.method = choice_of(method, specular::kMethodNames, "method"),
+          .device = choice_of(device, kDeviceNames, "device")};
 }
 
 void bind_specular(py::module_& module) {
@@ -51,10 +55,10 @@ x right, y down and z forward.)")
         for (const auto& [name, reason] : folder.left_out) warn(fmt::format("{} is left out: {}", name, reason));
         return std::move(folder.photos);
       },
-      "capture"_a, "The posed and masked photos of a capture.");
+      "capture"_a, "Reads the posed and masked photos of a capture.");
   module.def(
       "read_panorama", [](const Path& path) { return adopt<float>(compute([&] { return read_panorama(path); })); },
-      "path"_a, "An .hdr or .exr file, as (H, W, 3) linear light.");
+      "path"_a, "Reads an .hdr or .exr file as (H, W, 3) linear light.");
   module.def(
       "reconstruct",
       [](const std::vector<Photo>& photos, const py::object& panorama, const std::string& method,
@@ -68,23 +72,20 @@ x right, y down and z forward.)")
       },
       "photos"_a, "panorama"_a = py::none(), py::kw_only(), "method"_a = "default", "device"_a = "auto",
       "threads"_a = py::none(), "progress"_a = py::none(),
-      "The closed mesh of a mirror-like object, from its photos and an equirectangular panorama in linear light.");
+      "Makes a closed mesh of a mirror-like object from its photos and an equirectangular panorama in linear light.");
   module.def(
       "reconstruct_folder",
       [](const Path& capture, const Path& out, const std::string& method, const std::optional<Path>& panorama,
          const std::string& device, std::optional<int> threads, const py::object& progress) {
+        const specular::JobOptions options{.reconstruction = options_of(method, device), .panorama_file = panorama};
         specular::JobSummary summary = compute(
-            [&] {
-              return specular::reconstruct_folder(capture, out, {options_of(method, device), panorama},
-                                                  progress_of(progress));
-            },
-            threads);
+            [&] { return specular::reconstruct_folder(capture, out, options, progress_of(progress)); }, threads);
         for (const std::string& warning : summary.warnings) warn(warning);
         return to_python(std::move(summary.result));
       },
       "capture"_a, "out"_a, py::kw_only(), "method"_a = "default", "panorama"_a = py::none(), "device"_a = "auto",
       "threads"_a = py::none(), "progress"_a = py::none(),
-      "All of vrecon-specular: writes the .ply file `out`, with a report and a picture beside it.");
+      "Does what vrecon-specular does: writes the .ply file `out`, with a report and a picture beside it.");
 }
 
 }  // namespace

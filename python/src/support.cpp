@@ -3,14 +3,17 @@
 namespace vrecon::python {
 namespace {
 
+constexpr int kMostThreads = 1024;
+
 py::object numpy(const char* name) { return py::module_::import("numpy").attr(name); }
 
+/// Returns whether an array is an image with one of these numbers of channels.
 bool is_image(const py::array& array, std::initializer_list<py::ssize_t> channels) {
   return (array.ndim() == 2 || array.ndim() == 3) && array.size() > 0 &&
          std::ranges::count(channels, array.ndim() == 2 ? 1 : array.shape(2)) > 0;
 }
 
-/// Copies the first channels.
+/// Copies as many of an array's channels as a T has, which leaves out alpha. One channel fills them all.
 template <class Scalar, class T>
 Image<T> image_of(const py::array& array, std::string_view name) {
   constexpr int kLongestSide = 4 * kMaxImageSide;
@@ -78,9 +81,9 @@ std::span<const Vec3> points_of(const Dense<float>& points, std::string_view nam
 Eigen::Isometry3d pose_of(const Dense<double>& matrix, std::string_view name) {
   if (matrix.ndim() != 2 || matrix.shape(0) != 4 || matrix.shape(1) != 4) refuse(matrix, name, "(4, 4)");
   Eigen::Isometry3d pose(Eigen::Matrix4d::Map(matrix.data()).transpose());
-  const Eigen::Matrix3d turn = pose.linear();
-  if (!pose.matrix().allFinite() || !pose.matrix().row(3).isApprox(Eigen::RowVector4d::UnitW(), 1e-4) ||
-      !(turn * turn.transpose()).isIdentity(1e-2) || turn.determinant() < 0)
+  const Eigen::Matrix3d rotation = pose.linear();
+  const bool is_rotation = (rotation * rotation.transpose()).isIdentity(1e-2) && rotation.determinant() >= 0;
+  if (!pose.matrix().allFinite() || !pose.matrix().row(3).isApprox(Eigen::RowVector4d::UnitW(), 1e-4) || !is_rotation)
     throw Error("{} is not a rigid motion; expected a rotation and a translation above the row 0 0 0 1", name);
   return pose;
 }
@@ -125,8 +128,10 @@ Progress progress_of(const py::object& callback) {
   };
 }
 
-Computing::Computing(std::optional<int> threads) : threads_(std::clamp(threads.value_or(thread_count()), 1, 1024)) {
-  if (threads && *threads != thread_count()) throw Error("threads is {}; expected 1 to 1024", *threads);
+Computing::Computing(std::optional<int> threads)
+    : threads_(std::clamp(threads.value_or(thread_count()), 1, kMostThreads)) {
+  const bool was_clamped = threads && *threads != thread_count();
+  if (was_clamped) throw Error("threads is {}; expected 1 to {}", *threads, kMostThreads);
 }
 
 }  // namespace vrecon::python

@@ -17,11 +17,12 @@ namespace vrecon::python {
 namespace py = pybind11;
 using namespace py::literals;
 
-/// How many Scalars make a T.
+/// This many Scalars make up a T, such as 3 floats a Vec3.
 template <class Scalar, class T>
 inline constexpr py::ssize_t kChannels = py::ssize_t{sizeof(T)} / py::ssize_t{alignof(Scalar)};
 
-/// An array over memory that `owner` keeps alive; None if there is none.
+/// Returns a NumPy array that shares the memory of `values` and keeps their `owner` alive, or None if they are empty.
+/// If a T has several Scalars, they make a last axis after `shape`.
 template <class Scalar, class T>
 py::object view(const std::vector<T>& values, std::vector<py::ssize_t> shape, py::handle owner) {
   if (values.empty()) return py::none();
@@ -37,7 +38,7 @@ py::object view(const Image<T>& image, py::handle owner) {
   return view<Scalar>(image.pixels, {image.height, image.width}, owner);
 }
 
-/// An array that takes over the image's memory.
+/// Returns a NumPy array that takes over the image's memory.
 template <class Scalar, class T>
 py::object adopt(Image<T> image) {
   auto held = std::make_unique<Image<T>>(std::move(image));
@@ -46,26 +47,34 @@ py::object adopt(Image<T> image) {
   return view<Scalar>(*held.release(), owner);
 }
 
-/// The caller's own memory if it has this type and no gaps, and otherwise a converted copy.
+/// An array argument. It is the caller's own memory if that is contiguous and of this type, and otherwise a copy.
 template <class Scalar>
 using Dense = py::array_t<Scalar, py::array::c_style | py::array::forcecast>;
 
 /// Throws an Error that gives the array's shape and type, and what was expected.
 [[noreturn]] void refuse(const py::array& given, std::string_view name, std::string_view expected);
 
-/// These take anything that numpy.asarray does, with any strides. None gives an empty image.
+/// These copy an image from anything that numpy.asarray takes, with any strides. None gives an empty image. Errors call
+/// the argument `name`.
 Image<std::uint16_t> depth_of(const py::object& given, std::string_view name);
 Image<std::uint8_t> mask_of(const py::object& given, std::string_view name);
 Image<Rgb> color_of(const py::object& given, std::string_view name);
 Image<Vec3> light_of(const py::object& given, std::string_view name);
 
+/// Returns a view of an (N, 3) array, after checking that its values are finite.
 std::span<const Vec3> points_of(const Dense<float>& points, std::string_view name);
+
+/// Converts a (4, 4) array, after checking that it is a rigid motion.
 Eigen::Isometry3d pose_of(const Dense<double>& matrix, std::string_view name);
+
+/// Returns a copy of a matrix. That of a vector has one dimension.
 py::array to_array(const Eigen::MatrixXd& matrix);
 
-/// Python may have written to the mesh's arrays, so this comes before C++ trusts them.
+/// Returns the mesh after checking its indices and vertices. Python can write to a mesh's arrays, so this must come
+/// before C++ uses them.
 const Mesh& checked(const FrameResult& result);
 
+/// Returns the value that a word stands for. Throws an Error that names `option` and lists the words if it is none.
 template <class Enum, std::size_t Count>
 Enum choice_of(const std::string& word, const Names<Enum, Count>& names, std::string_view option) {
   std::string words;
@@ -76,18 +85,20 @@ Enum choice_of(const std::string& word, const Names<Enum, Count>& names, std::st
   throw Error("{} is \"{}\"; expected {}", option, word, words);
 }
 
-/// Text in which a file's name may not be UTF-8.
+/// These convert messages, in which a file's name may not be UTF-8. Such bytes become backslash escapes.
 py::str text_of(std::string_view bytes);
 py::list texts_of(const std::vector<std::string>& lines);
+
+/// Issues a CaptureWarning.
 void warn(std::string_view message);
 
-/// One of the classes in vrecon/_results.py.
+/// Returns one of the classes in vrecon/_results.py.
 py::object result_class(const char* name);
 
-/// Lets Ctrl-C through, and calls `callback` unless it is None. That must outlive the result.
+/// Returns a Progress that lets Ctrl-C through, and calls `callback` unless it is None. `callback` must outlive it.
 Progress progress_of(const py::object& callback);
 
-/// While it lives, other Python threads run, and this one computes on `threads` threads.
+/// While it lives, the GIL is released so that other Python threads run, and this one computes on `threads` threads.
 class Computing {
  public:
   explicit Computing(std::optional<int> threads = {});
@@ -97,6 +108,7 @@ class Computing {
   ThreadCount threads_;
 };
 
+/// Calls `work` without the GIL, so `work` must not touch Python objects.
 template <class Work>
 auto compute(const Work& work, std::optional<int> threads = {}) {
   const Computing computing(threads);

@@ -2,7 +2,6 @@
 #include <vrecon/io/capture.hpp>
 #include <vrecon/io/rig_file.hpp>
 #include <vrecon/io/rig_import.hpp>
-#include <vrecon/io/still_sequence.hpp>
 
 #include "support/calibrations.hpp"
 #include "support/recordings.hpp"
@@ -73,12 +72,12 @@ TEST_CASE("One rig reads the same from each tool, however its file was saved") {
   std::vector<std::string> texts = {clean, "\xEF\xBB\xBF" + clean, replaced(clean, "\n", "\r\n")};
   if (clean == kKalibr) texts.insert(texts.end(), {"%YAML:1.0\n" + clean, "%YAML:1.0\n---\n# two\n" + clean});
   for (const std::string& text : texts) {
-    const PartialRig facts = import_text(text);
-    REQUIRE(facts.cameras.size() == 2);
-    CHECK((facts.cameras[1].name == "cam1" && stands_at(facts.cameras[1], {0.5f, 0, 0})));
-    CHECK(has_lens(facts.cameras[1].depth, {500, 501, 320, 240}));
-    CHECK(facts.cameras[0].depth.value_or(Lens{}).distortion == Distortion{0.1f, -0.02f, 0.001f});
-    CHECK(list_unknowns(facts) == std::vector<std::string>{"depth_unit_m is unknown for cam0, cam1"});
+    const PartialRig partial = import_text(text);
+    REQUIRE(partial.cameras.size() == 2);
+    CHECK((partial.cameras[1].name == "cam1" && stands_at(partial.cameras[1], {0.5f, 0, 0})));
+    CHECK(has_lens(partial.cameras[1].depth, {500, 501, 320, 240}));
+    CHECK(partial.cameras[0].depth.value_or(Lens{}).distortion == Distortion{0.1f, -0.02f, 0.001f});
+    CHECK(list_unknowns(partial) == std::vector<std::string>{"depth_unit_m is unknown for cam0, cam1"});
   }
 }
 
@@ -115,20 +114,6 @@ TEST_CASE("Poses of colour cameras and lenses from recordings merge, in either o
     CHECK(rig.cameras[1].color_viewpoint().center_m.isApprox(Vec3(0.5f, 0, 0), 1e-5f));
     CHECK(std::abs(rig.cameras[1].depth.cx - cameras[1].depth.cx) < 1e-3f);
   }
-}
-
-TEST_CASE("Real still scenes give their known values") {
-  const auto check = [](const char* name, std::size_t shots, float fx, std::ptrdiff_t measured, const Vec3& first_m) {
-    const StillSequence sequence = open_still_sequence(shared_file(std::string("samples/sequences/") + name));
-    REQUIRE(sequence.shots.size() == shots);
-    const View view = sequence.read(sequence.shots[0]);
-    CHECK((sequence.camera.depth.fx == fx && !view.color.empty()));
-    CHECK(640 * 480 - std::ranges::count(view.depth.pixels, 0) == measured);
-    CHECK((sequence.shots[0].world_from_depth.translation() - first_m).norm() < 0.001f);
-  };
-  check("7scenes_redkitchen", 6, 585, 268984, {-0.7690f, -0.5175f, 1.1214f});
-  check("open3d_livingroom", 5, 525, 267129, {-0.3106f, 0.5730f, 2.1265f});
-  check("tum_fr1_rpy", 4, 517.3f, 217962, {1.2989f, 0.6880f, 1.5734f});
 }
 
 }  // namespace vrecon::test

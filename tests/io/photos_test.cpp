@@ -38,6 +38,47 @@ std::vector<PosedCamera> read_text_model(const std::string& cameras, const std::
   return read_colmap(folder.path);
 }
 
+template <class... Values>
+std::string bytes_of(const Values&... values) {
+  return (std::string(reinterpret_cast<const char*>(&values), sizeof(values)) + ...);
+}
+
+/// The two files of a binary model with cameras of three models, and an image for each.
+struct BinaryModel {
+  std::string cameras, images;
+
+  BinaryModel() {
+    constexpr std::uint32_t kSimpleRadial = 2, kOpenCv = 4, kFullOpenCv = 6;
+    const std::string size = bytes_of(std::uint64_t{640}, std::uint64_t{480});
+    cameras = bytes_of(std::uint64_t{3});
+    cameras += bytes_of(std::uint32_t{5}, kSimpleRadial) + size + bytes_of(500.0, 320.0, 240.0, 0.1);
+    cameras += bytes_of(std::uint32_t{2}, kOpenCv) + size + bytes_of(510.0, 511.0, 321.0, 241.0, 0.1, 0.2, 0.3, 0.4);
+    cameras += bytes_of(std::uint32_t{9}, kFullOpenCv) + size + bytes_of(520.0, 521.0, 322.0, 242.0);
+    cameras += bytes_of(0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8);
+
+    images = bytes_of(std::uint64_t{3});
+    const Eigen::Quaterniond quarter_turn(Eigen::AngleAxisd(EIGEN_PI / 2, Eigen::Vector3d::UnitY()));
+    add_image("c.jpg", 9, Eigen::Quaterniond::Identity(), 0);
+    add_image("a b.jpg", 5, quarter_turn, 3);
+    add_image("b.jpg", 2, Eigen::Quaterniond::Identity(), 1);
+  }
+
+  /// Adds an image in whose camera's frame the world's origin is at (1, 0, 2).
+  void add_image(const std::string& name, std::uint32_t camera, const Eigen::Quaterniond& rotation,
+                 std::uint64_t points) {
+    images += bytes_of(camera + 100, rotation.w(), rotation.x(), rotation.y(), rotation.z(), 1.0, 0.0, 2.0, camera);
+    images += name + '\0' + bytes_of(points);
+    for (std::uint64_t id = 0; id < points; ++id) images += bytes_of(10.5, 20.5, id);
+  }
+
+  std::vector<PosedCamera> read() const {
+    const TemporaryFolder folder;
+    write_file(folder.path / "cameras.bin", cameras);
+    write_file(folder.path / "images.bin", images);
+    return read_colmap(folder.path);
+  }
+};
+
 }  // namespace
 
 TEST_CASE("Real COLMAP models give their known values") {
@@ -103,12 +144,30 @@ TEST_CASE("A COLMAP model that cannot be used names the line and the cause") {
   CHECK_THROWS_WITH(read_text_model(camera, "1 1 0 0 0 0 nan 2 1 a.jpg"), ContainsSubstring("finite"));
 }
 
+TEST_CASE("A binary COLMAP model gives the values that were written, in the order of the names") {
+  const std::vector<PosedCamera> cameras = BinaryModel().read();
+  REQUIRE(cameras.size() == 3);
+  CHECK((cameras[0].name == "a b.jpg" && cameras[1].name == "b.jpg" && cameras[2].name == "c.jpg"));
+  CHECK((stands_at(cameras[0], {2, 0, -1}) && looks_along(cameras[0], {-1, 0, 0})));
+  CHECK((stands_at(cameras[1], {-1, 0, -2}) && looks_along(cameras[1], {0, 0, 1})));
+
+  const Lens &simple = cameras[0].lens, &opencv = cameras[1].lens, &full = cameras[2].lens;
+  CHECK((simple.width == 640 && simple.height == 480));
+  CHECK((simple.fx == 500 && simple.fy == 500 && simple.cx == 319.5f && simple.cy == 239.5f));
+  CHECK(simple.distortion == Distortion{.k1 = 0.1f});
+  CHECK((opencv.fx == 510 && opencv.fy == 511 && opencv.cx == 320.5f && opencv.cy == 240.5f));
+  CHECK(opencv.distortion == Distortion{.k1 = 0.1f, .k2 = 0.2f, .p1 = 0.3f, .p2 = 0.4f});
+  CHECK(full.distortion ==
+        Distortion{.k1 = 0.1f, .k2 = 0.2f, .p1 = 0.3f, .p2 = 0.4f, .k3 = 0.5f, .k4 = 0.6f, .k5 = 0.7f, .k6 = 0.8f});
+}
+
 TEST_CASE("A binary COLMAP model that is cut off anywhere is refused") {
-  const TemporaryFolder folder;
-  std::filesystem::copy(sample("colmap_bin_rig/cameras.bin"), folder.path);
-  const std::string whole = read_file(sample("colmap_bin_rig/images.bin"));
-  write_file(folder.path / "images.bin", whole.substr(0, GENERATE_COPY(0, 5, 40, 75, 90, 5000, whole.size() - 1)));
-  CHECK_THROWS_WITH(read_colmap(folder.path), ContainsSubstring("cut off"));
+  BinaryModel model;
+  std::string& file = GENERATE(false, true) ? model.cameras : model.images;
+  while (!file.empty()) {
+    file.pop_back();
+    CHECK_THROWS_WITH(model.read(), ContainsSubstring("cut off"));
+  }
 }
 
 TEST_CASE("Photos are read as linear light, and soft masks are cut at half") {

@@ -6,11 +6,12 @@
 
 namespace vrecon {
 
+/// How open_capture finds the rig, and which frames it reads.
 struct OpenOptions {
-  std::optional<Path> rig_file;  ///< By default, rig.json in the folder, or beside the first recording.
-  std::optional<Rig> rig;        ///< Instead of any file.
+  std::optional<Path> rig_file;  ///< The default is rig.json in the folder, or beside the first recording.
+  std::optional<Rig> rig;        ///< If this is given, no rig file is read.
   FrameRange frames;
-  bool without_poses = false;  ///< For calibrating: poses may be missing, and all are set to the identity.
+  bool without_poses = false;  ///< This is for calibrating: poses may be missing, and all become the identity.
   ClockOptions clocks;
 
   /// A folder in which the lists of long recordings' images may be kept, so that opening them again is quick.
@@ -22,7 +23,7 @@ struct OpenOptions {
 /// needs only poses.
 std::unique_ptr<FrameSource> open_capture(std::span<const Path> paths, const OpenOptions& options = {});
 
-/// What StageOptions::empty_room needs, from a capture of the same cameras with nobody in it.
+/// Returns each camera's depth of the room, for StageOptions::empty_room, from a capture with nobody in it.
 std::vector<Image<std::uint16_t>> read_empty_room(std::span<const Path> paths, const Rig& rig);
 
 }  // namespace vrecon

@@ -6,8 +6,9 @@
 
 namespace vrecon {
 
+/// How far one mesh, or a folder of meshes, is from the truth.
 struct Evaluation {
-  Comparison mean;  ///< Over the frames.
+  Comparison mean;  ///< Each figure is the mean over the frames.
   int frames = 0;
   std::vector<Path> truths_without_result;
 };

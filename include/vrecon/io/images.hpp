@@ -5,12 +5,11 @@
 #include <vrecon/core/files.hpp>
 #include <vrecon/core/light.hpp>
 
+/// Reads and writes image files. The readers throw a FrameError for a file that is cut off or damaged, and an Error for
+/// one of the wrong kind. Pixels are taken as stored: EXIF rotation is not applied.
 namespace vrecon {
 
 inline constexpr std::uintmax_t kMaxImageFileBytes = std::uintmax_t{512} << 20U;
-
-/// Readers throw FrameError for a file that is cut off or damaged, and Error for one of the wrong kind.
-/// Pixels are taken as stored: EXIF rotation is not applied.
 
 /// Returns depth in steps of the camera's depth_unit_m. The file holds 16-bit integers or, if the camera has a
 /// float_depth_unit_m, floats. Floats that are not finite, not positive or beyond 16 bits of steps become 0.
@@ -21,25 +20,25 @@ Image<std::uint16_t> decode_depth(std::string_view bytes, const Path& name, cons
 /// its float_depth_unit_m. Throws if it holds integers, and the unit is too large for those.
 void adopt_depth_format(Camera& camera, std::size_t count, const std::function<Path(int place)>& file_at);
 
-/// Grey, 16-bit and alpha images are converted.
+/// Returns 8-bit sRGB. Grey, 16-bit and alpha images are converted to that.
 Image<Rgb> read_color(const Path& path);
 Image<Rgb> decode_color(std::string_view bytes, const Path& name);
 
-/// 255 where the file is not black, otherwise 0. In a file with transparent pixels, the alpha channel is the mask.
+/// Returns 255 where the file is not black, and 0 elsewhere. If some pixels are transparent, alpha is used instead.
 Image<std::uint8_t> read_mask(const Path& path);
 
-/// As read_mask, for masks with soft edges or compression noise: 255 above half of the file's largest value.
+/// Reads a mask that has soft edges or compression noise. It is 255 above half of the file's largest value.
 Image<std::uint8_t> read_matte(const Path& path);
 bool has_transparency(const Path& path);
 
-/// Floats are taken as linear light, and 8 or 16 bits as sRGB.
+/// Returns a photo as linear light. Floats are taken to be linear already, and 8 or 16 bits to be sRGB.
 LinearImage read_linear(const Path& path);
 
-/// The extension picks the format.
+/// Writes an image in the format that the extension names. An Image<Vec3> is linear light, for .hdr or .exr.
 void write_image(const Path& path, const Image<std::uint16_t>& image);
 void write_image(const Path& path, const Image<std::uint8_t>& image);
 void write_image(const Path& path, const Image<Rgb>& image);
-void write_image(const Path& path, const Image<Vec3>& image);  ///< Linear light, as .hdr or .exr.
+void write_image(const Path& path, const Image<Vec3>& image);
 
 std::vector<std::uint8_t> encode_jpeg(const Image<Rgb>& image);
 

@@ -6,14 +6,14 @@
 
 namespace vrecon {
 
-/// The kinds of file that read_mesh is known to read.
+/// Returns the extensions of the files that read_mesh is known to read.
 const std::vector<std::string>& mesh_extensions();
 
 /// Returns all triangles of a file over shared vertices, with colours where every part has them, and with the
 /// confidence that a PLY or GLB holds. Throws if there are no triangles.
 Mesh read_mesh(const Path& path);
 
-/// Binary PLY: x y z, then red green blue and confidence if the mesh has them.
+/// Writes a binary PLY whose vertices have x y z, then red green blue and confidence if the mesh has them.
 /// An `origin_m` other than zero is added to every vertex, and x y z are then written as doubles.
 void write_ply(const Path& path, const Mesh& mesh, const Eigen::Vector3d& origin_m = Eigen::Vector3d::Zero());
 
@@ -28,6 +28,8 @@ std::vector<FileContents> encode_mesh(const Path& path, const Mesh& mesh, const 
 
 /// Every mesh, texture and page that vrecon writes has these words near its beginning.
 inline constexpr std::string_view kOwnMark = "made by vrecon";
+
+/// Returns whether a file has that mark, and so may be overwritten.
 bool has_own_mark(const Path& path);
 
 }  // namespace vrecon

@@ -6,49 +6,52 @@ namespace vrecon {
 
 /// A Kinect's factory calibration holds for every mode, so a lens is known only once its mode is.
 struct KinectModes {
-  std::string depth;  ///< Such as NFOV_UNBINNED.
-  std::string color;  ///< Such as 720P.
+  std::string depth;  ///< This is a name such as NFOV_UNBINNED, or empty if the mode is not known.
+  std::string color;  ///< This is a name such as 720P, or empty.
 };
 
-/// What is known so far about a camera. A lens whose image size is unknown has a width and height of 0.
+/// What is known so far about a Camera, whose fields it shares. A lens whose image size is unknown has a width and
+/// height of 0.
 struct PartialCamera {
-  std::string name;  ///< Empty if its file gives none.
+  std::string name;  ///< It is empty if the camera's file gives none.
   std::string serial;
   std::optional<float> depth_unit_m;
   std::optional<Pose> world_from_depth;
   std::optional<Lens> depth, color;
   std::optional<Pose> color_from_depth;
 
-  /// The pose is still that of the colour camera, until color_from_depth is known.
+  /// Some tools give the pose of the colour camera. While this is true, world_from_depth holds that pose instead.
   bool pose_of_color = false;
 
+  /// Turns such a pose into the depth camera's, if color_from_depth is known by now.
   void resolve_pose();
 };
 
-/// A rig that may be incomplete, and of any size.
+/// A Rig that may be incomplete, and may have any number of cameras. Calibration files and recordings each give one,
+/// and merge() puts them together.
 struct PartialRig {
   std::vector<PartialCamera> cameras;
   std::optional<float> fps;
   std::optional<Vec3> up;
-  std::vector<std::string> notes;  ///< What was passed over in the files, and why.
+  std::vector<std::string> notes;  ///< Each says what was passed over in a file, and why.
 };
 
 PartialRig to_partial(const Rig& rig);
 
-/// Throws an Error that names the first fact that is missing or cannot be right.
-Rig complete(const PartialRig& facts);
+/// Returns the validated rig. Throws an Error that names the first field that is missing or cannot be right.
+Rig complete(const PartialRig& partial);
 
-/// Says, a line for each kind, which facts are missing.
-std::vector<std::string> list_unknowns(const PartialRig& facts);
+/// Returns one line for each field that is missing, which names the cameras that lack it.
+std::vector<std::string> list_unknowns(const PartialRig& partial);
 
 /// Fills gaps in `rig` from `more`. Cameras are matched by serial number or name, and otherwise in order, to those that
 /// lack what they bring. One that matches none is added.
 void merge(PartialRig& rig, const PartialRig& more);
 
 /// Names the nameless cameras cam0, cam1 and so on, by their place.
-void name_cameras(PartialRig& facts);
+void name_cameras(PartialRig& partial);
 
 /// Keeps these cameras, by name or serial number, in this order.
-void pick_cameras(PartialRig& facts, const std::vector<std::string>& names);
+void pick_cameras(PartialRig& partial, const std::vector<std::string>& names);
 
 }  // namespace vrecon

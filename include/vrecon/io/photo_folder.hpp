@@ -6,7 +6,9 @@
 
 namespace vrecon {
 
+/// The photos of a mirror object's capture.
 struct PhotoFolder {
+  /// A photo that is in the folder or among the poses, but is not used.
   struct LeftOut {
     std::string name, reason;
   };
@@ -19,10 +21,10 @@ struct PhotoFolder {
 /// kMaxPhotos photos it keeps those that are spread most widely.
 PhotoFolder read_photo_folder(const Path& folder, const Progress& progress = {});
 
-/// The capture's panorama.hdr or panorama.exr.
+/// Returns the capture's panorama.hdr or panorama.exr. Throws unless it has exactly one of them.
 Path find_panorama(const Path& folder);
 
-/// Refuses a file that does not hold linear light.
+/// Reads an equirectangular panorama. Throws if the file does not hold linear light.
 Image<Vec3> read_panorama(const Path& path);
 
 }  // namespace vrecon

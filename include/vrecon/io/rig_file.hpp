@@ -7,15 +7,17 @@ namespace vrecon {
 
 /// Reads and validates a rig.json (docs/capture.md).
 Rig read_rig(const Path& path);
+
+/// Validates a rig and writes it, over any file of that name.
 void write_rig(const Path& path, const Rig& rig);
 
 /// Reads a rig.json from which fields may be left out.
 PartialRig read_partial_rig(const Path& path);
 
-/// The text of a rig.json, without what is unknown.
-std::string rig_json(const PartialRig& facts);
+/// Returns the text of a rig.json, in which the unknown fields are left out.
+std::string rig_json(const PartialRig& partial);
 
 /// Writes that text. It replaces another rig.json, but no other kind of file.
-void write_partial_rig(const Path& path, const PartialRig& facts);
+void write_rig_facts(const Path& path, const PartialRig& partial);
 
 }  // namespace vrecon

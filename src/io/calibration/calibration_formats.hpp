@@ -4,33 +4,36 @@
 
 #include "io/text/json_field.hpp"
 
-/// One function for each tool's calibration, once its JSON, YAML or XML is a tree.
+/// Each function here takes the root of one tool's calibration file, as read_tree gives it, and returns what that says
+/// about the cameras. docs/rigs.md describes the formats.
 namespace vrecon {
 
-/// A file in any of the three notations.
-void read_tree(const Path& path, const std::function<void(const JsonField&)>& use);
-
+/// Reads vrecon's own rig.json, from which fields may be left out.
 PartialRig parse_partial_rig(const JsonField& root);
+
+/// Reads an Azure Kinect's factory calibration. A lens whose mode is not given stays unknown.
 PartialRig parse_kinect(const JsonField& root, const KinectModes& modes);
-PartialRig parse_opencv(const JsonField& root);  ///< No cameras if it has none of OpenCV's keys.
+
+/// Reads one camera or a stereo pair as OpenCV's samples and ROS save them. The result has no cameras if the file has
+/// none of their keys.
+PartialRig parse_opencv(const JsonField& root);
+
+/// Reads Open3D's intrinsics, camera parameters or camera trajectory.
 PartialRig parse_open3d(const JsonField& root);
-std::optional<float> open3d_depth_unit_m(const JsonField& root);  ///< It is the inverse of "depth_scale".
+
+/// Returns the inverse of an Open3D file's "depth_scale", if it has one.
+std::optional<float> open3d_depth_unit_m(const JsonField& root);
+
+/// Reads a Kalibr camera chain, whose first camera becomes the world's origin.
 PartialRig parse_kalibr(const JsonField& root);
+
+/// Reads cwipc's cameraconfig.json, which has poses but no lenses.
 PartialRig parse_cwipc(const JsonField& root);
+
+/// Reads a calibration of the CMU Panoptic Studio.
 PartialRig parse_panoptic(const JsonField& root);
 
-/// The factory calibration of a Kinect that has these lenses in NFOV_UNBINNED and 720P.
+/// Returns the factory calibration of a Kinect that has this camera's lenses in the modes NFOV_UNBINNED and 720P.
 std::string kinect_calibration_json(const Camera& camera);
-
-/// The numbers of a list, a list of rows, or an OpenCV matrix, row after row. Throws unless there are `count`, if
-/// given.
-std::vector<float> numbers_of(const JsonField& field, std::optional<std::size_t> count = {});
-
-/// Throws, naming `field`, unless the matrix is a rotation and a translation.
-Pose checked_pose(const Eigen::Matrix4f& matrix, const JsonField& field);
-Pose checked_pose(const JsonField& rotation, const JsonField& translation, float unit_m = 1);
-
-/// A camera's name: text that can be a folder's.
-std::string parse_name(const JsonField& field);
 
 }  // namespace vrecon

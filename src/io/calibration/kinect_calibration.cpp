@@ -3,30 +3,52 @@
 #include <algorithm>
 #include <ranges>
 
+#include "io/calibration/calibration_fields.hpp"
 #include "io/calibration/calibration_formats.hpp"
 
 namespace vrecon {
 namespace {
 
-/// A mode's image is a window into the whole sensor at some resolution.
+struct Size {
+  int width = 0, height = 0;
+};
+
+/// A camera mode scales the whole sensor to some resolution, and crops its image out of that. All are in pixels.
 struct Mode {
   std::string_view name;
-  float sensor_width, sensor_height, left, top;
-  int width, height;
+  Size sensor;
+  float left = 0, top = 0;  ///< The image starts this far from the sensor's corner.
+  Size image;
 };
-constexpr std::array<Mode, 5> kDepthModes = {{{"NFOV_UNBINNED", 1024, 1024, 192, 180, 640, 576},
-                                              {"NFOV_2X2BINNED", 512, 512, 96, 90, 320, 288},
-                                              {"WFOV_UNBINNED", 1024, 1024, 0, 0, 1024, 1024},
-                                              {"WFOV_2X2BINNED", 512, 512, 0, 0, 512, 512},
-                                              {"PASSIVE_IR", 1024, 1024, 0, 0, 1024, 1024}}};
-constexpr std::array<Mode, 6> kColorModes = {{{"720P", 1280, 960, 0, 120, 1280, 720},
-                                              {"1080P", 1920, 1440, 0, 180, 1920, 1080},
-                                              {"1440P", 2560, 1920, 0, 240, 2560, 1440},
-                                              {"1536P", 2048, 1536, 0, 0, 2048, 1536},
-                                              {"2160P", 3840, 2880, 0, 360, 3840, 2160},
-                                              {"3072P", 4096, 3072, 0, 0, 4096, 3072}}};
 
-/// ModelParameters holds cx, cy, fx and fy, and then these.
+constexpr std::array<Mode, 5> kDepthModes = {{
+    {.name = "NFOV_UNBINNED",
+     .sensor = {.width = 1024, .height = 1024},
+     .left = 192,
+     .top = 180,
+     .image = {.width = 640, .height = 576}},
+    {.name = "NFOV_2X2BINNED",
+     .sensor = {.width = 512, .height = 512},
+     .left = 96,
+     .top = 90,
+     .image = {.width = 320, .height = 288}},
+    {.name = "WFOV_UNBINNED", .sensor = {.width = 1024, .height = 1024}, .image = {.width = 1024, .height = 1024}},
+    {.name = "WFOV_2X2BINNED", .sensor = {.width = 512, .height = 512}, .image = {.width = 512, .height = 512}},
+    {.name = "PASSIVE_IR", .sensor = {.width = 1024, .height = 1024}, .image = {.width = 1024, .height = 1024}},
+}};
+
+constexpr std::array<Mode, 6> kColorModes = {{
+    {.name = "720P", .sensor = {.width = 1280, .height = 960}, .top = 120, .image = {.width = 1280, .height = 720}},
+    {.name = "1080P", .sensor = {.width = 1920, .height = 1440}, .top = 180, .image = {.width = 1920, .height = 1080}},
+    {.name = "1440P", .sensor = {.width = 2560, .height = 1920}, .top = 240, .image = {.width = 2560, .height = 1440}},
+    {.name = "1536P", .sensor = {.width = 2048, .height = 1536}, .image = {.width = 2048, .height = 1536}},
+    {.name = "2160P", .sensor = {.width = 3840, .height = 2880}, .top = 360, .image = {.width = 3840, .height = 2160}},
+    {.name = "3072P", .sensor = {.width = 4096, .height = 3072}, .image = {.width = 4096, .height = 3072}},
+}};
+
+/// A lens's "ModelParameters" start with cx, cy, fx and fy, as shares of the whole sensor's width and height, measured
+/// from its corner. The distortion terms follow in the order of kTerms.
+constexpr std::size_t kFirstTerm = 4;
 constexpr std::array kTerms = {&Distortion::k1, &Distortion::k2,   &Distortion::k3,   &Distortion::k4, &Distortion::k5,
                                &Distortion::k6, &Distortion::codx, &Distortion::cody, &Distortion::p2, &Distortion::p1};
 
@@ -41,17 +63,25 @@ const Mode& mode_named(std::span<const Mode> modes, std::string name, const char
 Lens parse_lens(const JsonField& camera, const Mode& mode, bool is_color) {
   const JsonField intrinsics = camera.at("Intrinsics", "the lens"),
                   list = intrinsics.at("ModelParameters", "14 numbers");
-  std::vector<float> p = numbers_of(list);
-  if (p.size() < 14 || p.size() > 15) list.refuse("14 or 15 numbers");
+  const std::vector<float> parameters = numbers_of(list);
+  if (parameters.size() < 14 || parameters.size() > 15) list.refuse("14 or 15 numbers");
+  const float cx = parameters[0], fx = parameters[2];
+  float cy = parameters[1], fy = parameters[3];
   const auto side = [&](const char* key) { return camera.at(key, "a number of pixels").number(); };
-  if (is_color && side("SensorWidth") * 9 == side("SensorHeight") * 16) p[1] = 0.75f * p[1] + 0.125f, p[3] *= 0.75f;
-  Lens lens{mode.width,
-            mode.height,
-            p[2] * mode.sensor_width,
-            p[3] * mode.sensor_height,
-            p[0] * mode.sensor_width - mode.left - 0.5f,
-            p[1] * mode.sensor_height - mode.top - 0.5f};
-  for (std::size_t i = 0; i < kTerms.size(); ++i) lens.distortion.*kTerms[i] = p[4 + i];
+  if (is_color && side("SensorWidth") * 9 == side("SensorHeight") * 16) {
+    // This colour camera was calibrated at 16:9, which covers the middle three quarters of the 4:3 sensor's height.
+    cy = 0.75f * cy + 0.125f;
+    fy *= 0.75f;
+  }
+  // A Lens measures from the first pixel's centre, which is half a pixel from its corner.
+  const auto sensor_width = float(mode.sensor.width), sensor_height = float(mode.sensor.height);
+  Lens lens{.width = mode.image.width,
+            .height = mode.image.height,
+            .fx = fx * sensor_width,
+            .fy = fy * sensor_height,
+            .cx = cx * sensor_width - mode.left - 0.5f,
+            .cy = cy * sensor_height - mode.top - 0.5f};
+  for (std::size_t i = 0; i < kTerms.size(); ++i) lens.distortion.*kTerms[i] = parameters[kFirstTerm + i];
   const JsonField model = intrinsics.at("ModelType", "the lens model");
   if (model.value == "CALIBRATION_LensDistortionModelRational6KT") {
     lens.distortion.model = LensModel::kRational6kt;
@@ -61,6 +91,7 @@ Lens parse_lens(const JsonField& camera, const Mode& mode, bool is_color) {
   return lens;
 }
 
+/// Returns the camera at a location: "D0" is the depth camera, and "PV0" the colour camera.
 JsonField camera_at(const JsonField& cameras, const std::string& place) {
   for (const JsonField& camera : cameras.items()) {
     if (camera.at("Location", "the camera's place").value == "CALIBRATION_CameraLocation" + place) return camera;
@@ -68,14 +99,17 @@ JsonField camera_at(const JsonField& cameras, const std::string& place) {
   throw Error("{} has no camera whose Location ends in {}", cameras.name, place);
 }
 
-Pose pose_of(const JsonField& camera) {
+/// Returns the transform into a camera's frame from the device's.
+Pose camera_from_device(const JsonField& camera) {
   const JsonField pose = camera.at("Rt", "a rotation and a translation");
   return checked_pose(pose.at("Rotation", "9 numbers"), pose.at("Translation", "3 numbers"));
 }
 
+/// Returns one camera's entry, from which parse_lens and camera_from_device would read this lens and pose.
 Json to_json(const Lens& lens, const Mode& mode, const Pose& pose, const std::string& place) {
-  Json parameters = {(lens.cx + 0.5f + mode.left) / mode.sensor_width, (lens.cy + 0.5f + mode.top) / mode.sensor_height,
-                     lens.fx / mode.sensor_width, lens.fy / mode.sensor_height};
+  const auto sensor_width = float(mode.sensor.width), sensor_height = float(mode.sensor.height);
+  Json parameters = {(lens.cx + 0.5f + mode.left) / sensor_width, (lens.cy + 0.5f + mode.top) / sensor_height,
+                     lens.fx / sensor_width, lens.fy / sensor_height};
   for (const auto term : kTerms) parameters.push_back(lens.distortion.*term);
   const Eigen::Matrix3f by_rows = pose.linear().transpose();
   const Vec3 shift = pose.translation();
@@ -87,8 +121,8 @@ Json to_json(const Lens& lens, const Mode& mode, const Pose& pose, const std::st
           {"Rt",
            {{"Rotation", std::vector(by_rows.data(), by_rows.data() + 9)},
             {"Translation", {shift.x(), shift.y(), shift.z()}}}},
-          {"SensorHeight", int(mode.sensor_height)},
-          {"SensorWidth", int(mode.sensor_width)}};
+          {"SensorHeight", mode.sensor.height},
+          {"SensorWidth", mode.sensor.width}};
 }
 
 }  // namespace
@@ -97,19 +131,21 @@ PartialRig parse_kinect(const JsonField& root, const KinectModes& modes) {
   const JsonField cameras =
       root.at("CalibrationInformation", "a Kinect's calibration").at("Cameras", "a list of cameras");
   const JsonField depth = camera_at(cameras, "D0"), color = camera_at(cameras, "PV0");
-  PartialRig facts{{{.depth_unit_m = 0.001f, .color_from_depth = pose_of(color) * pose_of(depth).inverse()}}};
+  const Pose color_from_depth = camera_from_device(color) * camera_from_device(depth).inverse();
+  PartialRig rig{.cameras = {{.depth_unit_m = 0.001f, .color_from_depth = color_from_depth}}};
   if (modes.depth.empty()) {
-    facts.notes.emplace_back("a Kinect's depth lens depends on its mode; give --depth-mode, such as NFOV_UNBINNED");
+    rig.notes.emplace_back(
+        "a Kinect's depth lens is unknown without its mode; give the depth mode, such as NFOV_UNBINNED");
   } else {
-    facts.cameras[0].depth = parse_lens(depth, mode_named(kDepthModes, modes.depth, "depth"), false);
+    rig.cameras[0].depth = parse_lens(depth, mode_named(kDepthModes, modes.depth, "depth"), /*is_color=*/false);
   }
   if (modes.color.empty()) {
-    facts.notes.emplace_back(
-        "a Kinect's colour lens (color) is unknown without its mode; give --color-mode, such as 720P");
+    rig.notes.emplace_back(
+        "a Kinect's colour lens (color) is unknown without its mode; give the colour mode, such as 720P");
   } else {
-    facts.cameras[0].color = parse_lens(color, mode_named(kColorModes, modes.color, "colour"), true);
+    rig.cameras[0].color = parse_lens(color, mode_named(kColorModes, modes.color, "colour"), /*is_color=*/true);
   }
-  return facts;
+  return rig;
 }
 
 std::string kinect_calibration_json(const Camera& camera) {

@@ -1,22 +1,24 @@
+#include "io/calibration/tree_file.hpp"
+
 #include <yaml-cpp/yaml.h>
 
 #include <pugixml.hpp>
 #include <sstream>
 
-#include "io/calibration/calibration_formats.hpp"
 #include "io/text/line_reader.hpp"
 
 namespace vrecon {
 namespace {
 
-constexpr JsonLimits kLimits{16 << 20, 20000, 1000};
+constexpr JsonLimits kLimits{.bytes = 16 << 20, .objects = 20000, .keys = 1000};
 
+/// YAML and XML do not mark numbers, so any text that spells one becomes one.
 Json scalar_of(const std::string& text) {
   const std::optional<double> number = parse_double(text);
   return number ? Json(*number) : Json(text);
 }
 
-/// Counts nodes as it converts them, since YAML's aliases can make a small file endless.
+/// Converts YAML and XML to JSON. It counts the nodes as it goes, since YAML's aliases can make a small file endless.
 class Converter {
  public:
   Json convert(const YAML::Node& node, int depth) {
@@ -33,7 +35,7 @@ class Converter {
     return value;
   }
 
-  /// OpenCV's XML: an element holds named elements, a list of elements named _, or words.
+  /// In OpenCV's XML, an element holds either named elements, or a list of elements that are all named _, or words.
   Json convert(const pugi::xml_node& node, int depth) {
     count(depth);
     Json value;
@@ -47,7 +49,10 @@ class Converter {
     }
     if (!value.is_null()) return value;
     std::istringstream words(node.child_value());
-    for (std::string word; words >> word; count(depth)) value.push_back(scalar_of(word));
+    for (std::string word; words >> word;) {
+      value.push_back(scalar_of(word));
+      count(depth);
+    }
     return value.size() == 1 ? value[0] : value;
   }
 
@@ -67,23 +72,15 @@ class Converter {
   int nodes_ = 0;
 };
 
-Json parse_tree(const std::string& text, const JsonLimits& limits) {
+Json parse_xml(const std::string& text) {
+  pugi::xml_document document;
+  const pugi::xml_parse_result result = document.load_buffer(text.data(), text.size());
+  if (!result) throw Error("it is not XML: {} at byte {}", result.description(), result.offset);
+  return Converter().convert(document.document_element(), 0);
+}
+
+Json parse_yaml(const std::string& text) {
   constexpr std::size_t kMaxYamlBytes = 2 << 20;  // yaml-cpp needs hundreds of bytes for each value.
-  const std::size_t start = text.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
-  if (start == std::string::npos) throw Error("it is empty");
-  if (text.find('\0') < text.find_last_not_of(std::string_view("\0 \r\n", 4)))
-    throw Error("it holds zero bytes; expected UTF-8 text (not UTF-16), or a recording");
-  if (text[start] == '<') {
-    pugi::xml_document document;
-    if (const auto result = document.load_buffer(text.data(), text.size()); !result)
-      throw Error("it is not XML: {} at byte {}", result.description(), result.offset);
-    return Converter().convert(document.document_element(), 0);
-  }
-  // YAML in flow style opens with a brace too, but needs no quotes around its keys.
-  const std::size_t second = text.find_first_not_of(" \t\r\n", start + 1);
-  if (text[start] == '/' ||
-      (text[start] == '{' && (second == std::string::npos || std::isalpha(std::uint8_t(text[second])) == 0)))
-    return parse_json(text, limits);
   if (text.size() > kMaxYamlBytes) throw Error("it has {} bytes; the limit for YAML is {}", text.size(), kMaxYamlBytes);
   try {
     return Converter().convert(YAML::Load(text), 0);
@@ -92,49 +89,30 @@ Json parse_tree(const std::string& text, const JsonLimits& limits) {
   }
 }
 
+/// Returns whether a text, given from its first character that is not blank, opens as JSON does.
+bool opens_as_json(std::string_view text) {
+  if (text.starts_with('/')) return true;  // Of the three notations, only JSON has comments that start so.
+  if (!text.starts_with('{')) return false;
+  // YAML in flow style opens with a brace too, but needs no quotes around its keys.
+  const std::size_t first_key = text.find_first_not_of(" \t\r\n", 1);
+  return first_key == std::string_view::npos || std::isalpha(std::uint8_t(text[first_key])) == 0;
+}
+
+Json parse_tree(const std::string& text, const JsonLimits& limits) {
+  const std::size_t start = text.find_first_not_of(" \t\r\n\xEF\xBB\xBF");  // This also skips a byte order mark.
+  if (start == std::string::npos) throw Error("it is empty");
+  // Zero bytes are allowed only as padding at the end.
+  const std::size_t last = text.find_last_not_of(std::string_view("\0 \r\n", 4));
+  if (text.find('\0') < last) throw Error("it holds zero bytes; expected UTF-8 text (not UTF-16), or a recording");
+  if (text[start] == '<') return parse_xml(text);
+  if (opens_as_json(std::string_view(text).substr(start))) return parse_json(text, limits);
+  return parse_yaml(text);
+}
+
 }  // namespace
 
 void read_tree(const Path& path, const std::function<void(const JsonField&)>& use) {
   read_json(path, kLimits, use, parse_tree);
-}
-
-std::vector<float> numbers_of(const JsonField& field, std::optional<std::size_t> count) {
-  if (field.value.is_object()) return numbers_of(field.at("data", "a matrix's numbers"), count);
-  if (!field.value.is_array()) field.refuse("a list of numbers");
-  std::vector<float> numbers;
-  for (std::size_t i = 0; i < field.value.size(); ++i) {
-    const std::vector<float> more =
-        field.value[i].is_array() ? numbers_of(field.item(i)) : std::vector{field.item(i).number()};
-    numbers.insert(numbers.end(), more.begin(), more.end());
-  }
-  if (count && numbers.size() != *count) field.refuse(fmt::format("{} numbers, with points as decimal marks", *count));
-  return numbers;
-}
-
-Pose checked_pose(const Eigen::Matrix4f& matrix, const JsonField& field) {
-  const Eigen::Matrix3f rotation = matrix.topLeftCorner<3, 3>();
-  if (!rotation.isUnitary(0.02f) || rotation.determinant() < 0 ||
-      !matrix.row(3).isApprox(Eigen::RowVector4f::UnitW(), 1e-4f)) {
-    field.refuse("a rotation and a translation, neither scaled, mirrored nor transposed");
-  }
-  return Pose(matrix);
-}
-
-Pose checked_pose(const JsonField& rotation, const JsonField& translation, float unit_m) {
-  Eigen::Matrix4f matrix = Eigen::Matrix4f::Identity();
-  matrix.topLeftCorner<3, 3>() = Eigen::Matrix3f(numbers_of(rotation, 9).data()).transpose();
-  matrix.col(3).head<3>() = unit_m * Vec3(numbers_of(translation, 3).data());
-  return checked_pose(matrix, rotation);
-}
-
-std::string parse_name(const JsonField& field) {
-  if (!field.value.is_string()) field.refuse("the name of the camera's folder, in quotes");
-  auto name = field.value.get<std::string>();
-  if (name.empty() || name == "." || name == ".." ||
-      std::ranges::any_of(name, [](unsigned char c) { return c < ' ' || c == '/' || c == '\\'; })) {
-    field.refuse("the name of one folder inside the capture");
-  }
-  return name;
 }
 
 }  // namespace vrecon

@@ -26,6 +26,7 @@ struct Numbers {
   std::int64_t signed_at(std::size_t offset) const { return std::int32_t(at(offset, 4)); }
 };
 
+/// A Radiance header ends in a line such as "-Y 512 +X 1024".
 ClaimedSize hdr_size(std::string_view header) {
   ClaimedSize size;
   for (const auto& [axis, length] : {std::pair{"\n-Y ", &size.height}, std::pair{" +X ", &size.width}}) {
@@ -35,6 +36,7 @@ ClaimedSize hdr_size(std::string_view header) {
   return size;
 }
 
+/// An OpenEXR header has the attribute dataWindow, which holds the first x and y and then the last.
 ClaimedSize exr_size(std::string_view header) {
   constexpr std::string_view kWindow("dataWindow\0box2i\0\x10\0\0\0", 21);
   const std::size_t at = header.find(kWindow);
@@ -43,6 +45,7 @@ ClaimedSize exr_size(std::string_view header) {
   return {corners.signed_at(8) - corners.signed_at(0) + 1, corners.signed_at(12) - corners.signed_at(4) + 1};
 }
 
+/// A JPEG is a chain of segments, of which the start-of-frame segment holds the height and then the width.
 ClaimedSize jpeg_size(const Numbers& file) {
   constexpr int kFirstFrameMarker = 0xC0, kLastFrameMarker = 0xC3;
   for (std::size_t segment = 2; file.at(segment, 1) == 0xFF; segment += 2 + file.at(segment + 2, 2)) {
@@ -53,6 +56,7 @@ ClaimedSize jpeg_size(const Numbers& file) {
   return {};
 }
 
+/// A TIFF's first directory has a tagged entry for each of the width and the height.
 ClaimedSize tiff_size(const Numbers& file) {
   constexpr int kWidthTag = 256, kHeightTag = 257, kShortType = 3, kEntryBytes = 12;
   const std::int64_t directory = file.at(4, 4), entry_count = file.at(directory, 2);

@@ -10,11 +10,13 @@
 namespace vrecon {
 namespace {
 
-constexpr float kBrightest = 1e12f;  // Stands in for infinity, which a sun becomes in half floats.
+/// This stands in for infinite light, which is what a sun becomes in half floats.
+constexpr float kBrightest = 1e12f;
 
 /// Float depth is rounded to steps that are far below any sensor's noise, and still reach 16 m in 16 bits.
 constexpr float kFloatDepthStepM = 0.00025f;
 
+/// Decodes any format with these flags of cv::imdecode. Errors call the image `name`.
 cv::Mat decode(std::string_view bytes, const Path& name, int flags) {
   if (const ClaimedSize size = claimed_size(bytes); std::max(size.width, size.height) > kMaxImageSide) {
     throw Error("{} is {} x {}; expected at most {} pixels a side", name.string(), size.width, size.height,
@@ -67,7 +69,7 @@ Image<T> to_bgr(Image<T> image) {
   return image;
 }
 
-/// Empty unless some pixels are transparent.
+/// Returns the alpha channel, or an empty matrix if no pixel is transparent.
 cv::Mat alpha_of(const cv::Mat& image) {
   cv::Mat alpha;
   if (image.channels() != 4) return alpha;
@@ -75,7 +77,7 @@ cv::Mat alpha_of(const cv::Mat& image) {
   return std::size_t(cv::countNonZero(alpha)) < alpha.total() ? alpha : cv::Mat();
 }
 
-/// A mask's alpha channel, or without one its brightest channel.
+/// Returns a mask's alpha channel or, without one, its brightest channel.
 cv::Mat read_opacity(const Path& path) {
   const cv::Mat image = decode(read_file(path, kMaxImageFileBytes), path, cv::IMREAD_UNCHANGED);
   if (cv::Mat alpha = alpha_of(image); !alpha.empty()) return alpha;
@@ -105,10 +107,11 @@ cv::Mat decode_depth_values(std::string_view bytes, const Path& name) {
       name.string(), 8 * image.elemSize1(), image.channels());
 }
 
-/// From OpenCV's grey, BGR or BGRA.
+/// Fills `color` from OpenCV's grey, BGR or BGRA pixels, passing each value through `convert`.
 template <class T, class Convert>
 void convert_pixels(const cv::Mat& stored, Image<Vec3>& color, const Convert& convert) {
-  const std::ptrdiff_t channels = stored.channels(), step = channels >= 3 ? 1 : 0;
+  const std::ptrdiff_t channels = stored.channels();
+  const std::ptrdiff_t step = channels >= 3 ? 1 : 0;  // In a grey image, all three colours come from the first channel.
   const T* pixel = stored.ptr<T>();
   for (Vec3& light : color.pixels) {
     light = {convert(pixel[2 * step]), convert(pixel[step]), convert(pixel[0])};

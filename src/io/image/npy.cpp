@@ -34,6 +34,7 @@ cv::Mat to_doubles(const std::string& values, int rows, int columns) {
   return result;
 }
 
+/// A NumPy type, by its code in the header, and the OpenCV type that it is converted to.
 struct NumberType {
   std::string_view code;
   cv::Mat (*read)(const std::string& values, int rows, int columns);

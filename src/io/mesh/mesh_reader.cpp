@@ -35,6 +35,25 @@ void weld(Mesh& mesh) {
   mesh = select_faces(mesh, has_three_corners);
 }
 
+/// Converts the triangles of one of Assimp's meshes. `path` is for errors, and tells how the colours are encoded.
+Mesh convert_part(const aiMesh& source, const Path& path) {
+  Mesh part;
+  for (const aiVector3D& p : std::span(source.mVertices, source.mNumVertices)) {
+    part.vertices.emplace_back(p.x, p.y, p.z);
+    if (!part.vertices.back().allFinite()) throw Error("{} has a vertex that is not a finite number", path.string());
+  }
+  if (source.HasVertexColors(0)) {
+    const bool is_linear = extension_of(path).starts_with(".gl");  // Only glTF's vertex colours are linear.
+    for (const aiColor4D& c : std::span(source.mColors[0], source.mNumVertices))
+      part.colors.push_back(is_linear ? srgb_from_linear({c.r, c.g, c.b}) : to_rgb(255 * Vec3(c.r, c.g, c.b)));
+  }
+  for (const aiFace& face : std::span(source.mFaces, source.mNumFaces)) {
+    if (face.mNumIndices == 3)
+      part.faces.emplace_back(int(face.mIndices[0]), int(face.mIndices[1]), int(face.mIndices[2]));
+  }
+  return part;
+}
+
 }  // namespace
 
 const std::vector<std::string>& mesh_extensions() {
@@ -48,27 +67,11 @@ Mesh read_mesh(const Path& path) {
       path.string(), aiProcess_ValidateDataStructure | aiProcess_Triangulate | aiProcess_PreTransformVertices);
   if (scene == nullptr) throw Error("cannot read the mesh {}: {}", path.string(), importer.GetErrorString());
 
-  const bool linear = extension_of(path).starts_with(".gl");  // As glTF's vertex colours are.
   Mesh mesh;
-  for (const aiMesh* source : std::span(scene->mMeshes, scene->mNumMeshes)) {
-    Mesh part;
-    for (const aiVector3D& p : std::span(source->mVertices, source->mNumVertices)) {
-      if (!part.vertices.emplace_back(p.x, p.y, p.z).allFinite())
-        throw Error("{} has a vertex that is not a finite number", path.string());
-    }
-    if (source->HasVertexColors(0)) {
-      for (const aiColor4D& c : std::span(source->mColors[0], source->mNumVertices))
-        part.colors.push_back(linear ? srgb_from_linear({c.r, c.g, c.b}) : to_rgb(255 * Vec3(c.r, c.g, c.b)));
-    }
-    for (const aiFace& face : std::span(source->mFaces, source->mNumFaces)) {
-      if (face.mNumIndices == 3)
-        part.faces.emplace_back(int(face.mIndices[0]), int(face.mIndices[1]), int(face.mIndices[2]));
-    }
-    append(mesh, part);
-  }
+  for (const aiMesh* source : std::span(scene->mMeshes, scene->mNumMeshes)) append(mesh, convert_part(*source, path));
   if (mesh.colors.size() != mesh.vertices.size()) mesh.colors.clear();
-  // Only PLY and OFF come with their vertices shared. Assimp parts an OBJ's at every corner, STL has them parted, and
-  // glTF has them parted at a texture's seams.
+  // Only PLY and OFF come with their vertices shared. Assimp splits an OBJ's at every corner, STL stores each triangle
+  // by itself, and glTF splits them at a texture's seams.
   const std::string extension = extension_of(path);
   if (extension != ".ply" && extension != ".off") weld(mesh);
   if (extension == ".ply") mesh.confidence = read_ply_confidence(path, mesh.vertices.size());

@@ -11,9 +11,12 @@ namespace vrecon {
 std::string encode_texture(const Texture& texture) {
   const std::vector<std::uint8_t> jpeg = encode_jpeg(texture.image);
   std::string bytes(jpeg.begin(), jpeg.end());
-  // A comment segment, after the JFIF segment that has to come first.
-  const std::size_t after_jfif = 4 + 256 * std::size_t{jpeg.at(4)} + jpeg.at(5);
-  return bytes.insert(after_jfif, fmt::format("\xFF\xFE{}{}{}", '\0', char(kOwnMark.size() + 2), kOwnMark));
+  // The comment goes after the JFIF segment, which has to come first. A segment is a marker and then a big-endian
+  // length, which counts its own two bytes.
+  constexpr std::size_t kJfifLengthAt = 4;
+  const std::size_t jfif_length = 256 * std::size_t{jpeg.at(kJfifLengthAt)} + jpeg.at(kJfifLengthAt + 1);
+  const std::string comment = fmt::format("\xFF\xFE{}{}{}", '\0', char(kOwnMark.size() + 2), kOwnMark);
+  return bytes.insert(kJfifLengthAt + jfif_length, comment);
 }
 
 void write_ply(const Path& path, const Mesh& mesh, const Eigen::Vector3d& origin_m) {
@@ -48,12 +51,16 @@ std::vector<Path> write_mesh(const Path& path, const Mesh& mesh, const Texture& 
       throw Error("{} was not written by vrecon and would be overwritten; choose another name", file.path.string());
   }
   std::vector<Path> written;
-  for (const FileContents& file : files) write_file(written.emplace_back(file.path), file.bytes);
+  for (const FileContents& file : files) {
+    write_file(file.path, file.bytes);
+    written.push_back(file.path);
+  }
   return written;
 }
 
 bool has_own_mark(const Path& path) {
-  std::string opening(80, '\0');
+  constexpr std::size_t kSearchedBytes = 80;
+  std::string opening(kSearchedBytes, '\0');
   std::ifstream(path, std::ios::binary).read(opening.data(), std::ssize(opening));
   return opening.find(kOwnMark) != std::string::npos;
 }

@@ -13,16 +13,18 @@ inline constexpr const char* kPlaybackFolder = "playback";
 /// nothing else.
 FileContents encode_playback_frame(const Path& out, std::int64_t number, const Mesh& mesh, const Vec3& up);
 
-/// Returns what the page is told about one frame.
+/// Returns the JSON object that tells the page about one frame.
 std::string playback_entry(std::int64_t number, bool has_mesh, const std::vector<std::string>& notes);
 
+/// What the page is told about the take as a whole.
 struct Playback {
   std::string title;
   float fps = 30;
-  Vec3 up = Vec3::UnitY(), front = Vec3::UnitZ();  ///< In the world. The first view is from the front.
+  Vec3 up = Vec3::UnitY(), front = Vec3::UnitZ();  ///< Both are in the world. The first view is from the front.
 };
 
-/// `entries` holds each frame's playback_entry, in order and with commas between them, in any number of pieces.
+/// Writes the page into the folder `out`. `entries` holds each frame's playback_entry, in order and with commas between
+/// them, in any number of pieces.
 void write_playback_page(const Path& out, const Playback& playback, std::span<const std::string_view> entries);
 
 }  // namespace vrecon

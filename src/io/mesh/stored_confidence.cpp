@@ -54,6 +54,7 @@ T value_at(std::string_view bytes, std::size_t offset) {
   return value;
 }
 
+/// Reads the next vertex, and returns its confidence.
 float read_ply_row(std::istream& file, const PlyLayout& layout) {
   if (layout.format == "ascii") {
     std::vector<double> values(layout.property_count);
@@ -67,7 +68,7 @@ float read_ply_row(std::istream& file, const PlyLayout& layout) {
   return number.size() == sizeof(float) ? value_at<float>(number, 0) : float(value_at<double>(number, 0));
 }
 
-/// A GLB's description and its buffer.
+/// A GLB file's two chunks: its description in JSON, and its buffer.
 struct Glb {
   nlohmann::json json;
   std::string_view buffer;
@@ -79,7 +80,7 @@ struct Glb {
     buffer = bytes.substr(std::min(kJsonAt + json_bytes + kChunkHeaderBytes, bytes.size()));
   }
 
-  /// Returns none unless the accessor's components are floats.
+  /// Returns an accessor's elements, or none if their components are not floats.
   template <class T>
   std::vector<T> values_of(std::size_t accessor_index) const {
     constexpr int kFloatType = 5126;

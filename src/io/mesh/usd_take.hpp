@@ -14,12 +14,14 @@ inline constexpr const char* kUsdManifestFile = "take/manifest.usda";
 std::vector<FileContents> encode_usd_frame(const Path& out, std::int64_t number, const Mesh& mesh,
                                            const Texture& texture, const Vec3& up);
 
+/// What the stage needs to know about a frame whose clip has been written.
 struct UsdFrame {
   std::int64_t number = 0, vertices = 0;
   bool textured = false;
 };
 
-/// There must be at least one frame, and they must be in order. Where a number is missing, the subject is invisible.
+/// Writes the stage and its manifest into the folder `out`. There must be at least one frame, and they must be in
+/// order. Where a number is missing, the subject is invisible.
 void write_usd_stage(const Path& out, std::span<const UsdFrame> frames, float fps);
 
 }  // namespace vrecon

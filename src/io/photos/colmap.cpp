@@ -10,25 +10,34 @@
 namespace vrecon {
 namespace {
 
+/// A model with more cameras or images than this is refused.
 constexpr std::size_t kMaxRecords = 100000;
 
-/// In the order of COLMAP's ids. Those without a count of parameters are known by name only.
+/// COLMAP measures from the first pixel's corner, and a Lens from its centre.
+constexpr float kHalfPixel = 0.5f;
+
+/// One of COLMAP's camera models. The parameters of those that vrecon reads are the focal length or lengths, cx and cy,
+/// and then the first few of OpenCV's k1 k2 p1 p2 k3 k4 k5 k6.
 struct Model {
   std::string_view name;
-  int parameters = 0;
+  int parameters = 0;  ///< It is 0 for a model that is not read, and is listed only so that errors can name it.
   bool one_focal_length = false;
 };
-constexpr std::array<Model, 11> kModels = {{{"SIMPLE_PINHOLE", 3, true},
-                                            {"PINHOLE", 4},
-                                            {"SIMPLE_RADIAL", 4, true},
-                                            {"RADIAL", 5, true},
-                                            {"OPENCV", 8},
-                                            {"OPENCV_FISHEYE"},
-                                            {"FULL_OPENCV", 12},
-                                            {"FOV"},
-                                            {"SIMPLE_RADIAL_FISHEYE"},
-                                            {"RADIAL_FISHEYE"},
-                                            {"THIN_PRISM_FISHEYE"}}};
+
+/// These are in the order of COLMAP's model ids.
+constexpr std::array<Model, 11> kModels = {{
+    {.name = "SIMPLE_PINHOLE", .parameters = 3, .one_focal_length = true},
+    {.name = "PINHOLE", .parameters = 4},
+    {.name = "SIMPLE_RADIAL", .parameters = 4, .one_focal_length = true},
+    {.name = "RADIAL", .parameters = 5, .one_focal_length = true},
+    {.name = "OPENCV", .parameters = 8},
+    {.name = "OPENCV_FISHEYE"},
+    {.name = "FULL_OPENCV", .parameters = 12},
+    {.name = "FOV"},
+    {.name = "SIMPLE_RADIAL_FISHEYE"},
+    {.name = "RADIAL_FISHEYE"},
+    {.name = "THIN_PRISM_FISHEYE"},
+}};
 
 const Model& model_named(std::string_view name) {
   const auto* model = std::ranges::find(kModels, name, &Model::name);
@@ -41,11 +50,15 @@ const Model& model_named(std::string_view name) {
   return *model;
 }
 
-/// The values of a binary model, one after another.
+/// Gives the values of a binary model one after another.
+///
+/// Binary and text models hold the same values in the same order. This class and TextSource hide the difference from
+/// read_lens and read_image, which take either as their `Source`.
 class BinarySource {
  public:
   explicit BinarySource(const Path& path) : file_(path, std::ios::binary), size_(std::filesystem::file_size(path)) {}
 
+  /// Returns words for errors that say where in the file the reader is.
   std::string place() const { return fmt::format("record {}", record_); }
   bool next_record() {
     if (record_ == 0) records_ = read<std::uint64_t>("the number of records");
@@ -62,10 +75,12 @@ class BinarySource {
     return model_named(id < kModels.size() ? std::string(kModels[id].name) : fmt::format("number {}", id));
   }
   void end_camera(const Model& /*model*/) {}
+
+  /// Returns the image's name, and skips the 2D points that follow it.
   std::string end_image() {
     std::string name;
     std::getline(file_, name, '\0');
-    constexpr std::uint64_t kPointBytes = 24;
+    constexpr std::uint64_t kPointBytes = 24;  // A point is x and y as doubles, and a 64-bit id.
     const auto points = read<std::uint64_t>("the number of points");
     if (points > (size_ - std::uint64_t(file_.tellg())) / kPointBytes) throw Error("it is cut off among its points");
     file_.seekg(std::streamoff(points * kPointBytes), std::ios::cur);
@@ -77,7 +92,7 @@ class BinarySource {
   std::uint64_t size_, records_ = 0, record_ = 0;
 };
 
-/// The values of a text model, one after another.
+/// Gives the values of a text model one after another, as BinarySource does for a binary one.
 class TextSource {
  public:
   explicit TextSource(const Path& path) : lines_(path) {}
@@ -86,13 +101,17 @@ class TextSource {
   bool next_record() {
     if (!lines_.next_line()) return false;
     // An image's second line lists its points in threes. It may be empty, and editors remove empty lines.
-    const bool lists_points = std::exchange(after_image_, false) && lines_.count_numbers().value_or(1) % 3 == 0;
-    return !lists_points || lines_.next_line();
+    const bool may_list_points = std::exchange(after_image_, false);
+    if (!may_list_points) return true;
+    const std::optional<int> count = lines_.count_numbers();
+    const bool lists_points = count && *count % 3 == 0;
+    return lists_points ? lines_.next_line() : true;
   }
   template <class T>
   T read(const char* what) {
+    constexpr double kLargestId = 4e9;  // Anything below this fits 32 bits.
     const double value = lines_.number(what);
-    if (std::is_integral_v<T> && !(value >= 0 && value < 4e9 && value == std::floor(value)))
+    if (std::is_integral_v<T> && !(value >= 0 && value < kLargestId && value == std::floor(value)))
       throw Error("{} is {:g}; expected a whole number", what, value);
     return static_cast<T>(value);
   }
@@ -111,29 +130,35 @@ class TextSource {
   bool after_image_ = false;
 };
 
+/// Reads the rest of a camera's record, after its id.
 template <class Source>
 Lens read_lens(Source& source) {
   const Model& model = source.model();
   const auto side = [&](const char* what) {
     return int(std::min<std::uint64_t>(source.template read<std::uint64_t>(what), std::numeric_limits<int>::max()));
   };
-  const int width = side("the width"), height = side("the height");
-  std::array<float, 12> p{};  // As FULL_OPENCV has them.
-  const int skipped = model.one_focal_length ? 1 : 0;
-  for (int i = 0; i < model.parameters; ++i) p[i + skipped] = float(source.template read<double>("a parameter"));
+  Lens lens{.width = side("the width"), .height = side("the height")};
+  int unread = model.parameters;
+  const auto next_or_zero = [&] { return unread-- > 0 ? float(source.template read<double>("a parameter")) : 0.0f; };
+  lens.fx = next_or_zero();
+  lens.fy = model.one_focal_length ? lens.fx : next_or_zero();
+  lens.cx = next_or_zero() - kHalfPixel;
+  lens.cy = next_or_zero() - kHalfPixel;
+  Distortion& d = lens.distortion;
+  for (float* term : {&d.k1, &d.k2, &d.p1, &d.p2, &d.k3, &d.k4, &d.k5, &d.k6}) *term = next_or_zero();
   source.end_camera(model);
-  // COLMAP puts the centre of the first pixel at (0.5, 0.5).
-  return {
-      width, height, p[skipped], p[1], p[2] - 0.5f, p[3] - 0.5f, {p[4], p[5], p[6], p[7], p[8], p[9], p[10], p[11]}};
+  return lens;
 }
 
+/// Reads an image's record. Its pose takes the world into the camera, and is given as qw qx qy qz tx ty tz.
 template <class Source>
 PosedCamera read_image(Source& source, const std::map<std::uint32_t, Lens>& lenses) {
+  constexpr double kNormTolerance = 0.02;
   source.template read<std::uint32_t>("the image's id");
   Eigen::Vector<double, 7> pose;
   for (double& value : pose) value = source.template read<double>("a value of the pose");
   const Eigen::Quaterniond rotation(pose[0], pose[1], pose[2], pose[3]);
-  if (!pose.allFinite() || std::abs(rotation.norm() - 1) > 0.02) {
+  if (!pose.allFinite() || std::abs(rotation.norm() - 1) > kNormTolerance) {
     throw Error("the pose is not a quaternion of length 1 and a finite translation");
   }
   const auto camera = source.template read<std::uint32_t>("the camera's id");
@@ -141,9 +166,11 @@ PosedCamera read_image(Source& source, const std::map<std::uint32_t, Lens>& lens
   std::string name = source.end_image();
   if (name.empty()) throw Error("the image has no name");
   std::ranges::replace(name, '\\', '/');
-  return {name, lenses.at(camera), (Eigen::Translation3d(pose.tail<3>()) * rotation.normalized()).inverse()};
+  const Eigen::Isometry3d camera_from_world = Eigen::Translation3d(pose.tail<3>()) * rotation.normalized();
+  return {.name = name, .lens = lenses.at(camera), .world_from_camera = camera_from_world.inverse()};
 }
 
+/// Calls `visit` at the start of each record of a file. Any Error is made to name the file and the record.
 template <class Source, class Visit>
 void for_each_record(const Path& path, const Visit& visit) {
   Source source(path);
@@ -184,8 +211,9 @@ void write_colmap(const Path& folder, const std::vector<PosedCamera>& cameras) {
     const auto& [name, lens, world_from_camera] = cameras[i];
     const Distortion& d = lens.distortion;
     const bool full = d.k3 != 0 || d.k4 != 0 || d.k5 != 0 || d.k6 != 0;
-    lenses += fmt::format("{} {} {} {} {} {} {} {} {} {} {} {}", i + 1, full ? "FULL_OPENCV" : "OPENCV", lens.width,
-                          lens.height, lens.fx, lens.fy, lens.cx + 0.5f, lens.cy + 0.5f, d.k1, d.k2, d.p1, d.p2);
+    lenses +=
+        fmt::format("{} {} {} {} {} {} {} {} {} {} {} {}", i + 1, full ? "FULL_OPENCV" : "OPENCV", lens.width,
+                    lens.height, lens.fx, lens.fy, lens.cx + kHalfPixel, lens.cy + kHalfPixel, d.k1, d.k2, d.p1, d.p2);
     lenses += full ? fmt::format(" {} {} {} {}\n", d.k3, d.k4, d.k5, d.k6) : "\n";
     const Eigen::Isometry3d camera_from_world = world_from_camera.inverse();
     const Eigen::Quaterniond q(camera_from_world.linear());

@@ -13,12 +13,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Reads the capture's COLMAP model or, if it has none, its transforms.json.
 std::vector<PosedFile> read_poses(const Path& folder) {
   if (!fs::is_directory(folder)) throw Error("{} is not a folder; expected a photo capture", folder.string());
   for (const Path& model : {folder / "sparse", folder / "sparse" / "0"}) {
     if (!exists(model / "images.bin") && !exists(model / "images.txt")) continue;
     std::vector<PosedFile> files;
-    for (const PosedCamera& camera : read_colmap(model)) files.push_back({camera, folder / "images" / camera.name});
+    for (const PosedCamera& camera : read_colmap(model))
+      files.push_back({.camera = camera, .photo = folder / "images" / camera.name});
     return files;
   }
   for (const char* name : {"transforms.json", "transforms_train.json"}) {
@@ -28,6 +30,8 @@ std::vector<PosedFile> read_poses(const Path& folder) {
               folder.string());
 }
 
+/// Returns the file that holds a photo's mask. Unless the poses name one, the mask of images/a.jpg is masks/a.jpg.png,
+/// masks/a.png or masks/a.jpg, or else the photo's own alpha channel.
 Path find_mask(const Path& folder, const PosedFile& file) {
   if (file.mask) return *file.mask;
   Path name = file.photo.lexically_normal().lexically_relative((folder / "images").lexically_normal());
@@ -42,6 +46,7 @@ Path find_mask(const Path& folder, const PosedFile& file) {
   throw Error("{} has no mask; tried {}", file.camera.name, fmt::join(tried, " and "));
 }
 
+/// Adds the images in the folder that have no pose to those that the capture leaves out.
 void list_unposed(const Path& images, const std::vector<PosedFile>& files, PhotoFolder& capture) {
   if (!fs::is_directory(images)) return;
   const std::set<std::string> extensions = {".jpg", ".jpeg", ".png", ".exr", ".tif", ".tiff"};
@@ -56,17 +61,20 @@ void list_unposed(const Path& images, const std::vector<PosedFile>& files, Photo
   }
 }
 
-/// Each next photo is the one whose camera looks least like any before it.
+/// Chooses up to kMaxPhotos photos by farthest-point sampling of their viewing directions.
 std::vector<bool> spread_widely(const std::vector<PosedFile>& files) {
+  constexpr double kAlreadyChosen = 2;  // This is above any cosine.
+  const auto forward_of = [&](std::size_t i) -> Eigen::Vector3d {
+    return files[i].camera.world_from_camera.linear().col(2);
+  };
   std::vector<bool> chosen(files.size());
-  std::vector<double> likeness(files.size(), -1);
+  std::vector<double> cosine_to_nearest_chosen(files.size(), -1);
   for (int count = 0; count < kMaxPhotos && count < std::ssize(files); ++count) {
-    const auto next = std::ranges::min_element(likeness) - likeness.begin();
-    const Eigen::Vector3d forward = files[next].camera.world_from_camera.linear().col(2);
-    for (std::size_t i = 0; i < files.size(); ++i) {
-      likeness[i] = std::max(likeness[i], files[i].camera.world_from_camera.linear().col(2).dot(forward));
-    }
-    likeness[next] = 2;
+    const auto next = std::ranges::min_element(cosine_to_nearest_chosen) - cosine_to_nearest_chosen.begin();
+    const Eigen::Vector3d forward = forward_of(next);
+    for (std::size_t i = 0; i < files.size(); ++i)
+      cosine_to_nearest_chosen[i] = std::max(cosine_to_nearest_chosen[i], forward_of(i).dot(forward));
+    cosine_to_nearest_chosen[next] = kAlreadyChosen;
     chosen[next] = true;
   }
   return chosen;
@@ -108,8 +116,9 @@ PhotoFolder read_photo_folder(const Path& folder, const Progress& progress) {
 Path find_panorama(const Path& folder) {
   const Path hdr = folder / "panorama.hdr", exr = folder / "panorama.exr";
   if (exists(hdr) != exists(exr)) return exists(hdr) ? hdr : exr;
-  throw Error("{} has {}; expected one of them, or --panorama", folder.string(),
-              exists(hdr) ? "both panorama.hdr and panorama.exr" : "neither panorama.hdr nor panorama.exr");
+  throw Error("{} has {}; expected one of them, or the name of another panorama", folder.string(),
+              exists(hdr) ? "both panorama.hdr and panorama.exr" : "neither panorama.hdr nor panorama.exr")
+      .about("panorama");
 }
 
 Image<Vec3> read_panorama(const Path& path) {

@@ -6,7 +6,8 @@
 
 namespace vrecon {
 
-/// The posed photos of a COLMAP model, by name. `folder` holds cameras.bin and images.bin, or else the two as .txt.
+/// Returns the posed photos of a COLMAP model, sorted by name. `folder` holds cameras.bin and images.bin, or else the
+/// two as .txt.
 std::vector<PosedCamera> read_colmap(const Path& folder);
 
 /// Writes a text model without points, with one camera for each photo.
@@ -16,11 +17,11 @@ void write_colmap(const Path& folder, const std::vector<PosedCamera>& cameras);
 struct PosedFile {
   PosedCamera camera;
   Path photo;
-  std::optional<Path> mask;  ///< Only if the poses name it.
+  std::optional<Path> mask;  ///< It is set only if the file of poses names a mask.
 };
 
-/// The frames of a transforms.json from Blender, instant-ngp or nerfstudio, by name. A photo is opened only where the
-/// file does not give its size.
+/// Returns the frames of a transforms.json from Blender, instant-ngp or nerfstudio, sorted by name. A photo is opened
+/// only where the file does not give its size.
 std::vector<PosedFile> read_transforms(const Path& path);
 
 }  // namespace vrecon

@@ -50,7 +50,7 @@ std::vector<std::unique_ptr<LiveCamera>> open_live_cameras(std::span<const Path>
   return cameras;
 }
 
-/// The recording's lens, unless the rig has its own for images of that size.
+/// Returns the recording's lens, unless the rig has its own for images of that size.
 std::optional<Lens> choose(const std::optional<Lens>& recorded, const std::optional<Lens>& given) {
   return recorded && given && given->width == recorded->width && given->height == recorded->height ? given : recorded;
 }
@@ -97,37 +97,37 @@ std::vector<PartialCamera> match_cameras(const std::vector<PartialCamera>& given
   return cameras;
 }
 
-/// Cameras named after their files or, where that would not tell them apart, their serial numbers. One alone is the
-/// world's origin; more have no poses.
+/// Returns the rig to use where the user gave none. Its cameras are named after their files or, where that would not
+/// tell them apart, their serial numbers. A single camera is the world's origin; several have no poses.
 template <class Source>
 PartialRig bare_rig(const std::vector<std::unique_ptr<Source>>& recordings) {
   const auto stem_of = [](const auto& recording) { return Path(recording->info().source).stem().string(); };
-  PartialRig facts;
+  PartialRig partial;
   for (const auto& recording : recordings) {
     const std::string& serial = recording->info().camera.serial;
     const bool by_file =
         std::is_same_v<Source, Recording> && std::ranges::count(recordings, stem_of(recording), stem_of) == 1;
-    facts.cameras.push_back({by_file ? stem_of(recording) : serial, serial});
+    partial.cameras.push_back({.name = by_file ? stem_of(recording) : serial, .serial = serial});
   }
-  if (recordings.size() == 1) facts.cameras[0].world_from_depth = Pose::Identity();
-  return facts;
+  if (recordings.size() == 1) partial.cameras[0].world_from_depth = Pose::Identity();
+  return partial;
 }
 
 Path rig_file_for(const Path& capture, const OpenOptions& options) {
   return options.rig_file.value_or((is_directory(capture) ? capture : capture.parent_path()) / "rig.json");
 }
 
-PartialRig given_facts(const Path& capture, const OpenOptions& options) {
-  return options.rig ? to_partial(*options.rig) : read_partial_rig(rig_file_for(capture, options));
+PartialRig given_rig(const Path& capture, const OpenOptions& options) {
+  return options.rig ? to_partial(*options.rig) : read_rig_facts(rig_file_for(capture, options));
 }
 
-Rig complete_rig(PartialRig facts, const Path& capture, const OpenOptions& options) {
+Rig complete_rig(PartialRig partial, const Path& capture, const OpenOptions& options) {
   if (options.without_poses) {
-    facts.up.reset();
-    for (PartialCamera& camera : facts.cameras) camera.world_from_depth = Pose::Identity();
+    partial.up.reset();
+    for (PartialCamera& camera : partial.cameras) camera.world_from_depth = Pose::Identity();
   }
   try {
-    return complete(facts);
+    return complete(partial);
   } catch (const Error& error) {
     const Path file = rig_file_for(capture, options);
     throw error.within((exists(file) ? file : capture).string());
@@ -144,12 +144,12 @@ std::unique_ptr<FrameSource> join(std::vector<std::unique_ptr<Source>> sources, 
                 sources.size())
         .about("rig");
   }
-  PartialRig facts = has_rig ? given_facts(first_path, options) : bare_rig(sources);
-  const std::vector<PartialCamera> given = facts.cameras;
-  facts.cameras = match_cameras(given, sources);
-  auto capture = std::make_unique<Capture>(std::move(sources), complete_rig(facts, first_path, options), options);
+  PartialRig partial = has_rig ? given_rig(first_path, options) : bare_rig(sources);
+  const std::vector<PartialCamera> given = partial.cameras;
+  partial.cameras = match_cameras(given, sources);
+  auto capture = std::make_unique<Capture>(std::move(sources), complete_rig(partial, first_path, options), options);
   for (const PartialCamera& camera : given) {
-    if (std::ranges::count(facts.cameras, camera.name, &PartialCamera::name) == 0)
+    if (std::ranges::count(partial.cameras, camera.name, &PartialCamera::name) == 0)
       capture->add_warning(camera.name + " is in the rig, but has no recording");
   }
   return capture;
@@ -162,7 +162,7 @@ std::unique_ptr<FrameSource> open_capture(std::span<const Path> paths, const Ope
   if (std::ranges::any_of(paths, is_live)) return join<LiveCapture>(open_live_cameras(paths), paths[0], options);
   std::vector<std::unique_ptr<Recording>> recordings = open_recordings(paths);
   if (!recordings.empty()) return join<RecordingSet>(std::move(recordings), paths[0], options);
-  const Rig rig = complete_rig(given_facts(paths[0], options), paths[0], options);
+  const Rig rig = complete_rig(given_rig(paths[0], options), paths[0], options);
   return std::make_unique<CaptureFolder>(paths[0], rig, options.frames, options.clocks);
 }
 

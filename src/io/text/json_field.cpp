@@ -5,7 +5,7 @@
 namespace vrecon {
 
 Json parse_json(const std::string& text, const JsonLimits& limits) {
-  std::vector<std::set<std::string>> keys;
+  std::vector<std::set<std::string>> keys;  // There is one set for each object that is still open.
   int objects = 0;
   const auto check = [&](int depth, Json::parse_event_t event, const Json& parsed) {
     if (depth > kMaxNesting) throw Error("it nests more than {} levels deep", kMaxNesting);
@@ -23,8 +23,9 @@ Json parse_json(const std::string& text, const JsonLimits& limits) {
     return true;
   };
   try {
-    return Json::parse(text, check, true, true);
+    return Json::parse(text, check, /*allow_exceptions=*/true, /*ignore_comments=*/true);
   } catch (const Json::exception& error) {
+    // The parser's messages start with a tag such as "[json.exception.parse_error.101] ", which is left out.
     const std::string_view reason = error.what();
     throw Error("it is not JSON in UTF-8: {:.300}", reason.substr(reason.find("] ") + 2));
   }
@@ -34,15 +35,17 @@ void read_json(const Path& path, const JsonLimits& limits, const std::function<v
                Json (*parse)(const std::string&, const JsonLimits&)) {
   const std::string text = read_file(path, limits.bytes);
   try {
-    use({parse(text, limits), "the file", ""});
+    use({.value = parse(text, limits), .name = "the file", .prefix = ""});
   } catch (const Error& error) {
-    throw Error("{}: {}", path.string(), error.what());
+    throw error.within(path.string());
   }
 }
 
 void JsonField::refuse(std::string_view expected) const {
-  const std::string found = value.dump(-1, ' ', true, Json::error_handler_t::replace);
-  throw Error("{} is {}; expected {}", name, found.size() > 60 ? found.substr(0, 60) + "..." : found, expected);
+  constexpr std::size_t kLongestQuote = 60;
+  std::string found = value.dump(/*indent=*/-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
+  if (found.size() > kLongestQuote) found = found.substr(0, kLongestQuote) + "...";
+  throw Error("{} is {}; expected {}", name, found, expected);
 }
 
 std::optional<JsonField> JsonField::find(std::string_view key) const {
@@ -50,7 +53,7 @@ std::optional<JsonField> JsonField::find(std::string_view key) const {
   const auto found = value.find(key);
   if (found == value.end() || found->is_null()) return std::nullopt;
   const std::string member = prefix + std::string(key);
-  return JsonField{*found, member, member + "."};
+  return JsonField{.value = *found, .name = member, .prefix = member + "."};
 }
 
 JsonField JsonField::at(std::string_view key, std::string_view expected) const {
@@ -60,7 +63,7 @@ JsonField JsonField::at(std::string_view key, std::string_view expected) const {
 
 JsonField JsonField::item(std::size_t index) const {
   const std::string place = fmt::format("{}[{}]", name, index);
-  return {value[index], place, place + "."};
+  return {.value = value[index], .name = place, .prefix = place + "."};
 }
 
 std::vector<JsonField> JsonField::items() const {
@@ -72,8 +75,10 @@ std::vector<JsonField> JsonField::items() const {
 }
 
 int JsonField::whole_number() const {
-  if (const float x = number(); x != std::floor(x) || std::abs(x) > 1e9f) refuse("a whole number");
-  return static_cast<int>(number());
+  constexpr float kLargest = 1e9f;  // Anything up to this fits an int.
+  const float x = number();
+  if (x != std::floor(x) || std::abs(x) > kLargest) refuse("a whole number");
+  return static_cast<int>(x);
 }
 
 }  // namespace vrecon

@@ -12,17 +12,25 @@ namespace vrecon {
 
 using Json = nlohmann::ordered_json;
 
-/// A JSON value that knows what to call itself in an error.
+/// A JSON value together with its path in the file, so that every error can say which field is wrong. The accessors
+/// throw an Error if the value is not of the kind that they read.
 struct JsonField {
   const Json& value;
-  std::string name;    ///< Such as "cam0: depth.fx".
-  std::string prefix;  ///< What its members' names start with.
+  std::string name;    ///< What errors call this value, such as "cam0: depth.fx".
+  std::string prefix;  ///< What errors put before the keys of its members, such as "cam0: depth.".
 
+  /// Throws an Error that reads "NAME is VALUE; expected EXPECTED".
   [[noreturn]] void refuse(std::string_view expected) const;
+
+  /// Returns an object's member, or nothing if it is absent or null.
   std::optional<JsonField> find(std::string_view key) const;
+
+  /// Returns a member that must be there. If it is not, the error says that `expected` was expected.
   JsonField at(std::string_view key, std::string_view expected) const;
+
+  /// Returns one element of a list. The caller must have checked that it exists.
   JsonField item(std::size_t index) const;
-  std::vector<JsonField> items() const;  ///< Throws unless it is a list.
+  std::vector<JsonField> items() const;
   int whole_number() const;
 
   template <class T = float>
@@ -40,19 +48,22 @@ struct JsonField {
   }
 };
 
-/// Parsing takes time with the square of the objects in a list and of the keys in an object, so large files limit both.
+/// Bounds on what a file may hold. Parsing takes time with the square of the objects in a list and of the keys in an
+/// object, so readers that allow many bytes limit those two as well.
 struct JsonLimits {
   std::uintmax_t bytes = 0;
-  int objects = std::numeric_limits<int>::max();
-  int keys = std::numeric_limits<int>::max();
+  int objects = std::numeric_limits<int>::max();  ///< This counts the objects of the whole file.
+  int keys = std::numeric_limits<int>::max();     ///< This counts the keys of any one object.
 };
 
+/// Values may nest this many levels deep, which keeps recursive readers from overflowing the stack.
 inline constexpr int kMaxNesting = 16;
 
-/// Refuses deep nesting, and a key given twice, where the parser would silently keep one of the values.
+/// Parses JSON, which may have comments. It refuses a text that exceeds the limits, and a key that is given twice,
+/// of which the parser would silently keep one value.
 Json parse_json(const std::string& text, const JsonLimits& limits);
 
-/// Hands a file's value to `use`, and names the file in any error.
+/// Reads a file, parses it with `parse`, and hands its root to `use`. An Error from either is made to name the file.
 void read_json(const Path& path, const JsonLimits& limits, const std::function<void(const JsonField&)>& use,
                Json (*parse)(const std::string&, const JsonLimits&) = parse_json);
 

@@ -7,6 +7,8 @@
 namespace vrecon {
 namespace {
 
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
 std::string_view trimmed(std::string_view text) {
   constexpr std::string_view kBlanks = " \t\r";
   text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
@@ -18,9 +20,10 @@ std::string_view trimmed(std::string_view text) {
 std::optional<double> parse_double(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
   double value = 0;
-  const auto [end, status] = std::from_chars(std::to_address(text.begin()), std::to_address(text.end()), value);
-  return status == std::errc() && end == std::to_address(text.end()) && std::isfinite(value) ? std::optional(value)
-                                                                                             : std::nullopt;
+  const char* end = text.data() + text.size();
+  const auto [stop, status] = std::from_chars(std::to_address(text.begin()), end, value);
+  if (status != std::errc() || stop != end || !std::isfinite(value)) return std::nullopt;
+  return value;
 }
 
 LineReader::LineReader(const Path& path) : file_(path, std::ios::binary) {
@@ -30,7 +33,8 @@ LineReader::LineReader(const Path& path) : file_(path, std::ios::binary) {
 bool LineReader::next_line() {
   while (std::getline(file_, line_)) {
     rest_ = line_;
-    if (number_++ == 0 && rest_.starts_with("\xEF\xBB\xBF")) rest_.remove_prefix(3);
+    ++number_;
+    if (number_ == 1 && rest_.starts_with(kByteOrderMark)) rest_.remove_prefix(kByteOrderMark.size());
     if (rest_.find('\0') != std::string_view::npos) throw Error("it holds zero bytes; expected UTF-8 text, not UTF-16");
     rest_ = trimmed(rest_);
     if (rest_.find('\r') != std::string_view::npos)
@@ -54,10 +58,20 @@ double LineReader::number(const char* what) {
 
 std::optional<int> LineReader::count_numbers() {
   const std::string_view whole = rest_;
-  std::optional<int> count = 0;
-  while (count && !rest_.empty()) count = parse_double(word()) ? std::optional(*count + 1) : std::nullopt;
+  int count = 0;
+  bool only_numbers = true;
+  for (; only_numbers && !rest_.empty(); ++count) only_numbers = parse_double(word()).has_value();
   rest_ = whole;
-  return count;
+  return only_numbers ? std::optional(count) : std::nullopt;
+}
+
+void for_each_line(const Path& path, const std::function<void(LineReader&)>& visit) {
+  LineReader lines(path);
+  try {
+    while (lines.next_line()) visit(lines);
+  } catch (const Error& error) {
+    throw Error("{}, line {}: {}", path.string(), lines.line_number(), error.what());
+  }
 }
 
 }  // namespace vrecon

@@ -12,22 +12,30 @@ Mesh read_surface(const Path& path) {
   return mesh;
 }
 
-std::vector<std::pair<Path, Path>> pair_folders(const Path& result, const Path& truth, std::vector<Path>& unpaired) {
-  std::map<Path, std::array<std::vector<Path>, 2>> by_stem;
-  for (const Path& file : list_files(result, mesh_extensions())) by_stem[file.stem()][0].push_back(file);
-  for (const Path& file : list_files(truth, mesh_extensions())) by_stem[file.stem()][1].push_back(file);
-  std::vector<std::pair<Path, Path>> pairs;
+struct MeshPair {
+  Path result, truth;
+};
+
+/// Pairs the meshes of two folders by their names without the extension. Truths without a result go into `unpaired`.
+std::vector<MeshPair> pair_folders(const Path& result, const Path& truth, std::vector<Path>& unpaired) {
+  struct Namesakes {
+    std::vector<Path> results, truths;
+  };
+  std::map<Path, Namesakes> by_stem;
+  for (const Path& file : list_files(result, mesh_extensions())) by_stem[file.stem()].results.push_back(file);
+  for (const Path& file : list_files(truth, mesh_extensions())) by_stem[file.stem()].truths.push_back(file);
+  std::vector<MeshPair> pairs;
   for (const auto& [stem, files] : by_stem) {
     const auto& [results, truths] = files;
     if (truths.empty()) continue;
-    for (const std::vector<Path>& same : files) {
+    for (const std::vector<Path>& same : {results, truths}) {
       if (same.size() < 2) continue;
       throw Error("{} and {} have the same name; expected one mesh a frame", same[0].string(), same[1].string());
     }
     if (results.empty()) {
       unpaired.push_back(truths[0]);
     } else {
-      pairs.emplace_back(results[0], truths[0]);
+      pairs.push_back({.result = results[0], .truth = truths[0]});
     }
   }
   if (pairs.empty()) throw Error("no mesh in {} has the name of one in {}", result.string(), truth.string());
@@ -46,7 +54,7 @@ Evaluation evaluate(const Path& result, const Path& truth, const ComparisonOptio
                 truth.string());
   }
   Evaluation evaluation;
-  std::vector<std::pair<Path, Path>> pairs = {{result, truth}};
+  std::vector<MeshPair> pairs = {{.result = result, .truth = truth}};
   if (folders) pairs = pair_folders(result, truth, evaluation.truths_without_result);
   for (const auto& [result_file, truth_file] : pairs) {
     const Comparison one = compare(read_surface(result_file), read_surface(truth_file), options);
