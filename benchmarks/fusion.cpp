@@ -1,4 +1,7 @@
-// fusion_benchmark SHARED: what sliding fusion does to depth error and to flicker, as Markdown tables.
+// Usage: fusion_benchmark SHARED
+//
+// Prints, as Markdown tables, what sliding fusion does to the error of depth and to the flicker of meshes. SHARED is
+// the folder that holds bench/ and samples/.
 #include <iostream>
 #include <vrecon/core/error.hpp>
 #include <vrecon/fusion/sliding_fusion.hpp>
@@ -17,11 +20,14 @@ namespace {
 
 using namespace vrecon;
 
-/// Mean absolute errors along the ray, over the pixels whose input is within 3 cm of the reference. The rest are
-/// flying pixels, or see another surface.
+// A pixel whose input is further than this from the reference is left out. It is a flying pixel, or sees another
+// surface.
+constexpr float kMaxErrorM = 0.03f;
+
+/// The mean absolute error of depth, before and after fusion.
 class DepthErrors {
  public:
-  /// `reference_m(map)` is the true depth on a map's pixels.
+  /// Fuses three frames and adds the middle one's errors. `reference_m(map)` returns the true depth of a map's pixels.
   void add(const Rig& rig, const std::array<FrameSet, 3>& window,
            const std::function<Image<float>(const DepthMap&)>& reference_m) {
     std::vector<TrackableFrame> frames;
@@ -35,21 +41,24 @@ class DepthErrors {
       const Image<float> truth = reference_m(fused[v]);
       for (std::size_t i = 0; i < truth.pixels.size(); ++i) {
         const float input_m = frames[1].maps()[v].depth_m.pixels[i], true_m = truth.pixels[i];
-        if (input_m == 0 || std::abs(input_m - true_m) > 0.03f) continue;
-        sums_ += Eigen::Vector3d(std::abs(input_m - true_m), std::abs(fused[v].depth_m.pixels[i] - true_m), 0.001);
+        if (input_m == 0 || std::abs(input_m - true_m) > kMaxErrorM) continue;
+        input_sum_m_ += std::abs(input_m - true_m);
+        fused_sum_m_ += std::abs(fused[v].depth_m.pixels[i] - true_m);
+        ++pixels_;
       }
     }
   }
 
   void print(const std::string& name) const {
-    fmt::print("| {} | {:.2f} | {:.2f} | {:.0f}% |\n", name, sums_[0] / sums_[2], sums_[1] / sums_[2],
-               100 * (1 - sums_[1] / sums_[0]));
+    fmt::print("| {} | {:.2f} | {:.2f} | {:.0f}% |\n", name, 1000 * input_sum_m_ / pixels_,
+               1000 * fused_sum_m_ / pixels_, 100 * (1 - fused_sum_m_ / input_sum_m_));
   }
 
  private:
-  Eigen::Vector3d sums_ = Eigen::Vector3d::Zero();
+  double input_sum_m_ = 0, fused_sum_m_ = 0, pixels_ = 0;
 };
 
+/// Measures a simulated take against the depth of its true meshes.
 void measure_simulated(const Path& scene) {
   const CaptureFolder capture(scene / "capture");
   DepthErrors errors;
@@ -66,33 +75,47 @@ void measure_simulated(const Path& scene) {
   errors.print(scene.filename().string());
 }
 
-/// A real Kinect, against the same view fused from many frames. The lens is from the folder's SOURCE.txt.
+/// Bins and crops a depth image in millimetres, taken through `lens`, to the pixels of `map`.
+Image<float> on_pixels_of(const DepthMap& map, const Image<std::uint16_t>& depth_mm, const Lens& lens) {
+  const Vec2 corner_px = -(map.crop.first_px.array() + 0.5f);
+  const Image<std::uint8_t> everywhere(depth_mm.width, depth_mm.height, 1);
+  Image<float> depth_m = map.depth_m.download();
+  Image<std::uint8_t> unused_mask = map.mask.download();
+  const BinDepth bin{.depth = depth_mm.view(),
+                     .mask = everywhere.view(),
+                     .unit_m = 0.001f,
+                     .factor = round_int(lens.fx / map.crop.viewpoint.lens.fx),
+                     .left = round_int(corner_px.x()),
+                     .top = round_int(corner_px.y()),
+                     .binned_m = depth_m.span(),
+                     .binned_mask = unused_mask.span()};
+  for (int y = 0; y < depth_m.height; ++y) {
+    for (int x = 0; x < depth_m.width; ++x) bin(x, y);
+  }
+  return depth_m;
+}
+
+/// Measures a real Kinect against the same view fused from many frames.
 void measure_real(const Path& folder) {
-  const Rig rig{{{.name = "kinect", .depth = {640, 480, 536.628f, 536.606f, 310.591f, 234.759f}}}};
+  constexpr int kFirstFrame = 2, kLastFrame = 14;
+  // These figures are from the folder's SOURCE.txt.
+  const Lens lens{.width = 640, .height = 480, .fx = 536.628f, .fy = 536.606f, .cx = 310.591f, .cy = 234.759f};
+  const Rig rig{.cameras = {{.name = "kinect", .depth = lens}}};
   const auto file = [&](const char* kind, int n) { return folder / kind / fmt::format("frame_{:06}.png", n); };
   const auto read = [&](int n) {
-    return FrameSet{n, {{read_depth(file("depth_map", n)), read_mask(file("mask", n)), {}}}};
+    return FrameSet{.number = n,
+                    .views = {{.depth = read_depth(file("depth_map", n)), .mask = read_mask(file("mask", n))}}};
   };
   DepthErrors errors;
-  for (int n = 2; n < 15; ++n) {
+  for (int n = kFirstFrame; n <= kLastFrame; ++n) {
     const Image<std::uint16_t> reference = read_depth(file("high_quality_depth", n));
-    errors.add(rig, {read(n - 1), read(n), read(n + 1)}, [&](const DepthMap& map) {
-      const int factor = round_int(rig.cameras[0].depth.fx / map.crop.viewpoint.lens.fx);
-      const Vec2 corner_px = -(map.crop.first_px.array() + 0.5f);
-      Image<float> depth_m = map.depth_m.download();
-      Image<std::uint8_t> unused = map.mask.download();
-      const Image<std::uint8_t> everywhere(reference.width, reference.height, 1);
-      const BinDepth binning{
-          reference.view(),         everywhere.view(), {},           0.001f, factor, round_int(corner_px.x()),
-          round_int(corner_px.y()), depth_m.span(),    unused.span()};
-      for (int i = 0; i < std::ssize(depth_m.pixels); ++i) binning(i % depth_m.width, i / depth_m.width);
-      return depth_m;
-    });
+    errors.add(rig, {read(n - 1), read(n), read(n + 1)},
+               [&](const DepthMap& map) { return on_pixels_of(map, reference, lens); });
   }
   errors.print("person_standing (real)");
 }
 
-/// The mean Chamfer distance between consecutive meshes of a figure that holds still.
+/// Returns the mean Chamfer distance between consecutive meshes of a figure that holds still.
 double flicker_mm(int window) {
   constexpr int kFrames = 8;
   SimulatedTake take([still = make_puppet(0)](float) { return still; }, {.frames = kFrames + 2});

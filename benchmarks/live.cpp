@@ -1,5 +1,8 @@
-// live_benchmark cpu|cuda: frames a second, and the time from the last input to its mesh, for three 640 x 576 cameras.
-// It needs only the GPU targets, so its figure is made of capsules, and is recorded before the clock starts.
+// Usage: live_benchmark cpu|cuda
+//
+// Prints the frames a second, and the time from the last input to its mesh, for three cameras of 640 x 576 pixels.
+// It must build with the GPU targets alone, which lack the simulator. So its figure is made of capsules, and is
+// recorded before the clock starts.
 #include <fmt/format.h>
 
 #include <iostream>
@@ -15,81 +18,123 @@
 namespace vrecon {
 namespace {
 
-constexpr int kPoses = 8;
+constexpr int kCameras = 3;
+constexpr int kPoses = 8;  // These are played forward and backward, over and over.
 
-/// As tall as a person, and with as much surface.
-Mesh figure(float swing_m) {
-  struct Limb {
-    Vec3 from_m, to_m;
-    float radius_m;
-  };
-  std::vector<Limb> limbs = {{{0, 1, 0}, {0, 1.3f, 0}, 0.18f}, {{0, 1.55f, 0}, {0, 1.65f, 0}, 0.1f}};
-  for (const float side : {-1.0f, 1.0f}) {
-    limbs.push_back({{0.1f * side, 0.9f, 0}, {0.2f * side, 0.09f, side * swing_m}, 0.09f});
-    limbs.push_back({{0.2f * side, 1.4f, 0}, {0.55f * side, 0.9f, -side * swing_m}, 0.055f});
+struct Capsule {
+  Vec3 from_m, to_m;
+  float radius_m;
+
+  float distance_m(const Vec3& p) const {
+    const float along = clamp((p - from_m).dot(to_m - from_m) / (to_m - from_m).squaredNorm(), 0, 1);
+    return (p - from_m - along * (to_m - from_m)).norm() - radius_m;
   }
-  return mesh_solid({Vec3(-0.7f, -0.1f, -0.4f), Vec3(0.7f, 1.9f, 0.4f)}, 0.008f,
-                    [&](std::span<const Vec3> points, float, std::span<float> distances) {
-                      std::ranges::transform(points, distances.begin(), [&](const Vec3& p) {
-                        float least = kFar;
-                        for (const auto& [from, to, radius] : limbs) {
-                          const float along = clamp((p - from).dot(to - from) / (to - from).squaredNorm(), 0, 1);
-                          least = std::min(least, (p - from - along * (to - from)).norm() - radius);
-                        }
-                        return least;
-                      });
-                    });
+};
+
+/// Makes a figure as tall as a person, and with as much surface. Its hands and feet swing out by `swing_m`.
+Mesh make_figure(float swing_m) {
+  constexpr float kVoxelM = 0.008f;
+  const Capsule trunk{.from_m = {0, 1, 0}, .to_m = {0, 1.3f, 0}, .radius_m = 0.18f};
+  const Capsule head{.from_m = {0, 1.55f, 0}, .to_m = {0, 1.65f, 0}, .radius_m = 0.1f};
+  std::vector<Capsule> parts = {trunk, head};
+  for (const float side : {-1.0f, 1.0f}) {
+    const Capsule leg{
+        .from_m = {0.1f * side, 0.9f, 0}, .to_m = {0.2f * side, 0.09f, side * swing_m}, .radius_m = 0.09f};
+    const Capsule arm{
+        .from_m = {0.2f * side, 1.4f, 0}, .to_m = {0.55f * side, 0.9f, -side * swing_m}, .radius_m = 0.055f};
+    parts.insert(parts.end(), {leg, arm});
+  }
+  const auto distances = [&](std::span<const Vec3> points_m, float /*reach*/, std::span<float> distances_m) {
+    for (std::size_t i = 0; i < points_m.size(); ++i) {
+      distances_m[i] = kFar;
+      for (const Capsule& part : parts) distances_m[i] = std::min(distances_m[i], part.distance_m(points_m[i]));
+    }
+  };
+  return mesh_solid(Box(Vec3(-0.7f, -0.1f, -0.4f), Vec3(0.7f, 1.9f, 0.4f)), kVoxelM, distances);
 }
 
+Rig make_rig() {
+  constexpr float kRadiusM = 2.2f, kHeightM = 1.2f;
+  const Vec3 target_m(0, 0.9f, 0);
+  Rig rig{.up = Vec3::UnitY()};
+  for (int c = 0; c < kCameras; ++c) {
+    const float angle = 2 * kPi * float(c) / kCameras;
+    const Vec3 eye_m(kRadiusM * std::sin(angle), kHeightM, kRadiusM * std::cos(angle));
+    rig.cameras.push_back({.name = fmt::format("cam{}", c),
+                           .world_from_depth = look_at(eye_m, target_m, Vec3::UnitY()),
+                           .depth = {.width = 640, .height = 576, .fx = 504, .fy = 504, .cx = 320, .cy = 288}});
+  }
+  return rig;
+}
+
+/// Renders noisy depth in millimetres, masks, and a colour pattern that varies with position.
 FrameSet record(const Mesh& mesh, const Rig& rig, Random& random) {
+  constexpr float kNoiseM = 0.002f;
   FrameSet frame;
   for (const Camera& camera : rig.cameras) {
-    const Image<Fragment> seen = rasterize(mesh, camera.depth_viewpoint());
+    const Image<Fragment> fragments = rasterize(mesh, camera.depth_viewpoint());
+    const int width = fragments.width, height = fragments.height;
     View& view =
-        frame.views.emplace_back(View{{seen.width, seen.height}, {seen.width, seen.height}, {seen.width, seen.height}});
-    for (std::size_t i = 0; i < seen.pixels.size(); ++i) {
-      if (seen.pixels[i].face < 0) continue;
-      view.depth.pixels[i] = std::uint16_t(1000 * (seen.pixels[i].depth_m + random.normal(0.002f)));
+        frame.views.emplace_back(View{.depth = {width, height}, .mask = {width, height}, .color = {width, height}});
+    for (std::size_t i = 0; i < fragments.pixels.size(); ++i) {
+      const Fragment& fragment = fragments.pixels[i];
+      if (fragment.face < 0) continue;
+      const Vec3& corner_m = mesh.vertices[mesh.faces[fragment.face][0]];
+      view.depth.pixels[i] = std::uint16_t(1000 * (fragment.depth_m + random.normal(kNoiseM)));
       view.mask.pixels[i] = 1;
-      view.color.pixels[i] = to_rgb(128 + 90 * (20 * mesh.vertices[mesh.faces[seen.pixels[i].face][0]].array()).sin());
+      view.color.pixels[i] = to_rgb(128 + 90 * (20 * corner_m.array()).sin());
     }
   }
   return frame;
 }
 
-void measure(Device device) {
-  Rig rig{.up = Vec3::UnitY()};
-  for (int c = 0; c < 3; ++c) {
-    const float angle = 2 * kPi * float(c) / 3;
-    const Pose pose = look_at({2.2f * std::sin(angle), 1.2f, 2.2f * std::cos(angle)}, {0, 0.9f, 0}, Vec3::UnitY());
-    rig.cameras.push_back({fmt::format("cam{}", c), 0.001f, pose, {640, 576, 504, 504, 320, 288}});
+struct Timing {
+  double frames_per_second = 0;
+  double median_push_s = 0;
+  std::vector<StageTime> stages;  ///< These are the stages of one of the last frames.
+};
+
+Timing time_reconstruction(const Rig& rig, std::span<const FrameSet> poses, Device device, int frames_at_once) {
+  constexpr int kWarmUpFrames = 4;
+  const int frames = device == Device::kCuda ? 300 : 30;
+  Reconstructor reconstructor(rig, {.device = device, .frames_at_once = frames_at_once});
+  Timing timing;
+  std::vector<double> pushes_s;
+  Stopwatch clock;
+  for (int number = 0; number < kWarmUpFrames + frames; ++number) {
+    if (number == kWarmUpFrames) clock.lap();
+    const int pose = std::abs(number % (2 * kPoses - 2) - (kPoses - 1));
+    FrameSet frame{.number = number, .views = poses[pose].views};
+    const Stopwatch push;
+    const std::vector<FrameResult> results = reconstructor.push(std::move(frame));
+    if (number >= kWarmUpFrames) pushes_s.push_back(push.seconds());
+    if (!results.empty()) timing.stages = results[0].times;
   }
+  timing.frames_per_second = frames / clock.seconds();
+  timing.median_push_s = quantile(pushes_s, 0.5f);
+  return timing;
+}
+
+void measure(Device device) {
+  constexpr float kSwingPerPoseM = 0.02f;
+  const Rig rig = make_rig();
   Random random(1);
   std::vector<FrameSet> poses(kPoses);
-  for (int p = 0; p < kPoses; ++p) poses[p] = record(figure(0.02f * float(p)), rig, random);
+  for (int p = 0; p < kPoses; ++p) poses[p] = record(make_figure(kSwingPerPoseM * float(p)), rig, random);
 
+  const auto name = name_of(device, kDeviceNames);
   fmt::print(
       "| Device | Frames at once | Frames a second | ms from the last input to a mesh |\n| --- | --- | --- | --- |\n");
-  std::vector<StageTime> stages;
-  for (const int at_once : {1, std::clamp(thread_count(), 2, 4)}) {
-    constexpr int kWarmUp = 4;
-    const int frames = device == Device::kCuda ? 300 : 30;
-    Reconstructor reconstructor(rig, {.device = device, .frames_at_once = at_once});
-    std::vector<double> pushes;
-    Stopwatch clock;
-    for (int number = 0; number < kWarmUp + frames; ++number) {
-      if (number == kWarmUp) clock.lap();
-      FrameSet frame{number, poses[std::abs(number % (2 * kPoses - 2) - (kPoses - 1))].views};
-      const Stopwatch push;
-      const std::vector<FrameResult> results = reconstructor.push(std::move(frame));
-      if (number >= kWarmUp) pushes.push_back(push.seconds());
-      if (at_once == 1 && !results.empty()) stages = results[0].times;
-    }
-    fmt::print("| {} | {} | {:.1f} | {} |\n", name_of(device, kDeviceNames), at_once, frames / clock.seconds(),
-               at_once == 1 ? fmt::format("{:.1f}", 1000 * quantile(pushes, 0.5f)) : "");
-  }
+  const Timing single = time_reconstruction(rig, poses, device, 1);
+  fmt::print("| {} | 1 | {:.1f} | {:.1f} |\n", name, single.frames_per_second, 1000 * single.median_push_s);
+
+  // With several frames at once, the time of a push says nothing about the delay.
+  const int at_once = std::clamp(thread_count(), 2, 4);
+  const Timing several = time_reconstruction(rig, poses, device, at_once);
+  fmt::print("| {} | {} | {:.1f} |  |\n", name, at_once, several.frames_per_second);
+
   fmt::print("\nOne frame's stages, in ms:");
-  for (const auto& [stage, seconds] : stages) fmt::print(" {} {:.1f}", stage, 1000 * seconds);
+  for (const auto& [stage, seconds] : single.stages) fmt::print(" {} {:.1f}", stage, 1000 * seconds);
   fmt::print("\n\n");
 }
 

@@ -4,17 +4,17 @@
 
 namespace vrecon::experiments {
 
-/// After Chibane et al. (2020): the measured points are voxelised, a 3-D CNN gives features at five scales, and an MLP
-/// reads them at a point and, on the finer scales, at six places beside it.
+/// An IF-Net, after Chibane et al. (2020). The measured points are voxelised, a 3-D CNN gives features at five scales,
+/// and an MLP reads them at a point and, on the finer scales, at six places beside it.
 class IfNet : public Learner {
  public:
   IfNet();
 
-  Supervision lesson() const override { return {.occupancy = true}; }
+  Supervision supervision() const override { return {.occupancy = true}; }
   Query look(const Example& example, const FrameSet& frame) const override;
 
  private:
-  std::vector<std::vector<Layer>> scales_;
+  std::vector<std::vector<Layer>> scales_;  ///< These are each scale's convolutions, finest first.
   std::array<Layer, 3> decoder_;
   at::Tensor readout_;
 };

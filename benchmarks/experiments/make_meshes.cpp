@@ -1,6 +1,8 @@
-// make_meshes METHOD WINDOW SCENE OUT [WEIGHTS]: an uncoloured mesh for each frame in SCENE/truth.
-// METHOD is tsdf, key-volume, geonet or a network of rivals.hpp; WINDOW is 1 or 3.
-// Prints the mean seconds from a frame's images to its mesh.
+// Usage: make_meshes METHOD WINDOW SCENE OUT [WEIGHTS]
+//
+// Writes an uncoloured mesh for each frame that has one in SCENE/truth, and prints the mean seconds from a frame's
+// images to its mesh. METHOD is tsdf, key-volume, geonet or a network of rivals.hpp. WINDOW is 3 for sliding fusion, or
+// else 1.
 #include <ATen/core/grad_mode.h>
 
 #include <iostream>
@@ -23,21 +25,24 @@ using namespace vrecon;
 
 constexpr float kVoxelM = 0.005f;
 
+/// Makes one frame's mesh from its depth maps.
 using Method = std::function<Mesh(const std::vector<DepthMap>& maps, const FrameSet& frame)>;
 
-/// The same for every network. vrecon-fuse keeps the parts that depth confirms, which would leave PIFu nothing.
+/// Meshes a field in the same way for every network, dropping only small parts. The usual clean-up keeps the parts that
+/// depth confirms, which would leave PIFu nothing.
 Mesh surface_of(const Field& field) {
+  constexpr float kMinPartShare = 0.01f;
   VoxelGrid grid;
   sample_field(field, kVoxelM, grid, Precision::kApproximate);
-  Mesh mesh = large_parts(marching_cubes(grid), 0.01f);
+  Mesh mesh = large_parts(marching_cubes(grid), kMinPartShare);
   smooth(mesh);
   return mesh;
 }
 
-Mesh ask_rival(const Learner& network, const std::vector<DepthMap>& maps, const FrameSet& frame) {
+Mesh infer_with_rival(const Learner& network, const std::vector<DepthMap>& maps, const FrameSet& frame) {
   const at::NoGradGuard no_gradients;
   Example example{maps};
-  example.observe(network.lesson());
+  example.observe(network.supervision());
   const Learner::Query query = network.look(example, frame);
   return surface_of(field_of(example.observation, [&](const Vec3* points_m, std::int64_t count, float* distances_m) {
     if (count == 0) return;
@@ -47,7 +52,7 @@ Mesh ask_rival(const Learner& network, const std::vector<DepthMap>& maps, const 
   }));
 }
 
-Method choose(const std::string& name, const std::optional<Path>& weights) {
+Method choose_method(const std::string& name, const std::optional<Path>& weights) {
   if (name == "tsdf") {
     return [](const std::vector<DepthMap>& maps, const FrameSet&) {
       VoxelGrid grid;
@@ -67,9 +72,12 @@ Method choose(const std::string& name, const std::optional<Path>& weights) {
   const std::shared_ptr<Learner> rival = experiments::make_rival(name);
   if (!weights) throw Error("{} needs a folder of weights", name);
   rival->load(load_weights(kGeoNetFile, weights));
-  return [rival](const std::vector<DepthMap>& maps, const FrameSet& frame) { return ask_rival(*rival, views, frame); };
+  return [rival](const std::vector<DepthMap>& maps, const FrameSet& frame) {
+    return infer_with_rival(*rival, maps, frame);
+  };
 }
 
+/// A method that carries state from frame to frame needs `every_frame`, and not only those that are scored.
 void make_meshes(const Method& method, bool every_frame, int window, const Path& scene, const Path& out) {
   const CaptureFolder capture(scene / "capture");
   Intake intake(capture.rig());
@@ -86,16 +94,13 @@ void make_meshes(const Method& method, bool every_frame, int window, const Path&
   for (std::int64_t number = 0; number <= *scored.rbegin(); ++number) {
     if (!every_frame && !scored.contains(number)) continue;
     // A take prepares each frame once, so the neighbours' share is not timed.
-    std::array<std::vector<TrackableFrame>, 2> neighbours;
-    for (int side = 0; side < 2 && window > 1; ++side) {
-      const std::int64_t other = number + (side == 0 ? -1 : 1);
-      if (other < 0 || other >= capture.size()) continue;
-      neighbours[side].emplace_back(prepare(capture.read(other)));
-    }
+    std::vector<TrackableFrame> before, after;
+    if (window > 1 && number > 0) before.emplace_back(prepare(capture.read(number - 1)));
+    if (window > 1 && number + 1 < capture.size()) after.emplace_back(prepare(capture.read(number + 1)));
     const FrameSet frame = capture.read(number);
     const Stopwatch clock;
     std::vector<DepthMap> maps = prepare(frame);
-    if (window > 1) maps = fuse_window(TrackableFrame(std::move(maps)), neighbours[0], neighbours[1]).maps;
+    if (window > 1) maps = fuse_window(TrackableFrame(std::move(maps)), before, after).maps;
     Mesh mesh = method(maps, frame);
     seconds += clock.seconds();
     ++made;
@@ -111,8 +116,9 @@ int main(int argc, char** argv) try {
   if (argc != 5 && argc != 6) throw Error("expected METHOD WINDOW SCENE OUT [WEIGHTS]");
   const std::string name = argv[1];
   const bool key_volume = name == "key-volume";
-  make_meshes(choose(name, argc == 6 ? std::optional<Path>(argv[5]) : std::nullopt), key_volume,
-              key_volume ? 1 : std::stoi(argv[2]), argv[3], argv[4]);
+  const std::optional<Path> weights = argc == 6 ? std::optional<Path>(argv[5]) : std::nullopt;
+  const int window = key_volume ? 1 : std::stoi(argv[2]);
+  make_meshes(choose_method(name, weights), /*every_frame=*/key_volume, window, argv[3], argv[4]);
 } catch (const std::exception& error) {
   std::cerr << "make_meshes: " << error.what() << '\n';
   return 1;

@@ -1,4 +1,6 @@
-// train_rival NETWORK SAMPLES OUT STEPS: as vrecon-train, for a network of rivals.hpp.
+// Usage: train_rival NETWORK SAMPLES OUT STEPS
+//
+// Trains one of the networks of rivals.hpp, as vrecon-train trains GeoNet.
 #include <iostream>
 
 #include "rivals.hpp"

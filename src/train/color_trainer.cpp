@@ -1,3 +1,8 @@
+// ColorNet's training. It minimises the L1 error of the vertex colours,
+//
+//     mean over vertices and channels of |blend + correction - true colour|
+//
+// where the blend is the plain weighted mean of the photos, and the correction is the network's output.
 #include <ATen/TensorOperators.h>
 #include <torch/csrc/autograd/autograd.h>
 
@@ -11,9 +16,9 @@
 namespace vrecon {
 namespace {
 
-constexpr std::int64_t kRowValues = std::int64_t{ColorExample::kPhotos} * kColorFeatures;
 constexpr int kBatchVertices = 2048;
 
+/// Makes an example of each clip in a folder, and joins them into one.
 ColorExample read_examples(const Path& folder, const std::optional<Path>& weights_folder, std::uint32_t seed) {
   const std::vector<Path> files = list_samples(folder, true);
   std::vector<ColorExample> parts(files.size());
@@ -27,18 +32,32 @@ ColorExample read_examples(const Path& folder, const std::optional<Path>& weight
     all.corrections.insert(all.corrections.end(), part.corrections.begin(), part.corrections.end());
   }
   if (all.corrections.empty()) {
-    throw Error("{} has no usable clips; expected what vrecon-simulate --samples N --clips writes", folder.string());
+    throw Error("{} has no usable clips; expected simulated samples of three frames, with colour", folder.string());
   }
   return all;
 }
 
-at::Tensor wanted(const ColorExample& example, Device device) {
+/// Fills `batch` with random vertices of `all`.
+void draw_batch(const ColorExample& all, ColorExample& batch, Random& random) {
+  constexpr std::int64_t kValues = ColorExample::kValuesPerVertex;
+  batch.features.resize(kBatchVertices * kValues);
+  batch.corrections.resize(kBatchVertices);
+  for (std::int64_t i = 0; i < kBatchVertices; ++i) {
+    const std::int64_t v = random.below(all.corrections.size());
+    std::copy_n(&all.features[v * kValues], kValues, &batch.features[i * kValues]);
+    batch.corrections[i] = all.corrections[v];
+  }
+}
+
+at::Tensor true_corrections(const ColorExample& example, Device device) {
   return to_tensor({example.corrections[0].data(), 3 * example.corrections.size()}, device).view({-1, 3});
 }
 
 at::Tensor loss_of(const ColorNetModule& network, const ColorExample& example) {
   const at::Tensor features = to_tensor(example.features, network.device()).view({-1, kColorFeatures});
-  return (network.corrections(features, ColorExample::kPhotos) - wanted(example, network.device())).abs().mean();
+  return (network.corrections(features, ColorExample::kPhotos) - true_corrections(example, network.device()))
+      .abs()
+      .mean();
 }
 
 }  // namespace
@@ -57,19 +76,15 @@ ColorValidation train_colornet(const Path& samples, const Path& out, const Train
 
   Optimizer optimizer(network.parameters());
   Random random(options.seed);
-  ColorExample batch{std::vector<float>(kBatchVertices * kRowValues), std::vector<Vec3>(kBatchVertices)};
+  ColorExample batch;
   for (int step = 1; step <= options.steps; ++step) {
-    for (std::int64_t i = 0; i < kBatchVertices; ++i) {
-      const std::int64_t v = random.below(all.corrections.size());
-      std::copy_n(&all.features[v * kRowValues], kRowValues, &batch.features[i * kRowValues]);
-      batch.corrections[i] = all.corrections[v];
-    }
+    draw_batch(all, batch, random);
     optimizer.step(torch::autograd::grad({loss_of(network, batch)}, network.tensors()), options.rate_at(step), step);
     if (progress) progress(step, options.steps);
   }
   network.save(out / kColorNetFile);
-  return {kColorUnit * wanted(unseen, Device::kCpu).abs().mean().item<double>(),
-          kColorUnit * loss_of(network, unseen).item<double>()};
+  return {.blend_error = kColorUnit * true_corrections(unseen, Device::kCpu).abs().mean().item<double>(),
+          .network_error = kColorUnit * loss_of(network, unseen).item<double>()};
 }
 
 }  // namespace vrecon

@@ -4,11 +4,12 @@
 
 namespace vrecon {
 
-/// Cohen-Steiner and Morvan's discrete Gaussian curvature around each vertex: the sum of the angle defects of the
-/// vertices that edges lead to within `radius_m` of it. Those on a border have no defect.
+/// Returns Cohen-Steiner and Morvan's discrete Gaussian curvature around each vertex. It is the sum of the angle
+/// defects of all vertices that can be reached along edges without going further than `radius_m` from it. A vertex's
+/// angle defect is 2 pi less the angles of the faces at it, or 0 on a border.
 std::vector<float> gaussian_curvature(const Mesh& mesh, float radius_m);
 
-/// Whether the vertex that each point lies beside is of high curvature, by Function4D's radius and threshold.
+/// Tells, for each point, whether the vertex beside it has a high curvature, by Function4D's radius and threshold.
 std::vector<bool> near_high_curvature(const Mesh& mesh, std::span<const Vec3> points_m);
 
 }  // namespace vrecon

@@ -10,10 +10,13 @@
 namespace vrecon {
 namespace {
 
-constexpr double kMomentum = 0.93, kVectorMomentum = 0.9, kVectorMemory = 0.99;
-constexpr double kVectorRate = 0.3;  // Times the matrices' rate.
-constexpr double kDecay = 0.03;
+constexpr double kMuonMomentum = 0.93;
+constexpr double kWeightDecay = 0.03;  // Only matrices decay.
 
+constexpr double kAdamBeta1 = 0.9, kAdamBeta2 = 0.99, kAdamEpsilon = 1e-10;
+constexpr double kAdamRateShare = 0.3;  // Vectors learn at this share of the matrices' rate.
+
+/// Tells whether the CPU kernels of nn/layers.hpp can take a matrix. Any other is left to libtorch.
 bool suits_own_kernels(const at::Tensor& matrix) { return matrix.is_cpu() && matrix.size(1) % kChannelStep == 0; }
 
 at::Tensor multiply(const at::Tensor& left, const at::Tensor& right) {
@@ -28,26 +31,56 @@ at::Tensor multiply(const at::Tensor& left, const at::Tensor& right) {
   return product;
 }
 
-/// The matrix with the singular vectors of `tall`, and singular values near 1. Muon's Newton-Schulz steps are taken on
-/// its small Gram matrix.
+/// Returns X^T X.
+at::Tensor gram_matrix(const at::Tensor& x) {
+  if (!suits_own_kernels(x)) return x.t().mm(x);
+  // A layer's weight gradient is its input, transposed, times its output's gradient. Here both are X.
+  const int columns = int(x.size(1));
+  at::Tensor gram = at::zeros({columns, columns}, x.options());
+  add_weight_gradient({.input = x.data_ptr<float>(), .inputs = columns, .outputs = columns}, x.data_ptr<float>(),
+                      x.size(0), gram.data_ptr<float>());
+  return gram;
+}
+
+/// Returns the matrix that has the singular vectors of `tall`, and singular values near 1. `tall` must have at least as
+/// many rows as columns.
+///
+/// Muon's Newton-Schulz iteration is X <- X P, with P = a I + b G + c G^2 and G = X^T X. Since G then becomes P G P,
+/// the iteration runs on the small matrix G alone, and X is multiplied only once, by the product of all P.
 at::Tensor orthogonalise(const at::Tensor& tall) {
+  constexpr int kIterations = 5;
+  constexpr double kA = 3.4445, kB = -4.775, kC = 2.0315;
+  constexpr double kRidge = 1e-6;  // It keeps G positive definite in spite of rounding.
+
   const at::Tensor scaled = tall.div(tall.norm().add(1e-20));
-  const int columns = int(tall.size(1));
-  at::Tensor gram = at::zeros({columns, columns}, tall.options()), factor = gram.clone().fill_diagonal_(1);
-  if (suits_own_kernels(tall)) {
-    add_weight_gradient({.input = scaled.data_ptr<float>(), .inputs = columns, .outputs = columns},
-                        scaled.data_ptr<float>(), tall.size(0), gram.data_ptr<float>());
-  } else {
-    gram = scaled.t().mm(scaled);
-  }
-  gram.diagonal().add_(1e-6);
-  for (int i = 0; i < 5; ++i) {
-    const at::Tensor polynomial = multiply(gram, gram).mul_(2.0315).add_(gram, -4.775);
-    polynomial.diagonal().add_(3.4445);
-    factor = multiply(factor, polynomial);
+  at::Tensor gram = gram_matrix(scaled);
+  gram.diagonal().add_(kRidge);
+  at::Tensor product = at::zeros({tall.size(1), tall.size(1)}, tall.options()).fill_diagonal_(1);
+  for (int i = 0; i < kIterations; ++i) {
+    const at::Tensor polynomial = multiply(gram, gram).mul_(kC).add_(gram, kB);
+    polynomial.diagonal().add_(kA);
+    product = multiply(product, polynomial);
     gram = multiply(multiply(polynomial, gram), polynomial);
   }
-  return multiply(scaled, factor);
+  return multiply(scaled, product);
+}
+
+/// `mean` and `power` are the running means of the gradient and of its square. Only `power` has its bias corrected.
+void adam_step(const at::Tensor& vector, const at::Tensor& gradient, const at::Tensor& mean, const at::Tensor& power,
+               float rate, int number) {
+  mean.lerp_(gradient, 1 - kAdamBeta1);
+  power.lerp_(gradient.square(), 1 - kAdamBeta2);
+  const at::Tensor root_mean_square = power.div(1 - std::pow(kAdamBeta2, number)).sqrt_().add_(kAdamEpsilon);
+  vector.addcdiv_(mean, root_mean_square, -kAdamRateShare * rate);
+}
+
+/// `matrix` is inputs x outputs, and `mean` is the running mean of its gradient.
+void muon_step(const at::Tensor& matrix, const at::Tensor& gradient, const at::Tensor& mean, float rate) {
+  mean.lerp_(gradient, 1 - kMuonMomentum);
+  const at::Tensor nesterov = gradient.lerp(mean, kMuonMomentum);
+  const double aspect = double(matrix.size(1)) / double(matrix.size(0));
+  const at::Tensor direction = aspect > 1 ? orthogonalise(nesterov.t().contiguous()).t() : orthogonalise(nesterov);
+  matrix.mul_(1 - kWeightDecay * rate).add_(direction, -rate * std::sqrt(std::max(aspect, 1.0)));
 }
 
 }  // namespace
@@ -63,17 +96,12 @@ void Optimizer::step(const std::vector<at::Tensor>& gradients, float rate, int n
   parallel_for(std::ssize(gradients), [&](std::int64_t i) {
     const at::NoGradGuard no_gradients;
     const auto& [name, tensor] = *std::next(parameters_.begin(), i);
-    const at::Tensor gradient = gradients[i].contiguous(), &mean = state_.at(name + ".mean");
+    const at::Tensor gradient = gradients[i].contiguous();
     if (tensor.dim() == 1) {
-      const at::Tensor& power = state_.at(name + ".power").lerp_(gradient.square(), 1 - kVectorMemory);
-      const at::Tensor size = power.div(1 - std::pow(kVectorMemory, number)).sqrt_().add_(1e-10);
-      tensor.addcdiv_(mean.lerp_(gradient, 1 - kVectorMomentum), size, -kVectorRate * rate);
-      return;
+      adam_step(tensor, gradient, state_.at(name + ".mean"), state_.at(name + ".power"), rate, number);
+    } else {
+      muon_step(tensor, gradient, state_.at(name + ".mean"), rate);
     }
-    const at::Tensor ahead = gradient.lerp(mean.lerp_(gradient, 1 - kMomentum), kMomentum);
-    const double widening = double(tensor.size(1)) / double(tensor.size(0));
-    const at::Tensor direction = widening > 1 ? orthogonalise(ahead.t().contiguous()).t() : orthogonalise(ahead);
-    tensor.mul_(1 - kDecay * rate).add_(direction, -rate * std::sqrt(std::max(widening, 1.0)));
   });
 }
 

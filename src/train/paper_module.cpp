@@ -10,13 +10,14 @@
 namespace vrecon {
 namespace {
 
-/// HrNet's backend. It takes all views at once.
-struct Tensors {
+/// The operations that HrNet is built from, done by libtorch on all views at once.
+struct TorchBackend {
   using Map = at::Tensor;
-  const Layer* next;
+  const Layer* next;  ///< HrNet asks for the convolutions in the order in which their layers are stored.
 
   Map convolve(const Map& map, const Convolution& conv, const Map* addend) {
     const Layer& layer = *next++;
+    // Weights are stored as rows x columns x inputs x outputs, and libtorch wants outputs x inputs x rows x columns.
     const at::Tensor weights = layer.weights.view({conv.side, conv.side, -1, conv.outputs}).permute({3, 2, 0, 1});
     at::Tensor sum = at::conv2d(map, weights, layer.bias, conv.stride, conv.side / 2);
     if (addend != nullptr) sum.add_(*addend);
@@ -48,22 +49,29 @@ at::Tensor PaperModule::depth_images(const FramedViews& views) const {
 }
 
 Learner::Query PaperModule::encode(const FramedViews& views, const at::Tensor& images, int cues) const {
+  // These are grid_sampler's codes for its interpolation and its padding.
   constexpr int kBilinear = 0, kRepeatBorder = 1;
-  Tensors backend{net_.encoder.data()};
+  TorchBackend backend{net_.encoder.data()};
   const at::Tensor maps = HrNet(backend)(images.permute({0, 3, 1, 2}), features_);
   return [this, views, maps, cues](const Buffer<Vec3>& points_m) {
     const std::int64_t count = points_m.size(), rows = count * views.count;
-    const at::Tensor places = at::empty({count, views.count, 1, 2}, torch_device(device()));
-    const at::Tensor given = at::empty({rows, kChannelStep}, torch_device(device()));
-    run(device(), count, LocatePoints{views, points_m.data(), places.data_ptr<float>(), given.data_ptr<float>()});
-    given.slice(1, cues).zero_();
-    const at::Tensor features = at::grid_sampler(maps, places.transpose(0, 1), kBilinear, kRepeatBorder, false)
-                                    .permute({2, 0, 1, 3})
-                                    .contiguous()
-                                    .view({rows, features_});
-    const at::Tensor each = net_.view(net_.from_features(features, true, net_.from_cues(given, false)), true);
-    const at::Tensor merged = net_.merge(each.view({count, views.count, -1}).mean(1), true);
-    return net_.head(merged, true).mv(net_.readout).mul(GeoNetShape::kOutputUnitM);
+    const at::Tensor projections = at::empty({count, views.count, 1, 2}, torch_device(device()));
+    const at::Tensor point_cues = at::empty({rows, kChannelStep}, torch_device(device()));
+    run(device(), count,
+        LocatePoints{views, points_m.data(), projections.data_ptr<float>(), point_cues.data_ptr<float>()});
+    point_cues.slice(1, cues).zero_();
+
+    // There is one row for each point and view, with the views of a point together.
+    const at::Tensor features =
+        at::grid_sampler(maps, projections.transpose(0, 1), kBilinear, kRepeatBorder, /*align_corners=*/false)
+            .permute({2, 0, 1, 3})
+            .contiguous()
+            .view({rows, features_});
+    const at::Tensor from_cues = net_.from_cues(point_cues, /*relu=*/false);
+    const at::Tensor hidden = net_.from_features(features, /*relu=*/true, /*addend=*/from_cues);
+    const at::Tensor per_view = net_.view(hidden, /*relu=*/true);
+    const at::Tensor merged = net_.merge(per_view.view({count, views.count, -1}).mean(1), /*relu=*/true);
+    return net_.head(merged, /*relu=*/true).mv(net_.readout).mul(GeoNetShape::kOutputUnitM);
   };
 }
 

@@ -6,7 +6,8 @@
 
 namespace vrecon {
 
-/// Where libtorch keeps the tensors that kernels on this device work on. Both use the default stream.
+/// Returns libtorch's name for a device. Its operations and our kernels both use the default stream there, so they run
+/// in order. Throws if the device is a GPU and libtorch was built without CUDA.
 c10::Device torch_device(Device device);
 
 }  // namespace vrecon

@@ -16,14 +16,17 @@ using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
 using MaybeTensor = std::optional<at::Tensor>;
 
+/// Returns a contiguous tensor's memory, or null if the tensor is undefined.
 template <class T = float>
 T* data(const at::Tensor& tensor) {
   TORCH_CHECK(!tensor.defined() || tensor.is_contiguous());
   return tensor.defined() ? tensor.data_ptr<T>() : nullptr;
 }
 
+/// Autograd takes an absent argument as an empty optional, and not as an undefined tensor.
 MaybeTensor if_defined(const at::Tensor& tensor) { return tensor.defined() ? MaybeTensor(tensor) : std::nullopt; }
 
+/// Runs a Linear kernel, of which the caller has set only the optional fields.
 at::Tensor run_linear(Device device, const at::Tensor& input, const at::Tensor& weights, Linear kernel) {
   at::Tensor output = at::empty({input.size(0), weights.size(1)}, input.options());
   kernel.input = data(input);
@@ -36,26 +39,33 @@ at::Tensor run_linear(Device device, const at::Tensor& input, const at::Tensor& 
   return output;
 }
 
+/// Returns the device that a forward pass noted for its backward pass.
 Device device_of(AutogradContext* context) { return Device(context->saved_data["device"].toInt()); }
 
-/// A GPU leaves this sum over all rows to libtorch's matrix product.
+/// Returns the gradient of a layer's weights, given that of its sums before the ReLU. It is a sum over all rows, which
+/// a GPU leaves to libtorch's matrix product.
 at::Tensor weight_gradient(Device device, const at::Tensor& input, const at::Tensor& neighbours,
-                           const at::Tensor& sums) {
+                           const at::Tensor& sum_gradient) {
   if (device == Device::kCuda) {
-    if (!neighbours.defined()) return input.t().mm(sums);
+    if (!neighbours.defined()) return input.t().mm(sum_gradient);
+    // A row of zeros goes first, for the missing neighbours, whose index is -1.
     const at::Tensor padded = at::constant_pad_nd(input, {0, 0, 1, 0});
-    return padded.index_select(0, neighbours.flatten() + 1).view({input.size(0), -1}).t().mm(sums);
+    return padded.index_select(0, neighbours.flatten() + 1).view({input.size(0), -1}).t().mm(sum_gradient);
   }
   const Linear layer{.input = data(input),
                      .inputs = int(input.size(1)),
-                     .outputs = int(sums.size(1)),
+                     .outputs = int(sum_gradient.size(1)),
                      .neighbours = data<int>(neighbours)};
   at::Tensor gradient = at::zeros({std::int64_t{layer.taps()} * layer.inputs, layer.outputs});
-  add_weight_gradient(layer, data(sums), sums.size(0), data(gradient));
+  add_weight_gradient(layer, data(sum_gradient), sum_gradient.size(0), data(gradient));
   return gradient;
 }
 
+/// The Linear kernel and its gradients.
 struct LinearFunction : torch::autograd::Function<LinearFunction> {
+  /// The backward pass returns one gradient for each of the forward pass's arguments, in this order.
+  enum Argument : std::uint8_t { kInput, kWeights, kBias, kAddend, kNeighbourRows, kRelu, kDevice, kArgumentCount };
+
   static at::Tensor forward(AutogradContext* context, const at::Tensor& input, const at::Tensor& weights,
                             const at::Tensor& bias, const MaybeTensor& addend, const MaybeTensor& neighbours, bool relu,
                             Device device) {
@@ -72,29 +82,34 @@ struct LinearFunction : torch::autograd::Function<LinearFunction> {
 
   static variable_list backward(AutogradContext* context, const variable_list& gradients) {
     const variable_list saved = context->get_saved_variables();
-    const at::Tensor &input = saved[0], &weights = saved[1], &rectified = saved[3];
-    const at::Tensor sums =
+    const at::Tensor &input = saved[0], &weights = saved[1], &neighbours = saved[2], &rectified = saved[3];
+    const at::Tensor sum_gradient =
         (rectified.defined() ? at::threshold_backward(gradients[0], rectified, 0) : gradients[0]).contiguous();
-    variable_list result(7);
+    variable_list result(kArgumentCount);
     if (input.requires_grad()) {
       // A cell is the opposite neighbour of each of its neighbours, so this is a convolution with the taps reversed.
       const at::Tensor reversed = weights.view({-1, input.size(1), weights.size(1)}).flip(0).transpose(1, 2);
-      result[0] = run_linear(device_of(context), sums, reversed.contiguous().view({-1, input.size(1)}),
-                             {.neighbours = data<int>(saved[2])});
+      result[kInput] = run_linear(device_of(context), sum_gradient, reversed.contiguous().view({-1, input.size(1)}),
+                                  {.neighbours = data<int>(neighbours)});
     }
-    result[1] = weight_gradient(device_of(context), input, saved[2], sums);
-    result[2] = sums.sum(0);
-    if (context->saved_data["added"].toBool()) result[3] = sums;
+    result[kWeights] = weight_gradient(device_of(context), input, neighbours, sum_gradient);
+    result[kBias] = sum_gradient.sum(0);
+    if (context->saved_data["added"].toBool()) result[kAddend] = sum_gradient;
     return result;
   }
 };
 
+/// The PoolViews kernel and its gradient.
 struct PoolFunction : torch::autograd::Function<PoolFunction> {
   static PoolViews kernel(const at::Tensor& input, const at::Tensor& output) {
-    return {data(input), int(input.size(0) / output.size(0)), int(output.size(1)), data(output)};
+    return {.input = data(input),
+            .views = int(input.size(0) / output.size(0)),
+            .channels = int(output.size(1)),
+            .output = data(output)};
   }
 
   static at::Tensor forward(AutogradContext* context, const at::Tensor& input, int views, Device device) {
+    // Half of the input's channels are the scores that weigh the other half.
     const at::Tensor output = at::empty({input.size(0) / views, input.size(1) / 2}, input.options());
     run(device, output.size(0), kernel(input, output));
     context->saved_data["device"] = int(device);
@@ -111,7 +126,9 @@ struct PoolFunction : torch::autograd::Function<PoolFunction> {
   }
 };
 
+/// The Interpolate kernel and its gradient with respect to the features.
 struct InterpolateFunction : torch::autograd::Function<InterpolateFunction> {
+  /// Autograd can keep only tensors and capsules for the backward pass, so the kernel is wrapped as a capsule.
   struct Saved : torch::CustomClassHolder {
     Interpolate kernel;
     std::int64_t cells = 0;
@@ -121,7 +138,11 @@ struct InterpolateFunction : torch::autograd::Function<InterpolateFunction> {
                             const Vec3* points_m, std::int64_t count) {
     const at::Tensor output = at::empty({count, features.size(1)}, features.options());
     const auto saved = c10::make_intrusive<Saved>();
-    saved->kernel = {data(features), int(features.size(1)), cells->lookup(), points_m, data(output)};
+    saved->kernel = {.features = data(features),
+                     .channels = int(features.size(1)),
+                     .lookup = cells->lookup(),
+                     .points_m = points_m,
+                     .output = data(output)};
     saved->cells = features.size(0);
     run(cells->device(), count, saved->kernel);
     context->saved_data["device"] = int(cells->device());
@@ -136,8 +157,9 @@ struct InterpolateFunction : torch::autograd::Function<InterpolateFunction> {
     const at::Tensor result = at::zeros({saved->cells, kernel.channels}, gradient.options());
     const std::int64_t rows = gradient.size(0);
     if (device_of(context) == Device::kCuda) {
-      const at::Tensor cells = at::empty({8 * rows}, gradient.options().dtype(at::kInt)),
-                       weights = at::empty({rows, 8, 1}, gradient.options());
+      // A GPU lists each point's eight cells and their weights, and leaves the scattered sum to libtorch.
+      const at::Tensor cells = at::empty({8 * rows}, gradient.options().dtype(at::kInt));
+      const at::Tensor weights = at::empty({rows, 8, 1}, gradient.options());
       run(Device::kCuda, rows, ListCorners{kernel.lookup, kernel.points_m, data<int>(cells), data(weights)});
       result.index_add_(0, cells, (weights * gradient.unsqueeze(1)).view({8 * rows, -1}));
     } else {
@@ -198,13 +220,16 @@ at::Tensor Module::add(const std::string& name, at::IntArrayRef shape, float lim
   if (limit > 0) {
     for (float& value : std::span(data(tensor), tensor.numel())) value = random_.uniform(-limit, limit);
   }
-  return parameters_[name] = tensor.to(torch_device(device_)).requires_grad_();
+  parameters_[name] = tensor.to(torch_device(device_)).requires_grad_();
+  return parameters_[name];
 }
 
 Layer Module::layer(const std::string& name, const LayerShape& shape) {
   const int rows = shape.taps * shape.inputs;
-  return {add(name + ".weights", {rows, shape.outputs}, shape.gain * std::sqrt(6 / float(rows))),
-          vector(name + ".bias", shape.outputs, 0), device_};
+  const float limit = shape.gain * std::sqrt(6 / float(rows));
+  return {.weights = add(name + ".weights", {rows, shape.outputs}, limit),
+          .bias = vector(name + ".bias", shape.outputs, 0),
+          .device = device_};
 }
 
 at::Tensor Layer::operator()(const at::Tensor& input, bool relu, const at::Tensor& addend,

@@ -1,3 +1,14 @@
+// GeoNet's training. For the small network, with d the predicted and t the true signed distance, it minimises
+//
+//     mean over points p near the surface of |r_10(p)|
+//       + 0.7 * mean over pairs (p, q) of such points of |r_10(p) - r_10(q)|
+//       + 0.5 * mean over points p all over the cells of |r_20(p)|
+//
+// where r_k(p) = g_k(d(p)) - g_k(t(p)). The function g_k(x) = sign(x) k log(1 + |x| / k) compresses distances beyond k
+// millimetres, so that errors count most near the surface. The second term is the error of a finite difference, which
+// makes the normals right.
+//
+// For the paper's network it minimises the binary cross-entropy of the occupancy, as Function4D does.
 #include <ATen/Parallel.h>
 #include <ATen/TensorOperators.h>
 #include <ATen/core/grad_mode.h>
@@ -20,84 +31,124 @@ namespace {
 
 constexpr const char* kCheckpointFile = "checkpoint.safetensors";
 constexpr const char* kCheckpointFormat = "vrecon-geonet-checkpoint-1";
-constexpr float kExtraClipShare = 0.35f;  // Clips are slow to bake and so few, but they are what GeoNet usually meets.
 
-/// As parallel_for. libtorch's convolutions would plan for all threads, and then wait for ever for the others.
+// This share of the examples is drawn from the clips alone. Clips are slow to simulate and therefore few, but fused
+// depth is what GeoNet usually meets.
+constexpr float kExtraClipShare = 0.35f;
+
+/// Runs `work` as parallel_for does, and keeps libtorch to one thread inside it. Otherwise libtorch's convolutions
+/// would plan for all threads, and then wait for ever for the others.
 template <class Work>
-void each_scene(std::int64_t count, const Work& work) {
+void for_each_scene(std::int64_t count, const Work& work) {
   parallel_for(count, [&](std::int64_t i) {
-    at::get_num_threads();  // A thread's first call sets its own count.
+    at::get_num_threads();  // libtorch resets a thread's count on its first call, so that must come first.
     const ThreadCount own(omp_in_parallel() != 0 ? 1 : thread_count());
     work(i);
   });
 }
 
-struct Answers {
-  Buffer<Vec3> points_m;  ///< The backward pass reads them.
+/// A network's signed distances at an example's points, beside the true ones.
+struct Prediction {
+  Buffer<Vec3> points_m;  ///< They are kept because the backward pass reads them.
   at::Tensor predicted_mm, true_mm;
 };
 
-/// A distance beyond the limit is right where the truth is at the limit too.
-Answers predict(const Learner& network, Example& example, const Sample& sample) {
+Prediction predict(const Learner& network, Example& example, const Sample& sample) {
   if (network.device() == Device::kCuda) example.observation = example.observation.to(Device::kCuda);
   Buffer<Vec3> points_m(network.device(), example.points_m);
   const at::Tensor predicted = network.look(example, sample.frame)(points_m);
   const at::Tensor truth = to_tensor(example.distances_m, network.device());
+  // The truth is cut off at kDistanceLimitM. Where it is, a prediction further out on the same side is no error.
   const at::Tensor beyond = (truth.abs() >= kDistanceLimitM).logical_and(predicted.detach() * truth > truth * truth);
-  return {std::move(points_m), 1000 * at::where(beyond, truth, predicted), 1000 * truth};
+  return {.points_m = std::move(points_m),
+          .predicted_mm = 1000 * at::where(beyond, truth, predicted),
+          .true_mm = 1000 * truth};
 }
 
-at::Tensor occupancy_loss(const Answers& answers) {
-  return at::binary_cross_entropy_with_logits(answers.predicted_mm / (-1000 * PaperShape::kLogitM),
-                                              (answers.true_mm < 0).to(at::kFloat));
+at::Tensor occupancy_loss(const Prediction& prediction) {
+  const at::Tensor logits = prediction.predicted_mm / (-1000 * PaperShape::kLogitM);
+  const at::Tensor is_inside = (prediction.true_mm < 0).to(at::kFloat);
+  return at::binary_cross_entropy_with_logits(logits, is_inside);
 }
 
-/// L1 on the distance, weighing most near the surface, and on its change within each pair, which makes normals right.
-at::Tensor distance_loss(const Answers& answers, std::int64_t pairs) {
-  const auto squash = [](const at::Tensor& mm, double knee_mm) {
-    return mm.sign() * knee_mm * (mm.abs() / knee_mm).log1p();
+/// This is g_k of the energy above, with k = `knee_mm`.
+at::Tensor compress(const at::Tensor& distances_mm, double knee_mm) {
+  return distances_mm.sign() * knee_mm * (distances_mm.abs() / knee_mm).log1p();
+}
+
+/// Returns the energy above. The first `pairs` pairs of points are those near the surface.
+at::Tensor distance_loss(const Prediction& prediction, std::int64_t pairs) {
+  constexpr double kNearKneeMm = 10, kVolumeKneeMm = 20;
+  constexpr double kDifferenceWeight = 0.7, kVolumeWeight = 0.5;
+
+  const auto residuals = [&](std::int64_t begin, std::int64_t end, double knee_mm) {
+    return compress(prediction.predicted_mm.slice(0, begin, end), knee_mm) -
+           compress(prediction.true_mm.slice(0, begin, end), knee_mm);
   };
-  const auto error = [&](std::int64_t begin, std::int64_t end, double knee_mm) {
-    return squash(answers.predicted_mm.slice(0, begin, end), knee_mm) -
-           squash(answers.true_mm.slice(0, begin, end), knee_mm);
-  };
-  const at::Tensor near = error(0, 2 * pairs, 10).view({pairs, 2});
-  const at::Tensor volume = error(2 * pairs, answers.true_mm.size(0), 20);
-  return near.abs().mean() + 0.7 * (near.select(1, 0) - near.select(1, 1)).abs().mean() +
-         0.5 * volume.abs().sum() / std::max<std::int64_t>(1, volume.size(0));
+  const at::Tensor near = residuals(0, 2 * pairs, kNearKneeMm).view({pairs, 2});
+  const at::Tensor volume = residuals(2 * pairs, prediction.true_mm.size(0), kVolumeKneeMm);
+  return near.abs().mean() + kDifferenceWeight * (near.select(1, 0) - near.select(1, 1)).abs().mean() +
+         kVolumeWeight * volume.abs().sum() / std::max<std::int64_t>(1, volume.size(0));
 }
 
-std::vector<Path> sample_files(const Path& folder, const Supervision& lesson) {
-  std::vector<Path> files = lesson.occupancy ? list_samples(folder, true) : list_files(folder, {".safetensors"});
-  if (files.empty()) {
-    throw Error("{} has no {}; expected what vrecon-simulate --samples{} writes", folder.string(),
-                lesson.occupancy ? "clips" : "samples", lesson.occupancy ? " N --clips" : "");
+/// Scales one scene's gradients to a joint norm of 1. A scene with one camera has ten times the usual error, and must
+/// not count ten times as much.
+void normalise(std::vector<at::Tensor>& gradients) {
+  at::Tensor norm = gradients.at(0).new_zeros({});
+  for (const at::Tensor& gradient : gradients) norm = norm.hypot(gradient.norm());
+  for (at::Tensor& gradient : gradients) gradient.div_(norm + 1e-9);
+}
+
+/// Lists the samples in a folder that a network can learn from, and throws if there are none.
+std::vector<Path> sample_files(const Path& folder, const Supervision& supervision) {
+  std::vector<Path> files = supervision.occupancy ? list_samples(folder, true) : list_files(folder, {".safetensors"});
+  if (files.empty() && supervision.occupancy) {
+    throw Error("{} has no clips; expected simulated samples of three frames, with colour", folder.string());
   }
+  if (files.empty())
+    throw Error("{} has no samples; expected simulated samples, as .safetensors files", folder.string());
   return files;
 }
 
-Validation examine(const Learner& network, const std::vector<Path>& files) {
-  std::vector<Eigen::Vector3d> figures(files.size(), Eigen::Vector3d::Zero());
-  each_scene(std::ssize(files), [&](std::int64_t i) {
+/// Measures the network on each file, always with the same cameras and points, and returns the means.
+Validation evaluate(const Learner& network, const std::vector<Path>& files) {
+  struct SceneScore {
+    double surface_error_mm = 0;
+    double wrong_side_share = 0;
+    bool is_seen = false;
+  };
+  std::vector<SceneScore> scores(files.size());
+  for_each_scene(std::ssize(files), [&](std::int64_t i) {
     const at::NoGradGuard no_gradients;
     Random random(0, std::uint32_t(i));
     Example example;
     const Sample sample = read_sample(files[i]);
-    example.draw(sample, true, random, network.lesson());
+    example.draw(sample, /*for_validation=*/true, random, network.supervision());
     if (example.pairs == 0) return;
     const auto [points_m, predicted, truth] = predict(network, example, sample);
-    figures[i] = {(predicted - truth).slice(0, 0, 2 * example.pairs).abs().mean().item<double>(),
-                  (predicted * truth < 0).slice(0, 2 * example.pairs).to(at::kFloat).mean().item<double>(), 1};
+    const std::int64_t near_points = 2 * example.pairs;
+    scores[i] = {.surface_error_mm = (predicted - truth).slice(0, 0, near_points).abs().mean().item<double>(),
+                 .wrong_side_share = (predicted * truth < 0).slice(0, near_points).to(at::kFloat).mean().item<double>(),
+                 .is_seen = true};
   });
-  const auto sum = std::accumulate(figures.begin(), figures.end(), Eigen::Vector3d(0, 0, 0));
-  return {network.lesson().occupancy ? 0 : sum[0] / sum[2], 100 * sum[1] / sum[2]};
+
+  double error_sum_mm = 0, wrong_side_sum = 0, scenes = 0;
+  for (const SceneScore& score : scores) {
+    error_sum_mm += score.surface_error_mm;
+    wrong_side_sum += score.wrong_side_share;
+    scenes += score.is_seen ? 1 : 0;
+  }
+  return {.surface_error_mm = network.supervision().occupancy ? 0 : error_sum_mm / scenes,
+          .wrong_side_percent = 100 * wrong_side_sum / scenes};
 }
 
+/// One run of training. A step's examples depend only on the seed and the step's number, so a run that goes on from a
+/// checkpoint ends with the same weights as one that was never stopped.
 class Training {
  public:
   Training(const Learner& network, const Path& samples, const TrainOptions& options)
       : options_(options),
-        files_(sample_files(samples / "train", network.lesson())),
+        files_(sample_files(samples / "train", network.supervision())),
         clips_(list_samples(samples / "train", true)),
         network_(network),
         optimizer_(network_.parameters()),
@@ -105,23 +156,20 @@ class Training {
     if (options.start_from) network_.load(TensorFile::read(*options.start_from / kGeoNetFile));
   }
 
-  /// Returns the loss.
+  /// Takes the step numbered `number`, counting from 1, and returns its mean loss.
   double step(int number) {
     std::vector<std::vector<at::Tensor>> gradients(options_.batch);
     std::vector<double> losses(options_.batch);
-    each_scene(options_.batch, [&](std::int64_t i) {
+    for_each_scene(options_.batch, [&](std::int64_t i) {
       Random random(options_.seed, std::uint32_t(std::int64_t{number} * options_.batch + i));
       Example example;
       const Sample sample = draw(example, random);
-      const Answers answers = predict(network_, example, sample);
+      const Prediction prediction = predict(network_, example, sample);
       const at::Tensor loss =
-          network_.lesson().occupancy ? occupancy_loss(answers) : distance_loss(answers, example.pairs);
+          network_.supervision().occupancy ? occupancy_loss(prediction) : distance_loss(prediction, example.pairs);
       gradients[i] = torch::autograd::grad({loss}, tensors_);
       losses[i] = loss.item<double>();
-      // A scene with one camera has ten times the usual error; it must not have ten times the say.
-      at::Tensor size = loss.detach() * 0;
-      for (const at::Tensor& gradient : gradients[i]) size = size.hypot(gradient.norm());
-      for (at::Tensor& gradient : gradients[i]) gradient.div_(size + 1e-9);
+      normalise(gradients[i]);
     });
     const double loss = std::reduce(losses.begin(), losses.end()) / options_.batch;
     if (!std::isfinite(loss)) throw Error("the loss is not finite at step {}; try a lower learning rate", number);
@@ -132,6 +180,7 @@ class Training {
     return loss;
   }
 
+  /// Writes a checkpoint, and beside it the weights alone.
   void save(const Path& out, int step) const {
     TensorFile file;
     file.metadata = {{"format", kCheckpointFormat}, {"settings", settings()}};
@@ -142,7 +191,7 @@ class Training {
     network_.save(out / kGeoNetFile);
   }
 
-  /// Returns the steps already taken.
+  /// Loads the checkpoint in `out`, if there is one, and returns how many steps it has taken.
   int resume(const Path& out) const {
     if (!std::filesystem::exists(out / kCheckpointFile)) {
       if (!std::filesystem::exists(out / kGeoNetFile)) return 0;
@@ -161,20 +210,24 @@ class Training {
   }
 
  private:
+  /// Describes the options that a run must keep when it goes on. Checkpoints store this text.
   std::string settings() const {
     return fmt::format("{} steps, batch {}, learning rate {}, seed {}{}", options_.steps, options_.batch,
                        options_.learning_rate, options_.seed,
-                       network_.lesson().occupancy ? ", the paper's network" : "");
+                       network_.supervision().occupancy ? ", the paper's network" : "");
   }
 
+  /// Fills `example` from a random sample in which the cameras see something, and returns that sample.
   Sample draw(Example& example, Random& random) const {
-    for (int attempt = 0; attempt < 100; ++attempt) {
+    constexpr int kMaxAttempts = 100;
+    for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
       const bool clip = !clips_.empty() && random.chance(kExtraClipShare);
       Sample sample = read_sample(random.pick(clip ? clips_ : files_));
-      example.draw(sample, false, random, network_.lesson());
+      example.draw(sample, /*for_validation=*/false, random, network_.supervision());
       if (example.pairs > 0) return sample;
     }
-    throw Error("the cameras see nothing in 100 samples in a row from {}", files_[0].parent_path().string());
+    throw Error("the cameras see nothing in {} samples in a row from {}", kMaxAttempts,
+                files_[0].parent_path().string());
   }
 
   TrainOptions options_;
@@ -203,20 +256,23 @@ Validation train(const Learner& network, const Path& samples, const Path& out, c
                  const std::function<void(const Checkpoint&)>& on_checkpoint, const Progress& progress) {
   validate(options);
   Training training(network, samples, options);
-  const std::vector<Path> unseen = sample_files(samples / "validation", network.lesson());
-  int saved = training.resume(out);
+  const std::vector<Path> unseen = sample_files(samples / "validation", network.supervision());
+  int saved_step = training.resume(out);
   std::optional<Validation> validation;
-  double loss = 0;
-  for (int step = saved + 1; step <= options.steps; ++step) {
-    loss += training.step(step);
+  double loss_sum = 0;
+  for (int step = saved_step + 1; step <= options.steps; ++step) {
+    loss_sum += training.step(step);
     if (progress) progress(step, options.steps);
     if (step % options.checkpoint_steps != 0 && step != options.steps) continue;
+
     training.save(out, step);
-    validation = examine(network, unseen);
-    const int taken = step - std::exchange(saved, step);
-    if (on_checkpoint) on_checkpoint({step, std::exchange(loss, 0) / taken, *validation});
+    validation = evaluate(network, unseen);
+    if (on_checkpoint) on_checkpoint({.step = step, .loss = loss_sum / (step - saved_step), .validation = *validation});
+    saved_step = step;
+    loss_sum = 0;
   }
-  return validation ? *validation : examine(network, unseen);
+  // A run that was already complete has taken no step, and so has not been validated yet.
+  return validation ? *validation : evaluate(network, unseen);
 }
 
 }  // namespace vrecon

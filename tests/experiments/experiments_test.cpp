@@ -18,7 +18,7 @@ TEST_CASE("Each rival goes by the inputs that it is said to have, and no others"
   const Mesh mesh = mesh_of(doll(), 0.02f);
   const auto ask = [&](const FrameSet& frame) {
     Example example{prepare(frame, ring(2))};
-    example.observe(network->lesson());
+    example.observe(network->supervision());
     return network->look(example, frame)({Device::kCpu, mesh.vertices});
   };
   const at::Tensor plain = ask(record(mesh, ring(2)));

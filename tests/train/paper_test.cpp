@@ -21,6 +21,7 @@ TEST_CASE("GeoNet gives what the paper's configuration does in training") {
   const PaperModule module(5);
   const at::NoGradGuard no_gradients;
   Random random(1);
+  // Biases start at 0, which would hide a mistake in adding them.
   for (const auto& [name, tensor] : module.parameters()) {
     if (!name.ends_with("bias")) continue;
     for (float& value : std::span(tensor.data_ptr<float>(), tensor.numel())) value = random.normal(0.02f);
@@ -37,7 +38,7 @@ TEST_CASE("GeoNet gives what the paper's configuration does in training") {
 }
 
 TEST_CASE("The paper's encoder has the size of HRNetV2-W18-Small-v2") {
-  // From its table of stages: two bottlenecks, then 1, 3 and 2 modules of 2, 3 and 4 branches.
+  // Its table of stages has two bottlenecks, then 1, 3 and 2 modules of 2, 3 and 4 branches.
   constexpr int kTrunk = 2 + 1 + 2 * 3, kTransitions = 4, kBlocks = 4 * (2 + 3 * 3 + 2 * 4);
   constexpr int kExchanges = 2 + 3 * 7 + 2 * 16, kHead = 4;
   const PaperModule module;

@@ -7,13 +7,15 @@
 namespace vrecon::test {
 namespace {
 
+/// Returns a random capsule about 0.15 m long, which is quick to train on.
 Shape small_shape(Random& random) {
   return {{random.normal3(0.02f), random.normal3(0.04f), random.uniform(0.04f, 0.07f)}};
 }
 
+/// Records a shape with three cameras, and labels points with its exact distances.
 Sample make_sample(const Shape& shape, bool clip, Random& random, int pairs = 500) {
   const Mesh mesh = mesh_of(shape);
-  Sample sample{ring(3), record(mesh, ring(3), 0.001f)};
+  Sample sample{.rig = ring(3), .frame = record(mesh, ring(3), 0.001f)};
   const auto label = [&](const Vec3& p) { return clamp(distance_m(shape, p), -kDistanceLimitM, kDistanceLimitM); };
   for (int i = 0; i < pairs; ++i) {
     const Vec3 first = random.pick(mesh.vertices) + random.normal3(0.004f);
@@ -22,10 +24,14 @@ Sample make_sample(const Shape& shape, bool clip, Random& random, int pairs = 50
       sample.distances_m.push_back(label(point));
     }
   }
-  sample.lattice = {Vec3::Constant(-0.25f), 0.025f, Vec3i::Constant(20), {}};
-  for (int i = 0; i < 20 * 20 * 20; ++i) {
-    const float distance = label(sample.lattice.position_m({i % 20, i / 20 % 20, i / 400}));
-    sample.lattice.values.push_back(std::int8_t(round_int(127 * distance / kDistanceLimitM)));
+  constexpr int kSide = 20;
+  sample.lattice = {.origin_m = Vec3::Constant(-0.25f), .spacing_m = 0.025f, .size = Vec3i::Constant(kSide)};
+  for (int z = 0; z < kSide; ++z) {
+    for (int y = 0; y < kSide; ++y) {
+      for (int x = 0; x < kSide; ++x) {
+        sample.lattice.values.push_back(DistanceLattice::quantize(label(sample.lattice.position_m({x, y, z}))));
+      }
+    }
   }
   if (clip) {
     sample.neighbours = {record(mesh, sample.rig, 0.001f, 1), record(mesh, sample.rig, 0.001f, 2)};
@@ -34,6 +40,7 @@ Sample make_sample(const Shape& shape, bool clip, Random& random, int pairs = 50
   return sample;
 }
 
+/// Writes two stills and two clips for training, and one clip for validation.
 void write_samples(const Path& folder) {
   Random random(1);
   for (const char* name : {"train/a", "train/b", "train/clip-c", "train/clip-d", "validation/clip-e"}) {
@@ -97,11 +104,11 @@ TEST_CASE("Training learns, and a run that was stopped ends with the same weight
   CHECK_THROWS_WITH(train_geonet(folder.path, out, options), ContainsSubstring("would overwrite"));
 }
 
-TEST_CASE("A lesson in occupancy has 5,000 points, the first half of them where the surface is curved") {
+TEST_CASE("An example for occupancy has 5,000 points, the first half of them where the surface is curved") {
   Random random(3);
   const Shape rod = {{{0, -0.15f, 0}, {0, 0.15f, 0}, 0.03f}};
   Sample sample = make_sample(rod, true, random, 6000);
-  // In place of the rod, a sheet through it that has a peak at its upper end.
+  // The rod's surface is replaced by a sheet through it, which is curved only at a peak at its upper end.
   sample.surface = {{{0, 0.15f, 0.01f}, {0, -0.15f, 0}, {0.2f, 0.15f, 0}, {0, 0.4f, 0}, {-0.2f, 0.15f, 0}},
                     {{0, 1, 2}, {0, 2, 3}, {0, 3, 4}, {0, 4, 1}}};
   Example example;
@@ -128,7 +135,7 @@ TEST_CASE("The paper's configuration trains on clips, into weights that GeoNet r
   CHECK_THROWS_WITH(train_geonet(folder.path, out, {.steps = 4, .learning_rate = 0.05f}),
                     ContainsSubstring("paper's network"));
   for (const Path& clip : list_samples(folder.path / "train", true)) std::filesystem::remove(clip);
-  CHECK_THROWS_WITH(train_geonet(folder.path, out, options), ContainsSubstring("--clips"));
+  CHECK_THROWS_WITH(train_geonet(folder.path, out, options), ContainsSubstring("has no clips"));
 }
 
 TEST_CASE("Training ColorNet lowers its error") {

@@ -6,26 +6,31 @@
 #include <vrecon/core/files.hpp>
 #include <vrecon/core/progress.hpp>
 
+/// Training the networks on simulated samples (docs/training.md). Only this part of the library needs libtorch.
 namespace vrecon {
 
+/// Which architecture of GeoNet to train.
 enum class GeoNetDesign : std::uint8_t {
-  kSmall,  ///< That of the weights which come with vrecon.
-  kPaper,  ///< Function4D's, with an HRNet. It learns from clips alone, and wants a GPU.
+  kSmall,  ///< This is the design of the weights that come with vrecon.
+  kPaper,  ///< This is Function4D's design, with an HRNet encoder. It learns from clips alone, and wants a GPU.
 };
 
 struct TrainOptions {
-  int steps = 8000;
-  int batch = 2;  ///< Scenes in one of GeoNet's steps. Each is worked on by one core.
-  float learning_rate = 0.007f;
-  std::uint32_t seed = 1;
-  int checkpoint_steps = 1000;
-  std::optional<Path> start_from;  ///< A folder of weights to go on from, instead of random ones.
-  Device device = Device::kAuto;   ///< Of the networks. Examples are prepared on the CPU.
+  int steps = 8000;                ///< The number of optimiser steps.
+  int batch = 2;                   ///< The number of scenes in one of GeoNet's steps. One core works on each.
+  float learning_rate = 0.007f;    ///< The rate from which the schedule of rate_at() falls.
+  std::uint32_t seed = 1;          ///< It fixes the first weights and the examples that are drawn.
+  int checkpoint_steps = 1000;     ///< Training saves its state and validates after every so many steps.
+  std::optional<Path> start_from;  ///< A folder of weights to fine-tune. Without it, the first weights are random.
+  Device device = Device::kAuto;   ///< The networks run here. Examples are always prepared on the CPU.
   GeoNetDesign design = GeoNetDesign::kSmall;
 
-  /// It rises over the first 50 steps, then falls to 0. Steps count from 1.
+  /// Returns the learning rate of a step, counting from 1. It rises linearly at first, and then falls linearly to 0.
   float rate_at(int step) const {
-    return learning_rate * std::min(float(step) / 50, 1 - float(step - 1) / float(steps));
+    constexpr float kWarmUpSteps = 50;
+    const float warm_up = float(step) / kWarmUpSteps;
+    const float decay = 1 - float(step - 1) / float(steps);
+    return learning_rate * std::min(warm_up, decay);
   }
 };
 
@@ -36,12 +41,15 @@ void validate(const TrainOptions& options);
 struct Validation {
   /// The mean error of the distance, at points near the surface. It is 0 for the paper's design, which gives none.
   double surface_error_mm = 0;
-  double wrong_side_percent = 0;  ///< Of the points in the space that the cameras leave open.
+
+  /// The share of points that it puts on the wrong side of the surface, in the space that the cameras leave open.
+  double wrong_side_percent = 0;
 };
 
+/// What training reports each time that it saves its state.
 struct Checkpoint {
   int step = 0;
-  double loss = 0;  ///< The mean since the last checkpoint.
+  double loss = 0;  ///< This is the mean training loss since the last checkpoint.
   Validation validation;
 };
 
@@ -54,7 +62,8 @@ Validation train_geonet(const Path& samples, const Path& out, const TrainOptions
 
 /// The mean error of vertex colours on unseen figures, out of 255.
 struct ColorValidation {
-  double blend_error = 0, network_error = 0;
+  double blend_error = 0;    ///< This is for the plain blend of the photos.
+  double network_error = 0;  ///< This is for the blend as ColorNet corrects it.
 };
 
 /// Trains ColorNet on the clips in `samples`/train, and writes its weights to the folder `out`. Its meshes come from
