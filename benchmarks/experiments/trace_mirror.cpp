@@ -1,5 +1,8 @@
-// trace_mirror METHOD INTER_REFLECTIONS CAPTURE TRUTH OUT.ply: reconstructs a mirror object, with INTER_REFLECTIONS 1
-// or 0. Prints the Chamfer distance in mm at the start, after each iteration, and of the result, one a line.
+// Usage: trace_mirror METHOD INTER_REFLECTIONS CAPTURE TRUTH OUT.ply
+//
+// This program shows how a method converges on a mirror object. It prints the Chamfer distance from TRUTH in
+// millimetres, one a line: at the start, after each iteration, and for the result. INTER_REFLECTIONS is 1 to model
+// light that the object reflects onto itself, and 0 to ignore it.
 #include <iostream>
 #include <vrecon/core/error.hpp>
 #include <vrecon/io/images.hpp>
@@ -9,21 +12,37 @@
 
 #include "specular/reconstruct_scene.hpp"
 
-int main(int argc, char** argv) try {
-  using namespace vrecon;
-  if (argc != 6) throw Error("expected METHOD INTER_REFLECTIONS CAPTURE TRUTH OUT.ply");
-  const std::string_view name = argv[1];
-  const auto* method = std::ranges::find(specular::kMethodNames, name, [](const auto& pair) { return pair.first; });
-  if (method == specular::kMethodNames.end()) throw Error("there is no method \"{}\"", name);
+namespace {
 
+using namespace vrecon;
+
+specular::Method method_named(std::string_view wanted) {
+  for (const auto& [name, method] : specular::kMethodNames) {
+    if (name == wanted) return method;
+  }
+  throw Error("there is no method \"{}\"", wanted);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  if (argc != 6) throw Error("expected METHOD INTER_REFLECTIONS CAPTURE TRUTH OUT.ply");
+  const specular::Method method = method_named(argv[1]);
+  const bool inter_reflections = std::stoi(argv[2]) != 0;
+  const Path capture = argv[3];
   const Mesh truth = read_mesh(argv[4]);
-  const auto score = [&](const Mesh& mesh) { fmt::print("{}\n", compare(mesh, truth, {.samples = 30000}).chamfer_mm); };
-  const PhotoFolder folder = read_photo_folder(argv[3]);
+  const Path out_ply = argv[5];
+
+  const auto print_distance = [&](const Mesh& mesh) {
+    fmt::print("{}\n", compare(mesh, truth, {.samples = 30000}).chamfer_mm);
+  };
+  const PhotoFolder folder = read_photo_folder(capture);
   specular::Scene scene(folder.photos);
-  scene.inter_reflections = std::stoi(argv[2]) != 0;
-  const Mesh mesh = reconstruct_scene(scene, read_panorama(find_panorama(argv[3])), {method->second, score}, {}).mesh;
-  score(mesh);
-  write_ply(argv[5], mesh);
+  scene.inter_reflections = inter_reflections;
+  const specular::Options options{.method = method, .on_iteration = print_distance};
+  const Mesh mesh = reconstruct_scene(scene, read_panorama(find_panorama(capture)), options, {}).mesh;
+  print_distance(mesh);
+  write_ply(out_ply, mesh);
 } catch (const std::exception& error) {
   std::cerr << "trace_mirror: " << error.what() << '\n';
   return 1;

@@ -1,4 +1,4 @@
-// The kernels of this folder that are compiled for a GPU.
+// This file compiles the kernels of this folder for a GPU.
 #include "core/cuda/launch.cuh"
 #include "reflection/likelihood.hpp"
 

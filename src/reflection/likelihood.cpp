@@ -1,3 +1,5 @@
+// The CPU's version of ScoreNormals, which scores one candidate normal in each lane of a vector. The functor in
+// likelihood.hpp defines the result, and a test compares the two.
 #include "reflection/likelihood.hpp"
 
 // Highway compiles this file once for each instruction set.
@@ -5,7 +7,7 @@
 #define HWY_TARGET_INCLUDE "reflection/likelihood.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
-// This one must come last.
+// This header must come after highway.h.
 #include <hwy/contrib/math/math-inl.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -13,103 +15,133 @@ namespace vrecon::specular::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
-constexpr hn::CappedTag<float, ScoreNormals::kBatch> kTag;
+constexpr hn::CappedTag<float, ScoreNormals::kMaxLanes> kTag;
 constexpr hn::RebindToSigned<decltype(kTag)> kIntTag;
 constexpr int kLanes = hn::MaxLanes(kTag);
 using Floats = hn::Vec<decltype(kTag)>;
 using Ints = hn::Vec<decltype(kIntTag)>;
 
-/// Terms are multiplied, this many at a time, before a logarithm is taken. Tones run to 255 here, so that a term lies
-/// between 0.06 and 1e6; the scale keeps their product within a float.
-constexpr int kFactors = 8;
-constexpr float kScale = 1.0f / 256;
+/// Logarithms are slow, so the terms of this many views are multiplied before one is taken.
+constexpr int kViewsPerLog = 8;
 
-HWY_INLINE Floats all(float value) { return hn::Set(kTag, value); }
-HWY_INLINE Ints all(int value) { return hn::Set(kIntTag, value); }
+/// Tones stay in the texels' range of 0 to 255 here, so a term lies between 0.06 and 1e6. Each is multiplied by this to
+/// keep the product of kViewsPerLog of them within the range of a float.
+constexpr float kTermScale = 1.0f / 256;
 
-struct Triple {
+HWY_INLINE Floats broadcast(float value) { return hn::Set(kTag, value); }
+HWY_INLINE Ints broadcast(int value) { return hn::Set(kIntTag, value); }
+
+/// Holds one 3-vector in each lane.
+struct Vec3Lanes {
   Floats x, y, z;
 };
-HWY_INLINE Floats dot(const Triple& a, const Vec3& b) { return a.x * all(b.x()) + a.y * all(b.y()) + a.z * all(b.z()); }
 
+HWY_INLINE Floats dot(const Vec3Lanes& a, const Vec3& b) {
+  return a.x * broadcast(b.x()) + a.y * broadcast(b.y()) + a.z * broadcast(b.z());
+}
+
+/// Computes octahedral_cell() in each lane.
 HWY_INLINE Ints cell_of(Floats u, Floats v, int side) {
-  const Floats half = all(0.5f * float(side)), last = all(float(side - 1));
-  const Ints column = hn::ConvertInRangeTo(kIntTag, hn::Min(hn::Max(u * half + half, all(0.0f)), last));
-  const Ints row = hn::ConvertInRangeTo(kIntTag, hn::Min(hn::Max(v * half + half, all(0.0f)), last));
-  return row * all(side) + column;
+  const Floats half = broadcast(0.5f * float(side));
+  const Floats last = broadcast(float(side - 1));
+  const Ints column = hn::ConvertInRangeTo(kIntTag, hn::Min(hn::Max(u * half + half, broadcast(0.0f)), last));
+  const Ints row = hn::ConvertInRangeTo(kIntTag, hn::Min(hn::Max(v * half + half, broadcast(0.0f)), last));
+  return row * broadcast(side) + column;
 }
 
-HWY_INLINE Floats byte_of(Ints packed, int shift) {
-  return hn::ConvertTo(kTag, hn::ShiftRightSame(packed, shift) & all(255));
+/// Returns the byte of each texel that starts at bit `shift`.
+HWY_INLINE Floats byte_of(Ints texels, int shift) {
+  return hn::ConvertTo(kTag, hn::ShiftRightSame(texels, shift) & broadcast(255));
 }
 
-/// A view's term is least + weight * d^2.
-struct Reflection {
-  Triple tone;
-  Floats least, weight;
+/// What one view should show for each lane's normal. Its term in the cost is noise + weight * |observed - tone|^2,
+/// which also covers an uninformative view, by a weight of 0.
+struct Prediction {
+  Vec3Lanes tone;
+  Floats noise, weight;
 };
 
-HWY_INLINE Reflection reflect(const ScoreNormals& kernel, const Probe::ViewSample& glance, const Triple& normal) {
+/// Reflects a view's ray about each lane's normal, and looks it up in the surroundings.
+HWY_INLINE Prediction predict(const ScoreNormals& kernel, const Probe::ViewSample& sample, const Vec3Lanes& normal) {
   const Probe& probe = *kernel.probes;
-  const Floats one = all(1.0f), twice_cosine = dot(normal, -2 * glance.ray);
-  const Triple ray{all(glance.ray.x()) + twice_cosine * normal.x, all(glance.ray.y()) + twice_cosine * normal.y,
-                   all(glance.ray.z()) + twice_cosine * normal.z};
-  const Floats along = one - dot(ray, probe.parallax);
-  const Triple aim{ray.x * along + all(probe.parallax.x()), ray.y * along + all(probe.parallax.y()),
-                   ray.z * along + all(probe.parallax.z())};
-  const Floats share = one / (hn::Abs(aim.x) + hn::Abs(aim.y) + hn::Abs(aim.z)), x = aim.x * share, y = aim.y * share;
-  const auto below = hn::Lt(aim.z, all(0.0f));
-  const Floats u = hn::IfThenElse(below, hn::CopySign(one - hn::Abs(y), x), x);
-  const Floats v = hn::IfThenElse(below, hn::CopySign(one - hn::Abs(x), y), y);
+  const Floats one = broadcast(1.0f);
+  const Floats twice_cosine = dot(normal, -2 * sample.ray);
+  const Vec3Lanes reflected{broadcast(sample.ray.x()) + twice_cosine * normal.x,
+                            broadcast(sample.ray.y()) + twice_cosine * normal.y,
+                            broadcast(sample.ray.z()) + twice_cosine * normal.z};
 
-  const Ints cell = cell_of(u, v, kSkySide), word_number = hn::ShiftRight<5>(cell);
-  Ints word = all(0);
+  // This block computes Probe::map_position() as (u, v).
+  const Floats along = one - dot(reflected, probe.parallax);
+  const Vec3Lanes direction{reflected.x * along + broadcast(probe.parallax.x()),
+                            reflected.y * along + broadcast(probe.parallax.y()),
+                            reflected.z * along + broadcast(probe.parallax.z())};
+  const Floats inverse_l1_norm = one / (hn::Abs(direction.x) + hn::Abs(direction.y) + hn::Abs(direction.z));
+  const Floats x = direction.x * inverse_l1_norm;
+  const Floats y = direction.y * inverse_l1_norm;
+  const auto lower_hemisphere = hn::Lt(direction.z, broadcast(0.0f));
+  const Floats u = hn::IfThenElse(lower_hemisphere, hn::CopySign(one - hn::Abs(y), x), x);
+  const Floats v = hn::IfThenElse(lower_hemisphere, hn::CopySign(one - hn::Abs(x), y), y);
+
+  // The visibility map has only eight 32-bit words, so each lane picks its word by comparisons, without a gather.
+  const Ints cell = cell_of(u, v, kVisibilitySide);
+  const Ints word_index = hn::ShiftRight<5>(cell);
+  Ints word = broadcast(0);
   VRECON_UNROLL
-  for (int i = 0; i < std::ssize(probe.open); ++i)
-    word = hn::IfThenElse(hn::Eq(word_number, all(i)), all(int(probe.open[i])), word);
-  const auto open = hn::RebindMask(kTag, hn::TestBit(word >> (cell & all(31)), all(1)));
-  const auto speaks = hn::And(open, hn::Gt(twice_cosine, all(0.0f)));
+  for (int i = 0; i < std::ssize(probe.open); ++i) {
+    word = hn::IfThenElse(hn::Eq(word_index, broadcast(i)), broadcast(int(probe.open[i])), word);
+  }
+  const auto unoccluded = hn::RebindMask(kTag, hn::TestBit(word >> (cell & broadcast(31)), broadcast(1)));
+  const auto informative = hn::And(unoccluded, hn::Gt(twice_cosine, broadcast(0.0f)));
 
-  const Ints packed = hn::GatherIndex(kIntTag, reinterpret_cast<const std::int32_t*>(kernel.surroundings.data),
+  const Ints texels = hn::GatherIndex(kIntTag, reinterpret_cast<const std::int32_t*>(kernel.surroundings.data),
                                       cell_of(u, v, kernel.surroundings.width));
-  const Floats deviation = byte_of(packed, 24);
-  const Floats least =
-      all(kScale * kernel.variance_weight) * deviation * deviation + all(kScale * 255 * 255 * kernel.floor);
-  const Vec3 ceiling = 255 * glance.ceiling;
-  return {{hn::Min(byte_of(packed, 0), all(ceiling.x())), hn::Min(byte_of(packed, 8), all(ceiling.y())),
-           hn::Min(byte_of(packed, 16), all(ceiling.z()))},
-          hn::IfThenElse(speaks, least, all(kScale * 255 * 255 * kernel.silence)),
-          hn::IfThenElseZero(speaks, all(kScale))};
+  const Floats deviation = byte_of(texels, 24);
+  const Floats noise = broadcast(kTermScale * kernel.variance_weight) * deviation * deviation +
+                       broadcast(kTermScale * 255 * 255 * kernel.noise_floor);
+  const Vec3 ceiling = 255 * sample.ceiling;
+  return {
+      .tone = {hn::Min(byte_of(texels, 0), broadcast(ceiling.x())), hn::Min(byte_of(texels, 8), broadcast(ceiling.y())),
+               hn::Min(byte_of(texels, 16), broadcast(ceiling.z()))},
+      .noise = hn::IfThenElse(informative, noise, broadcast(kTermScale * 255 * 255 * kernel.uninformative_term)),
+      .weight = hn::IfThenElseZero(informative, broadcast(kTermScale))};
 }
 
-void score_part(const ScoreNormals& kernel) {
+/// Scores all candidates at all depths of a kernel that ScoreNormals::task() has narrowed.
+void score_task(const ScoreNormals& kernel) {
   const Probe& probe = *kernel.probes;
-  std::array<std::array<Vec3, kMaxGlances>, kMaxDepths> seen;
-  for (int k = 0; k < kernel.depths; ++k) {
-    for (int g = 0; g < probe.glance_count; ++g) seen[k][g] = 255 * probe.glances[g].tones[kernel.first_depth + k];
+  std::array<std::array<Vec3, kMaxViewSamples>, kMaxDepths> observed;
+  for (int depth = 0; depth < kernel.depth_count; ++depth) {
+    for (int view = 0; view < probe.view_count; ++view) {
+      observed[depth][view] = 255 * probe.glances[view].tones[kernel.first_depth + depth];
+    }
   }
-  const float offset = -float(probe.glance_count) * std::log(kScale * 255 * 255);
-  for (int c = 0; c < kernel.count; c += kLanes) {
+  // Each cost starts from this value, which cancels the scaling of its terms.
+  const float scale_correction = -float(probe.view_count) * std::log(kTermScale * 255 * 255);
+
+  for (int c = 0; c < kernel.candidate_count; c += kLanes) {
     const float* first = kernel.candidates + c;
-    const Triple local{hn::LoadU(kTag, first), hn::LoadU(kTag, first + kernel.count),
-                       hn::LoadU(kTag, first + 2 * kernel.count)};
-    const Triple normal{dot(local, kernel.cones->row(0)), dot(local, kernel.cones->row(1)),
-                        dot(local, kernel.cones->row(2))};
-    std::array<Reflection, kMaxGlances> reflections;
-    for (int g = 0; g < probe.glance_count; ++g) reflections[g] = reflect(kernel, probe.glances[g], normal);
-    for (int k = 0; k < kernel.depths; ++k) {
-      Floats cost = all(offset);
-      for (int begin = 0; begin < probe.glance_count; begin += kFactors) {
-        Floats product = all(1.0f);
-        for (int g = begin; g < std::min(begin + kFactors, probe.glance_count); ++g) {
-          const auto& [tone, least, weight] = reflections[g];
-          const Floats x = tone.x - all(seen[k][g].x()), y = tone.y - all(seen[k][g].y()),
-                       z = tone.z - all(seen[k][g].z());
-          product *= least + weight * (x * x + y * y + z * z);
+    const Vec3Lanes in_cone{hn::LoadU(kTag, first), hn::LoadU(kTag, first + kernel.candidate_count),
+                            hn::LoadU(kTag, first + 2 * kernel.candidate_count)};
+    const Vec3Lanes normal{dot(in_cone, kernel.cones->row(0)), dot(in_cone, kernel.cones->row(1)),
+                           dot(in_cone, kernel.cones->row(2))};
+    std::array<Prediction, kMaxViewSamples> predictions;
+    for (int view = 0; view < probe.view_count; ++view) {
+      predictions[view] = predict(kernel, probe.glances[view], normal);
+    }
+    for (int depth = 0; depth < kernel.depth_count; ++depth) {
+      Floats cost = broadcast(scale_correction);
+      for (int begin = 0; begin < probe.view_count; begin += kViewsPerLog) {
+        Floats product = broadcast(1.0f);
+        for (int view = begin; view < std::min(begin + kViewsPerLog, probe.view_count); ++view) {
+          const auto& [tone, noise, weight] = predictions[view];
+          const Floats red = tone.x - broadcast(observed[depth][view].x());
+          const Floats green = tone.y - broadcast(observed[depth][view].y());
+          const Floats blue = tone.z - broadcast(observed[depth][view].z());
+          product *= noise + weight * (red * red + green * green + blue * blue);
         }
         cost += hn::Log(kTag, product);
       }
-      hn::StoreU(cost, kTag, kernel.costs + k * kernel.count + c);
+      hn::StoreU(cost, kTag, kernel.costs + depth * kernel.candidate_count + c);
     }
   }
 }
@@ -122,23 +154,23 @@ HWY_AFTER_NAMESPACE();
 namespace vrecon::specular {
 namespace {
 
-HWY_EXPORT(score_part);
+HWY_EXPORT(score_task);
 
 }  // namespace
 
 Buffer<float> ProbeBatch::score(ScoreNormals kernel, std::span<const Eigen::Matrix3f> cones) const {
   const Device device = probes_.device();
-  const Buffer<Eigen::Matrix3f> held(device, cones);
-  Buffer<float> costs(device, probes_.size() * kernel.depths * kernel.count);
+  const Buffer<Eigen::Matrix3f> device_cones(device, cones);
+  Buffer<float> costs(device, probes_.size() * kernel.depth_count * kernel.candidate_count);
   kernel.probes = probes_.data();
-  kernel.cones = held.data();
+  kernel.cones = device_cones.data();
   kernel.costs = costs.data();
-  const std::int64_t parts = probes_.size() * kernel.parts();
+  const std::int64_t task_count = probes_.size() * kernel.tasks_per_probe();
   if (device == Device::kCuda) {
-    cuda::launch(parts * kernel.count, kernel);
+    cuda::launch(task_count * kernel.candidate_count, kernel);
     return costs.to(Device::kCpu);
   }
-  for (std::int64_t i = 0; i < parts; ++i) HWY_DYNAMIC_DISPATCH(score_part)(kernel.part(i));
+  for (std::int64_t i = 0; i < task_count; ++i) HWY_DYNAMIC_DISPATCH(score_task)(kernel.task(i));
   return costs;
 }
 

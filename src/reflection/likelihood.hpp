@@ -4,107 +4,138 @@
 
 #include "reflection/octahedral.hpp"
 
+/// How well a candidate normal explains what the photos show at a point of a mirror. Colours are "tones": linear light
+/// compressed into the range from 0 to 1, as specular/tone.hpp defines it.
 namespace vrecon::specular {
 
-inline constexpr int kMaxGlances = 16;  ///< Views of one point that are used.
-inline constexpr int kMaxDepths = 16;
-inline constexpr int kSkySide = 16;
+inline constexpr int kMaxViewSamples = 16;  ///< A probe holds at most this many views.
+inline constexpr int kMaxDepths = 16;       ///< A probe holds at most this many depths.
+inline constexpr int kVisibilitySide = 16;  ///< A probe's visibility map has this many cells a side.
 
-/// What the photos show at one place on the surface, and at some depths above and below it.
+/// Holds all that is needed to score normals at one point of the surface, and at some depths above and below it.
 struct Probe {
+  /// What one photo shows at the point.
   struct ViewSample {
-    Vec3 ray;      ///< From the camera, of length 1.
-    Vec3 ceiling;  ///< The tones at which the photo is clipped.
-    std::array<Vec3, kMaxDepths> tones;
+    Vec3 ray;                            ///< The unit direction from the camera to the point.
+    Vec3 ceiling;                        ///< The tones at which the photo is clipped.
+    std::array<Vec3, kMaxDepths> tones;  ///< The photo's tone at each depth.
   };
 
-  Eigen::Matrix3f world_from_cone;  ///< Candidate normals are given about the cone's z axis.
-  Vec3 parallax;                    ///< The place, times the surroundings' nearness.
-  std::array<std::uint32_t, kSkySide * kSkySide / 32>
-      open{};  ///< A bit for each octahedral cell that the object leaves free.
-  int glance_count = 0;
-  std::array<ViewSample, kMaxGlances> glances;
+  /// Candidate normals are given in a cone about the z axis, and this rotates them into the world.
+  Eigen::Matrix3f world_from_cone;
 
-  /// Where on the octahedral map of the surroundings a ray of length 1 from here ends.
-  VRECON_HOST_DEVICE Vec2 place_of(const Vec3& ray) const {
+  /// The point's position divided by the radius of the surroundings. It is zero if those are infinitely far away.
+  Vec3 parallax;
+
+  /// An octahedral visibility map with one bit a cell, which is set if a ray that way does not hit the object.
+  std::array<std::uint32_t, kVisibilitySide * kVisibilitySide / 32> open{};
+
+  int view_count = 0;  ///< This many of the view samples below are filled in.
+  std::array<ViewSample, kMaxViewSamples> glances;
+
+  /// Returns where a unit ray from the point lands on the octahedral map of the surroundings, to first order in the
+  /// parallax.
+  VRECON_HOST_DEVICE Vec2 map_position(const Vec3& ray) const {
     return to_octahedral(ray * (1 - ray.dot(parallax)) + parallax);
   }
 };
 
-/// Of a cell from Environment::pack.
-VRECON_HOST_DEVICE inline Vec3 unpack_tone(std::uint32_t packed) {
-  return Vec3(float(packed & 255U), float(packed >> 8U & 255U), float(packed >> 16U & 255U)) / 255;
+/// Returns the tone in a texel made by Environment::pack, whose low three bytes are red, green and blue.
+VRECON_HOST_DEVICE inline Vec3 unpack_tone(std::uint32_t texel) {
+  return Vec3(float(texel & 255U), float((texel >> 8U) & 255U), float((texel >> 16U) & 255U)) / 255;
 }
 
-/// The cost of each candidate normal of each probe, at each depth: the sum over the views of log(floor + d^2), where d
-/// is the difference between the photo's tone and that of the surroundings, reflected about the normal. With a floor of
-/// nu sigma^2 this is, but for a scale and an offset, the negative logarithm of the t-distribution.
-/// A view says nothing if it would see the candidate from behind, or if the reflection meets the object.
-struct ScoreNormals {
-  static constexpr int kBatch = 16;  ///< The count of candidates is a multiple of this.
+/// Returns the standard deviation of the tones that such a texel averages, which is its high byte.
+VRECON_HOST_DEVICE inline float unpack_deviation(std::uint32_t texel) { return float(texel >> 24U) / 255; }
 
-  ImageView<const std::uint32_t> surroundings;  ///< From Environment::pack.
-  const float* candidates = nullptr;            ///< All their x, then all y, then all z.
-  int count = 0;
-  float floor = 0;
-  float variance_weight = 0;  ///< This much of the surroundings' variance is added to the floor.
-  float silence = 0;          ///< Stands for floor + d^2 in a view that says nothing.
+/// The kernel that computes, for each probe, depth and candidate normal n,
+///
+///     cost(n) = sum over views i of log(noise_floor + variance_weight * s_i^2 + |t_i - e_i|^2)
+///
+/// where t_i is the tone in photo i, and e_i and s_i are the mean and standard deviation of the surroundings' tones
+/// along that view's ray reflected about n. With noise_floor = nu * sigma^2 and no variance term this is, up to a scale
+/// and an offset, the negative log-likelihood of the t-distribution that Godard et al. (3DV 2015) use.
+///
+/// A view is uninformative if it would see the candidate from behind, or if its reflection hits the object. It then
+/// adds log(uninformative_term).
+struct ScoreNormals {
+  /// ProbeBatch needs a number of candidates that is a multiple of this, which is the widest vector that it uses.
+  static constexpr int kMaxLanes = 16;
+
+  ImageView<const std::uint32_t> surroundings;  ///< The map that Environment::pack makes.
+  const float* candidates = nullptr;            ///< Unit normals in the cone's axes: all x, then all y, then all z.
+  int candidate_count = 0;
+  float noise_floor = 0;  ///< This and the next two are the formula's constants.
+  float variance_weight = 0;
+  float uninformative_term = 0;
   const Probe* probes = nullptr;
-  int first_depth = 0, depths = 1;
-  float* costs = nullptr;                  ///< By probe, then depth, then candidate.
-  const Eigen::Matrix3f* cones = nullptr;  ///< Optional: by probe, then depth, in place of the probes' own.
+  int first_depth = 0;  ///< The depths that are scored start at this index.
+  int depth_count = 1;
+  float* costs = nullptr;  ///< The output, ordered by probe, then depth, then candidate.
+
+  /// If this is set, each depth has its own rotation in place of Probe::world_from_cone. They are ordered by probe,
+  /// then depth.
+  const Eigen::Matrix3f* cones = nullptr;
 
   VRECON_HOST_DEVICE Vec3 candidate(int c) const {
-    return {candidates[c], candidates[count + c], candidates[2 * count + c]};
+    return {candidates[c], candidates[candidate_count + c], candidates[2 * candidate_count + c]};
   }
 
-  /// One probe's part of the work, or with cones, one depth's. There are probes times parts() of them.
-  VRECON_HOST_DEVICE ScoreNormals part(std::int64_t i) const {
-    ScoreNormals own = *this;
-    own.probes += i / parts();
-    own.depths = depths / parts();
-    own.first_depth += int(i % parts());
-    own.costs += i * own.depths * count;
-    own.cones = cones != nullptr ? cones + i : &own.probes->world_from_cone;
-    return own;
+  /// The work is split into tasks that each have one probe and one cone, so that all the depths of a task share its
+  /// reflected rays.
+  VRECON_HOST_DEVICE int tasks_per_probe() const { return cones != nullptr ? depth_count : 1; }
+
+  /// Returns this kernel narrowed to task `i`: its pointers lead to that task's probe, cone and costs.
+  VRECON_HOST_DEVICE ScoreNormals task(std::int64_t i) const {
+    ScoreNormals narrowed = *this;
+    narrowed.probes += i / tasks_per_probe();
+    narrowed.depth_count = depth_count / tasks_per_probe();
+    narrowed.first_depth += int(i % tasks_per_probe());
+    narrowed.costs += i * narrowed.depth_count * candidate_count;
+    narrowed.cones = cones != nullptr ? cones + i : &narrowed.probes->world_from_cone;
+    return narrowed;
   }
-  VRECON_HOST_DEVICE int parts() const { return cones != nullptr ? depths : 1; }
 
-  /// `i` counts candidates within parts.
-  VRECON_HOST_DEVICE void operator()(std::int64_t i) const { part(i / count).score(int(i % count)); }
+  /// Scores one candidate of one task. `i` runs over the tasks, and within each over the candidates.
+  VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
+    task(i / candidate_count).score_candidate(int(i % candidate_count));
+  }
 
-  /// Of a part.
-  VRECON_HOST_DEVICE void score(int c) const {
+  /// Writes the cost of candidate `c` at each depth. The kernel must have been narrowed by task().
+  VRECON_HOST_DEVICE void score_candidate(int c) const {
     const Probe& probe = *probes;
     const Vec3 normal = *cones * candidate(c);
     float* cost = costs + c;
-    for (int k = 0; k < depths; ++k) cost[k * count] = 0;
-    for (int g = 0; g < probe.glance_count; ++g) {
-      const Probe::ViewSample& glance = probe.glances[g];
-      const float cosine = -glance.ray.dot(normal);
-      const Vec2 place = probe.place_of(glance.ray + 2 * cosine * normal);
-      const auto cell = unsigned(octahedral_cell(place, kSkySide));
-      const bool speaks = cosine > 0 && (probe.open[cell / 32] >> cell % 32 & 1U) != 0;
-      const std::uint32_t packed = surroundings.data[octahedral_cell(place, surroundings.width)];
-      const Vec3 tone = unpack_tone(packed).cwiseMin(glance.ceiling);
-      const float least = floor + variance_weight * square(float(packed >> 24U) / 255);
-      for (int k = 0; k < depths; ++k) {
-        cost[k * count] += logf(speaks ? least + (glance.tones[first_depth + k] - tone).squaredNorm() : silence);
+    for (int depth = 0; depth < depth_count; ++depth) cost[depth * candidate_count] = 0;
+    for (int view = 0; view < probe.view_count; ++view) {
+      const Probe::ViewSample& sample = probe.glances[view];
+      const float cosine = -sample.ray.dot(normal);
+      const Vec2 position = probe.map_position(sample.ray + 2 * cosine * normal);
+      const auto cell = unsigned(octahedral_cell(position, kVisibilitySide));
+      const bool informative = cosine > 0 && ((probe.open[cell / 32] >> (cell % 32)) & 1U) != 0;
+      const std::uint32_t texel = surroundings.data[octahedral_cell(position, surroundings.width)];
+      const Vec3 predicted = unpack_tone(texel).cwiseMin(sample.ceiling);
+      const float noise = noise_floor + variance_weight * square(unpack_deviation(texel));
+      for (int depth = 0; depth < depth_count; ++depth) {
+        const Vec3& observed = sample.tones[first_depth + depth];
+        cost[depth * candidate_count] +=
+            logf(informative ? noise + (observed - predicted).squaredNorm() : uninformative_term);
       }
     }
   }
 };
 
-/// Some probes, on the device that scores them.
+/// Holds some probes on the device that scores them, so that they can be scored several times after one upload.
 class ProbeBatch {
  public:
   ProbeBatch(Device device, std::span<const Probe> probes) : probes_(device, probes) {}
 
-  /// How many are worth a batch.
+  /// Returns how many probes to put in a batch. A GPU needs many to pay for a launch.
   static int size_for(Device device) { return device == Device::kCuda ? 512 : 16; }
 
-  /// The kernel brings its settings, and its surroundings and candidates on the device. The CPU scores with vector
-  /// instructions, on the calling thread. Returns the costs on the CPU.
+  /// Runs `kernel` on these probes and returns the costs in the CPU's memory. The kernel's `surroundings` and
+  /// `candidates` must be on the batch's device; its `probes`, `costs` and `cones` are set here. On the CPU, the
+  /// calling thread does the work with vector instructions.
   Buffer<float> score(ScoreNormals kernel, std::span<const Eigen::Matrix3f> cones = {}) const;
 
  private:

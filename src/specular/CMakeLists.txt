@@ -1,4 +1,4 @@
-# The solver for mirror-like objects. It reads no files.
+# The solver for mirror-like objects. It reads no files. reconstruct.cpp runs its stages in order.
 vrecon_part(
   HEADERS specular/reconstruct.hpp
   USES rays reflection

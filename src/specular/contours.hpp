@@ -5,14 +5,12 @@
 
 namespace vrecon::specular {
 
-/// By how many pixels the masks are too large: how far inside their outlines the developed photos first differ from the
-/// background.
-float measure_margin(const Scene& scene);
-
-/// What the masks ask of a mesh whose edges are about `edge` long and whose vertices move along `directions`: that its
-/// contours reach each outline, and that nothing stick out. Masks that disagree with each other get less weight.
-/// However much the outlines wander, they weigh at least as much as if that were `most_noise` pixels.
-std::vector<Anchor> contour_anchors(const Scene& scene, const Mesh& mesh, std::span<const Vec3> directions, float edge,
-                                    float most_noise);
+/// Returns the silhouette constraints for a SurfaceFit: in each view the mesh's contour should reach the mask's
+/// outline, and nothing should stick out of it. The vertices move along `directions`.
+///
+/// The weights fall as the masks disagree more with the mesh, but never below those for a disagreement of `max_noise`
+/// scene units. A low value therefore holds the mesh firmly even to noisy outlines.
+std::vector<VertexConstraint> contour_constraints(const Scene& scene, const Mesh& mesh,
+                                                  std::span<const Vec3> directions, float edge_length, float max_noise);
 
 }  // namespace vrecon::specular

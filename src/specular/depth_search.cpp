@@ -5,140 +5,198 @@
 namespace vrecon::specular {
 namespace {
 
-using Costs = Eigen::Array<float, kMaxDepths, 1>;
+/// Holds one number for each depth that is tried.
+using PerDepth = Eigen::Array<float, kMaxDepths, 1>;
 
-// A view that says nothing costs as much as one that is off by kSilentTone: more than a match, less than a miss.
-constexpr float kToneNoise = 0.01f, kSilentTone = 0.1f;
+constexpr float kToneNoise = 0.01f;      ///< Residuals below this many tones are all about equally good.
+constexpr float kVarianceWeight = 0.5f;  ///< Higher values forgive more where the surroundings have fine detail.
 
-/// Normals spread evenly about the z axis, and the surroundings blurred to match their spacing.
-struct Cone {
+/// An uninformative view costs as much as a residual of this many tones: more than a match, and less than a mismatch.
+constexpr float kUninformativeResidual = 0.1f;
+
+// These two make the smallest change win among normals, and among offsets, that explain the photos equally well.
+constexpr float kTiltCost = 6;
+constexpr float kMoveCost = 0.02f;
+
+// Normals are searched in a wide cone about the vertex's direction, and then in a narrow cone about the winner.
+constexpr int kWideCount = 256;
+constexpr float kWideHalfAngleRad = 0.9f;
+constexpr int kNarrowCount = 32;
+constexpr float kNarrowHalfAngleRad = 0.1f;
+
+/// Candidate normals that fill a cone about the z axis evenly, and the surroundings blurred to match their spacing.
+struct CandidateCone {
+  static constexpr float kBlurPerSpacing = 1.3f;
+
   Eigen::Matrix<float, Eigen::Dynamic, 3> normals;
-  Buffer<float> candidates;
+  Buffer<float> device_normals;
   DeviceImage<std::uint32_t> surroundings;
 
-  Cone(int count, float angle_rad, const Scene& scene, const Environment& environment)
+  CandidateCone(int count, float half_angle_rad, const Scene& scene, const Environment& environment)
       : normals(count, 3),
-        surroundings(scene.device, environment.pack(scene.placement, 1.3f * angle_rad / std::sqrt(float(count)))) {
+        surroundings(scene.device,
+                     environment.pack(scene.placement, kBlurPerSpacing * half_angle_rad / std::sqrt(float(count)))) {
+    // The normals lie on a Fibonacci spiral: equal steps in z, and the golden angle from each to the next.
     for (int i = 0; i < count; ++i) {
-      const float z = 1 - (1 - std::cos(angle_rad)) * float(i) / float(count),
-                  turn = float(i) * kPi * (3 - std::sqrt(5.0f));
-      normals.row(i) << std::sqrt(1 - z * z) * std::cos(turn), std::sqrt(1 - z * z) * std::sin(turn), z;
+      const float z = 1 - (1 - std::cos(half_angle_rad)) * float(i) / float(count);
+      const float azimuth = float(i) * kPi * (3 - std::sqrt(5.0f));
+      const float radius = std::sqrt(1 - z * z);
+      normals.row(i) << radius * std::cos(azimuth), radius * std::sin(azimuth), z;
     }
-    candidates = {scene.device, std::span<const float>(normals.data(), normals.size())};
+    device_normals = {scene.device, std::span<const float>(normals.data(), normals.size())};
   }
 
+  /// Returns the kernel that scores these normals at all depths.
   ScoreNormals kernel() const {
     return {.surroundings = surroundings.view(),
-            .candidates = candidates.data(),
-            .count = int(normals.rows()),
-            .floor = square(kToneNoise),
-            .variance_weight = 0.5f,
-            .silence = square(kSilentTone),
-            .depths = kMaxDepths};
+            .candidates = device_normals.data(),
+            .candidate_count = int(normals.rows()),
+            .noise_floor = square(kToneNoise),
+            .variance_weight = kVarianceWeight,
+            .uninformative_term = square(kUninformativeResidual),
+            .depth_count = kMaxDepths};
   }
 };
 
-/// Three outward, one at the vertex, and the rest inward, further and further apart.
-Costs spread_offsets(float reach) {
-  constexpr int kOutward = 3;
-  constexpr float kLeastStep = 1;
-  const float growth =
-      std::max(0.0f, reach - kLeastStep * (kMaxDepths - 1 - kOutward)) / square(kMaxDepths - 1 - kOutward);
-  const Costs steps = Costs::LinSpaced(kOutward, kOutward + 1 - kMaxDepths);
-  return steps * (kLeastStep + growth * steps.abs());
+/// Returns the offsets to try, from the outermost to the innermost. Most are inward, since the search starts from the
+/// visual hull, and their spacing grows with the distance from the vertex.
+PerDepth choose_offsets(float max_depth) {
+  constexpr int kOutwardCount = 3;
+  constexpr int kInwardCount = kMaxDepths - 1 - kOutwardCount;
+  constexpr float kMinSpacing = 1;  // The unit is the scene's.
+  const float growth = std::max(0.0f, max_depth - kMinSpacing * kInwardCount) / square(kInwardCount);
+  const PerDepth steps = PerDepth::LinSpaced(kOutwardCount, -kInwardCount);
+  return steps * (kMinSpacing + growth * steps.abs());
 }
 
-/// The best normal at each depth, and its cost against that of views that all say nothing.
-struct Column {
-  Costs costs = Costs::Zero();
+/// The cost C of one vertex at each depth, and the normal that gives it.
+struct DepthProfile {
+  PerDepth costs = PerDepth::Zero();
   std::array<Vec3, kMaxDepths> normals;
 };
 
-constexpr int kWide = 256, kNarrow = 32;
-constexpr float kWideRad = 0.9f, kNarrowRad = 0.1f;
-
-void search_columns(Device device, std::span<const Probe> probes, const Cone& wide, const Cone& narrow,
-                    std::span<Column> columns) {
-  constexpr float kTiltCost = 6;  // For each 1 - cosine: of equal normals, the least change wins.
+/// Fills in one profile for each probe.
+void find_best_normals(Device device, std::span<const Probe> probes, const CandidateCone& wide,
+                       const CandidateCone& narrow, std::span<DepthProfile> profiles) {
+  using WideCosts = Eigen::Array<float, kWideCount, 1>;
+  using NarrowCosts = Eigen::Array<float, kNarrowCount, 1>;
   const ProbeBatch batch(device, probes);
-  const Eigen::Array<float, kWide, 1> tilt_costs = kTiltCost * (1 - wide.normals.col(2).array());
+
+  // Both loops run over the pairs of a probe and a depth, in the order in which ScoreNormals writes its costs.
+  const WideCosts tilt_costs = kTiltCost * (1 - wide.normals.col(2).array());
   const Buffer<float> wide_costs = batch.score(wide.kernel());
-  std::vector<Eigen::Matrix3f> cones(probes.size() * kMaxDepths);
-  int best = 0;
-  for (std::int64_t i = 0; i < std::ssize(cones); ++i) {
-    (Eigen::Array<float, kWide, 1>::Map(&wide_costs[i * kWide]) + tilt_costs).eval().minCoeff(&best);
-    cones[i] = frame_about(probes[i / kMaxDepths].world_from_cone * wide.normals.row(best).transpose());
+  std::vector<Eigen::Matrix3f> world_from_narrow(probes.size() * kMaxDepths);
+  for (std::int64_t i = 0; i < std::ssize(world_from_narrow); ++i) {
+    const WideCosts costs = WideCosts::Map(&wide_costs[i * kWideCount]) + tilt_costs;
+    int best = 0;
+    costs.minCoeff(&best);
+    world_from_narrow[i] = frame_about(probes[i / kMaxDepths].world_from_cone * wide.normals.row(best).transpose());
   }
-  const Buffer<float> narrow_costs = batch.score(narrow.kernel(), cones);
-  for (std::int64_t i = 0; i < std::ssize(cones); ++i) {
+
+  const Buffer<float> narrow_costs = batch.score(narrow.kernel(), world_from_narrow);
+  for (std::int64_t i = 0; i < std::ssize(world_from_narrow); ++i) {
     const Probe& probe = probes[i / kMaxDepths];
-    const float least = Eigen::Array<float, kNarrow, 1>::Map(&narrow_costs[i * kNarrow]).minCoeff(&best);
-    const Vec3& normal = columns[i / kMaxDepths].normals[i % kMaxDepths] =
-        cones[i] * narrow.normals.row(best).transpose();
-    columns[i / kMaxDepths].costs[i % kMaxDepths] = least - float(probe.glance_count) * std::log(square(kSilentTone)) +
-                                                    kTiltCost * (1 - normal.dot(probe.world_from_cone.col(2)));
+    DepthProfile& profile = profiles[i / kMaxDepths];
+    const std::int64_t depth = i % kMaxDepths;
+    int best = 0;
+    const float best_cost = NarrowCosts::Map(&narrow_costs[i * kNarrowCount]).minCoeff(&best);
+    profile.normals[depth] = world_from_narrow[i] * narrow.normals.row(best).transpose();
+    const float uninformative_cost = float(probe.view_count) * std::log(square(kUninformativeResidual));
+    const float tilt_cost = kTiltCost * (1 - profile.normals[depth].dot(probe.world_from_cone.col(2)));
+    profile.costs[depth] = best_cost - uninformative_cost + tilt_cost;
   }
 }
 
-/// Depths on the far side of the object, or outside a mask, are no better than silence.
-void rule_out(const Scene& scene, const Mirror& mirror, const Vec3& point, const Vec3& direction, const Costs& offsets,
-              Costs& costs) {
-  const auto far_side = mirror.rays().cast(point - 0.5f * direction, -direction);
-  float room = 1e9f;
-  for (const View& view : scene.views) room = std::min(room, view.inside(point, scene.margin_px));
-  for (int k = 0; k < kMaxDepths; ++k) {
-    const bool through = far_side && offsets[k] < -0.8f * far_side->distance - 0.5f;
-    costs[k] = through || offsets[k] > 1.5f * std::max(room, 0.0f) + 1.5f ? 0 : std::min(costs[k], 0.0f);
+/// Caps a vertex's costs at 0, and gives that worst cost to the offsets that would take it through the far side of the
+/// object or out of the visual hull.
+void rule_out_offsets(const Scene& scene, const Mirror& mirror, const Vec3& point, const Vec3& direction,
+                      const PerDepth& offsets, PerDepth& costs) {
+  constexpr float kRayStartDepth = 0.5f;  // The ray to the far side starts this many scene units inside.
+  constexpr float kMaxShareOfThickness = 0.8f;
+  // The way out along the vertex's direction may be longer than the distance to the hull, so the bound has slack.
+  constexpr float kClearanceFactor = 1.5f;
+  constexpr float kClearanceSlack = 1.5f;
+
+  const auto far_side = mirror.rays().cast(point - kRayStartDepth * direction, -direction);
+  float hull_clearance = 1e9f;
+  for (const View& view : scene.views) {
+    hull_clearance = std::min(hull_clearance, view.distance_inside_cone(point, scene.margin_px));
+  }
+  const float max_offset = kClearanceFactor * std::max(hull_clearance, 0.0f) + kClearanceSlack;
+  for (int depth = 0; depth < kMaxDepths; ++depth) {
+    const bool too_deep = far_side && offsets[depth] < -kMaxShareOfThickness * far_side->distance - kRayStartDepth;
+    const bool outside_hull = offsets[depth] > max_offset;
+    costs[depth] = (too_deep || outside_hull) ? 0 : std::min(costs[depth], 0.0f);
   }
 }
 
-void smooth_costs(const Mesh& mesh, std::vector<Costs>& costs) {
+/// Averages each vertex's costs with those of its neighbours, several times over.
+void aggregate_costs(const Mesh& mesh, std::vector<PerDepth>& costs) {
+  constexpr int kPasses = 3;  // More passes resist noise better, and blur steps in depth more.
   const Adjacency adjacency(mesh);
-  for (int pass = 0; pass < 3; ++pass) {
-    const std::vector<Costs> before = costs;
+  for (int pass = 0; pass < kPasses; ++pass) {
+    const std::vector<PerDepth> previous = costs;
     parallel_for(std::ssize(costs), [&](std::int64_t v) {
-      for (const int next : adjacency.of(v)) costs[v] += before[next];
+      for (const int neighbour : adjacency.of(v)) costs[v] += previous[neighbour];
       costs[v] /= float(adjacency.of(v).size() + 1);
     });
   }
 }
 
-/// The offset is trusted as far as the other depths are clearly worse, and both as far as the views beat silence.
-VertexTarget choose(const Column& column, const Costs& smoothed, const Costs& offsets) {
-  constexpr float kMoveCost = 0.02f, kLeastGain = 2, kSureGain = 14;
+/// Picks a vertex's offset and normal. Both are trusted as far as their cost is below 0, and the offset only as far as
+/// the other depths are clearly worse.
+VertexTarget choose_target(const DepthProfile& profile, const PerDepth& aggregated_costs, const PerDepth& offsets) {
+  constexpr float kSharpness = 1.5f;  // A depth's likelihood is exp(-kSharpness * cost).
+  // The confidence rises from 0 to 1 as the vertex's own cost falls from the first of these to the second.
+  constexpr float kNoConfidenceCost = -2;
+  constexpr float kFullConfidenceCost = -14;
+  constexpr float kRelativeTolerance = 0.2f;  // A long offset may be uncertain by this share of its length.
+
   int best = 0;
-  const float least = (smoothed + kMoveCost * offsets.abs()).minCoeff(&best);
-  const Costs likelihood = (1.5f * (least - smoothed)).exp();
-  const Costs near = ((Costs::LinSpaced(0, kMaxDepths - 1) - float(best)).abs() < 1.5f).cast<float>() * likelihood;
-  const float offset = (near * offsets).sum() / near.sum();
+  const float best_cost = (aggregated_costs + kMoveCost * offsets.abs()).minCoeff(&best);
+  const PerDepth likelihood = (kSharpness * (best_cost - aggregated_costs)).exp();
+
+  // The offset is interpolated between the best depth and its two neighbours, by their likelihoods.
+  const PerDepth steps_from_best = (PerDepth::LinSpaced(0, kMaxDepths - 1) - float(best)).abs();
+  const PerDepth near_best = (steps_from_best < 1.5f).cast<float>() * likelihood;
+  const float offset = (near_best * offsets).sum() / near_best.sum();
   const float variance = (likelihood * (offsets - offset).square()).sum() / likelihood.sum();
-  const float trust = clamp((-column.costs[best] - kLeastGain) / (kSureGain - kLeastGain), 0, 1);
-  return {column.normals[best], offset, trust, trust / (1 + variance / (1 + square(0.2f * offset)))};
+
+  const float confidence =
+      clamp((kNoConfidenceCost - profile.costs[best]) / (kNoConfidenceCost - kFullConfidenceCost), 0, 1);
+  return {.normal = profile.normals[best],
+          .offset = offset,
+          .normal_weight = confidence,
+          .offset_weight = confidence / (1 + variance / (1 + square(kRelativeTolerance * offset)))};
 }
 
 }  // namespace
 
 std::vector<VertexTarget> search_depths(const Scene& scene, const Environment& environment, const Mirror& mirror,
-                                        std::span<const Vec3> directions, float reach) {
+                                        std::span<const Vec3> directions, float max_depth) {
   const Mesh& mesh = mirror.mesh();
-  const Cone wide(kWide, kWideRad, scene, environment), narrow(kNarrow, kNarrowRad, scene, environment);
-  const Costs offsets = spread_offsets(reach);
-  std::vector<Column> columns(mesh.vertices.size());
-  std::vector<Costs> costs(columns.size());
-  parallel_ranges(std::ssize(columns), ProbeBatch::size_for(scene.device), [&](std::int64_t begin, std::int64_t end) {
+  const CandidateCone wide(kWideCount, kWideHalfAngleRad, scene, environment);
+  const CandidateCone narrow(kNarrowCount, kNarrowHalfAngleRad, scene, environment);
+  const PerDepth offsets = choose_offsets(max_depth);
+
+  std::vector<DepthProfile> profiles(mesh.vertices.size());
+  std::vector<PerDepth> costs(profiles.size());
+  parallel_ranges(std::ssize(profiles), ProbeBatch::size_for(scene.device), [&](std::int64_t begin, std::int64_t end) {
     std::vector<Probe> probes;
     probes.reserve(end - begin);
     for (std::int64_t v = begin; v < end; ++v) probes.push_back(mirror.probe(scene, int(v), directions[v], offsets));
-    search_columns(scene.device, probes, wide, narrow, std::span(columns).subspan(begin));
+    find_best_normals(scene.device, probes, wide, narrow, std::span(profiles).subspan(begin));
     for (std::int64_t v = begin; v < end; ++v) {
-      rule_out(scene, mirror, mesh.vertices[v], directions[v], offsets, columns[v].costs);
-      costs[v] = columns[v].costs;
+      rule_out_offsets(scene, mirror, mesh.vertices[v], directions[v], offsets, profiles[v].costs);
+      costs[v] = profiles[v].costs;
     }
   });
-  smooth_costs(mesh, costs);
-  std::vector<VertexTarget> wishes(columns.size());
-  parallel_for(std::ssize(wishes), [&](std::int64_t v) { wishes[v] = choose(columns[v], costs[v], offsets); });
-  return wishes;
+  aggregate_costs(mesh, costs);
+
+  std::vector<VertexTarget> targets(profiles.size());
+  parallel_for(std::ssize(targets),
+               [&](std::int64_t v) { targets[v] = choose_target(profiles[v], costs[v], offsets); });
+  return targets;
 }
 
 }  // namespace vrecon::specular

@@ -3,11 +3,19 @@
 #include "specular/mirror.hpp"
 #include "specular/vertex_targets.hpp"
 
+/// The depth search finds how far each vertex is from the true surface. A point off that surface projects to different
+/// parts of the object in each photo, so that no normal explains all its colours. For a vertex with direction d, the
+/// cost of an offset t along d is
+///
+///     C(t) = min over normals n of (cost(t, n) + kTiltCost * (1 - n . d))  -  the cost if no view were informative
+///
+/// where cost(t, n) is that of ScoreNormals. C is capped at 0 and averaged over neighbouring vertices, as cost volumes
+/// are in stereo matching, and the vertex takes the offset that minimises C(t) + kMoveCost * |t|.
 namespace vrecon::specular {
 
-/// Tries each vertex at offsets down to `reach` along its direction, and at each of them all likely normals. A point
-/// off the true surface shows different places in each photo, so that no normal explains them all.
+/// Returns the best offset and normal of each vertex, with the confidence in each. The offsets run along `directions`,
+/// from a little outside the mesh to about `max_depth` scene units inside it.
 std::vector<VertexTarget> search_depths(const Scene& scene, const Environment& environment, const Mirror& mirror,
-                                        std::span<const Vec3> directions, float reach);
+                                        std::span<const Vec3> directions, float max_depth);
 
 }  // namespace vrecon::specular

@@ -4,22 +4,34 @@
 
 namespace vrecon::specular {
 
-/// Where a plane through two cameras touches the object. Both outlines pass through that point, so it lies on the true
-/// surface and not only on the hull.
+/// A point at which an epipolar plane of two cameras is tangent to the object. Both outlines pass through it, so it
+/// lies on the true surface and not only on the visual hull.
 struct FrontierPoint {
   std::array<int, 2> views{};
-  std::array<Vec3, 2> touches;  ///< On each view's ray, where it comes nearest to the other's.
-  Vec3 normal;                  ///< Of the plane, and so of the object.
+  std::array<Vec3, 2> on_rays;  ///< The point of each view's tangent ray that is nearest to the other view's.
+  Vec3 normal;                  ///< The outward normal of the plane, and so of the object.
 
-  Vec3 point() const { return (touches[0] + touches[1]) / 2; }
-  float gap() const { return normal.dot(touches[0] - touches[1]); }  ///< 0 if both poses and masks are right.
+  Vec3 point() const { return (on_rays[0] + on_rays[1]) / 2; }
+
+  /// Returns the signed distance by which the two rays miss each other, which is 0 if the poses and masks are right.
+  float gap() const { return normal.dot(on_rays[0] - on_rays[1]); }
 };
 
-/// The two outermost frontier points of each pair of views that has them.
-std::vector<FrontierPoint> find_frontier_points(const Scene& scene);
+/// A ray through a point of a mask's outline. It does not depend on the camera's pose.
+struct OutlineRay {
+  Vec3 direction;  ///< A unit vector in the camera's axes.
+  bool at_border;  ///< It is true where the object runs out of the photo.
+};
 
-/// Turns the cameras a little, and moves them along their axes, to close the gaps at the frontier points. Poses stay as
-/// they are unless that explains most of the gaps. Returns the root mean square of the turns, in radians.
-float refine_poses(Scene& scene);
+/// The outline rays of each view.
+using Outlines = std::vector<std::vector<OutlineRay>>;
+
+Outlines trace_outline_rays(const Scene& scene);
+
+/// Returns the two outermost frontier points of each pair of views that has them, for the scene's current poses.
+std::vector<FrontierPoint> find_frontier_points(const Scene& scene, const Outlines& outlines);
+
+/// Traces the outlines too, for a caller that needs the points only once.
+std::vector<FrontierPoint> find_frontier_points(const Scene& scene);
 
 }  // namespace vrecon::specular

@@ -6,13 +6,15 @@
 
 namespace vrecon::specular {
 
-/// The visual hull: all that lies inside every mask, less the scene's margin. Throws if that is nothing.
-Mesh carve_hull(const Scene& scene, float voxel);
+/// Returns the visual hull, which is the solid that lies inside every mask once the scene's margin is taken off them.
+/// Throws if that solid is empty.
+Mesh carve_hull(const Scene& scene, float voxel_size);
 
-/// Throws, naming a photo, if the hull leaves much of a mask empty: that mask or another, or a pose, is then wrong.
+/// Throws if the hull leaves much of a typical mask empty, which means that a mask or a pose is wrong. The message
+/// names the likeliest photo.
 void check_hull(const Scene& scene, const Mesh& hull);
 
-/// Moves the vertices that lie outside the hull onto it.
+/// Moves the vertices that lie outside the visual hull onto it.
 void keep_inside_hull(const Scene& scene, Mesh& mesh);
 
 }  // namespace vrecon::specular

@@ -9,53 +9,69 @@
 namespace vrecon::specular {
 namespace {
 
-/// The vertices of these faces, and `rings` of neighbours around them.
+/// Returns the vertices of these faces, followed by `rings` rings of their neighbours, in breadth-first order.
 std::vector<int> vertices_around(const Mesh& mesh, const Adjacency& adjacency, const std::vector<int>& faces,
                                  int rings) {
   std::vector<int> vertices;
-  std::vector<bool> taken(mesh.vertices.size());
-  const auto take = [&](int v) {
-    if (!taken[v]) vertices.push_back(v);
-    taken[v] = true;
+  std::vector<bool> visited(mesh.vertices.size());
+  const auto visit = [&](int v) {
+    if (!visited[v]) vertices.push_back(v);
+    visited[v] = true;
   };
-  for (const int face : faces) std::ranges::for_each(mesh.faces[face], take);
-  for (std::size_t begin = 0; rings-- > 0;) {
-    for (const std::size_t end = vertices.size(); begin < end; ++begin)
-      std::ranges::for_each(adjacency.of(vertices[begin]), take);
+  for (const int face : faces) {
+    for (const int v : mesh.faces[face]) visit(v);
+  }
+  std::size_t ring_begin = 0;
+  for (int ring = 0; ring < rings; ++ring) {
+    const std::size_t ring_end = vertices.size();
+    for (std::size_t i = ring_begin; i < ring_end; ++i) {
+      for (const int neighbour : adjacency.of(vertices[i])) visit(neighbour);
+    }
+    ring_begin = ring_end;
   }
   return vertices;
 }
 
-/// The self-intersections among the faces that have one of these vertices.
-std::vector<int> tangles_near(const Mesh& mesh, const std::vector<int>& vertices) {
-  std::vector<bool> near(mesh.vertices.size());
-  for (const int v : vertices) near[v] = true;
-  std::vector<std::uint8_t> keep(mesh.faces.size());
-  std::vector<int> kept;
+/// Returns the self-intersecting faces among those that touch these vertices, which is quicker than testing them all.
+std::vector<int> find_intersections_near(const Mesh& mesh, const std::vector<int>& vertices) {
+  std::vector<bool> in_region(mesh.vertices.size());
+  for (const int v : vertices) in_region[v] = true;
+  std::vector<std::uint8_t> selected(mesh.faces.size());
+  std::vector<int> original_index;
   for (int f = 0; f < std::ssize(mesh.faces); ++f) {
-    keep[f] = std::ranges::any_of(mesh.faces[f], [&](int v) { return near[v]; }) ? 1 : 0;
-    if (keep[f] != 0) kept.push_back(f);
+    if (std::ranges::none_of(mesh.faces[f], [&](int v) { return in_region[v]; })) continue;
+    selected[f] = 1;
+    original_index.push_back(f);
   }
-  std::vector<int> faces = find_self_intersections(select_faces(mesh, keep));
-  for (int& face : faces) face = kept[face];
+  std::vector<int> faces = find_self_intersections(select_faces(mesh, selected));
+  for (int& face : faces) face = original_index[face];
   return faces;
 }
 
-/// True if no self-intersection is left.
-bool smooth_tangles(Mesh& mesh) {
-  constexpr int kRounds = 12;
+/// Applies Laplacian smoothing to some vertices, in place and in their order.
+void smooth_vertices(Mesh& mesh, const Adjacency& adjacency, const std::vector<int>& vertices) {
+  constexpr int kPasses = 2;
+  constexpr float kStep = 0.6f;  // A vertex moves this share of the way to the mean of its neighbours.
+  for (int pass = 0; pass < kPasses; ++pass) {
+    for (const int v : vertices) {
+      Vec3 sum = Vec3::Zero();
+      for (const int neighbour : adjacency.of(v)) sum += mesh.vertices[neighbour] - mesh.vertices[v];
+      mesh.vertices[v] += kStep * sum / float(adjacency.of(v).size());
+    }
+  }
+}
+
+/// Smooths the mesh around its self-intersections, and returns whether that removed them all.
+bool smooth_out_intersections(Mesh& mesh) {
+  constexpr int kMaxRounds = 12;
+  constexpr int kRoundsPerRing = 4;  // The smoothed region grows by one ring after this many rounds.
+  constexpr int kRecheckedRings = 3;
   const Adjacency adjacency(mesh);
   std::vector<int> faces = find_self_intersections(mesh);
-  for (int round = 0; round < kRounds && !faces.empty(); ++round) {
-    const std::vector<int> vertices = vertices_around(mesh, adjacency, faces, round / 4);
-    for (int pass = 0; pass < 2; ++pass) {
-      for (const int v : vertices) {
-        Vec3 sum = Vec3::Zero();
-        for (const int next : adjacency.of(v)) sum += mesh.vertices[next] - mesh.vertices[v];
-        mesh.vertices[v] += 0.6f * sum / float(adjacency.of(v).size());
-      }
-    }
-    faces = tangles_near(mesh, vertices_around(mesh, adjacency, faces, 3));
+  for (int round = 0; round < kMaxRounds && !faces.empty(); ++round) {
+    smooth_vertices(mesh, adjacency, vertices_around(mesh, adjacency, faces, round / kRoundsPerRing));
+    // The whole mesh is tested again only once the region that moved is clean.
+    faces = find_intersections_near(mesh, vertices_around(mesh, adjacency, faces, kRecheckedRings));
     if (faces.empty()) faces = find_self_intersections(mesh);
   }
   return faces.empty();
@@ -63,38 +79,20 @@ bool smooth_tangles(Mesh& mesh) {
 
 }  // namespace
 
-Mesh subdivide(const Mesh& mesh) {
-  const Adjacency adjacency(mesh);
-  const std::vector<Vec3> normals = vertex_normals(mesh);
-  Mesh finer{mesh.vertices};
-  std::vector<int> middles(adjacency.neighbours.size(), -1);
-  const auto middle = [&](int from, int to) {
-    const int a = std::min(from, to), b = std::max(from, to);
-    int& number = middles[&*std::ranges::find(adjacency.of(a), b) - adjacency.neighbours.data()];
-    if (number < 0) {
-      number = int(finer.vertices.size());
-      const Vec3 edge = mesh.vertices[b] - mesh.vertices[a];
-      finer.vertices.emplace_back(mesh.vertices[a] + edge / 2 +
-                                  (normals[b] * normals[b].dot(edge) - normals[a] * normals[a].dot(edge)) / 8);
-    }
-    return number;
-  };
-  for (const Vec3i& f : mesh.faces) {
-    const Vec3i m{middle(f[0], f[1]), middle(f[1], f[2]), middle(f[2], f[0])};
-    finer.faces.insert(finer.faces.end(), {{f[0], m[0], m[2]}, {f[1], m[1], m[0]}, {f[2], m[2], m[1]}, m});
-  }
-  return finer;
-}
-
-void untangle(Mesh& mesh, float edge) {
-  for (int attempt = 0; attempt < 4; ++attempt) {
-    if (Mesh smoothed = mesh; smooth_tangles(smoothed)) {
+void untangle(Mesh& mesh, float edge_length) {
+  constexpr int kMaxAttempts = 4;
+  constexpr float kVoxelPerEdge = 0.7f;
+  // Remeshing can itself make thin parts intersect, so only the first attempts even out the resampled triangles.
+  constexpr int kAttemptsWithRemeshing = 2;
+  for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
+    Mesh smoothed = mesh;
+    if (smooth_out_intersections(smoothed)) {
       mesh = std::move(smoothed);
       return;
     }
-    mesh = large_parts(resample_solid(mesh, 0.7f * edge), 1e-3f);
+    mesh = large_parts(resample_solid(mesh, kVoxelPerEdge * edge_length), kMinPartVolumeShare);
     if (mesh.faces.empty()) break;
-    if (attempt < 2) mesh = remesh(mesh, edge, 2);
+    if (attempt < kAttemptsWithRemeshing) mesh = remesh(mesh, edge_length, /*passes=*/2);
   }
   throw Error("the surface has collapsed or cannot be untangled; expected a solid object, and masks that follow it");
 }

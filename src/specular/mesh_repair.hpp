@@ -2,14 +2,14 @@
 
 #include <vrecon/geometry/mesh.hpp>
 
-/// These take and return closed, manifold meshes.
 namespace vrecon::specular {
 
-/// Splits each face in four. The new vertices lie on the curve that the normals at the edge's ends describe.
-Mesh subdivide(const Mesh& mesh);
+/// When a solid is meshed, its parts with less than this share of the whole volume are dropped as debris.
+inline constexpr float kMinPartVolumeShare = 1e-3f;
 
-/// Leaves a mesh that does not intersect itself. Small folds are smoothed out; where parts have truly passed through
-/// each other the solid is meshed anew, with edges of about `edge`, and its topology may change.
-void untangle(Mesh& mesh, float edge);
+/// Removes the self-intersections of a closed, manifold mesh, or throws if it cannot. Small folds are smoothed out.
+/// Where parts have truly passed through each other, the solid is meshed anew with edges of about `edge_length`, and
+/// its topology may change.
+void untangle(Mesh& mesh, float edge_length);
 
 }  // namespace vrecon::specular

@@ -2,57 +2,58 @@
 
 #include "rays/ray_scene.hpp"
 #include "reflection/likelihood.hpp"
+#include "specular/local_geometry.hpp"
 #include "specular/scene.hpp"
 
 namespace vrecon::specular {
 
-/// Columns: two tangents, and the normal. Tilts of a normal are measured along these tangents.
-inline Eigen::Matrix3f frame_about(const Vec3& normal) {
-  Eigen::Matrix3f frame;
-  frame.col(0) = normal.unitOrthogonal();
-  frame.col(1) = normal.cross(frame.col(0));
-  frame.col(2) = normal;
-  return frame;
-}
+/// A set of views, in which bit i stands for Scene::views[i].
+using ViewSet = std::uint64_t;
 
-/// A ray, and how it changes with three quantities of the caller's choice.
+/// A ray with its differentials (Igehy, "Tracing Ray Differentials", 1999). The Jacobians are with respect to three
+/// parameters of the caller's choice, such as a position in the photo or a change of the surface.
 struct LightPath {
-  Vec3 origin, direction;
-  Eigen::Matrix3f origin_slope = Eigen::Matrix3f::Zero(), direction_slope = Eigen::Matrix3f::Zero();
+  Vec3 origin;
+  Vec3 direction;
+  Eigen::Matrix3f origin_jacobian = Eigen::Matrix3f::Zero();
+  Eigen::Matrix3f direction_jacobian = Eigen::Matrix3f::Zero();
   int bounces = 0;
 
-  /// Turns at the origin, about a normal that changes by `normal_slope`.
-  void reflect(const Vec3& normal, const Eigen::Matrix3f& normal_slope);
+  /// Reflects the ray at its origin about a unit normal, whose Jacobian is with respect to the same parameters.
+  void reflect(const Vec3& normal, const Eigen::Matrix3f& normal_jacobian);
 };
 
-/// A closed mesh as a mirror: who sees which part of it, and where the light goes. The mesh must outlive it.
+/// A closed mesh treated as a perfect mirror, which answers what sees a point and where a ray ends up. The mesh must
+/// outlive it, and a mesh that has moved needs a new one.
 class Mirror {
  public:
   explicit Mirror(const Mesh& mesh);
 
   const Mesh& mesh() const { return *mesh_; }
   const RayScene& rays() const { return rays_; }
-  const std::vector<Vec3>& normals() const { return normals_; }  ///< Of the vertices.
+  const std::vector<Vec3>& normals() const { return normals_; }  ///< Returns the unit normal of each vertex.
 
-  /// How the smooth normal changes as a point moves within a face.
+  /// Returns the Jacobian of the interpolated normal with respect to a position within a face.
   Eigen::Matrix3f curvature(int face) const;
 
-  /// A bit for each view that sees the point, at a cosine of at least `least_cosine`.
-  std::uint64_t seen_by(const Scene& scene, const Vec3& point, const Vec3& normal, float least_cosine) const;
+  /// Returns the views that see a point unoccluded, at a cosine of at least `min_cosine` from its normal.
+  ViewSet views_that_see(const Scene& scene, const Vec3& point, const Vec3& normal, float min_cosine) const;
 
-  /// Follows a path from reflection to reflection until it leaves. False if it has not left after `most_bounces`.
-  bool follow(LightPath& path, int most_bounces) const;
+  /// Follows a path from reflection to reflection, and returns whether it escapes to the surroundings. It fails if it
+  /// would need more than `max_bounces` in all, or if it grazes a face or hits one from behind.
+  bool trace(LightPath& path, int max_bounces) const;
 
-  /// What the views show at a vertex moved by each of `offsets` along `direction`, which is also the cone's axis.
+  /// Gathers what the views show at a vertex that is moved by each of `offsets` along `direction`. That direction is
+  /// also the axis of the probe's cone of candidate normals.
   Probe probe(const Scene& scene, int vertex, const Vec3& direction, std::span<const float> offsets) const;
+
+  /// Gathers what the views show at the vertex itself, for a cone about its normal.
+  Probe probe(const Scene& scene, int vertex) const;
 
  private:
   const Mesh* mesh_;
   RayScene rays_;
   std::vector<Vec3> normals_;
 };
-
-/// Column i is the gradient, within the face, of the weight of its vertex i.
-Eigen::Matrix3f weight_gradients(const Mesh& mesh, const Vec3i& face);
 
 }  // namespace vrecon::specular

@@ -8,58 +8,83 @@
 namespace vrecon::specular {
 namespace {
 
-constexpr float kNu = 0.01f, kSigma = 0.01f;
+// The t-distribution's degrees of freedom and its scale in tones are those of the paper's supplement.
+constexpr float kNu = 0.01f;
+constexpr float kSigma = 0.01f;
 
-// 12,288 directions, 1.8 degrees apart. Their cap is laid on the vertex's normal: 70 degrees are scored, and the inner
-// 55 can win.
-constexpr int kHealpixOrder = 5, kScored = 4048, kEligible = 2624;
-constexpr int kBatch = 16;  // Vertices that are blurred together.
+/// An uninformative view costs as much as a residual of 0.12 tones.
+constexpr float kUninformativeTerm = square(0.12f);
 
-using Kernel = Eigen::SparseMatrix<float, Eigen::RowMajor>;
-using Densities = Eigen::Matrix<float, Eigen::Dynamic, kBatch, Eigen::RowMajor>;
+constexpr float kSurroundingsBlurRad = 0.01f;
 
-Kernel von_mises_fisher_kernel(const Directions& directions, float blur_rad) {
-  const float kappa = 1 / square(blur_rad), least_cosine = std::cos(2.5f * blur_rad);
-  Kernel kernel(kEligible, kScored);
-  for (int i = 0; i < kEligible; ++i) {
+// This order of HEALPix has 12,288 directions, 1.8 degrees apart. Those within 70 degrees of the vertex's normal are
+// scored. Only those within 55 degrees can become modes, so that the blur around each has scored directions to read.
+constexpr int kHealpixOrder = 5;
+constexpr int kScoredCount = 4048;
+constexpr int kEligibleCount = 2624;
+
+/// The log-densities of this many vertices are blurred in one matrix product.
+constexpr int kVerticesPerBatch = 16;
+
+using BlurMatrix = Eigen::SparseMatrix<float, Eigen::RowMajor>;
+
+/// Holds a row for each direction, and a column for each vertex of a batch.
+using LogDensities = Eigen::Matrix<float, Eigen::Dynamic, kVerticesPerBatch, Eigen::RowMajor>;
+
+/// Returns the matrix that blurs values on the scored directions into values on the eligible ones, with a normalised
+/// von Mises-Fisher kernel.
+BlurMatrix von_mises_fisher_blur(const Directions& directions, float blur_rad) {
+  constexpr float kCutoffDeviations = 2.5f;
+  const float kappa = 1 / square(blur_rad);
+  const float min_cosine = std::cos(kCutoffDeviations * blur_rad);
+  BlurMatrix blur(kEligibleCount, kScoredCount);
+  for (int i = 0; i < kEligibleCount; ++i) {
     const Eigen::VectorXf cosines = directions * directions.row(i).transpose();
-    kernel.startVec(i);
-    for (int j = 0; j < kScored; ++j) {
-      if (cosines[j] > least_cosine) kernel.insertBack(i, j) = float(std::exp(log_von_mises_fisher(cosines[j], kappa)));
+    blur.startVec(i);
+    for (int j = 0; j < kScoredCount; ++j) {
+      if (cosines[j] > min_cosine) blur.insertBack(i, j) = float(std::exp(log_von_mises_fisher(cosines[j], kappa)));
     }
   }
-  kernel.finalize();
-  for (int i = 0; i < kEligible; ++i) kernel.row(i) /= kernel.row(i).sum();
-  return kernel;
+  blur.finalize();
+  for (int i = 0; i < kEligibleCount; ++i) blur.row(i) /= blur.row(i).sum();
+  return blur;
+}
+
+/// Converts the costs from ScoreNormals to log-densities, such that a normal for which no view is informative has 0.
+LogDensities to_log_densities(std::span<const Probe> probes, const Buffer<float>& costs) {
+  LogDensities log_densities = LogDensities::Zero(kScoredCount, kVerticesPerBatch);
+  for (std::int64_t i = 0; i < std::ssize(probes); ++i) {
+    const float uninformative_cost = float(probes[i].view_count) * std::log(kUninformativeTerm);
+    log_densities.col(i) =
+        (kNu + 3) / 2 * (uninformative_cost - Eigen::ArrayXf::Map(&costs[i * kScoredCount], kScoredCount));
+  }
+  return log_densities;
 }
 
 }  // namespace
 
 std::vector<VertexTarget> representative_normals(const Scene& scene, const Environment& environment,
                                                  const Mirror& mirror, float blur_rad) {
-  constexpr float kSilence = square(0.12f);
-  const Directions directions = healpix_cap(kHealpixOrder, kScored);
-  const Kernel blur = von_mises_fisher_kernel(directions, blur_rad);
-  const DeviceImage<std::uint32_t> surroundings(scene.device, environment.pack(scene.placement, 0.01f));
+  const Directions directions = healpix_cap(kHealpixOrder, kScoredCount);
+  const BlurMatrix blur = von_mises_fisher_blur(directions, blur_rad);
+  const DeviceImage<std::uint32_t> surroundings(scene.device, environment.pack(scene.placement, kSurroundingsBlurRad));
   const Buffer<float> candidates(scene.device, std::span(directions.data(), directions.size()));
+  const ScoreNormals kernel{.surroundings = surroundings.view(),
+                            .candidates = candidates.data(),
+                            .candidate_count = kScoredCount,
+                            .noise_floor = kNu * square(kSigma),
+                            .uninformative_term = kUninformativeTerm};
+
   std::vector<Modes> modes(mirror.mesh().vertices.size());
-  parallel_ranges(std::ssize(modes), kBatch, [&](std::int64_t begin, std::int64_t end) {
-    Densities log_densities = Densities::Zero(kScored, kBatch);
+  parallel_ranges(std::ssize(modes), kVerticesPerBatch, [&](std::int64_t begin, std::int64_t end) {
     std::vector<Probe> probes;
-    for (std::int64_t v = begin; v < end; ++v)
-      probes.push_back(mirror.probe(scene, int(v), mirror.normals()[v], std::array{0.0f}));
-    const Buffer<float> costs =
-        ProbeBatch(scene.device, probes)
-            .score({surroundings.view(), candidates.data(), kScored, kNu * square(kSigma), 0, kSilence});
-    // Densities are taken over that of views that all say nothing.
+    probes.reserve(end - begin);
+    for (std::int64_t v = begin; v < end; ++v) probes.push_back(mirror.probe(scene, int(v)));
+    const LogDensities log_densities = to_log_densities(probes, ProbeBatch(scene.device, probes).score(kernel));
+    const LogDensities blurred_densities = blur * log_densities;
     for (std::int64_t i = 0; i < end - begin; ++i) {
-      log_densities.col(i) =
-          (kNu + 3) / 2 *
-          (float(probes[i].glance_count) * std::log(kSilence) - Eigen::ArrayXf::Map(&costs[i * kScored], kScored));
+      modes[begin + i] = find_modes(blurred_densities.col(i), directions, probes[i].world_from_cone);
     }
-    const Densities blurred = blur * log_densities;
-    for (std::int64_t v = begin; v < end; ++v)
-      modes[v] = find_modes(blurred.col(v - begin), directions, frame_about(mirror.normals()[v]));
   });
   return choose_modes(mirror.mesh(), modes);
 }

@@ -17,37 +17,48 @@ Directions healpix_cap(int order, int count) {
 }
 
 Modes find_modes(Eigen::ArrayXf log_density, const Directions& directions, const Eigen::Matrix3f& world_from_cone) {
-  const float apart = std::cos(10 * kPi / 180);
+  constexpr float kMinSeparationDeg = 10;
+  constexpr float kSuppressed = -1e9f;
+  const float max_cosine = std::cos(kMinSeparationDeg * kPi / 180);
   Modes modes;
   for (Mode& mode : modes) {
     int best = 0;
     mode.log_density = log_density.maxCoeff(&best);
-    const Vec3 local = directions.row(best);
-    mode.normal = world_from_cone * local;
-    log_density = ((directions.topRows(log_density.size()) * local).array() > apart).select(-1e9f, log_density);
+    const Vec3 peak = directions.row(best);
+    mode.normal = world_from_cone * peak;
+
+    // The directions around this peak are suppressed, so that the next maximum is another peak.
+    const Eigen::VectorXf cosines = directions.topRows(log_density.size()) * peak;
+    log_density = (cosines.array() > max_cosine).select(kSuppressed, log_density);
   }
   return modes;
 }
 
 std::vector<VertexTarget> choose_modes(const Mesh& mesh, const std::vector<Modes>& modes) {
-  constexpr float kSmoothness = 3, kCrease = 0.4f;
+  constexpr float kSmoothness = 3;         // This is the most log-density that one neighbour can outweigh.
+  constexpr float kCreaseDistance = 0.4f;  // Unit normals this far apart, about 23 degrees, count as a crease.
+  constexpr int kSweeps = 6;
   const Adjacency adjacency(mesh);
-  std::vector<VertexTarget> wishes(modes.size());
-  for (int sweep = 0; sweep < 6; ++sweep) {
-    const std::vector<VertexTarget> before = wishes;
-    parallel_for(std::ssize(wishes), [&](std::int64_t v) {
-      const Mode& best = *std::ranges::max_element(modes[v], {}, [&](const Mode& mode) {
+
+  // All weights start at 0, so the first sweep takes each vertex's highest mode.
+  std::vector<VertexTarget> targets(modes.size());
+  for (int sweep = 0; sweep < kSweeps; ++sweep) {
+    const std::vector<VertexTarget> previous = targets;
+    parallel_for(std::ssize(targets), [&](std::int64_t v) {
+      const auto negative_energy = [&](const Mode& mode) {
         float score = mode.log_density;
-        for (const int next : adjacency.of(v)) {
-          score -= kSmoothness * before[next].normal_weight *
-                   std::min((mode.normal - before[next].normal).norm() / kCrease, 1.0f);
+        for (const int neighbour : adjacency.of(v)) {
+          const VertexTarget& other = previous[neighbour];
+          const float disagreement = std::min((mode.normal - other.normal).norm() / kCreaseDistance, 1.0f);
+          score -= kSmoothness * other.normal_weight * disagreement;
         }
         return score;
-      });
-      wishes[v] = {best.normal, 0, clamp(best.log_density / kSureLogDensity, 0, 1), 0};
+      };
+      const Mode& best = *std::ranges::max_element(modes[v], {}, negative_energy);
+      targets[v] = {.normal = best.normal, .normal_weight = clamp(best.log_density / kConfidentLogDensity, 0, 1)};
     });
   }
-  return wishes;
+  return targets;
 }
 
 }  // namespace vrecon::specular

@@ -1,65 +1,73 @@
+#include "specular/normal_refinement.hpp"
+
 #include "geometry/triangle_tree.hpp"
-#include "specular/frontier.hpp"
+#include "specular/calibration.hpp"
 #include "specular/hull.hpp"
 #include "specular/mesh_repair.hpp"
 #include "specular/normal_distribution.hpp"
-#include "specular/oxholm.hpp"
-#include "specular/refinement.hpp"
 #include "specular/remeshing.hpp"
 
 namespace vrecon::specular {
 namespace {
 
-/// Draws the vertex nearest to each frontier point into that point's tangent plane.
-std::vector<Anchor> frontier_anchors(const Mesh& mesh, std::span<const Vec3> directions,
-                                     std::span<const FrontierPoint> points, float edge) {
-  constexpr float kWeight = 10;
+/// Returns constraints that draw the vertex nearest to each frontier point into that point's tangent plane. A point
+/// whose two rays miss each other gets less weight.
+std::vector<VertexConstraint> frontier_constraints(const Mesh& mesh, std::span<const Vec3> directions,
+                                                   std::span<const FrontierPoint> frontier_points, float edge_length,
+                                                   float weight) {
+  constexpr float kMaxDistanceEdges = 2;  // A point that is more edge lengths than this from the mesh is ignored.
   const TriangleTree tree(mesh);
-  std::vector<Anchor> anchors;
-  for (const FrontierPoint& frontier : points) {
+  std::vector<VertexConstraint> constraints;
+  for (const FrontierPoint& frontier : frontier_points) {
     const Vec3 point = frontier.point();
-    const int face = tree.closest(point, 2 * edge).face;
+    const int face = tree.closest(point, kMaxDistanceEdges * edge_length).face;
     if (face < 0) continue;
-    const int v = *std::ranges::min_element(mesh.faces[face], {},
-                                            [&](int corner) { return (mesh.vertices[corner] - point).norm(); });
-    anchors.push_back({v, frontier.normal.dot(point - mesh.vertices[v]), kWeight * edge / (1 + square(frontier.gap())),
-                       frontier.normal.dot(directions[v])});
+    const auto distance_to_point = [&](int vertex) { return (mesh.vertices[vertex] - point).norm(); };
+    const int nearest = *std::ranges::min_element(mesh.faces[face], {}, distance_to_point);
+    constraints.push_back({.vertex = nearest,
+                           .target = frontier.normal.dot(point - mesh.vertices[nearest]),
+                           .weight = weight * edge_length / (1 + square(frontier.gap())),
+                           .jacobian = frontier.normal.dot(directions[nearest])});
   }
-  return anchors;
+  return constraints;
 }
 
 }  // namespace
 
-Mesh refine_by_normals(Scene& scene, const Environment& environment, Mesh mesh, float edge, const Watcher& watcher,
-                       Method method) {
-  constexpr int kIterations = 5;
-  constexpr float kFirstBlurDeg = 5, kLastBlurDeg = 2;
-  constexpr float kVolumeWeight = 0.05f;  // Each vertex pays for the volume that it sweeps.
-  const std::vector<FrontierPoint> frontier = find_frontier_points(scene);
-  const Box hull_box = bounds(mesh);
-  for (int iteration = 0; iteration < kIterations; ++iteration) {
-    const float blur_deg = std::lerp(kFirstBlurDeg, kLastBlurDeg, float(iteration) / (kIterations - 1));
+void update_gains_and_tones(Scene& scene, const Environment& environment, const Mirror& mirror) {
+  constexpr Blur kBlur{.photo_px = 0, .tilt_rad = 0.02f};
+  scene.update_tones(kBlur.photo_px);
+  const ReflectionComparison comparison =
+      compare_reflections(scene, environment, mirror, find_visibility(scene, mirror), kBlur);
+  refine_gains(scene, comparison, GainUpdate::kShared);
+  scene.update_tones(kBlur.photo_px);
+}
+
+void fit_surface_to_normals(const Scene& scene, Mesh& mesh, std::span<const VertexTarget> targets,
+                            std::span<const FrontierPoint> frontier_points, float edge_length,
+                            const NormalRefinementOptions& options) {
+  SurfaceFit fit(mesh);
+  const std::vector<VertexConstraint> constraints =
+      frontier_constraints(mesh, fit.directions(), frontier_points, edge_length, options.frontier_weight);
+  fit_targets(fit, mesh, targets, constraints, options.regularization);
+  fit.apply(options.max_move_edges * edge_length);
+  keep_inside_hull(scene, mesh);
+  mesh = remesh(mesh, edge_length);
+  untangle(mesh, edge_length);
+}
+
+Mesh refine_by_normals(Scene& scene, const Environment& environment, Mesh mesh, float edge_length,
+                       const IterationCallback& on_iteration, const NormalRefinementOptions& options) {
+  const std::vector<FrontierPoint> frontier_points = find_frontier_points(scene);
+  const int last_iteration = std::max(options.iterations - 1, 1);
+  for (int iteration = 0; iteration < options.iterations; ++iteration) {
+    const float blur_deg =
+        std::lerp(options.first_blur_deg, options.last_blur_deg, float(iteration) / float(last_iteration));
     const Mirror mirror(mesh);
-    scene.develop(0);
-    refine_gains(scene, compare_reflections(scene, environment, mirror, find_visibility(scene, mirror), {0, 0.02f}),
-                 true);
-    scene.develop(0);
-    const std::vector<VertexTarget> wishes =
-        method == Method::kPaper ? representative_normals(scene, environment, mirror, blur_deg * kPi / 180)
-                                 : gaussian_normals(scene, environment, mirror);
-    if (method == Method::kOxholm2 || method == Method::kOxholm3) {
-      fit_with_priors(mesh, wishes, method == Method::kOxholm2, 2 * edge);
-      recenter_and_rescale(mesh, hull_box);
-    } else {
-      SurfaceFit fit(mesh);
-      fit_wishes(fit, mesh, wishes, frontier_anchors(mesh, fit.directions(), frontier, edge),
-                 {50, 0.3f, kVolumeWeight});
-      fit.apply(2 * edge);
-      keep_inside_hull(scene, mesh);
-      mesh = remesh(mesh, edge);
-      untangle(mesh, edge);
-    }
-    watcher(mesh, float(iteration + 1) / kIterations);
+    update_gains_and_tones(scene, environment, mirror);
+    const std::vector<VertexTarget> targets = representative_normals(scene, environment, mirror, blur_deg * kPi / 180);
+    fit_surface_to_normals(scene, mesh, targets, frontier_points, edge_length, options);
+    on_iteration(mesh, float(iteration + 1) / float(options.iterations));
   }
   return mesh;
 }

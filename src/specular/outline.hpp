@@ -4,11 +4,12 @@
 
 namespace vrecon::specular {
 
-/// For each pixel of a mask whose values run from 0 to 1, its distance inside the outline; negative outside.
-/// The steps of the mask's pixels are smoothed away. The image's border is not part of the outline.
-Image<float> distance_inside(const Image<float>& coverage);
+/// Returns each pixel's distance, in pixels, from the outline of a mask whose values run from 0 to 1. It is positive
+/// inside. The staircase of the mask's pixels is smoothed away, and the image's border is not part of the outline.
+Image<float> signed_distance_field(const Image<float>& coverage);
 
-/// The places, about a pixel apart and in no order, where such a distance passes through 0.
+/// Returns the points at which such a field crosses 0. They are about a pixel apart, and are not ordered along the
+/// outline.
 std::vector<Vec2> trace_outline(const Image<float>& inside_px);
 
 }  // namespace vrecon::specular

@@ -1,121 +1,152 @@
-#include <utility>
+#include "specular/photo_refinement.hpp"
 
+#include "specular/agreement.hpp"
+#include "specular/calibration.hpp"
 #include "specular/contours.hpp"
 #include "specular/depth_search.hpp"
+#include "specular/mask_margin.hpp"
 #include "specular/mesh_repair.hpp"
-#include "specular/refinement.hpp"
 #include "specular/remeshing.hpp"
+#include "specular/subdivision.hpp"
 
 namespace vrecon::specular {
 namespace {
 
-constexpr Blur kCoarseBlur{1, 0.03f};
-constexpr float kSharpening = 0.72f;  // Of the blur in tilt, from one step to the next.
+// These are the shares of the work that are reported as done after stages 1 and 2, and the share of stage 3.
+constexpr float kDoneAfterCarving = 0.55f;
+constexpr float kDoneAfterSettling = 0.6f;
+constexpr float kFineShare = 0.4f;
 
-/// Until the mesh is fine the margin is held, since rounded corners would pass for loose masks.
-constexpr Stiffness kSearchStiffness{100, 0.3f, 0.002f}, kCoarseStiffness{300, 0.2f, 0.01f},
-    kFineStiffness{100, 0.2f, 0.01f, 1};
+// The agreement is checked early and leniently, so that a hopeless capture fails without a long wait.
+constexpr int kEarlyCheckRound = 1;
+constexpr float kEarlyCheckStrictness = 0.4f;
 
-/// Until then even noisy outlines are held firmly, or parts that few reflections confirm would drift for good.
-constexpr float kCoarseOutlineNoise = 0.25f, kFineOutlineNoise = 0.8f;
+enum class StepKind : std::uint8_t { kCoarse, kFine };
 
-class Refiner {
+/// What a run of Gauss-Newton steps can reuse for as long as the mesh keeps its faces.
+struct StepCache {
+  SurfaceFit fit;
+  std::vector<ViewSet> visibility;  ///< The first step fills it in.
+
+  explicit StepCache(Mesh& mesh) : fit(mesh) {}
+};
+
+/// Runs the three stages on a mesh and a scene that the caller owns.
+class PhotoRefiner {
  public:
-  Refiner(Scene& scene, const Environment& environment, Mesh& mesh, float edge, const Watcher& watcher)
-      : scene_(scene), environment_(environment), mesh_(mesh), edge_(edge), watcher_(watcher) {}
+  PhotoRefiner(Scene& scene, const Environment& environment, Mesh& mesh, float edge_length,
+               const IterationCallback& on_iteration, const PhotoRefinementOptions& options)
+      : scene_(scene),
+        environment_(environment),
+        mesh_(mesh),
+        edge_length_(edge_length),
+        on_iteration_(on_iteration),
+        options_(options) {}
 
-  /// Rounds of the depth search, each with less reach, until three in a row leave the photometric error as it was.
-  /// Two can do so by chance, halfway down a hollow.
-  void carve() {
-    constexpr int kMostRounds = 12;
-    float least_error = std::numeric_limits<float>::infinity();
-    for (int round = 0, idle = 0; round < kMostRounds && idle < 3; ++round) {
-      search(0.15f * scene_.radius * std::pow(0.87f, float(round)));
-      mesh_ = remesh(mesh_, edge_);
-      if (round % 3 == 2) untangle(mesh_, edge_);
-      SurfaceFit fit(mesh_);
-      std::vector<std::uint64_t> visibility;
-      const Photometry photometry = step(fit, visibility, kCoarseBlur, kCoarseStiffness);
-      if (round == 1) check_agreement(scene_, photometry, 0.4f);
-      idle = photometry.error < 0.997f * least_error ? 0 : idle + 1;
-      least_error = std::min(least_error, photometry.error);
-      watcher_(mesh_, 0.55f * float(round + 1) / kMostRounds);
+  /// Runs stage 1, in which each round searches less deep, until the photometric error stalls.
+  void carve_concavities() {
+    const CarvingOptions& carving = options_.carving;
+    float lowest_error = std::numeric_limits<float>::infinity();
+    int stalled_rounds = 0;
+    for (int round = 0; round < carving.max_rounds && stalled_rounds < carving.max_stalled_rounds; ++round) {
+      move_to_best_depths(carving.first_depth_share * scene_.radius * std::pow(carving.depth_decay, float(round)));
+      mesh_ = remesh(mesh_, edge_length_);
+      if ((round + 1) % carving.rounds_per_untangling == 0) untangle(mesh_, edge_length_);
+
+      StepCache cache(mesh_);
+      const ReflectionComparison comparison = gauss_newton_step(cache, options_.coarse.blur, StepKind::kCoarse);
+      if (round == kEarlyCheckRound) check_agreement(scene_, comparison.agreement, kEarlyCheckStrictness);
+      const bool improved = comparison.error < carving.stall_ratio * lowest_error;
+      stalled_rounds = improved ? 0 : stalled_rounds + 1;
+      lowest_error = std::min(lowest_error, comparison.error);
+      on_iteration_(mesh_, kDoneAfterCarving * float(round + 1) / float(carving.max_rounds));
     }
-    mesh_ = remesh(mesh_, edge_);
-    untangle(mesh_, edge_);
+    mesh_ = remesh(mesh_, edge_length_);
+    untangle(mesh_, edge_length_);
   }
 
-  void settle() {
-    constexpr int kSteps = 4;
-    SurfaceFit fit(mesh_);
-    std::vector<std::uint64_t> visibility;
-    Blur blur = kCoarseBlur;
-    for (int i = 0; i < kSteps; ++i, blur.tilt_rad *= kSharpening) step(fit, visibility, blur, kCoarseStiffness);
-    watcher_(mesh_, 0.6f);
+  /// Runs stage 2, in which the panorama gets sharper with each step.
+  void settle_coarse_mesh() {
+    StepCache cache(mesh_);
+    Blur blur = options_.coarse.blur;
+    for (int step = 0; step < options_.coarse.steps; ++step) {
+      gauss_newton_step(cache, blur, StepKind::kCoarse);
+      blur.tilt_rad *= options_.tilt_blur_decay;
+    }
+    on_iteration_(mesh_, kDoneAfterSettling);
   }
 
-  /// On a finer mesh and sharp photos, until the photometric error stops falling.
-  void finish() {
-    constexpr int kMostSteps = 8;
+  /// Runs stage 3, until the photometric error stalls.
+  void recover_detail() {
+    const FineStepOptions& fine = options_.fine;
     mesh_ = subdivide(mesh_);
-    edge_ /= 2;
-    SurfaceFit fit(mesh_);
-    std::vector<std::uint64_t> visibility;
-    float error = std::numeric_limits<float>::infinity();
-    for (int i = 0; i < kMostSteps; ++i) {
-      const Blur blur{0, std::max(0.005f, 0.015f * std::pow(kSharpening, float(i)))};
-      const float before = std::exchange(error, step(fit, visibility, blur, kFineStiffness).error);
-      watcher_(mesh_, 0.6f + 0.4f * float(i + 1) / kMostSteps);
-      if (error > 0.975f * before) break;
+    edge_length_ /= 2;
+    StepCache cache(mesh_);
+    float previous_error = std::numeric_limits<float>::infinity();
+    for (int step = 0; step < fine.max_steps; ++step) {
+      const float tilt_rad = fine.first_tilt_blur_rad * std::pow(options_.tilt_blur_decay, float(step));
+      const Blur blur{.photo_px = 0, .tilt_rad = std::max(fine.min_tilt_blur_rad, tilt_rad)};
+      const float error = gauss_newton_step(cache, blur, StepKind::kFine).error;
+      on_iteration_(mesh_, kDoneAfterSettling + kFineShare * float(step + 1) / float(fine.max_steps));
+      if (error > fine.stall_ratio * previous_error) break;
+      previous_error = error;
     }
   }
 
  private:
-  void search(float reach) {
-    scene_.develop(0.7f);
+  /// Runs the depth search once, and fits the mesh to what it finds.
+  void move_to_best_depths(float max_depth) {
+    scene_.update_tones(options_.carving.photo_blur_px);
     SurfaceFit fit(mesh_);
-    const std::vector<VertexTarget> wishes =
-        search_depths(scene_, environment_, Mirror(mesh_), fit.directions(), reach);
-    fit_wishes(fit, mesh_, wishes, contour_anchors(scene_, mesh_, fit.directions(), edge_, kCoarseOutlineNoise),
-               kSearchStiffness);
-    fit.apply(2 * edge_);
+    const std::vector<VertexTarget> targets =
+        search_depths(scene_, environment_, Mirror(mesh_), fit.directions(), max_depth);
+    const std::vector<VertexConstraint> contours =
+        contour_constraints(scene_, mesh_, fit.directions(), edge_length_, options_.coarse.max_outline_noise);
+    fit_targets(fit, mesh_, targets, contours, options_.carving.regularization);
+    fit.apply(options_.carving.max_move_edges * edge_length_);
   }
 
-  /// One Gauss-Newton step for the mesh and the calibration. It fills in `visibility` if that is empty, and returns
-  /// what the photos said before the step.
-  Photometry step(SurfaceFit& fit, std::vector<std::uint64_t>& visibility, const Blur& blur,
-                  const Stiffness& stiffness) {
-    scene_.develop(blur.photo_px);
+  /// Takes one step for the mesh, the margin and the calibration. Returns the comparison from before the step.
+  ReflectionComparison gauss_newton_step(StepCache& cache, const Blur& blur, StepKind kind) {
+    const bool coarse = kind == StepKind::kCoarse;
+    scene_.update_tones(blur.photo_px);
     const Mirror mirror(mesh_);
-    if (visibility.empty()) visibility = find_visibility(scene_, mirror);
-    Photometry photometry = compare_reflections(scene_, environment_, mirror, visibility, blur);
-    const bool coarse = blur.photo_px > 0;
-    const float noise = coarse ? kCoarseOutlineNoise : kFineOutlineNoise;
-    fit.solve(photometry.evidence, contour_anchors(scene_, mesh_, fit.directions(), edge_, noise), stiffness);
-    scene_.margin_px += fit.margin_change();
-    fit.apply(edge_ / 2);
-    // Blurred reflections are a worse guide to the placement than sharp backgrounds.
-    refine_gains(scene_, photometry, coarse);
-    if (!coarse || !backgrounds_match(scene_)) refine_placement(scene_, photometry);
-    return photometry;
+    if (cache.visibility.empty()) cache.visibility = find_visibility(scene_, mirror);
+    ReflectionComparison comparison = compare_reflections(scene_, environment_, mirror, cache.visibility, blur);
+
+    const float max_noise = coarse ? options_.coarse.max_outline_noise : options_.fine.max_outline_noise;
+    const Regularization& regularization = coarse ? options_.coarse.regularization : options_.fine.regularization;
+    const std::vector<VertexConstraint> contours =
+        contour_constraints(scene_, mesh_, cache.fit.directions(), edge_length_, max_noise);
+    cache.fit.solve(comparison.face_energies, contours, regularization);
+    scene_.margin_px += cache.fit.margin_change();
+    cache.fit.apply(options_.max_step_edges * edge_length_);
+
+    refine_gains(scene_, comparison, coarse ? GainUpdate::kShared : GainUpdate::kPerView);
+    // Blurred reflections are a worse guide to the placement than sharp backgrounds, so a coarse step leaves alone a
+    // placement that the backgrounds gave.
+    if (!coarse || !scene_.backgrounds_match_panorama()) refine_placement(scene_, comparison);
+    return comparison;
   }
 
   Scene& scene_;
   const Environment& environment_;
   Mesh& mesh_;
-  float edge_;
-  const Watcher& watcher_;
+  float edge_length_;
+  const IterationCallback& on_iteration_;
+  const PhotoRefinementOptions& options_;
 };
 
 }  // namespace
 
-Mesh refine_by_photos(Scene& scene, const Environment& environment, Mesh mesh, float edge, const Watcher& watcher) {
-  scene.develop(0);
+Mesh refine_by_photos(Scene& scene, const Environment& environment, Mesh mesh, float edge_length,
+                      const IterationCallback& on_iteration, const PhotoRefinementOptions& options) {
+  scene.update_tones(/*blur_px=*/0);
   scene.margin_px = measure_margin(scene);
-  Refiner refiner(scene, environment, mesh, edge, watcher);
-  refiner.carve();
-  refiner.settle();
-  refiner.finish();
+  PhotoRefiner refiner(scene, environment, mesh, edge_length, on_iteration, options);
+  refiner.carve_concavities();
+  refiner.settle_coarse_mesh();
+  refiner.recover_detail();
   return mesh;
 }
 

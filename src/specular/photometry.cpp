@@ -2,224 +2,322 @@
 
 #include <vrecon/core/parallel.hpp>
 
+#include "specular/bilinear_gradient.hpp"
+
 namespace vrecon::specular {
 namespace {
 
 using Eigen::Matrix3f;
+using Matrix32 = Eigen::Matrix<float, 3, 2>;
 
-constexpr float kPixelSigmaPx = 0.55f;  // The lens, the pixel and the interpolation together.
-constexpr float kLeastCosine = 0.25f;   // At the rim, pixels take in the background and metals lose their tint.
-constexpr int kMostBounces = 3;
+constexpr int kMaxBounces = 3;
 
-/// What a prediction cannot be expected to get right: noise in the tone, tilts and places finer than a face, and the
-/// normals at later reflections.
-float expected_miss2(const Blur& blur, float by_tilt2, float by_pixel2, float by_direction2, int bounces) {
-  return square(0.01f) + square(0.01f + blur.tilt_rad / 2) * by_tilt2 + square(0.2f) * by_pixel2 +
-         float(bounces - 1) * (square(0.02f) + square(0.05f) * by_direction2);
+/// The standard deviation of the blur that the lens, the pixel's area and the interpolation cause together.
+constexpr float kPixelSigmaPx = 0.55f;
+
+/// Views at more than 75 degrees of incidence are left out, since at the rim pixels take in the background and metals
+/// lose their tint.
+constexpr float kMinViewCosine = 0.25f;
+
+/// Visibility is reused while the mesh moves, so a view is also dropped if its cosine has since fallen to this.
+constexpr float kMinCosineAfterMoves = 0.1f;
+
+/// The reported errors count a residual as at most this many tones, so that outliers do not dominate them.
+constexpr float kMaxCountedResidual = 0.3f;
+
+/// A view whose residual is this many tones neither adds to a face's support nor takes from it.
+constexpr float kNeutralResidual = 0.1f;
+
+/// The squared norms of a residual's Jacobians with respect to what the model cannot get exactly right.
+struct Sensitivities {
+  float to_tilt;       ///< The Jacobian is by the face's two tilts.
+  float to_pixel;      ///< The Jacobian is by the position in the photo.
+  float to_direction;  ///< The Jacobian is by the direction of the ray that reaches the surroundings.
+};
+
+/// Returns sigma^2, the variance that a residual is expected to have even if the mesh is right.
+float residual_variance(const Blur& blur, const Sensitivities& sensitivities, int bounces) {
+  constexpr float kToneNoise = 0.01f;
+  constexpr float kTiltNoiseRad = 0.01f;    // The true surface has detail that is finer than a face.
+  constexpr float kPositionNoisePx = 0.2f;  // The face's position in the photo is not exact.
+  // Each further reflection adds the errors of the normal at which it happens.
+  constexpr float kBounceToneNoise = 0.02f;
+  constexpr float kBounceDirectionNoiseRad = 0.05f;
+
+  const float per_bounce = square(kBounceToneNoise) + square(kBounceDirectionNoiseRad) * sensitivities.to_direction;
+  return square(kToneNoise) + square(kTiltNoiseRad + blur.tilt_rad / 2) * sensitivities.to_tilt +
+         square(kPositionNoisePx) * sensitivities.to_pixel + float(bounces - 1) * per_bounce;
 }
 
-struct Facet {
-  Vec3 middle;
-  Matrix3f frame, curvature;
+/// What the comparison needs to know of one face.
+struct FaceGeometry {
+  Vec3 centroid;
+  Matrix3f frame;  ///< This is frame_about() the face's normal.
   float area;
+  Matrix3f curvature = Matrix3f::Zero();  ///< This is Mirror::curvature(), which only the prediction needs.
 };
 
-Facet facet_of(const Mesh& mesh, const Vec3i& face) {
+FaceGeometry geometry_of(const Mesh& mesh, const Vec3i& face) {
   const Vec3 area = mesh.area_vector(face);
-  return {(mesh.vertices[face[0]] + mesh.vertices[face[1]] + mesh.vertices[face[2]]) / 3,
-          frame_about(area.normalized()), Matrix3f::Zero(), area.norm()};
+  return {.centroid = (mesh.vertices[face[0]] + mesh.vertices[face[1]] + mesh.vertices[face[2]]) / 3,
+          .frame = frame_about(area.normalized()),
+          .area = area.norm()};
 }
 
-/// A photo's tone at a point, and its slope by a move of the point.
-struct Seen {
+/// What one photo shows at a face's centroid.
+struct Observation {
+  Vec3 ray;  ///< The unit direction from the camera.
   Vec3 tone;
-  Eigen::Matrix<float, 3, 2> slope_px;
-  Vec2 shift_px;  // Of the point's image, for a move along the normal.
-  float pixel;    // Its size at the point.
+  Matrix32 tone_by_pixel;  ///< The photo's gradient.
+  Vec2 pixel_by_move;      ///< The centroid's shift in the photo if the face moves one unit along its normal.
+  float pixel_size;        ///< The size of a pixel at the face, in scene units.
+  float area_px;           ///< The face's area in the photo, in square pixels.
 };
 
-Seen look_at_photo(const View& view, const Facet& facet) {
-  const Vec3 seen = view.viewpoint.project_unclipped(facet.middle);
-  const Image<Vec3>& tones = view.tones;
-  const float x = clamp(seen.x(), 0, float(tones.width) - 1.001f), y = clamp(seen.y(), 0, float(tones.height) - 1.001f);
-  const int left = int(x), top = int(y);
-  const float across = x - float(left), down = y - float(top);
-  const Vec3 upper_step = tones(left + 1, top) - tones(left, top),
-             lower_step = tones(left + 1, top + 1) - tones(left, top + 1);
-  const Vec3 upper = tones(left, top) + across * upper_step, lower = tones(left, top + 1) + across * lower_step;
-  Seen result{upper + down * (lower - upper),
-              {},
-              (view.viewpoint.project_unclipped(facet.middle + facet.frame.col(2)) - seen).head<2>(),
-              seen.z() / view.viewpoint.lens.fx};
-  result.slope_px << upper_step + down * (lower_step - upper_step), lower - upper;
-  return result;
+/// Samples a photo at a face that it sees along `ray`, at this cosine of incidence.
+Observation observe(const View& view, const FaceGeometry& face, const Vec3& ray, float cosine) {
+  // The position stays just short of the last row and column, so that it has four pixels around it.
+  const Vec3 projected = view.viewpoint.project_unclipped(face.centroid);
+  const float x = clamp(projected.x(), 0, float(view.tones.width) - 1.001f);
+  const float y = clamp(projected.y(), 0, float(view.tones.height) - 1.001f);
+  const ValueAndGradient<Vec3> tone = bilinear_gradient(view.tones, int(x), int(y), x, y);
+
+  Observation observation;
+  observation.ray = ray;
+  observation.tone = tone.value;
+  observation.tone_by_pixel << tone.by_x, tone.by_y;
+  observation.pixel_by_move =
+      (view.viewpoint.project_unclipped(face.centroid + face.frame.col(2)) - projected).head<2>();
+  observation.pixel_size = projected.z() / view.viewpoint.lens.fx;
+  observation.area_px = face.area * cosine / square(observation.pixel_size);
+  return observation;
 }
 
-/// Sums over a range of faces.
-struct Totals {
-  std::vector<Equations<3>> gains;
-  Equations<4> placement;
-  double error = 0, matte_error = 0, weight = 0;
+/// Returns the path of a camera's ray just after it is reflected by the face. Its differentials are with respect to the
+/// face's change, as FaceEnergy defines it.
+LightPath first_reflection(const FaceGeometry& face, const Vec3& ray, float camera_distance) {
+  constexpr float kLift = 0.05f;  // The path starts this far above the face, so that it does not hit it again.
+  const Vec3 normal = face.frame.col(2);
+  LightPath path{.origin = face.centroid + kLift * normal, .direction = ray};
+  path.origin_jacobian.col(0) = normal;
+  path.direction_jacobian.col(0) = (normal - ray * ray.dot(normal)) / camera_distance;
+  Matrix3f normal_jacobian;
+  normal_jacobian << Vec3::Zero(), face.frame.leftCols<2>();
+  path.reflect(normal, normal_jacobian);
+  return path;
+}
+
+/// Returns the footprint of a pixel in the surroundings, as the changes in the path's last direction for two steps of
+/// `width` at right angles to the camera's ray.
+Matrix32 footprint_of(const FaceGeometry& face, const Vec3& ray, float width, const LightPath& path) {
+  // The steps slide along the ray into the face's plane, where they tilt the normal, which turns the path.
+  const Vec3 normal = face.frame.col(2);
+  Matrix32 steps = frame_about(ray).leftCols<2>();
+  steps -= ray * (normal.transpose() * steps / ray.dot(normal));
+  return path.direction_jacobian.rightCols<2>() *
+         (face.frame.leftCols<2>().transpose() * face.curvature * steps * width);
+}
+
+/// Samples the surroundings over an elliptical footprint about `direction`, widened by `extra_variance` square radians.
+/// The direction and the result's Jacobian are in the world's axes.
+Environment::Sample sample_footprint(const Environment& environment, const Matrix3f& panorama_from_world,
+                                     const Vec3& direction, const Matrix32& footprint, float extra_variance) {
+  // A long ellipse is approximated by two round samples, one on each side of its centre along the major axis.
+  constexpr float kMinRoundShare = 0.25f;  // A sample's variance is at least this share of the major axis's.
+  constexpr float kMaxStepRad = 0.5f;
+  // One sample is enough unless the squared step exceeds this share of its variance, plus a few milliradians squared.
+  constexpr float kMinStepShare = 0.3f;
+  constexpr float kMinSquaredStep = 1e-5f;
+
+  // The ellipse's two variances are the eigenvalues of its covariance, which are mean + excess and mean - excess.
+  const Eigen::Matrix2f covariance = footprint.transpose() * footprint;
+  const float mean = covariance.trace() / 2;
+  const float half_difference = (covariance(0, 0) - covariance(1, 1)) / 2;
+  const float excess = std::hypot(half_difference, covariance(0, 1));
+  const Vec2 major_axis = half_difference > 0 ? Vec2(half_difference + excess, covariance(0, 1))
+                                              : Vec2(covariance(0, 1), excess - half_difference);
+
+  const float round_variance = std::max(mean - excess, kMinRoundShare * (mean + excess));
+  const float blur_rad = std::sqrt(round_variance + extra_variance);
+  const float step_rad = std::min(kMaxStepRad, std::sqrt(std::max(0.0f, mean + excess - round_variance)));
+  const Vec3 step = (footprint * major_axis).normalized() * step_rad;
+
+  Environment::Sample sample;
+  if (step.squaredNorm() > kMinStepShare * square(blur_rad) + kMinSquaredStep) {
+    const Environment::Sample a = environment.sample(panorama_from_world * (direction + step), blur_rad);
+    const Environment::Sample b = environment.sample(panorama_from_world * (direction - step), blur_rad);
+    sample = {.tone = tone_of((light_of(a.tone) + light_of(b.tone)) / 2), .jacobian = (a.jacobian + b.jacobian) / 2};
+  } else {
+    sample = environment.sample(panorama_from_world * direction, std::sqrt(mean + extra_variance));
+  }
+  sample.jacobian = sample.jacobian * panorama_from_world;
+  return sample;
+}
+
+/// Dims a sample and its Jacobian by one more reflection in the object.
+void apply_tint(const Vec3& tint, Environment::Sample& sample) {
+  const Vec3 dimmed = tone_of(light_of(sample.tone).cwiseProduct(tint));
+  const Vec3 dimmed_by_tone = tone_derivative(dimmed).array() / (tone_derivative(sample.tone).array() + 1e-6f);
+  sample.jacobian = dimmed_by_tone.asDiagonal() * sample.jacobian;
+  sample.tone = dimmed;
+}
+
+/// The sums that all faces contribute to. Each range of faces has its own, so that threads do not share them.
+struct PartialSums {
+  std::vector<NormalEquations<3>> gain_equations;
+  NormalEquations<4> placement_equations;
+  double error = 0;        ///< The residuals' lengths, weighted by area.
+  double matte_error = 0;  ///< The same sum for a matte object.
+  double area_px = 0;
 };
 
-class Comparer {
+/// Computes the terms of the photometric energy, one face at a time.
+class FaceComparer {
  public:
-  Comparer(const Scene& scene, const Environment& environment, const Mirror& mirror, const Blur& blur)
+  FaceComparer(const Scene& scene, const Environment& environment, const Mirror& mirror, const Blur& blur)
       : scene_(scene),
         environment_(environment),
         mirror_(mirror),
         blur_(blur),
         footprint_px_(std::hypot(kPixelSigmaPx, blur.photo_px)) {}
 
-  void compare_face(int face, std::uint64_t views, Evidence& evidence, float& support, Totals& totals) const {
-    Facet facet = facet_of(mirror_.mesh(), mirror_.mesh().faces[face]);
-    facet.curvature = mirror_.curvature(face);
-    Equations<3> equations;
-    std::array<std::pair<Vec3, float>, kMaxPhotos> tones;
+  /// Compares one face with each of `views`. It sets the face's energy, and adds to its support and to `sums`.
+  void compare_face(int face_index, ViewSet views, FaceEnergy& energy, float& support, PartialSums& sums) const {
+    FaceGeometry face = geometry_of(mirror_.mesh(), mirror_.mesh().faces[face_index]);
+    face.curvature = mirror_.curvature(face_index);
+    NormalEquations<3> face_equations;
+    std::array<std::pair<Vec3, float>, kMaxPhotos> tones_and_areas;
     int count = 0;
-    Vec3 sum = Vec3::Zero();
+    Vec3 tone_sum = Vec3::Zero();
     for (; views != 0; views &= views - 1) {
-      const int index = std::countr_zero(views);
-      const View& view = scene_.views[index];
-      const Vec3 ray = (facet.middle - view.viewpoint.center_m).normalized();
-      const float cosine = -ray.dot(facet.frame.col(2));
-      if (!(cosine > 0.1f)) continue;
-      const Seen seen = look_at_photo(view, facet);
-      const float pixels = facet.area * cosine / square(seen.pixel);
-      const std::optional<float> miss = compare_view(index, facet, ray, seen, pixels, equations, totals);
-      if (!miss) continue;
-      totals.error += pixels * std::min(*miss, kLargestMiss);
-      totals.weight += pixels;
-      support += 2 / (1 + square(*miss / 0.1f)) - 1;
-      tones[count++] = {seen.tone, pixels};
-      sum += seen.tone;
+      const int view_index = std::countr_zero(views);
+      const View& view = scene_.views[view_index];
+      const Vec3 ray = (face.centroid - view.viewpoint.center_m).normalized();
+      const float cosine = -ray.dot(face.frame.col(2));
+      if (!(cosine > kMinCosineAfterMoves)) continue;
+      const Observation observed = observe(view, face, ray, cosine);
+      const std::optional<float> residual = add_residual(view_index, face, observed, face_equations, sums);
+      if (!residual) continue;
+      sums.error += observed.area_px * std::min(*residual, kMaxCountedResidual);
+      sums.area_px += observed.area_px;
+      support += 2 / (1 + square(*residual / kNeutralResidual)) - 1;
+      tones_and_areas[count++] = {observed.tone, observed.area_px};
+      tone_sum += observed.tone;
     }
-    for (const auto& [tone, pixels] : std::span(tones).first(count)) {
-      totals.matte_error += pixels * std::min((tone - sum / float(count)).norm(), kLargestMiss);
+    // A matte face would show the same tone in every view, and the best guess at that tone is their mean.
+    for (const auto& [tone, area_px] : std::span(tones_and_areas).first(count)) {
+      sums.matte_error += area_px * std::min((tone - tone_sum / float(count)).norm(), kMaxCountedResidual);
     }
-    evidence = {equations.hessian, equations.pull};
+    energy = {.hessian = face_equations.hessian, .rhs = face_equations.rhs};
   }
 
  private:
-  static constexpr float kLargestMiss = 0.3f;
-
-  /// The slopes are by the three changes of Evidence.
-  static LightPath leave(const Facet& facet, const Vec3& ray, float distance) {
-    const Vec3 normal = facet.frame.col(2);
-    LightPath path{facet.middle + 0.05f * normal, ray};
-    path.origin_slope.col(0) = normal;
-    path.direction_slope.col(0) = (normal - ray * ray.dot(normal)) / distance;
-    Matrix3f normal_slope;
-    normal_slope << Vec3::Zero(), facet.frame.leftCols<2>();
-    path.reflect(normal, normal_slope);
-    return path;
-  }
-
-  /// The tone at the end of a path, from as wide a part of the surroundings as the pixel takes in.
-  Environment::Sample predict(const Facet& facet, const Vec3& ray, float pixel, const LightPath& path,
-                              const Vec3& aim) const {
-    const Vec3 normal = facet.frame.col(2);
-    Eigen::Matrix<float, 3, 2> spans = frame_about(ray).leftCols<2>();
-    spans -= ray * (normal.transpose() * spans / ray.dot(normal));
-    spans = path.direction_slope.rightCols<2>() *
-            (facet.frame.leftCols<2>().transpose() * facet.curvature * spans * (footprint_px_ * pixel));
-    const float doubt2 = square(blur_.tilt_rad) * path.direction_slope.rightCols<2>().squaredNorm() / 2;
-    const Matrix3f& turn = scene_.placement.panorama_from_world;
-
-    // The footprint is an ellipse: two round samples along its long axis stand for it.
-    const Eigen::Matrix2f moments = spans.transpose() * spans;
-    const float mean = moments.trace() / 2, skew = (moments(0, 0) - moments(1, 1)) / 2,
-                excess = std::hypot(skew, moments(0, 1));
-    const Vec2 axis = skew > 0 ? Vec2(skew + excess, moments(0, 1)) : Vec2(moments(0, 1), excess - skew);
-    const float round2 = std::max(mean - excess, 0.25f * (mean + excess));
-    const float blur_rad = std::sqrt(round2 + doubt2);
-    const Vec3 step = (spans * axis).normalized() * std::min(0.5f, std::sqrt(std::max(0.0f, mean + excess - round2)));
-    Environment::Sample sample;
-    if (step.squaredNorm() > 0.3f * square(blur_rad) + 1e-5f) {
-      const Environment::Sample a = environment_.sample(turn * (aim + step), blur_rad),
-                                b = environment_.sample(turn * (aim - step), blur_rad);
-      sample = {tone_of((light_of(a.tone) + light_of(b.tone)) / 2), (a.slope + b.slope) / 2};
-    } else {
-      sample = environment_.sample(turn * aim, std::sqrt(mean + doubt2));
-    }
-    sample.slope = sample.slope * turn;
-    for (int bounce = 1; bounce < path.bounces; ++bounce) {
-      const Vec3 dimmed = tone_of(light_of(sample.tone).cwiseProduct(scene_.tint));
-      sample.slope =
-          (tone_slope(dimmed).array() / (tone_slope(sample.tone).array() + 1e-6f)).matrix().asDiagonal() * sample.slope;
-      sample.tone = dimmed;
-    }
+  /// Returns the tone that a photo should show for a path that ends in `direction`, and its Jacobian by that direction.
+  Environment::Sample predict(const FaceGeometry& face, const Observation& observed, const LightPath& path,
+                              const Vec3& direction) const {
+    const Matrix32 footprint = footprint_of(face, observed.ray, footprint_px_ * observed.pixel_size, path);
+    const float tilt_variance = square(blur_.tilt_rad) * path.direction_jacobian.rightCols<2>().squaredNorm() / 2;
+    Environment::Sample sample =
+        sample_footprint(environment_, scene_.placement.panorama_from_world, direction, footprint, tilt_variance);
+    // The view's gain already includes the tint of the first reflection.
+    for (int bounce = 1; bounce < path.bounces; ++bounce) apply_tint(scene_.tint, sample);
     return sample;
   }
 
-  /// Returns the difference in tone, unless the light is trapped.
-  std::optional<float> compare_view(int index, const Facet& facet, const Vec3& ray, const Seen& seen, float pixels,
-                                    Equations<3>& equations, Totals& totals) const {
-    const View& view = scene_.views[index];
-    LightPath path = leave(facet, ray, (facet.middle - view.viewpoint.center_m).norm());
-    if (scene_.inter_reflections && !mirror_.follow(path, kMostBounces)) return std::nullopt;
-    const Vec3 aim = scene_.placement.aim(path.origin, path.direction);
-    auto [tone, slope] = predict(facet, ray, seen.pixel, path, aim);
-    Vec3 gain_slope = tone_slope(tone);
-    for (int c = 0; c < 3; ++c) {
-      if (tone[c] < view.ceiling[c]) continue;
-      tone[c] = view.ceiling[c];
-      if (seen.tone[c] > tone[c] - 0.01f) slope.row(c).setZero();
-      gain_slope[c] = 0;
+  /// Adds one view's residual to the equations of the face, the view's gain and the placement. Returns the residual's
+  /// length, or nothing if the ray does not escape from the object.
+  std::optional<float> add_residual(int view_index, const FaceGeometry& face, const Observation& observed,
+                                    NormalEquations<3>& face_equations, PartialSums& sums) const {
+    constexpr float kClippingTolerance = 0.01f;  // An observed tone this close to the ceiling counts as clipped.
+    const View& view = scene_.views[view_index];
+    LightPath path = first_reflection(face, observed.ray, (face.centroid - view.viewpoint.center_m).norm());
+    if (scene_.inter_reflections && !mirror_.trace(path, kMaxBounces)) return std::nullopt;
+    const Vec3 direction = scene_.placement.hit_direction(path.origin, path.direction);
+    auto [predicted, by_direction] = predict(face, observed, path, direction);
+
+    // The prediction is clipped as the photo is. A channel that is clipped in both says nothing about the direction.
+    Vec3 by_log_gain = tone_derivative(predicted);
+    for (int channel = 0; channel < 3; ++channel) {
+      if (predicted[channel] < view.ceiling[channel]) continue;
+      predicted[channel] = view.ceiling[channel];
+      if (observed.tone[channel] > predicted[channel] - kClippingTolerance) by_direction.row(channel).setZero();
+      by_log_gain[channel] = 0;
     }
-    Matrix3f by_change = slope * (path.direction_slope + scene_.placement.nearness * path.origin_slope);
-    const float noise2 = expected_miss2(blur_, by_change.rightCols<2>().squaredNorm(), seen.slope_px.squaredNorm(),
-                                        slope.squaredNorm(), path.bounces);
-    by_change.col(0) -= seen.slope_px * seen.shift_px;
-    const Vec3 miss = seen.tone - tone;
-    const float weight = pixels / (noise2 + 0.5f * miss.squaredNorm());
-    equations.add(by_change, miss, weight);
+
+    Matrix3f by_face_change =
+        by_direction * (path.direction_jacobian + scene_.placement.inverse_radius * path.origin_jacobian);
+    const Sensitivities sensitivities{.to_tilt = by_face_change.rightCols<2>().squaredNorm(),
+                                      .to_pixel = observed.tone_by_pixel.squaredNorm(),
+                                      .to_direction = by_direction.squaredNorm()};
+    const float variance = residual_variance(blur_, sensitivities, path.bounces);
+    // Moving the face also shifts it in the photo, which changes the observed side of the residual.
+    by_face_change.col(0) -= observed.tone_by_pixel * observed.pixel_by_move;
+
+    const Vec3 residual = observed.tone - predicted;
+    const float weight = observed.area_px / (variance + 0.5f * residual.squaredNorm());
+    face_equations.add(by_face_change, residual, weight);
+
+    // The calibration uses direct reflections only.
     if (path.bounces == 1) {
-      totals.gains[index].add(gain_slope.asDiagonal(), miss, weight);
+      sums.gain_equations[view_index].add(by_log_gain.asDiagonal(), residual, weight);
       Eigen::Matrix<float, 3, 4> by_placement;
-      by_placement << -slope.rowwise().cross(aim), slope * path.origin / scene_.radius;
-      totals.placement.add(by_placement, miss, weight);
+      by_placement << -by_direction.rowwise().cross(direction), by_direction * path.origin / scene_.radius;
+      sums.placement_equations.add(by_placement, residual, weight);
     }
-    return miss.norm();
+    return residual.norm();
   }
 
   const Scene& scene_;
   const Environment& environment_;
   const Mirror& mirror_;
   Blur blur_;
-  float footprint_px_;
+  float footprint_px_;  ///< The standard deviation of all the blur in the photos' tones.
 };
 
 }  // namespace
 
-std::vector<std::uint64_t> find_visibility(const Scene& scene, const Mirror& mirror) {
-  std::vector<std::uint64_t> visibility(mirror.mesh().faces.size());
+std::vector<ViewSet> find_visibility(const Scene& scene, const Mirror& mirror) {
+  constexpr float kMinArea = 1e-6f;  // A smaller face has no reliable normal, and no view is said to see it.
+  std::vector<ViewSet> visibility(mirror.mesh().faces.size());
   parallel_for(std::ssize(visibility), [&](std::int64_t f) {
-    const Facet facet = facet_of(mirror.mesh(), mirror.mesh().faces[f]);
-    if (facet.area > 1e-6f) visibility[f] = mirror.seen_by(scene, facet.middle, facet.frame.col(2), kLeastCosine);
+    const FaceGeometry face = geometry_of(mirror.mesh(), mirror.mesh().faces[f]);
+    if (face.area > kMinArea) {
+      visibility[f] = mirror.views_that_see(scene, face.centroid, face.frame.col(2), kMinViewCosine);
+    }
   });
   return visibility;
 }
 
-Photometry compare_reflections(const Scene& scene, const Environment& environment, const Mirror& mirror,
-                               std::span<const std::uint64_t> visibility, const Blur& blur) {
-  constexpr int kRange = 512;
-  const Comparer comparer(scene, environment, mirror, blur);
-  Photometry result{std::vector<Evidence>(visibility.size()), std::vector<float>(visibility.size())};
-  result.gains.resize(scene.views.size());
-  std::vector<Totals> ranges(visibility.size() / kRange + 1, {result.gains});
-  parallel_ranges(std::ssize(visibility), kRange, [&](std::int64_t begin, std::int64_t end) {
+ReflectionComparison compare_reflections(const Scene& scene, const Environment& environment, const Mirror& mirror,
+                                         std::span<const ViewSet> visibility, const Blur& blur) {
+  // The ranges have a fixed size and are summed in order, so that the result does not depend on the number of threads.
+  constexpr int kFacesPerRange = 512;
+  const std::size_t face_count = visibility.size();
+  ReflectionComparison result{.face_energies = std::vector<FaceEnergy>(face_count),
+                              .support = std::vector<float>(face_count),
+                              .gain_equations = std::vector<NormalEquations<3>>(scene.views.size())};
+  std::vector<PartialSums> range_sums(face_count / kFacesPerRange + 1,
+                                      PartialSums{.gain_equations = result.gain_equations});
+  const FaceComparer comparer(scene, environment, mirror, blur);
+  parallel_ranges(std::ssize(visibility), kFacesPerRange, [&](std::int64_t begin, std::int64_t end) {
+    PartialSums& sums = range_sums[begin / kFacesPerRange];
     for (std::int64_t f = begin; f < end; ++f) {
-      comparer.compare_face(int(f), visibility[f], result.evidence[f], result.support[f], ranges[begin / kRange]);
+      comparer.compare_face(int(f), visibility[f], result.face_energies[f], result.support[f], sums);
     }
   });
-  double error = 0, matte_error = 1e-9, weight = 1e-9;
-  for (const Totals& range : ranges) {
-    for (std::size_t i = 0; i < range.gains.size(); ++i) result.gains[i] += range.gains[i];
-    result.placement += range.placement;
-    error += range.error, matte_error += range.matte_error, weight += range.weight;
+
+  // The two divisors start just above 0, in case no face is seen.
+  double error = 0;
+  double matte_error = 1e-9;
+  double area_px = 1e-9;
+  for (const PartialSums& sums : range_sums) {
+    for (std::size_t i = 0; i < scene.views.size(); ++i) result.gain_equations[i] += sums.gain_equations[i];
+    result.placement_equations += sums.placement_equations;
+    error += sums.error;
+    matte_error += sums.matte_error;
+    area_px += sums.area_px;
   }
-  result.error = float(error / weight);
+  result.error = float(error / area_px);
   result.agreement = error > 0 ? float(1 - error / matte_error) : 0;
   return result;
 }

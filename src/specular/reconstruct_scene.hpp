@@ -6,7 +6,8 @@
 
 namespace vrecon::specular {
 
-/// All of reconstruct() that follows the making of the scene.
+/// Does what reconstruct() does, for a scene that the caller has made. Experiments use it to change the scene first,
+/// for example to turn off Scene::inter_reflections.
 Result reconstruct_scene(Scene& scene, const Image<Vec3>& panorama, const Options& options, const Progress& progress);
 
 }  // namespace vrecon::specular

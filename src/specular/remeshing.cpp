@@ -28,22 +28,23 @@ Surface to_surface(const Mesh& mesh) {
   return surface;
 }
 
-/// In the order of a Hilbert curve, so that loops over the mesh stay in the cache.
+/// Converts back from CGAL. Vertices and faces are ordered along a Hilbert curve, so that loops over the mesh find a
+/// vertex's neighbours in the cache.
 Mesh to_mesh(const Surface& surface) {
   std::vector<Vertex> order(surface.vertices().begin(), surface.vertices().end());
   CGAL::hilbert_sort(order.begin(), order.end(),
                      CGAL::Spatial_sort_traits_adapter_3<Kernel, decltype(surface.points())>(surface.points()));
   Mesh mesh;
-  std::vector<int> numbers(surface.num_vertices());
+  std::vector<int> new_index(surface.num_vertices());
   for (const Vertex vertex : order) {
     const Kernel::Point_3& p = surface.point(vertex);
-    numbers[vertex] = int(mesh.vertices.size());
+    new_index[vertex] = int(mesh.vertices.size());
     mesh.vertices.emplace_back(float(p.x()), float(p.y()), float(p.z()));
   }
   for (const Face face : surface.faces()) {
-    const auto edge = surface.halfedge(face);
-    mesh.faces.emplace_back(numbers[surface.source(edge)], numbers[surface.target(edge)],
-                            numbers[surface.target(surface.next(edge))]);
+    const auto half_edge = surface.halfedge(face);
+    mesh.faces.emplace_back(new_index[surface.source(half_edge)], new_index[surface.target(half_edge)],
+                            new_index[surface.target(surface.next(half_edge))]);
   }
   std::ranges::stable_sort(mesh.faces, {}, [](const Vec3i& face) { return face.minCoeff(); });
   return mesh;
@@ -51,9 +52,9 @@ Mesh to_mesh(const Surface& surface) {
 
 }  // namespace
 
-Mesh remesh(const Mesh& mesh, float edge, int passes) {
+Mesh remesh(const Mesh& mesh, float edge_length, int passes) {
   Surface surface = to_surface(mesh);
-  CGAL::Polygon_mesh_processing::isotropic_remeshing(surface.faces(), double(edge), surface,
+  CGAL::Polygon_mesh_processing::isotropic_remeshing(surface.faces(), double(edge_length), surface,
                                                      CGAL::parameters::number_of_iterations(passes).do_project(false));
   return to_mesh(surface);
 }

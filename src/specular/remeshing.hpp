@@ -2,13 +2,16 @@
 
 #include <vrecon/geometry/mesh.hpp>
 
-/// These take and return closed, manifold meshes. They keep no colours or confidence.
+/// These functions wrap CGAL, which is slow to compile and so is included in only one file. They throw if a mesh is not
+/// manifold.
 namespace vrecon::specular {
 
-/// Evens the triangles out to edges of about this length, and numbers neighbours alike. Each pass smooths a little.
-Mesh remesh(const Mesh& mesh, float edge, int passes = 1);
+/// Remeshes a closed mesh isotropically, to edges of about `edge_length`. Each pass also smooths it a little. Vertices
+/// that are close in space get close indices. Colours and confidence are not kept.
+Mesh remesh(const Mesh& mesh, float edge_length, int passes = 1);
 
-/// The faces that cut or touch a face other than at shared vertices and edges, or that have no area.
+/// Returns the sorted indices of the faces that have no area, or that cut or touch another face other than at the
+/// vertices and edges that they share.
 std::vector<int> find_self_intersections(const Mesh& mesh);
 
 }  // namespace vrecon::specular

@@ -12,7 +12,8 @@ namespace {
 
 constexpr int kMinPhotos = 6;
 
-Vec3 ray_to_middle(const Photo& photo) {
+/// Returns the unit ray through the centroid of the photo's mask, in the camera's axes.
+Vec3 ray_through_centroid(const Photo& photo) {
   Eigen::Vector3d sum = Eigen::Vector3d::Zero();
   for (int y = 0; y < photo.coverage.height; ++y) {
     for (int x = 0; x < photo.coverage.width; ++x) sum += photo.coverage(x, y) * Eigen::Vector3d(x, y, 1);
@@ -20,50 +21,85 @@ Vec3 ray_to_middle(const Photo& photo) {
   return photo.camera.lens.ray(float(sum.x() / sum.z()), float(sum.y() / sum.z())).normalized();
 }
 
-/// The point nearest to the rays through the middles of the masks.
-Eigen::Vector3d find_middle(std::span<const Photo> photos) {
-  const Eigen::Vector3d first = photos[0].camera.world_from_camera.translation();
-  Eigen::Matrix3d sum = Eigen::Matrix3d::Zero();
-  Eigen::Vector3d pull = Eigen::Vector3d::Zero();
+/// Returns the point with the least sum of squared distances from the rays through the masks' centroids.
+Eigen::Vector3d triangulate_center(std::span<const Photo> photos) {
+  // The Hessian's least eigenvalue, per photo, is the mean squared sine of the rays' angles from their common axis.
+  // This bound asks for a spread of about 10 degrees.
+  constexpr double kMinRaySpread = 0.03;
+
+  // Positions are taken relative to the first camera, since the world's origin may be very far away.
+  const Eigen::Vector3d first_camera = photos[0].camera.world_from_camera.translation();
+  Eigen::Matrix3d hessian = Eigen::Matrix3d::Zero();
+  Eigen::Vector3d rhs = Eigen::Vector3d::Zero();
   for (const Photo& photo : photos) {
-    const Eigen::Vector3d ray = photo.camera.world_from_camera.linear() * ray_to_middle(photo).cast<double>();
-    const Eigen::Matrix3d across = Eigen::Matrix3d::Identity() - ray * ray.transpose();
-    sum += across;
-    pull += across * (photo.camera.world_from_camera.translation() - first);
+    const Eigen::Vector3d ray = photo.camera.world_from_camera.linear() * ray_through_centroid(photo).cast<double>();
+    const Eigen::Matrix3d across_ray = Eigen::Matrix3d::Identity() - ray * ray.transpose();
+    hessian += across_ray;
+    rhs += across_ray * (photo.camera.world_from_camera.translation() - first_camera);
   }
-  if (!(sum.selfadjointView<Eigen::Lower>().eigenvalues().minCoeff() > 0.03 * double(photos.size()))) {
+  if (!(hessian.selfadjointView<Eigen::Lower>().eigenvalues().minCoeff() > kMinRaySpread * double(photos.size()))) {
     throw Error(
         "all photos look the same way; expected a camera that moves around the object. The object and its "
         "surroundings must stay still: a turntable will not do");
   }
-  return first + sum.inverse() * pull;
+  return first_camera + hessian.inverse() * rhs;
 }
 
-/// The distance from the origin of the farthest ray through the view's outline.
-float reach_of(const View& view) {
-  float reach = 0;
-  for (const Vec2& p : trace_outline(view.inside_px)) {
-    reach = std::max(reach, view.viewpoint.ray(p.x(), p.y()).normalized().cross(view.viewpoint.center_m).norm());
+/// Returns the median size of a pixel at the object's centre, in the world's units. Throws if a camera faces away.
+double median_pixel_size(std::span<const Photo> photos, const Eigen::Vector3d& center) {
+  constexpr double kMinCosine = 0.5;  // The centre must lie within 60 degrees of each optical axis.
+  std::vector<double> pixel_sizes;
+  for (const Photo& photo : photos) {
+    const Eigen::Vector3d in_camera = photo.camera.world_from_camera.inverse() * center;
+    if (!(in_camera.z() > kMinCosine * in_camera.norm())) {
+      throw Error(
+          "{}: its camera does not face the point at which the masks meet; expected the poses of these photos, with "
+          "camera axes as COLMAP or transforms.json has them",
+          photo.camera.name);
+    }
+    pixel_sizes.push_back(in_camera.z() / photo.camera.lens.fx);
   }
-  return reach;
+  return quantile(pixel_sizes, 0.5f);
+}
+
+/// Returns the object's radius as one view sees it: the greatest distance of a ray through the outline from the origin.
+float apparent_radius(const View& view) {
+  float radius = 0;
+  for (const Vec2& p : trace_outline(view.inside_px)) {
+    const Vec3 ray = view.viewpoint.ray(p.x(), p.y()).normalized();
+    radius = std::max(radius, ray.cross(view.viewpoint.center_m).norm());
+  }
+  return radius;
 }
 
 }  // namespace
 
-float View::inside_at(float x_px, float y_px) const {
-  const float value = bilinear(inside_px, x_px, y_px);
-  if (value > 0) return value;
-  return value - std::max({0.0f, -x_px, -y_px, x_px - float(inside_px.width - 1), y_px - float(inside_px.height - 1)});
+float View::distance_inside_mask(float x_px, float y_px) const {
+  const float distance = bilinear(inside_px, x_px, y_px);
+  if (distance > 0) return distance;
+  const float beyond_border =
+      std::max({0.0f, -x_px, -y_px, x_px - float(inside_px.width - 1), y_px - float(inside_px.height - 1)});
+  return distance - beyond_border;
 }
 
-float View::inside(const Vec3& point, float margin_px) const {
-  const Vec3 seen = viewpoint.project_unclipped(point);
-  if (seen.z() > 0) return (inside_at(seen.x(), seen.y()) - margin_px) * seen.z() / viewpoint.lens.fx;
-  // Beyond the lens model's field, the nearest border of the photo is judged as a pinhole would see it.
-  const Vec3 local = viewpoint.rotation * (point - viewpoint.center_m);
-  const float depth = std::max(local.z(), 1.0f);
+Vec2 View::inward_direction(float x_px, float y_px) const {
+  const Vec2 gradient(distance_inside_mask(x_px + 1, y_px) - distance_inside_mask(x_px - 1, y_px),
+                      distance_inside_mask(x_px, y_px + 1) - distance_inside_mask(x_px, y_px - 1));
+  return gradient.normalized();
+}
+
+float View::distance_inside_cone(const Vec3& point, float margin_px) const {
   const Lens& lens = viewpoint.lens;
-  return inside_at(lens.fx * local.x() / depth + lens.cx, lens.fy * local.y() / depth + lens.cy) * depth / lens.fx;
+  const Vec3 projected = viewpoint.project_unclipped(point);
+  if (projected.z() > 0) {
+    return (distance_inside_mask(projected.x(), projected.y()) - margin_px) * projected.z() / lens.fx;
+  }
+  // The point is beyond the lens model's field, so it is projected as a pinhole camera would project it.
+  const Vec3 in_camera = viewpoint.rotation * (point - viewpoint.center_m);
+  const float depth = std::max(in_camera.z(), 1.0f);
+  const float x_px = lens.fx * in_camera.x() / depth + lens.cx;
+  const float y_px = lens.fy * in_camera.y() / depth + lens.cy;
+  return distance_inside_mask(x_px, y_px) * depth / lens.fx;
 }
 
 Scene::Scene(std::span<const Photo> photos) : views(photos.size()) {
@@ -71,42 +107,44 @@ Scene::Scene(std::span<const Photo> photos) : views(photos.size()) {
     throw Error("there are {} photos with a pose; expected {} to {}, and about 30 for a good result", photos.size(),
                 kMinPhotos, kMaxPhotos);
   }
-  world_origin = find_middle(photos);
-  std::vector<double> pixels;
-  for (const Photo& photo : photos) {
-    const Eigen::Vector3d middle = photo.camera.world_from_camera.inverse() * world_origin;
-    if (!(middle.z() > 0.5 * middle.norm())) {
-      throw Error(
-          "{}: its camera does not face the point at which the masks meet; expected the poses of these photos, with "
-          "camera axes as COLMAP or transforms.json has them",
-          photo.camera.name);
-    }
-    pixels.push_back(middle.z() / photo.camera.lens.fx);
-  }
-  world_unit = quantile(pixels, 0.5f);
+  world_origin = triangulate_center(photos);
+  world_unit = median_pixel_size(photos, world_origin);
 
-  std::vector<float> reaches(photos.size());
+  std::vector<float> apparent_radii(photos.size());
   parallel_for(std::ssize(photos), [&](std::int64_t i) {
-    Eigen::Isometry3d pose = photos[i].camera.world_from_camera;
-    pose.translation() = (pose.translation() - world_origin) / world_unit;
-    views[i] = {&photos[i], Viewpoint(photos[i].camera.lens, pose.cast<float>()), distance_inside(photos[i].coverage)};
-    reaches[i] = reach_of(views[i]);
+    Eigen::Isometry3d scene_from_camera = photos[i].camera.world_from_camera;
+    scene_from_camera.translation() = (scene_from_camera.translation() - world_origin) / world_unit;
+    views[i] = {.photo = &photos[i],
+                .viewpoint = Viewpoint(photos[i].camera.lens, scene_from_camera.cast<float>()),
+                .inside_px = signed_distance_field(photos[i].coverage)};
+    apparent_radii[i] = apparent_radius(views[i]);
   });
-  radius = 1.3f * quantile(reaches, 0.9f);
+  // A quantile ignores the few masks that may have stray marks, and the padding makes up for what it misses.
+  constexpr float kRadiusQuantile = 0.9f;
+  constexpr float kRadiusPadding = 1.3f;
+  radius = kRadiusPadding * quantile(apparent_radii, kRadiusQuantile);
 }
 
-void Scene::develop(float blur_px) {
-  constexpr float kClipped = 0.98f;  // JPEG's ripples reach a little below white.
+void Scene::update_tones(float blur_px) {
+  // Values above this share of white count as clipped, since JPEG's ringing pulls clipped pixels a little below white.
+  constexpr float kClippedShare = 0.98f;
   parallel_for(std::ssize(views), [&](std::int64_t i) {
     View& view = views[i];
     const LinearImage& image = view.photo->image;
-    const Vec3 scale = view.gain.cwiseInverse(), brightest = (kClipped * image.white * scale).cwiseMin(kBrightest);
-    view.ceiling = tone_of(brightest);
+    const Vec3 inverse_gain = view.gain.cwiseInverse();
+    const Vec3 max_light = (kClippedShare * image.white * inverse_gain).cwiseMin(kMaxLight);
+    view.ceiling = tone_of(max_light);
+
+    // The image holds linear light until it has been blurred.
     view.tones = image.color;
-    for (Vec3& pixel : view.tones.pixels) pixel = pixel.cwiseProduct(scale).cwiseMin(brightest);
+    for (Vec3& pixel : view.tones.pixels) pixel = pixel.cwiseProduct(inverse_gain).cwiseMin(max_light);
     view.tones = blurred(view.tones, blur_px);
     for (Vec3& pixel : view.tones.pixels) pixel = tone_of(pixel);
   });
+}
+
+bool Scene::backgrounds_match_panorama() const {
+  return std::ranges::any_of(views, [](const View& view) { return view.exposure.has_value(); });
 }
 
 }  // namespace vrecon::specular

@@ -3,22 +3,30 @@
 #include <Eigen/IterativeLinearSolvers>
 #include <algorithm>
 
-#include "specular/mirror.hpp"
+#include "specular/local_geometry.hpp"
 
 namespace vrecon::specular {
 namespace {
 
-using Matrix = Eigen::SparseMatrix<float, Eigen::RowMajor>;
+using SparseMatrix = Eigen::SparseMatrix<float, Eigen::RowMajor>;
 
-template <int Count>
-void add_block(Matrix& matrix, const Eigen::Vector<int, Count>& places,
-               const Eigen::Matrix<float, Count, Count>& block) {
-  for (int i = 0; i < Count; ++i) {
-    const int* columns = matrix.innerIndexPtr();
-    const int begin = matrix.outerIndexPtr()[places[i]], end = matrix.outerIndexPtr()[places[i] + 1];
-    for (int j = 0; j < Count; ++j) {
-      matrix.valuePtr()[begin + std::count_if(columns + begin, columns + end, [&](int c) { return c < places[j]; })] +=
-          block(i, j);
+// Conjugate gradients stop after this many iterations, or at this residual relative to the right-hand side.
+constexpr int kMaxIterations = 200;
+constexpr float kTolerance = 1e-3f;
+
+/// Adds a dense block to the rows and columns `indices` of a sparse matrix whose pattern already has those entries.
+template <int Size>
+void add_block(SparseMatrix& matrix, const Eigen::Vector<int, Size>& indices,
+               const Eigen::Matrix<float, Size, Size>& block) {
+  const int* columns = matrix.innerIndexPtr();
+  for (int i = 0; i < Size; ++i) {
+    const int row_begin = matrix.outerIndexPtr()[indices[i]];
+    const int row_end = matrix.outerIndexPtr()[indices[i] + 1];
+    for (int j = 0; j < Size; ++j) {
+      // A row is short and sorted, so counting the columns before an entry finds it without any branch.
+      const auto position =
+          std::count_if(columns + row_begin, columns + row_end, [&](int column) { return column < indices[j]; });
+      matrix.valuePtr()[row_begin + position] += block(i, j);
     }
   }
 }
@@ -26,116 +34,143 @@ void add_block(Matrix& matrix, const Eigen::Vector<int, Count>& places,
 }  // namespace
 
 SurfaceFit::SurfaceFit(Mesh& mesh) : mesh_(&mesh), adjacency_(mesh) {
-  const int count = int(mesh.vertices.size());
-  std::vector<int> corners(adjacency_.neighbours.size());  // For each directed edge, the third vertex of its face.
-  const auto edge = [&](int from, int to) {
-    return &*std::ranges::find(adjacency_.of(from), to) - adjacency_.neighbours.data();
-  };
+  // Each half-edge belongs to one face, and this table holds that face's third vertex.
+  std::vector<int> far_corners(adjacency_.neighbours.size());
+  const auto far_corner = [&](int from, int to) -> int& { return far_corners[half_edge_index(adjacency_, from, to)]; };
   for (const Vec3i& face : mesh.faces) {
-    for (int i = 0; i < 3; ++i) corners[edge(face[i], face[(i + 1) % 3])] = face[(i + 2) % 3];
+    for (int i = 0; i < 3; ++i) far_corner(face[i], face[(i + 1) % 3]) = face[(i + 2) % 3];
   }
 
-  matrix_.resize(count + 1, count + 1);
-  matrix_.reserve(16 * count);
-  std::vector<int> row;
-  for (int v = 0; v < count; ++v) {
-    row = {v, count};
-    for (const int next : adjacency_.of(v)) {
-      const int corner = corners[edge(v, next)];
-      if (v < next) hinges_.push_back({{v, next, corner, corners[edge(next, v)]}});
-      row.insert(row.end(), {next, corners[edge(corner, next)]});
+  // A vertex is coupled to itself, to the margin, to its neighbours, and to the far corner of each hinge of which it is
+  // the other far corner. The margin is coupled to everything.
+  constexpr int kEntriesPerRow = 16;  // A vertex with six neighbours has 14.
+  const int vertex_count = int(mesh.vertices.size());
+  hessian_.resize(vertex_count + 1, vertex_count + 1);
+  hessian_.reserve(kEntriesPerRow * vertex_count);
+  std::vector<int> columns;
+  for (int v = 0; v < vertex_count; ++v) {
+    columns = {v, margin_index()};
+    for (const int neighbour : adjacency_.of(v)) {
+      const int corner = far_corner(v, neighbour);
+      if (v < neighbour) hinges_.emplace_back(v, neighbour, corner, far_corner(neighbour, v));
+      columns.push_back(neighbour);
+      columns.push_back(far_corner(corner, neighbour));
     }
-    std::ranges::sort(row);
-    row.erase(std::ranges::unique(row).begin(), row.end());
-    matrix_.startVec(v);
-    for (const int column : row) matrix_.insertBack(v, column) = 0;
+    std::ranges::sort(columns);
+    columns.erase(std::ranges::unique(columns).begin(), columns.end());
+    hessian_.startVec(v);
+    for (const int column : columns) hessian_.insertBack(v, column) = 0;
   }
-  matrix_.startVec(count);
-  for (int column = 0; column <= count; ++column) matrix_.insertBack(count, column) = 0;
-  matrix_.finalize();
-  start();
+  hessian_.startVec(margin_index());
+  for (int column = 0; column <= vertex_count; ++column) hessian_.insertBack(margin_index(), column) = 0;
+  hessian_.finalize();
+  restart();
 }
 
-void SurfaceFit::start() {
-  moves_.setZero(matrix_.rows());
+void SurfaceFit::restart() {
+  constexpr int kSmoothingPasses = 2;
+  constexpr float kNeighbourWeight = 0.5f;  // The vertex's own direction has a weight of 1.
+  unknowns_.setZero(hessian_.rows());
   directions_ = vertex_normals(*mesh_);
-  for (int pass = 0; pass < 2; ++pass) {
-    const std::vector<Vec3> before = directions_;
-    for (int v = 0; v < std::ssize(before); ++v) {
-      for (const int next : adjacency_.of(v)) directions_[v] += 0.5f * before[next];
+  for (int pass = 0; pass < kSmoothingPasses; ++pass) {
+    const std::vector<Vec3> previous = directions_;
+    for (int v = 0; v < std::ssize(previous); ++v) {
+      for (const int neighbour : adjacency_.of(v)) directions_[v] += kNeighbourWeight * previous[neighbour];
       directions_[v].normalize();
     }
   }
 }
 
-Eigen::Matrix3f SurfaceFit::change_by_moves(const Vec3i& face) const {
+Eigen::Matrix3f SurfaceFit::face_jacobian(const Vec3i& face) const {
+  // If the corners rise along the normal, the face rises by their mean and its normal tilts against their gradient.
   const Eigen::Matrix3f frame = frame_about(mesh_->area_vector(face).normalized());
-  Eigen::Matrix3f change;
-  change.row(0).setConstant(1.0f / 3);
-  change.bottomRows<2>() = -frame.leftCols<2>().transpose() * weight_gradients(*mesh_, face);
-  for (int i = 0; i < 3; ++i) change.col(i) *= directions_[face[i]].dot(frame.col(2));
-  return change;
+  Eigen::Matrix3f jacobian;
+  jacobian.row(0).setConstant(1.0f / 3);
+  jacobian.bottomRows<2>() = -frame.leftCols<2>().transpose() * barycentric_gradients(*mesh_, face);
+
+  // A corner rises by only the part of its move that lies along the normal.
+  for (int i = 0; i < 3; ++i) jacobian.col(i) *= directions_[face[i]].dot(frame.col(2));
+  return jacobian;
 }
 
-Vec3 SurfaceFit::change(int face) const { return change_by_moves(mesh_->faces[face]) * moves_(mesh_->faces[face]); }
+Vec3 SurfaceFit::face_change(int face) const {
+  const Vec3i& corners = mesh_->faces[face];
+  return face_jacobian(corners) * unknowns_(corners);
+}
 
-void SurfaceFit::add_bending(const Hinge& hinge, const Stiffness& stiffness, Eigen::VectorXf& pull) {
-  const Eigen::Vector4i& v = hinge.vertices;
-  const std::vector<Vec3>& at = mesh_->vertices;
-  const Vec3 edge = at[v[1]] - at[v[0]];
+void SurfaceFit::add_face(const Vec3i& face, const FaceEnergy& energy, float damping, Eigen::VectorXf& rhs) {
+  constexpr float kMinDiagonal = 1e-9f;  // This keeps the Hessian positive definite when there is no damping.
+  const float area = mesh_->area_vector(face).norm();
+  if (area == 0) return;  // Such a face has no normal, and its NaNs would spread to every vertex.
+  const Eigen::Matrix3f jacobian = face_jacobian(face);
+  const float diagonal = damping * area / 3 + kMinDiagonal;
+  add_block<3>(hessian_, face,
+               jacobian.transpose() * energy.hessian * jacobian + diagonal * Eigen::Matrix3f::Identity());
+  rhs(face) += jacobian.transpose() * energy.rhs;
+}
+
+void SurfaceFit::add_bending(const Hinge& hinge, const Regularization& regularization, Eigen::VectorXf& rhs) {
+  constexpr float kMinHeightPerLength = 0.05f;  // A thinner face would make its hinge arbitrarily stiff.
+  const std::vector<Vec3>& vertices = mesh_->vertices;
+  const Vec3& start = vertices[hinge[0]];
+  const Vec3 edge = vertices[hinge[1]] - start;
   const float length = edge.norm() + 1e-6f;
-  std::array<Vec3, 2> normals = {edge.cross(at[v[2]] - at[v[0]]), (at[v[3]] - at[v[0]]).cross(edge)};
-  Eigen::Vector4f slope = Eigen::Vector4f::Zero();  // Of the angle, which is positive on a ridge.
+  std::array<Vec3, 2> normals = {edge.cross(vertices[hinge[2]] - start), (vertices[hinge[3]] - start).cross(edge)};
+
+  // The dihedral angle is positive on a ridge. Raising a far corner lowers it by one over that face's height, and the
+  // edge's two ends share the opposite effect according to where the corner lies along the edge.
+  Eigen::Vector4f jacobian = Eigen::Vector4f::Zero();
   float heights = 0;
   for (int side = 0; side < 2; ++side) {
-    const float height = std::max(normals[side].norm() / length, 0.05f * length);
-    const float along = (at[v[2 + side]] - at[v[0]]).dot(edge) / square(length);
+    const int corner = hinge[2 + side];
+    const float height = std::max(normals[side].norm() / length, kMinHeightPerLength * length);
+    const float along_edge = (vertices[corner] - start).dot(edge) / square(length);
     normals[side].normalize();
-    slope[0] += (1 - along) / height * normals[side].dot(directions_[v[0]]);
-    slope[1] += along / height * normals[side].dot(directions_[v[1]]);
-    slope[2 + side] = -normals[side].dot(directions_[v[2 + side]]) / height;
+    jacobian[0] += (1 - along_edge) / height * normals[side].dot(directions_[hinge[0]]);
+    jacobian[1] += along_edge / height * normals[side].dot(directions_[hinge[1]]);
+    jacobian[2 + side] = -normals[side].dot(directions_[corner]) / height;
     heights += height;
   }
   const float angle = std::atan2(normals[0].cross(normals[1]).dot(edge) / length, normals[0].dot(normals[1]));
-  const float now = angle + slope.dot(moves_(v));
-  const float weight = stiffness.bending * length / heights / std::sqrt(1 + square(now / stiffness.crease_rad));
-  add_block<4>(matrix_, v, weight * slope * slope.transpose());
-  pull(v) -= weight * angle * slope;
+  const float angle_after_moves = angle + jacobian.dot(unknowns_(hinge));
+  const float weight =
+      regularization.bending * length / heights / std::sqrt(1 + square(angle_after_moves / regularization.crease_rad));
+  add_block<4>(hessian_, hinge, weight * jacobian * jacobian.transpose());
+  rhs(hinge) -= weight * angle * jacobian;
 }
 
-void SurfaceFit::solve(std::span<const Evidence> evidence, std::span<const Anchor> anchors,
-                       const Stiffness& stiffness) {
-  const int margin = int(mesh_->vertices.size());
-  matrix_.coeffs().setZero();
-  Eigen::VectorXf pull = Eigen::VectorXf::Zero(matrix_.rows());
-  for (std::size_t f = 0; f < evidence.size(); ++f) {
-    const Vec3i& face = mesh_->faces[f];
-    const float area = mesh_->area_vector(face).norm();
-    if (area == 0) continue;  // It has no normal, and its NaNs would spread to every vertex.
-    const Eigen::Matrix3f change = change_by_moves(face);
-    const float damping = stiffness.damping * area / 3 + 1e-9f;
-    add_block<3>(matrix_, face,
-                 change.transpose() * evidence[f].hessian * change + damping * Eigen::Matrix3f::Identity());
-    pull(face) += change.transpose() * evidence[f].pull;
-  }
-  for (const Hinge& hinge : hinges_) add_bending(hinge, stiffness, pull);
-  matrix_.coeffRef(margin, margin) = stiffness.margin;
-  for (const auto& [vertex, target, weight, slope, margin_slope] : anchors) {
-    matrix_.coeffRef(vertex, vertex) += weight * slope * slope;
-    matrix_.coeffRef(margin, vertex) = matrix_.coeffRef(vertex, margin) += weight * slope * margin_slope;
-    matrix_.coeffRef(margin, margin) += weight * margin_slope * margin_slope;
-    pull[vertex] += weight * slope * target;
-    pull[margin] += weight * margin_slope * target;
-  }
-  Eigen::ConjugateGradient<Matrix, Eigen::Lower | Eigen::Upper> solver(matrix_);
-  solver.setMaxIterations(200).setTolerance(1e-3f);
-  moves_ = solver.solveWithGuess(pull, moves_).eval();
+void SurfaceFit::add_constraint(const VertexConstraint& constraint, Eigen::VectorXf& rhs) {
+  const auto& [vertex, target, weight, jacobian, margin_jacobian] = constraint;
+  const int margin = margin_index();
+  hessian_.coeffRef(vertex, vertex) += weight * jacobian * jacobian;
+  hessian_.coeffRef(vertex, margin) += weight * jacobian * margin_jacobian;
+  hessian_.coeffRef(margin, vertex) = hessian_.coeff(vertex, margin);
+  hessian_.coeffRef(margin, margin) += weight * margin_jacobian * margin_jacobian;
+  rhs[vertex] += weight * jacobian * target;
+  rhs[margin] += weight * margin_jacobian * target;
 }
 
-void SurfaceFit::apply(float limit) {
-  for (int v = 0; v < std::ssize(directions_); ++v)
-    mesh_->vertices[v] += clamp(moves_[v], -limit, limit) * directions_[v];
-  start();
+void SurfaceFit::solve(std::span<const FaceEnergy> face_energies, std::span<const VertexConstraint> constraints,
+                       const Regularization& regularization) {
+  hessian_.coeffs().setZero();
+  Eigen::VectorXf rhs = Eigen::VectorXf::Zero(hessian_.rows());
+  for (std::size_t f = 0; f < face_energies.size(); ++f) {
+    add_face(mesh_->faces[f], face_energies[f], regularization.damping, rhs);
+  }
+  for (const Hinge& hinge : hinges_) add_bending(hinge, regularization, rhs);
+  hessian_.coeffRef(margin_index(), margin_index()) = regularization.margin_damping;
+  for (const VertexConstraint& constraint : constraints) add_constraint(constraint, rhs);
+
+  Eigen::ConjugateGradient<SparseMatrix, Eigen::Lower | Eigen::Upper> solver(hessian_);
+  solver.setMaxIterations(kMaxIterations).setTolerance(kTolerance);
+  unknowns_ = solver.solveWithGuess(rhs, unknowns_).eval();
+}
+
+void SurfaceFit::apply(float max_move) {
+  for (int v = 0; v < std::ssize(directions_); ++v) {
+    mesh_->vertices[v] += clamp(unknowns_[v], -max_move, max_move) * directions_[v];
+  }
+  restart();
 }
 
 }  // namespace vrecon::specular

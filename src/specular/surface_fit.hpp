@@ -3,63 +3,90 @@
 #include <Eigen/SparseCore>
 #include <vrecon/geometry/mesh.hpp>
 
+/// The surface fit, through which the mirror solvers move the mesh. Each vertex v moves by a distance m_v along a fixed
+/// direction, and the masks' margin changes by d. These unknowns minimise
+///
+///       sum over faces f of (c_f' H_f c_f - 2 b_f' c_f)                            the data, as FaceEnergy
+///     + sum over constraints of weight * (j * m_v + j_margin * d - target)^2       silhouettes, as VertexConstraint
+///     + bending * sum over edges e of length_e / heights_e * rho(angle_e)
+///     + damping * sum over vertices v of area_v * m_v^2  +  margin_damping * d^2
+///
+/// The change c_f of a face and the dihedral angle at an edge are linearised in the moves. The bending term is the
+/// hinge energy of Grinspun et al., "Discrete Shells" (2003), where heights_e is the sum of the heights of the edge's
+/// two faces. In place of their square it has the Charbonnier loss rho(a) = 2 k^2 (sqrt(1 + a^2 / k^2) - 1), with
+/// k = crease_rad, which grows only linearly across a crease and so lets sharp edges stay sharp.
 namespace vrecon::specular {
 
-/// What the photos say about a face: the energy c' H c - 2 g' c of a change c, which is a move along the face's
-/// normal and two tilts along the tangents of frame_about.
-struct Evidence {
-  Eigen::Matrix3f hessian = Eigen::Matrix3f::Zero();
-  Vec3 pull = Vec3::Zero();
+/// The quadratic energy c' H c - 2 b' c of a face's change c. That change has three components: a move along the face's
+/// normal, and two tilts of the normal along the tangents of frame_about().
+struct FaceEnergy {
+  Eigen::Matrix3f hessian = Eigen::Matrix3f::Zero();  ///< This is H.
+  Vec3 rhs = Vec3::Zero();                            ///< This is b, the right-hand side of H c = b.
 };
 
-/// Asks that `slope` times a vertex's move, plus `margin_slope` times the change of the masks' margin, be `target`.
-struct Anchor {
+/// A soft linear constraint on one vertex: jacobian * (its move) + margin_jacobian * (the margin's change) = target.
+struct VertexConstraint {
   int vertex = 0;
-  float target = 0, weight = 0;
-  float slope = 1, margin_slope = 0;
+  float target = 0;
+  float weight = 0;
+  float jacobian = 1;
+  float margin_jacobian = 0;
 };
 
-struct Stiffness {
-  float bending = 0;     ///< The weight of squared angles between neighbouring faces.
-  float crease_rad = 1;  ///< Angles beyond this count less and less, so that sharp edges stay sharp.
-  float damping = 0;     ///< The weight of squared moves, for each unit of area.
-  float margin = 1e9f;   ///< The weight of the margin's squared change.
+/// The weights of the terms that do not depend on the photos.
+struct Regularization {
+  float bending = 0;            ///< Higher values give a smoother surface.
+  float crease_rad = 1;         ///< Dihedral angles beyond this are smoothed less and less.
+  float damping = 0;            ///< Higher values keep the vertices nearer to where they start.
+  float margin_damping = 1e9f;  ///< The default is so high that the margin stays as it is.
 };
 
-/// Moves each vertex of a closed mesh along one direction, by sparse least squares.
+/// Minimises the energy above for a closed, manifold mesh, by conjugate gradients on the sparse normal equations.
 class SurfaceFit {
  public:
-  /// The mesh must outlive this, and keep its faces.
+  /// The mesh must outlive this object, and its faces must not change.
   explicit SurfaceFit(Mesh& mesh);
 
-  /// Near the vertices' normals, but smoother, so that neighbours do not cross as they move.
+  /// Returns the unit direction along which each vertex moves. These are smoothed vertex normals, so that neighbours do
+  /// not cross as they move.
   const std::vector<Vec3>& directions() const { return directions_; }
 
-  /// Finds the moves, starting from those of the last call.
-  void solve(std::span<const Evidence> evidence, std::span<const Anchor> anchors, const Stiffness& stiffness);
+  /// Finds the moves without making them. Each call reweights the bending term at the moves of the call before, and
+  /// starts from those, so that repeated calls are iteratively reweighted least squares.
+  void solve(std::span<const FaceEnergy> face_energies, std::span<const VertexConstraint> constraints,
+             const Regularization& regularization);
 
-  float move(int vertex) const { return moves_[vertex]; }
-  float margin_change() const { return moves_[moves_.size() - 1]; }
-  Vec3 change(int face) const;  ///< As in Evidence.
+  /// These return parts of the last solution.
+  float move(int vertex) const { return unknowns_[vertex]; }
+  float margin_change() const { return unknowns_[margin_index()]; }
+  Vec3 face_change(int face) const;
 
-  /// Makes the moves, none longer than `limit`, and starts afresh from there.
-  void apply(float limit);
+  /// Moves the vertices, none further than `max_move`. The directions are then recomputed and the solution is zero.
+  void apply(float max_move);
 
  private:
-  struct Hinge {
-    Eigen::Vector4i vertices;  ///< The edge's ends, then the far corner of each face.
-  };
+  /// An edge with its two faces, given as the edge's two ends and then the far corner of each face.
+  using Hinge = Eigen::Vector4i;
 
-  void start();
-  Eigen::Matrix3f change_by_moves(const Vec3i& face) const;
-  void add_bending(const Hinge& hinge, const Stiffness& stiffness, Eigen::VectorXf& pull);
+  int margin_index() const { return int(mesh_->vertices.size()); }
+
+  /// Zeroes the solution and computes the directions, for the mesh as it is.
+  void restart();
+
+  /// Returns the Jacobian of a face's change with respect to the moves of its three vertices.
+  Eigen::Matrix3f face_jacobian(const Vec3i& face) const;
+
+  /// These add one term of the energy to `hessian_` and `rhs`.
+  void add_face(const Vec3i& face, const FaceEnergy& energy, float damping, Eigen::VectorXf& rhs);
+  void add_bending(const Hinge& hinge, const Regularization& regularization, Eigen::VectorXf& rhs);
+  void add_constraint(const VertexConstraint& constraint, Eigen::VectorXf& rhs);
 
   Mesh* mesh_;
   Adjacency adjacency_;
   std::vector<Hinge> hinges_;
   std::vector<Vec3> directions_;
-  Eigen::SparseMatrix<float, Eigen::RowMajor> matrix_;
-  Eigen::VectorXf moves_;  ///< The last is the margin's.
+  Eigen::SparseMatrix<float, Eigen::RowMajor> hessian_;  ///< Its pattern is built once, and only its values change.
+  Eigen::VectorXf unknowns_;                             ///< The move of each vertex, and then the margin's change.
 };
 
 }  // namespace vrecon::specular

@@ -1,3 +1,5 @@
+"""Tests of vrecon-specular, run as a user would run it on a small simulated capture."""
+
 import json
 import shutil
 
@@ -10,11 +12,13 @@ HULL = ("--method", "hull")
 
 @pytest.fixture
 def photos(shoot, tmp_path):
+    """Returns a copy of the capture that a test may change, under a name with spaces and accents."""
     return shutil.copytree(shoot / "capture", tmp_path / "théière en argent")
 
 
 @pytest.fixture
 def mesh(tmp_path):
+    """Returns the name of an output in a folder that does not exist yet."""
     return tmp_path / "out" / "tea pot.ply"
 
 
@@ -27,10 +31,12 @@ def chamfer_mm(result, truth):
 
 
 def rows(path):
+    """Returns the words of each line of a COLMAP text file."""
     return [line.split() for line in path.read_text().splitlines() if line]
 
 
 def disc(value=255, shape=(120, 160)):
+    """Returns a round mask, by default of the photos' size."""
     y, x = np.indices(shape)
     return (value * (np.hypot(x - shape[1] / 2, y - shape[0] / 2) < 57)).astype("u1")
 
@@ -40,6 +46,7 @@ def test_a_run_writes_a_mesh_a_report_and_a_picture_whatever_the_threads(shoot, 
     assert (result.returncode, result.stderr) == (0, "")
     assert chamfer_mm(mesh, shoot / "truth.ply") < 0.2 * chamfer_mm(shoot / "hull.ply", shoot / "truth.ply")
     vertices, faces = read_ply(mesh)
+    # By Euler's formula, a closed mesh without handles has half as many vertices as faces, plus two.
     assert len(np.unique(vertices[["x", "y", "z"]])) == len(vertices) == len(faces) / 2 + 2
     assert np.median(vertices["confidence"]) > 0.8
     report = json.loads(mesh.with_suffix(".report.json").read_text())
@@ -74,6 +81,7 @@ def test_transforms_json_gives_the_same_shape_at_any_origin(shoot, photos, mesh,
         w, x, y, z, *translation = map(float, pose)
         cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
         rotation = np.eye(3) + 2 * w * cross + 2 * cross @ cross
+        # The format's camera has y up and z backward. The factor of 3 is a scale that the reader must remove.
         matrix = np.column_stack([rotation.T * [3, -3, -3], shift - rotation.T @ translation])
         frames.append({"file_path": f"./images/{name}", "transform_matrix": [*matrix.tolist(), [0, 0, 0, 1]]})
     values = map(float, rows(photos / "sparse/cameras.txt")[0][2:])

@@ -1,8 +1,10 @@
+#include "reflection/likelihood.hpp"
+
 #include <catch2/catch_approx.hpp>
 
 #include "specular/densities.hpp"
 #include "specular/environment.hpp"
-#include "specular/mirror.hpp"
+#include "specular/local_geometry.hpp"
 #include "support/instruction_sets.hpp"
 #include "support/scenes.hpp"
 #include "synth/mirror_shapes.hpp"
@@ -12,8 +14,9 @@ namespace {
 
 using namespace specular;
 using Catch::Approx;
-constexpr double kTurn = 2 * std::numbers::pi;
+constexpr double kTwoPi = 2 * std::numbers::pi;
 
+/// Integrates by the midpoint rule.
 template <class Function>
 double integrate(double from, double to, const Function& function) {
   constexpr int kSteps = 20000;
@@ -22,12 +25,13 @@ double integrate(double from, double to, const Function& function) {
   return sum * (to - from) / kSteps;
 }
 
-Probe random_probe(Random& random, int glances) {
-  Probe probe{frame_about(random.direction()), random.normal3(0.03f), {}, glances};
+Probe random_probe(Random& random, int view_count) {
+  Probe probe{
+      .world_from_cone = frame_about(random.direction()), .parallax = random.normal3(0.03f), .view_count = view_count};
   for (std::uint32_t& word : probe.open) word = std::uint32_t(random.engine()() | random.engine()());
-  for (Probe::ViewSample& glance : probe.glances) {
-    glance = {-(probe.world_from_cone.col(2) + random.direction()).normalized(), {1, 0.6f, 0.7f}};
-    for (Vec3& tone : glance.tones) tone = Vec3{random.uniform(), random.uniform(), random.uniform()};
+  for (Probe::ViewSample& sample : probe.glances) {
+    sample = {.ray = -(probe.world_from_cone.col(2) + random.direction()).normalized(), .ceiling = {1, 0.6f, 0.7f}};
+    for (Vec3& tone : sample.tones) tone = Vec3{random.uniform(), random.uniform(), random.uniform()};
   }
   return probe;
 }
@@ -36,14 +40,14 @@ Probe random_probe(Random& random, int glances) {
 
 TEST_CASE("The t-distribution is Cauchy's for one degree of freedom, and Gauss's for many") {
   CHECK(std::exp(log_t_density(4, 1, 1)) == Approx(1 / (std::pow(std::numbers::pi, 2) * 25)));
-  CHECK(std::exp(log_t_density(0.25, 1e7, 0.5)) == Approx(std::exp(-0.5) / std::pow(kTurn * 0.25, 1.5)));
+  CHECK(std::exp(log_t_density(0.25, 1e7, 0.5)) == Approx(std::exp(-0.5) / std::pow(kTwoPi * 0.25, 1.5)));
 }
 
 TEST_CASE("The t-distribution with the paper's parameters has all its mass") {
   // Most of it lies beyond any radius that a double holds, but the share beyond r tends to a known power of r.
   constexpr double kNu = 0.01, kSigma = 0.01, kLastLog = 10;
   const auto by_log_radius = [](double x) {
-    return 2 * kTurn * std::exp(3 * x + log_t_density(std::exp(2 * x), kNu, kSigma));
+    return 2 * kTwoPi * std::exp(3 * x + log_t_density(std::exp(2 * x), kNu, kSigma));
   };
   const double beyond =
       std::pow(std::exp(2 * kLastLog) / (kNu * kSigma * kSigma), -kNu / 2) / (kNu / 2 * std::beta(1.5, kNu / 2));
@@ -52,22 +56,22 @@ TEST_CASE("The t-distribution with the paper's parameters has all its mass") {
 }
 
 TEST_CASE("The von Mises-Fisher distribution matches its closed form, and has all its mass however sharp it is") {
-  CHECK(std::exp(log_von_mises_fisher(0.3, 2)) == Approx(2 / (2 * kTurn * std::sinh(2)) * std::exp(0.6)));
+  CHECK(std::exp(log_von_mises_fisher(0.3, 2)) == Approx(2 / (2 * kTwoPi * std::sinh(2)) * std::exp(0.6)));
   const double kappa = GENERATE(0.1, 131.0, 821.0, 1e4);
   const auto by_angle = [&](double x) {
-    return kTurn * std::sin(x) * std::exp(log_von_mises_fisher(std::cos(x), kappa));
+    return kTwoPi * std::sin(x) * std::exp(log_von_mises_fisher(std::cos(x), kappa));
   };
   CHECK(integrate(0, std::numbers::pi, by_angle) == Approx(1).epsilon(1e-4));
 }
 
-TEST_CASE("The octahedral map can be undone, and its slope is its derivative") {
+TEST_CASE("The octahedral map can be undone, and its Jacobian matches finite differences") {
   Random random(1);
   for (int i = 0; i < 500; ++i) {
     const Vec3 direction = random.direction(), step = 1e-3f * random.direction();
     CHECK(from_octahedral(to_octahedral(3 * direction)).isApprox(direction, 1e-5f));
     if (direction.cwiseAbs().minCoeff() < 0.01f) continue;
     const Vec2 change = to_octahedral(direction + step) - to_octahedral(direction);
-    CHECK((change - octahedral_slope(direction) * step).norm() < 1e-5f);
+    CHECK((change - octahedral_jacobian(direction) * step).norm() < 1e-5f);
   }
 }
 
@@ -99,11 +103,19 @@ TEST_CASE("The likelihood's vector version matches the functor") {
   const Image<std::uint32_t> surroundings = Environment(make_panorama(1, 128)).pack({}, 0.1f);
   Eigen::Matrix<float, kCount, 3> candidates;
   for (auto row : candidates.rowwise()) row = (Vec3::UnitZ() + random.direction()).normalized();
-  for (const int glances : {0, 5, kMaxGlances}) {
-    const Probe probe = random_probe(random, glances);
+  for (const int view_count : {0, 5, kMaxViewSamples}) {
+    const Probe probe = random_probe(random, view_count);
     Eigen::ArrayXf expected(kCount * kDepths), found(kCount * kDepths);
-    ScoreNormals kernel{surroundings.view(), candidates.data(), kCount, 1e-6f, 0.5f, 0.01f, &probe, 2, kDepths,
-                        expected.data()};
+    ScoreNormals kernel{.surroundings = surroundings.view(),
+                        .candidates = candidates.data(),
+                        .candidate_count = kCount,
+                        .noise_floor = 1e-6f,
+                        .variance_weight = 0.5f,
+                        .uninformative_term = 0.01f,
+                        .probes = &probe,
+                        .first_depth = 2,
+                        .depth_count = kDepths,
+                        .costs = expected.data()};
     for (int i = 0; i < kCount; ++i) kernel(i);
     for_each_instruction_set([&] {
       std::ranges::copy(ProbeBatch(Device::kCpu, {&probe, 1}).score(kernel), found.begin());
@@ -115,10 +127,18 @@ TEST_CASE("The likelihood's vector version matches the functor") {
 TEST_CASE("The likelihood is the t-distribution, and ignores a reflection that meets the object") {
   const Image<std::uint32_t> grey(4, 4, 0x00333333);
   const Vec3 normal = Vec3::UnitZ();
-  Probe probe{Eigen::Matrix3f::Identity(), Vec3::Zero(), {}, 1};
-  probe.glances[0] = {-normal, Vec3::Ones(), {Vec3::Constant(0.2f), Vec3(0.2f, 0.2f, 0.5f)}};
+  Probe probe{.world_from_cone = Eigen::Matrix3f::Identity(), .parallax = Vec3::Zero(), .view_count = 1};
+  // The photo matches the grey surroundings at the first depth, and is off by 0.3 in blue at the second.
+  probe.glances[0] = {.ray = -normal, .ceiling = Vec3::Ones(), .tones = {Vec3::Constant(0.2f), Vec3(0.2f, 0.2f, 0.5f)}};
   std::array<float, 2> costs{};
-  const ScoreNormals kernel{grey.view(), normal.data(), 1, 1e-6f, 0, 0.01f, &probe, 0, 2, costs.data()};
+  const ScoreNormals kernel{.surroundings = grey.view(),
+                            .candidates = normal.data(),
+                            .candidate_count = 1,
+                            .noise_floor = 1e-6f,
+                            .uninformative_term = 0.01f,
+                            .probes = &probe,
+                            .depth_count = 2,
+                            .costs = costs.data()};
   kernel(0);
   CHECK(costs[0] == costs[1]);
   probe.open.fill(~0U);

@@ -3,6 +3,7 @@
 #include "geometry/solid.hpp"
 #include "specular/mirror.hpp"
 #include "specular/remeshing.hpp"
+#include "specular/subdivision.hpp"
 #include "specular/surface_fit.hpp"
 #include "specular/vertex_targets.hpp"
 #include "support/scenes.hpp"
@@ -12,6 +13,7 @@ namespace {
 
 using namespace specular;
 
+/// Meshes a shape whose sizes are in scene units, of which an object has some tens.
 Mesh solid_of(const Shape& shape, float voxel) {
   return mesh_solid({Vec3::Constant(-60), Vec3::Constant(60)}, voxel,
                     [&](std::span<const Vec3> points, float /*reach*/, std::span<float> distances) {
@@ -61,35 +63,38 @@ TEST_CASE("The fit finds a shape from its normals, though some are wrong") {
   Random random(1);
   SurfaceFit fit(mesh);
   for (int round = 0; round < 4; ++round) {
-    std::vector<VertexTarget> wishes;
+    std::vector<VertexTarget> targets;
     for (const Vec3& p : mesh.vertices) {
       const Vec3 noise = random.chance(0.1f) ? random.normal3(0.3f) : Vec3::Zero();
-      wishes.push_back({(p.cwiseQuotient(radii.cwiseAbs2()).normalized() + noise).normalized(), 0, 1, 0});
+      const Vec3 ellipsoid_normal = p.cwiseQuotient(radii.cwiseAbs2()).normalized();
+      targets.push_back({.normal = (ellipsoid_normal + noise).normalized(), .normal_weight = 1});
     }
-    fit_wishes(fit, mesh, wishes, {}, {1, 1, 0.001f});
+    fit_targets(fit, mesh, targets, {}, {.bending = 1, .damping = 0.001f});
     fit.apply(10);
   }
   CHECK((bounds(mesh).sizes() / 2 - radii).norm() < 0.6f);
 }
 
-TEST_CASE("A path's slopes are its derivatives, through two reflections") {
+TEST_CASE("A path's differentials match finite differences, through two reflections") {
   const Mesh mesh = remesh(solid_of({ball({-25, 0, 0}, 20), ball({25, 0, 0}, 20)}, 1), 1.5f, 2);
   const Mirror mirror(mesh);
-  const auto follow = [&](float shift) {
-    LightPath path{{-10.8f + shift, 0, 100}, -Vec3::UnitZ()};
-    path.origin_slope.col(0) = Vec3::UnitX();
-    REQUIRE((mirror.follow(path, 3) && path.bounces == 2));
+  const auto trace = [&](float shift) {
+    LightPath path{.origin = {-10.8f + shift, 0, 100}, .direction = -Vec3::UnitZ()};
+    path.origin_jacobian.col(0) = Vec3::UnitX();
+    REQUIRE((mirror.trace(path, 3) && path.bounces == 2));
     return path;
   };
-  CHECK(((follow(0.1f).direction - follow(-0.1f).direction) / 0.2f).isApprox(follow(0).direction_slope.col(0), 0.2f));
+  const Vec3 central_difference = (trace(0.1f).direction - trace(-0.1f).direction) / 0.2f;
+  CHECK(central_difference.isApprox(trace(0).direction_jacobian.col(0), 0.2f));
 }
 
 TEST_CASE("A face without area does not spoil the fit of the others") {
   Mesh mesh = mesh_of({ball(Vec3::Zero(), 0.05f)}, 0.01f);
   for (Vec3& vertex : mesh.vertices) vertex *= 300;
   mesh.vertices[mesh.faces[0][0]] = mesh.vertices[mesh.faces[0][1]];
-  specular::SurfaceFit fit(mesh);
-  const std::vector<specular::Evidence> outward(mesh.faces.size(), {Vec3::UnitX().asDiagonal(), Vec3::UnitX()});
+  SurfaceFit fit(mesh);
+  const std::vector<FaceEnergy> outward(mesh.faces.size(),
+                                        {.hessian = Vec3::UnitX().asDiagonal(), .rhs = Vec3::UnitX()});
   fit.solve(outward, {}, {.bending = 10, .damping = 0.01f});
   CHECK(std::abs(fit.move(int(mesh.vertices.size()) - 1) - 1) < 0.3f);
 }

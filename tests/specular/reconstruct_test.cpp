@@ -1,7 +1,9 @@
 #include <vrecon/metrics/comparison.hpp>
 #include <vrecon/specular/reconstruct.hpp>
 
+#include "specular/agreement.hpp"
 #include "specular/frontier.hpp"
+#include "specular/pose_refinement.hpp"
 #include "specular/remeshing.hpp"
 #include "support/scenes.hpp"
 #include "synth/mirror_shapes.hpp"
@@ -12,9 +14,10 @@ namespace {
 
 using namespace specular;
 
-/// A pixel is about 2 mm at the object.
+/// Returns the options of a quick capture, in which a pixel is about 2 mm at the object.
 MirrorStudioOptions small() { return {.photos = 20, .width_px = 160}; }
 
+/// A simulated capture, with the truth that a reconstruction of it is judged by.
 struct Shoot {
   Mesh truth;
   Image<Vec3> panorama = make_panorama(1, 512);
@@ -32,8 +35,8 @@ struct Shoot {
     }
   }
 
-  Result run(Method method = Method::kDefault) const { return reconstruct(photos, panorama, {method}); }
-  Comparison score(const Mesh& mesh) const { return compare(mesh, truth, {5000}); }
+  Result run(Method method = Method::kDefault) const { return reconstruct(photos, panorama, {.method = method}); }
+  Comparison score(const Mesh& mesh) const { return compare(mesh, truth, {.samples = 5000}); }
 };
 
 Mesh sphere() { return mesh_of({ball(Vec3::Zero(), 0.1f)}, 0.002f); }
@@ -76,12 +79,12 @@ TEST_CASE("Dents that no silhouette shows are recovered, in a closed mesh that d
 TEST_CASE("The variants after Oxholm and Nishino carve into a dent, and end in a closed mesh") {
   const Shoot shoot;
   std::vector<float> floors_m;
-  const auto watch = [&](const Mesh& mesh) {
+  const auto record_floor = [&](const Mesh& mesh) {
     const auto hit = RayScene(mesh).cast({0.2f, 0, 0}, -Vec3::UnitX());
     floors_m.push_back(hit ? 0.2f - hit->distance : 1);
   };
   const Method method = GENERATE(Method::kOxholm1, Method::kOxholm2, Method::kOxholm3);
-  const Mesh mesh = reconstruct(shoot.photos, shoot.panorama, {method, watch}).mesh;
+  const Mesh mesh = reconstruct(shoot.photos, shoot.panorama, {.method = method, .on_iteration = record_floor}).mesh;
   REQUIRE(floors_m.size() == 6);
   CHECK(floors_m[2] < floors_m[0] - 0.001f);
   CHECK(count_open_edges(mesh) == 0);
@@ -97,10 +100,10 @@ TEST_CASE("The result does not depend on the world's scale or origin") {
   }
   Result result = shoot.run();
   for (Vec3& p : result.mesh.vertices) p = (((p.cast<double>() + result.origin).array() - shift) / scale).cast<float>();
-  CHECK(compare(result.mesh, expected, {5000}).chamfer_mm < 0.05);
+  CHECK(compare(result.mesh, expected, {.samples = 5000}).chamfer_mm < 0.05);
 }
 
-TEST_CASE("The panorama's turn and distance, the tint and the masks' margin are found") {
+TEST_CASE("The panorama's rotation and distance, the tint and the masks' margin are found") {
   MirrorStudioOptions options = small();
   options.phone = true;
   options.tint = {0.9f, 0.7f, 0.4f};
@@ -158,11 +161,11 @@ TEST_CASE("Frontier points lie on the object; wrong poses are mended, and right 
   CHECK((refine_poses(scene) > 0) == (options.pose_error_deg > 0));
   const std::vector<FrontierPoint> points = find_frontier_points(scene);
   REQUIRE(points.size() > 300);
-  double miss_m = 0;
+  double error_m = 0;
   for (const FrontierPoint& frontier : points) {
-    miss_m += std::abs((frontier.point().cast<double>() * scene.world_unit + scene.world_origin).norm() - 0.1);
+    error_m += std::abs((frontier.point().cast<double>() * scene.world_unit + scene.world_origin).norm() - 0.1);
   }
-  CHECK(miss_m / double(points.size()) < 0.0006);
+  CHECK(error_m / double(points.size()) < 0.0006);
 }
 
 TEST_CASE("Reflections that do not match the panorama are refused, with the cause") {
@@ -171,6 +174,11 @@ TEST_CASE("Reflections that do not match the panorama are refused, with the caus
     Shoot shoot;
     shoot.panorama = make_panorama(2, 512);
     CHECK_THROWS_WITH(shoot.run(GENERATE(Method::kDefault, Method::kPaper)), ContainsSubstring("another place"));
+  }
+  SECTION("the remedy is named without a command-line flag") {
+    const Shoot shoot;
+    CHECK_THROWS_WITH(check_agreement(Scene(shoot.photos), /*agreement=*/0, /*strictness=*/1),
+                      ContainsSubstring("method \"hull\"") && !ContainsSubstring("--"));
   }
   SECTION("a matte object") {
     options.matte = true;

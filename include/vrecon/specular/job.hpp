@@ -5,19 +5,24 @@
 
 namespace vrecon::specular {
 
+/// The settings of reconstruct_folder().
 struct JobOptions {
-  Options reconstruction;
-  std::optional<Path> panorama_file;  ///< Instead of the capture's own.
+  Options reconstruction;             ///< These are passed on to reconstruct().
+  std::optional<Path> panorama_file;  ///< If this is set, it is read in place of the capture's panorama.
 };
 
+/// What reconstruct_folder() made, and what the user should know about it.
 struct JobSummary {
-  Result result;
-  std::vector<std::string> warnings;
-  double seconds = 0;
+  Result result;                      ///< The mesh that was written, and what was found along with it.
+  std::vector<std::string> warnings;  ///< Each names something that deserves a look, such as a photo that was left out.
+  double seconds = 0;                 ///< The wall-clock time from reading the capture to writing the mesh.
 };
 
-/// All that vrecon-specular does: reads a capture, and writes NAME.ply, and beside it NAME.report.json and, but for the
-/// hull, NAME.comparison.png. If it throws before the mesh is made, it has written nothing.
+/// Does all that the program vrecon-specular does. It reads a capture folder, reconstructs the object and writes it to
+/// `out_ply`. Beside NAME.ply it writes NAME.report.json and, except for Method::kHull, NAME.comparison.png.
+///
+/// It refuses to replace a file that vrecon did not write. If it throws before the mesh is made, it has written
+/// nothing.
 JobSummary reconstruct_folder(const Path& capture, const Path& out_ply, const JobOptions& options = {},
                               const Progress& progress = {});
 

@@ -8,24 +8,24 @@
 #include <vrecon/core/progress.hpp>
 #include <vrecon/geometry/mesh.hpp>
 
-/// Mirror-like objects from posed photos and a panorama. Link vrecon::specular.
+/// Reconstructs mirror-like objects from posed photos and a panorama of their surroundings. Link vrecon::specular.
 ///
-///   PhotoFolder folder = read_photo_folder("capture");  // Or crop_photo() on each of your own images.
-///   specular::Result result = specular::reconstruct(folder.photos, read_panorama("capture/panorama.hdr"));
-///   write_ply("object.ply", result.mesh, result.origin);
+///     PhotoFolder folder = read_photo_folder("capture");  // Or call crop_photo() on each of your own images.
+///     specular::Result result = specular::reconstruct(folder.photos, read_panorama("capture/panorama.hdr"));
+///     write_ply("object.ply", result.mesh, result.origin);
 namespace vrecon::specular {
 
+/// The ways to reconstruct an object, which docs/mirror-method.md describes.
 enum class Method : std::uint8_t {
-  kDefault,
-  kPaper,  ///< Godard et al., as far as their supplement describes it.
-  kHull,   ///< The visual hull alone. It needs no panorama.
-
-  /// The supplement's three variants after Oxholm and Nishino, for comparison.
-  kOxholm1,
-  kOxholm2,
-  kOxholm3,
+  kDefault,  ///< Searches each vertex's depth, and then fits the mesh's reflections to the photos.
+  kPaper,    ///< Follows Godard et al. (3DV 2015), as far as their supplement describes the method.
+  kHull,     ///< Returns the visual hull of the masks. It needs no panorama.
+  kOxholm1,  ///< For comparison only: kPaper with a Gaussian likelihood, after Oxholm and Nishino.
+  kOxholm2,  ///< For comparison only: kOxholm1 with priors on the triangles in place of the paper's surface fit.
+  kOxholm3,  ///< For comparison only: kOxholm2 with vertices that may move in any direction.
 };
 
+/// The name of each method, as the programs, Python and the report spell it.
 inline constexpr Names<Method, 6> kMethodNames = {{{"default", Method::kDefault},
                                                    {"paper", Method::kPaper},
                                                    {"hull", Method::kHull},
@@ -33,46 +33,62 @@ inline constexpr Names<Method, 6> kMethodNames = {{{"default", Method::kDefault}
                                                    {"oxholm2", Method::kOxholm2},
                                                    {"oxholm3", Method::kOxholm3}}};
 
+/// The settings of reconstruct(). The defaults give a good result.
 struct Options {
-  Method method = Method::kDefault;
+  Method method = Method::kDefault;  ///< The method that makes the mesh.
 
-  /// Shown the surface at the start and after each iteration, placed as Result::mesh is.
+  /// If set, this is called with the surface before the first iteration and after each one, in the coordinates of
+  /// Result::mesh. Method::kHull has no iterations and does not call it.
   std::function<void(const Mesh&)> on_iteration;
 
-  Device device = Device::kAuto;  ///< Of the likelihood. All else is done on the CPU.
+  Device device = Device::kAuto;  ///< Candidate normals are scored on this device. All else runs on the CPU.
 };
 
-/// What the reflections revealed, and how well the mesh reproduces them.
+/// What the reflections revealed about the panorama and the object, and how well the mesh reproduces them.
 struct Lighting {
+  /// How well one photo matches a rendering of the mesh.
   struct PhotoFit {
-    std::string name;
-    float error = 0;                ///< The mean difference from the re-rendering, on the object, in sRGB levels.
-    std::optional<float> exposure;  ///< The photo's light over the panorama's, if its background shows the panorama.
+    std::string name;  ///< The name of the photo's camera.
+    float error = 0;   ///< The mean difference from the rendering, on the object, in sRGB levels.
+
+    /// The ratio of the photo's values to the panorama's. It is known only if the background shows the panorama.
+    std::optional<float> exposure;
   };
 
-  Eigen::Matrix3f panorama_from_world;      ///< Its determinant is -1 if the panorama is flipped.
-  std::optional<double> panorama_distance;  ///< In the world's units. None if it is too far away to tell.
-  Vec3 tint;                                ///< The share of red, green and blue that the object reflects.
-  float agreement = 0;                      ///< 1 for a perfect match; 0 if a matte object would match as well.
-  std::vector<PhotoFit> photos;
-  Image<Rgb> comparison;  ///< Photo, re-rendering and difference, for the best photo, two middling ones and the worst.
+  /// Turns directions in the world into the panorama's axes. Its determinant is -1 if the panorama is flipped.
+  Eigen::Matrix3f panorama_from_world;
+
+  /// The distance of the surroundings in the world's units. It is empty if they are too far away to tell.
+  std::optional<double> panorama_distance;
+
+  Vec3 tint;                     ///< The share of red, green and blue that the object reflects.
+  float agreement = 0;           ///< It is 1 for a perfect match, and 0 if a matte object would match as well.
+  std::vector<PhotoFit> photos;  ///< There is one for each photo, in the order in which they were given.
+
+  /// A picture with rows of photo, rendering and difference, for the best photo, two middling ones and the worst.
+  Image<Rgb> comparison;
 };
 
+/// The reconstructed object, and the corrections that its capture needed.
 struct Result {
-  /// Closed, and free of self-intersections, in the poses' frame and units. Confidence runs from 0, where no photo
-  /// confirms the surface, to 1, where several do.
+  /// The surface is closed and free of self-intersections, and has the frame and units of the poses. Its confidence
+  /// runs from 0, where no photo confirms the surface, to 1, where several do.
   Mesh mesh;
 
-  /// To be added to each vertex. It is zero unless the object lies too far from the world's origin for floats.
+  /// Add this to a vertex to get its position in the world. It is zero unless the object lies too far from the world's
+  /// origin for floats.
   Eigen::Vector3d origin = Eigen::Vector3d::Zero();
 
-  float mask_margin_px = 0;          ///< By how much the masks were too large, in the pixels of the cropped photos.
-  float pose_correction_deg = 0;     ///< The root mean square of the turns given to the cameras.
-  std::optional<Lighting> lighting;  ///< None for Method::kHull.
+  float mask_margin_px = 0;          ///< The masks were too large by this many pixels of the cropped photos.
+  float pose_correction_deg = 0;     ///< The root mean square of the rotations that were applied to the cameras.
+  std::optional<Lighting> lighting;  ///< It is empty for Method::kHull.
 };
 
-/// Throws an Error, and returns no mesh, if masks and poses disagree or the reflections do not match the panorama.
-/// The variants after Oxholm and Nishino skip that last check, since they are meant to show how they fail.
+/// Reconstructs the object that the photos show. The panorama is equirectangular, in linear light, and may face any
+/// way.
+///
+/// It throws an Error if the masks and poses disagree, or if the reflections do not match the panorama. The variants
+/// after Oxholm and Nishino skip that last check, since they are meant to show how they fail.
 Result reconstruct(std::span<const Photo> photos, const Image<Vec3>& panorama, const Options& options = {},
                    const Progress& progress = {});
 

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "specular/light_samples.hpp"
+
+/// The global search for the panorama's placement. It minimises, over all rotations, their mirror images and the radius
+/// of the surroundings,
+///
+///                  sum over samples s of rho(log(color_s / light_s) - the mean of that over the sample's group)
+///     mismatch  =  --------------------------------------------------------------------------------------------
+///                  sum over samples s of rho(log(color_s) - the mean of that over the sample's group)
+///
+/// where light_s is the panorama's light along the sample's ray, and rho(x) = min(|x|, 1) in each channel. Subtracting
+/// the means removes each group's unknown gain. The mismatch is near 0 for the right placement, and 1 or more for one
+/// that explains nothing. It has many local minima, so random trials come first and a pattern search follows.
+namespace vrecon::specular {
+
+/// The blur of the panorama at which backgrounds are finally compared with it.
+inline constexpr float kSharpBackgroundBlurRad = 0.006f;
+
+/// The result of the search.
+struct PlacementEstimate {
+  Placement placement;
+  std::vector<bool> background_matches;  ///< It says for each view whether its background shows the panorama.
+};
+
+/// Finds the placement from the photos' backgrounds. If those show something else, such as a table, it uses the
+/// reflections alone, and puts the surroundings infinitely far away.
+///
+/// `groups` holds the background of each view, and then the reflections of each view.
+PlacementEstimate search_placement(const Environment& environment, std::span<const SampleGroup> groups,
+                                   float max_inverse_radius);
+
+/// Returns a placement that is turned by a rotation vector in the world's axes, and whose inverse radius is changed
+/// within the range from 0 to `max_inverse_radius`.
+Placement perturbed(const Placement& placement, const Vec3& rotation_rad, float inverse_radius_change,
+                    float max_inverse_radius);
+
+}  // namespace vrecon::specular
