@@ -21,7 +21,6 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers;-fno-math-errno;-fno-trapping-math>"
                     "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${VRECON_WERROR}>>:-Werror>")
-add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fpch-preprocess>")  # This lets ccache see precompiled headers.
 add_link_options(LINKER:--as-needed)
 include(GNUInstallDirs)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 SOURCE_SUFFIXES = {".cpp", ".hpp", ".cu", ".cuh"}
-KEYWORDS = {"HEADERS", "USES", "LINKS", "NOT_INSTALLED"}
+KEYWORDS = {"HEADERS", "USES", "LINKS", "APART", "NOT_INSTALLED"}
 
 
 @dataclass

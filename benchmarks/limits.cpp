@@ -61,10 +61,10 @@ PeakRates measure_peak_rates() {
                      .bias = values.data(),
                      .relu = true,
                      .output = output.data()};
-  const QuickWeights quick(values, kWidth);
+  const QuantisedWeights quick(values, kWidth);
   PeakRates rates;
   rates.float_multiply_adds = best_rate(kMultiplyAdds, [&] { apply(layer, 0, kRows); });
-  rates.int16_multiply_adds = best_rate(kMultiplyAdds, [&] { apply(QuickLinear{layer, &quick}, 0, kRows); });
+  rates.int16_multiply_adds = best_rate(kMultiplyAdds, [&] { apply(QuantisedLinear{layer, &quick}, 0, kRows); });
 
   const Buffer<char> source(Device::kCpu, kCopyBytes, 1);
   Buffer<char> target = source;

@@ -8,6 +8,7 @@
 #include "core/statistics.hpp"
 #include "segmentation/subject_picture.hpp"
 #include "segmentation/subject_segmenter.hpp"
+#include "synth/camera_ring.hpp"
 #include "synth/random_room.hpp"
 #include "synth/sensor_model.hpp"
 

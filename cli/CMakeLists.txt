@@ -1,12 +1,11 @@
 find_package(CLI11 REQUIRED)
 find_package(indicators REQUIRED)
 add_compile_options(-O1)  # The programs only parse, call and print.
-set(CMAKE_POSITION_INDEPENDENT_CODE OFF)  # Otherwise libraries and programs could not share precompiled headers.
 
 add_library(vrecon_program STATIC help.cpp program.cpp)
-vrecon_precompile_headers(vrecon_program CLI/CLI.hpp)
 target_link_libraries(vrecon_program PUBLIC vrecon::part::core CLI11::CLI11 PRIVATE indicators::indicators)
-vrecon_use_version(program.cpp)
+target_compile_definitions(vrecon_program PRIVATE VRECON_VERSION="${PROJECT_VERSION}")
+set_target_properties(vrecon_program PROPERTIES UNITY_BUILD ON)
 
 set(program_folder ${CMAKE_INSTALL_BINDIR})
 if(SKBUILD)
@@ -18,7 +17,6 @@ function(vrecon_program name)
   add_executable(vrecon-${name} ${name}.cpp)
   target_link_libraries(vrecon-${name} PRIVATE vrecon_program ${ARGN})
   target_include_directories(vrecon-${name} PRIVATE ../src)
-  target_precompile_headers(vrecon-${name} REUSE_FROM vrecon_program)
   set_target_properties(vrecon-${name} PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
   add_dependencies(products vrecon-${name})
   install(TARGETS vrecon-${name} DESTINATION ${program_folder} COMPONENT programs)

@@ -56,6 +56,8 @@ int main(int argc, char** argv) {
     cli::add_choice(app, "--device", options.device, kDeviceNames, "auto is the CPU");
     app.add_option("--rig", asked.reading.rig_file, "Use this file instead of CAPTURE/rig.json")->type_name("FILE");
     cli::add_time_offset_option(app, asked.reading.clocks.offsets_ms);
+    cli::add_choice(app, "--keep", options.stage.keep, kKeepNames,
+                    "Without masks: all is whatever is not floor, wall or --background");
     app.add_option("--background", asked.background, "A capture of the empty room, by the same cameras")
         ->type_name("CAPTURE");
     app.add_option("--bounds", bounds_m, "Look for subjects only from X Y Z to X Y Z, in metres")

@@ -23,7 +23,7 @@ struct Arguments {
 
 void deliver(const PartialRig& partial, const std::optional<Path>& out) {
   if (out) {
-    write_rig_facts(*out, partial);
+    write_partial_rig(*out, partial);
   } else {
     fmt::print("{}", rig_json(partial));
   }

@@ -7,22 +7,17 @@ function(vrecon_part_targets out)
   set(${out} ${targets} PARENT_SCOPE)
 endfunction()
 
-# Parsing Eigen and the standard library takes 3 s a file, which is half of the build. This does it once for TARGET and
-# for all that reuse its headers, which must have the same compiler flags. Further headers may follow.
-function(vrecon_precompile_headers target)
-  set(headers Eigen/Core Eigen/Geometry algorithm chrono filesystem fmt/format.h functional map memory optional random
-              ranges span string unordered_map vector ${ARGN})
-  list(TRANSFORM headers REPLACE ".+" "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
-  target_precompile_headers(${target} PRIVATE ${headers})
-endfunction()
-
 # Makes a static library of all sources in the current folder, and sets `part` to its target.
 #
 #   HEADERS  its public headers, in include/vrecon/; all others lie beside its sources
 #   USES     the folders whose headers it includes; .ci/check_includes.py holds it to that
 #   LINKS    other projects' libraries, which must not show in its public headers
+#   APART    sources that must be compiled on their own
+#
+# Its other sources are compiled as one, since most of a file's time goes to instantiating Eigen's templates. That makes a
+# build three times as fast, and means that names in anonymous namespaces must be unique within a folder.
 function(vrecon_part)
-  cmake_parse_arguments(PARSE_ARGV 0 given NOT_INSTALLED "" "HEADERS;USES;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 0 given NOT_INSTALLED "" "HEADERS;USES;LINKS;APART")
   file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
   string(REPLACE / _ name ${folder})
   set(target vrecon_part_${name})
@@ -34,18 +29,14 @@ function(vrecon_part)
 
   add_library(${target} STATIC ${sources} ${kernel_lists})
   add_library(vrecon::part::${name} ALIAS ${target})
-  set_target_properties(${target} PROPERTIES EXPORT_NAME part::${name})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME part::${name} UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  set_property(SOURCE ${kernel_lists} ${given_APART} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src
                              PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
   vrecon_part_targets(used ${given_USES})
   target_link_libraries(${target} PUBLIC ${used} PRIVATE ${given_LINKS})
   set(part ${target} PARENT_SCOPE)
-  if(folder MATCHES "^core$")
-    vrecon_precompile_headers(${target})
-  else()
-    target_precompile_headers(${target} REUSE_FROM vrecon_part_core)
-  endif()
 
   if(given_NOT_INSTALLED)
     return()

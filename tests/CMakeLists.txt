@@ -1,10 +1,10 @@
 find_package(Catch2 3 REQUIRED)
 include(Catch)
 add_compile_options(-O1)
-set(CMAKE_POSITION_INDEPENDENT_CODE OFF)  # Otherwise libraries and programs could not share precompiled headers.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 add_library(test_support STATIC support/scenes.cpp)
-vrecon_precompile_headers(test_support catch2/catch_test_macros.hpp)
 target_include_directories(test_support PUBLIC . ../src)
 target_link_libraries(test_support PUBLIC vrecon::core Catch2::Catch2WithMain)
 target_compile_definitions(test_support PUBLIC VRECON_SHARED_FOLDER="${PROJECT_SOURCE_DIR}/../shared")
@@ -17,7 +17,6 @@ function(vrecon_tests name)
   add_executable(${name} ${given_SOURCES})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(${name} PRIVATE test_support ${given_LIBRARIES})
-  target_precompile_headers(${name} REUSE_FROM test_support)
   catch_discover_tests(${name} DISCOVERY_MODE PRE_TEST TEST_PREFIX "${given_PREFIX}")
 endfunction()
 

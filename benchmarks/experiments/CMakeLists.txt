@@ -1,4 +1,5 @@
 add_library(experiments STATIC EXCLUDE_FROM_ALL ifnet.cpp key_volume.cpp rivals.cpp warp_field.cpp)
+set_target_properties(experiments PROPERTIES UNITY_BUILD ON)
 target_include_directories(experiments PUBLIC . ../../src)
 target_link_libraries(experiments PUBLIC vrecon::train vrecon_torch)
 

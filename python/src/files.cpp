@@ -219,11 +219,12 @@ void bind_rig_jobs(py::module_& module) {
       [](const Paths& capture, const py::object& rig, const Offsets& offsets_ms) {
         const std::unique_ptr<FrameSource> source = open_and_warn(capture, reading_of(rig, offsets_ms));
         RigCheck check = compute([&] { return check_rig(*source); });
+        for (const std::string& fault : check.faults) warn(fault);
         return result_class("RigCheck")(check.disagreement_m, check.misfit,
                                         adopt<std::uint8_t>(std::move(check.picture)));
       },
       "capture"_a, py::kw_only(), "rig"_a = py::none(), "time_offset_ms"_a = py::none(),
-      "vrecon-rig check: holds the poses against a few frames.");
+      "vrecon-rig check: holds the poses against frames from all over a take, and warns of a camera that moves.");
 }
 
 }  // namespace

@@ -1,5 +1,9 @@
 #include "core.hpp"
 
+#ifdef VRECON_WITH_FILES
+#include <vrecon/io/capture.hpp>
+#endif
+
 namespace vrecon::python {
 namespace {
 
@@ -64,6 +68,22 @@ class Live {
   std::mutex mutex_;
 };
 
+/// Takes a capture of the empty room, or its depth image for each camera.
+std::vector<Image<std::uint16_t>> empty_room_of(const py::object& background, [[maybe_unused]] const Rig& rig) {
+#ifdef VRECON_WITH_FILES
+  const py::object path_types = py::make_tuple(py::type::of(py::str()), py::module_::import("os").attr("PathLike"));
+  const py::list items =
+      py::isinstance(background, path_types) ? py::list(py::make_tuple(background)) : py::list(background);
+  if (!items.empty() && py::isinstance(items[0], path_types)) {
+    const auto paths = items.cast<std::vector<Path>>();
+    return compute([&] { return read_empty_room(paths, rig); });
+  }
+#endif
+  std::vector<Image<std::uint16_t>> depths;
+  for (View& view : frame_of(background, py::none(), py::none(), 0).views) depths.push_back(std::move(view.depth));
+  return depths;
+}
+
 }  // namespace
 
 Options::Options(const py::kwargs& given) {
@@ -114,11 +134,17 @@ py::list meshes_of(std::vector<FrameResult> results) {
 
 void bind_live(py::module_& module) {
   py::class_<Live>(module, "Reconstructor",
-                   "Arrays from any cameras in, meshes out. `rig` is a Rig or the path of a rig.json.")
-      .def(py::init([](const py::object& rig, const py::kwargs& options) {
-             return std::make_unique<Live>(rig_of(rig), Options(options));
+                   R"(Takes arrays from any cameras, and gives meshes. `rig` is a Rig or the path of a rig.json.
+
+It finds the subjects and corrects the poses from the frames as they come. `background` shows the empty room: it is a
+capture, or a depth image for each camera.)")
+      .def(py::init([](const py::object& given_rig, const py::object& background, const py::kwargs& given) {
+             const Rig rig = rig_of(given_rig);
+             Options options(given);
+             if (!background.is_none()) options.reconstruction.stage.empty_room = empty_room_of(background, rig);
+             return std::make_unique<Live>(rig, options);
            }),
-           "rig"_a)
+           "rig"_a, py::kw_only(), "background"_a = py::none())
       .def("push", &Live::push, "depths"_a, "colors"_a = py::none(), "masks"_a = py::none(), "time_us"_a = py::none(),
            R"(Takes one frame, and returns the meshes that have become ready. The arrays may be reused at once.
 

@@ -46,7 +46,11 @@ Image<std::uint8_t> mask_of(const py::object& given, std::string_view name) {
   const py::array array = numpy("asarray")(given);
   if (!is_image(array, {1}) || std::string_view("biu").find(array.dtype().kind()) == std::string_view::npos)
     refuse(array, name, "(height, width) and bool or integers, not 0 on the subject");
-  return image_of<std::uint8_t, std::uint8_t>(array.attr("astype")("bool", "copy"_a = false), name);
+  const bool may_be_soft = array.dtype().equal(py::dtype::of<std::uint8_t>());
+  Image<std::uint8_t> mask = image_of<std::uint8_t, std::uint8_t>(
+      may_be_soft ? array : py::array(array.attr("astype")("bool", "copy"_a = false)), name);
+  cut_soft_matte(mask);
+  return mask;
 }
 
 Image<Rgb> color_of(const py::object& given, std::string_view name) {

@@ -24,7 +24,7 @@ constexpr float kCauchyScaleDecay = 0.6f;
 constexpr float kFinalCauchyScaleM = 0.003f;
 
 // The calibration fails if a camera's median distance from the others stays above this.
-constexpr float kMaxGapM = 0.02f;
+constexpr float kMaxTargetGapM = 0.02f;
 
 /// The points that one camera shares with the cameras that are already placed. Columns correspond.
 struct Correspondences {
@@ -127,7 +127,7 @@ float check_gaps(const Rig& rig, std::vector<std::vector<float>>& gaps_m) {
   float worst_m = 0;
   for (std::size_t c = 0; c < rig.cameras.size(); ++c) {
     const float gap_m = quantile(gaps_m[c], 0.5f);
-    if (gap_m > kMaxGapM) {
+    if (gap_m > kMaxTargetGapM) {
       throw Error(
           "{}: it sees the board {:.0f} mm from where the other cameras do, whatever its pose; expected a flat board "
           "that moves slowly, and the right lenses",

@@ -8,7 +8,7 @@ namespace {
 /// A rectangle of pixels that includes both its corners.
 using Window = Eigen::AlignedBox2i;
 
-void check_size(const PosedCamera& camera, const char* what, int width, int height) {
+void check_photo_size(const PosedCamera& camera, const char* what, int width, int height) {
   const Lens& lens = camera.lens;
   if (width == lens.width && height == lens.height) return;
   const bool is_rotated = width == lens.height && height == lens.width;
@@ -84,8 +84,8 @@ std::vector<Photo::Patch> sample_background(const Lens& lens, const Image<Vec3>&
 }  // namespace
 
 Photo crop_photo(const PosedCamera& camera, const LinearImage& image, const Image<std::uint8_t>& mask, int side_px) {
-  check_size(camera, "photo", image.color.width, image.color.height);
-  check_size(camera, "mask", mask.width, mask.height);
+  check_photo_size(camera, "photo", image.color.width, image.color.height);
+  check_photo_size(camera, "mask", mask.width, mask.height);
   const Lens& lens = camera.lens;
   validate(lens, camera.name + ": ");
 

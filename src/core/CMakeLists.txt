@@ -1,5 +1,7 @@
 # Types, errors, files, images and threads; devices, buffers and kernel launches.
+# The mock GPU of the tests replaces runtime.cpp.
 vrecon_part(
+  APART cuda/runtime.cpp
   HEADERS core/buffer.hpp core/device.hpp core/error.hpp core/files.hpp core/image.hpp core/light.hpp core/names.hpp
           core/parallel.hpp core/progress.hpp core/types.hpp)
 target_link_libraries(${part} PUBLIC Eigen3::Eigen fmt::fmt OpenMP::OpenMP_CXX Threads::Threads)

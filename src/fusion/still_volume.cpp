@@ -10,7 +10,7 @@ namespace vrecon {
 namespace {
 
 /// Distances are truncated at the larger of these two, which must exceed the depth noise and a voxel's diagonal.
-constexpr float kMinTruncationM = 0.03f, kTruncationVoxels = 3;
+constexpr float kStillMinTruncationM = 0.03f, kStillTruncationVoxels = 3;
 
 /// A pixel whose depth differs from a neighbour's by this share lies on a depth edge.
 constexpr float kEdgeDepthShare = 0.04f;
@@ -25,7 +25,7 @@ constexpr float kConfidentWeight = 3;
 constexpr int kMaxAveragedPhotos = 16;
 
 /// Blocks are allocated around the points of one in this many rows and columns.
-constexpr int kAllocationStepPx = 3;
+constexpr int kStillAllocationStepPx = 3;
 
 /// Returns the whole depth image as a DepthMap, without the pixels on depth edges, which may be flying pixels.
 DepthMap uncropped_map(const View& view, const Camera& camera) {
@@ -53,7 +53,7 @@ DepthMap uncropped_map(const View& view, const Camera& camera) {
 std::vector<int> allocate_blocks(const DepthMap& map, float truncation_m, VoxelGrid& grid) {
   const float block_m = kBlockSide * grid.voxel_m();
   std::vector<int> blocks;
-  for (const Vec3& point_m : measured_points(map, kAllocationStepPx)) {
+  for (const Vec3& point_m : measured_points(map, kStillAllocationStepPx)) {
     const Vec3 ray = (point_m - map.crop.viewpoint.center_m).normalized();
     for (const float along_m : {-truncation_m, -truncation_m / 2, 0.0f, truncation_m / 2, truncation_m}) {
       const Vec3i place = floor_int((point_m + along_m * ray) / block_m);
@@ -76,7 +76,7 @@ StillVolume::StillVolume(float voxel_m) { grid_.reset(voxel_m, std::numeric_limi
 void StillVolume::add(const View& view, const Camera& camera) {
   if (!(camera.world_from_depth.translation().norm() < kMaxFromOriginM))
     throw Error("the camera is more than {:g} m from the origin; expected poses in metres", kMaxFromOriginM);
-  const float truncation_m = std::max(kMinTruncationM, kTruncationVoxels * grid_.voxel_m());
+  const float truncation_m = std::max(kStillMinTruncationM, kStillTruncationVoxels * grid_.voxel_m());
   const DepthMap map = uncropped_map(view, camera);
   const std::vector<int> blocks = allocate_blocks(map, truncation_m, grid_);
   voxels_.resize(grid_.size());

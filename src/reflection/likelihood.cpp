@@ -112,7 +112,7 @@ void score_task(const ScoreNormals& kernel) {
   std::array<std::array<Vec3, kMaxViewSamples>, kMaxDepths> observed;
   for (int depth = 0; depth < kernel.depth_count; ++depth) {
     for (int view = 0; view < probe.view_count; ++view) {
-      observed[depth][view] = 255 * probe.glances[view].tones[kernel.first_depth + depth];
+      observed[depth][view] = 255 * probe.view_samples[view].tones[kernel.first_depth + depth];
     }
   }
   // Each cost starts from this value, which cancels the scaling of its terms.
@@ -126,7 +126,7 @@ void score_task(const ScoreNormals& kernel) {
                            dot(in_cone, kernel.cones->row(2))};
     std::array<Prediction, kMaxViewSamples> predictions;
     for (int view = 0; view < probe.view_count; ++view) {
-      predictions[view] = predict(kernel, probe.glances[view], normal);
+      predictions[view] = predict(kernel, probe.view_samples[view], normal);
     }
     for (int depth = 0; depth < kernel.depth_count; ++depth) {
       Floats cost = broadcast(scale_correction);

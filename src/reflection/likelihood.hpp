@@ -31,7 +31,7 @@ struct Probe {
   std::array<std::uint32_t, kVisibilitySide * kVisibilitySide / 32> open{};
 
   int view_count = 0;  ///< This many of the view samples below are filled in.
-  std::array<ViewSample, kMaxViewSamples> glances;
+  std::array<ViewSample, kMaxViewSamples> view_samples;
 
   /// Returns where a unit ray from the point lands on the octahedral map of the surroundings, to first order in the
   /// parallax.
@@ -108,7 +108,7 @@ struct ScoreNormals {
     float* cost = costs + c;
     for (int depth = 0; depth < depth_count; ++depth) cost[depth * candidate_count] = 0;
     for (int view = 0; view < probe.view_count; ++view) {
-      const Probe::ViewSample& sample = probe.glances[view];
+      const Probe::ViewSample& sample = probe.view_samples[view];
       const float cosine = -sample.ray.dot(normal);
       const Vec2 position = probe.map_position(sample.ray + 2 * cosine * normal);
       const auto cell = unsigned(octahedral_cell(position, kVisibilitySide));

@@ -5,7 +5,7 @@
 namespace vrecon {
 namespace {
 
-constexpr const char* kFormat = "vrecon-room-views-1";
+constexpr const char* kRoomViewsFormat = "vrecon-room-views-1";
 constexpr std::size_t kPixels = std::size_t{kRoomViewSidePx} * kRoomViewSidePx;
 constexpr std::size_t kCameraValues = 5;  // The centre, and then up.
 
@@ -22,7 +22,7 @@ void write_room_views(const Path& file, std::span<const RoomView> views) {
   }
   const std::vector<std::int64_t> shape = {std::ssize(views), kRoomViewSidePx, kRoomViewSidePx};
   TensorFile tensors;
-  tensors.metadata["format"] = kFormat;
+  tensors.metadata["format"] = kRoomViewsFormat;
   tensors.set<std::uint16_t>("depth_mm", depths_mm, shape);
   tensors.set<std::int8_t>("is_subject", labels, shape);
   tensors.set<float>("cameras", cameras, {std::ssize(views), kCameraValues});
@@ -34,7 +34,7 @@ std::vector<RoomView> read_room_views(const Path& folder) {
   for (const Path& file : list_files(folder, {".safetensors"})) {
     if (!file.filename().string().starts_with(kRoomViewsPrefix)) continue;
     const TensorFile tensors = TensorFile::read(file);
-    tensors.expect_format(kFormat);
+    tensors.expect_format(kRoomViewsFormat);
     const std::vector depths_mm = tensors.get<std::uint16_t>("depth_mm");
     const std::vector labels = tensors.get<std::int8_t>("is_subject");
     const std::vector cameras = tensors.get<float>("cameras");

@@ -7,6 +7,9 @@
 
 namespace vrecon {
 
+/// This is a mask's value on a subject.
+inline constexpr std::uint8_t kSubject = 255;
+
 /// One camera's image at PersonNet's size, with what PersonNet made of it.
 struct MarkedView {
   Image<float> depth_m, log_odds;  ///< Both are empty if the camera has no image.

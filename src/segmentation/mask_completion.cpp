@@ -7,13 +7,12 @@ namespace {
 
 using Window = Eigen::AlignedBox2i;
 
-constexpr std::uint8_t kSubject = 255;
-
 /// A hole where the room gives a depth may be as large as a pair of trousers.
 constexpr float kLargestChangedHoleM2 = 0.4f;
 
-/// One that is only dark may be as large as a head of long hair, and the subject must be along this share of its rim.
-constexpr float kLargestDarkHoleM2 = 0.09f, kLeastRimShare = 0.25f;
+/// One that is only dark may be a doorway behind the subject. So it must either be no larger than a head, with the
+/// subject along some of its rim, or have the subject along most of it.
+constexpr float kHeadSizeM = 0.32f, kHeadRimShare = 0.25f, kEnclosedRimShare = 0.75f;
 
 void add_points_from_elsewhere(View& view, const Camera& camera, std::span<const Vec3> points_m) {
   const Viewpoint viewpoint = camera.depth_viewpoint();
@@ -44,7 +43,11 @@ class HoleFinder {
     flood(x, y, [&](int u, int v) { return background_.returns_depth(v * view_.mask.width + u); });
     if (float(hole_.size()) * pixel_m2 < kLargestChangedHoleM2) take_hole();
     flood(x, y, [&](int u, int v) { return is_void(u, v) && brightness(u, v, z) < dark_level_; });
-    if (float(hole_.size()) * pixel_m2 < kLargestDarkHoleM2 && rim_share_of_subject() > kLeastRimShare) take_hole();
+    if (hole_.empty() || float(hole_.size()) * pixel_m2 > kLargestChangedHoleM2) return;
+    Window extent;
+    for (const auto& [u, v] : hole_) extent.extend(Eigen::Vector2i(u, v));
+    const bool is_small = float(extent.sizes().maxCoeff()) * z / camera_.depth.fx < kHeadSizeM;
+    if (rim_share_of_subject() > (is_small ? kHeadRimShare : kEnclosedRimShare)) take_hole();
   }
 
  private:

@@ -5,8 +5,6 @@
 namespace vrecon {
 namespace {
 
-constexpr std::uint8_t kSubject = 255;
-
 /// This marks, for a while, a pixel that no patch is like. Fingers and sticks slip between the patches.
 constexpr std::uint8_t kUndecided = 1;
 

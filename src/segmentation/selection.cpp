@@ -60,11 +60,13 @@ std::vector<Box> select_bodies(const SurfaceGraph& graph, const Stage& stage, co
   std::vector<const Component*> limbs;
   for (const Component& candidate : candidates) {
     float evidence_m2 = 0;
-    for (const int p : candidate.patches) evidence_m2 += graph.patches()[p].area_m2() * log_odds_of(graph.patches()[p]);
-    if (evidence_m2 < options.least_mean_log_odds * candidate.area_m2) continue;
+    for (const int p : candidate.patches) {
+      const SurfacePatch& patch = graph.patches()[p];
+      evidence_m2 += patch.area_m2() * std::max(log_odds_of(patch) - options.doubtful_log_odds, 0.0f);
+    }
     const Vec3 middle_m = candidate.box_m.center();
     if (evidence_m2 < options.least_evidence_m2) {
-      limbs.push_back(&candidate);
+      if (evidence_m2 > options.doubtful_log_odds * candidate.area_m2) limbs.push_back(&candidate);
     } else if (stage.holds(middle_m)) {
       select(candidate, selection);
       people_m.push_back(candidate.box_m);
@@ -87,7 +89,8 @@ void select_belongings(const SurfaceGraph& graph, std::span<const Box> people_m,
     if (thing.area_m2 > options.largest_carried_m2) continue;
     const bool is_held = std::ranges::any_of(thing.patches, [&](int p) { return touches[p]; });
     const bool is_grounded = thing.lowest_m < kGroundedM;
-    const bool is_carried = is_held && (!is_grounded || thing.has_moved() || thing.area_m2 < kLargestShoeM2);
+    const float largest_still_m2 = is_grounded ? kLargestShoeM2 : options.largest_held_still_m2;
+    const bool is_carried = is_held && (thing.has_moved() || thing.area_m2 < largest_still_m2);
     const bool is_thrown = thing.moved_area_m2 > options.smallest_thing_m2 && thing.has_moved() &&
                            thing.box_m.sizes().maxCoeff() < kLargestThrownM &&
                            is_within(thing, options.throw_reach_m, people_m);

@@ -11,17 +11,21 @@ struct SelectionOptions {
   /// This is added to the log-odds of a patch that has moved, since few things but people do.
   float motion_log_odds = 2;
 
-  /// A component is a person if its patches' areas times their log-odds sum to this. A head alone that PersonNet is
-  /// sure of passes, and so does a whole body that it is only fairly sure of.
-  float least_evidence_m2 = 0.2f;
+  /// A patch's evidence is its area times what its log-odds exceed this by. Where PersonNet takes furniture for a
+  /// person, it is seldom surer.
+  float doubtful_log_odds = 1;
 
-  /// And if its mean log-odds are this high. Furniture that PersonNet mistakes for a person has lower ones.
-  float least_mean_log_odds = 2.5f;
+  /// A component with this much evidence is a person. A head that PersonNet is sure of passes, and so does a whole body
+  /// that it is only fairly sure of.
+  float least_evidence_m2 = 0.2f;
 
   /// A weaker component this near to a person is a part of them that something cuts off from the rest.
   float limb_reach_m = 0.35f;
 
-  float largest_carried_m2 = 0.6f;
+  /// Something that touches a person and not the floor is carried, up to the first size if it moves and else the
+  /// second.
+  float largest_carried_m2 = 0.6f, largest_held_still_m2 = 0.1f;
+
   float throw_reach_m = 3;
   float smallest_thing_m2 = 0.004f;  ///< A tennis ball, seen by two cameras, is just larger.
 };

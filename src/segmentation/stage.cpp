@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "core/statistics.hpp"
-
 namespace vrecon {
 namespace {
 
@@ -47,7 +45,7 @@ Stage::Stage(const Rig& rig, const Vec3& up, const std::optional<Box>& bounds_m)
     mean_heading += post.ahead;
     posts_.push_back(post);
   }
-  if (mean_heading.norm() < kMostCommonHeading * float(radii_m.size())) ring_radius_m_ = quantile(radii_m, 0.5f);
+  if (mean_heading.norm() < kMostCommonHeading * float(radii_m.size())) ring_radius_m_ = std::ranges::min(radii_m);
 }
 
 bool Stage::holds(const Vec3& middle_m) const {
@@ -58,7 +56,7 @@ bool Stage::holds(const Vec3& middle_m) const {
 }
 
 bool Stage::encircles(const Vec3& middle_m) const {
-  constexpr float kInnerShare = 0.85f;
+  constexpr float kInnerShare = 0.9f;
   if (bounds_m_ || !ring_radius_m_) return holds(middle_m);
   return (middle_m - focus_m_).cross(up_).norm() < kInnerShare * *ring_radius_m_;
 }

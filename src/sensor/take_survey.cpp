@@ -1,6 +1,7 @@
 #include "sensor/take_survey.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/nn/weights.hpp>
@@ -143,10 +144,9 @@ class Surveyor {
     for (const std::int64_t place : places_with_subject) numbers.push_back(numbers_[place]);
     std::ranges::stable_partition(numbers,
                                   [&](std::int64_t n) { return std::ranges::binary_search(first_numbers_, n); });
-    numbers.resize(std::min<std::size_t>(numbers.size(), kRoomFrames));
 
     std::vector<OutlineProfiles> outlines(rig_.cameras.size());
-    for (const std::int64_t number : numbers) {
+    for (const std::int64_t number : numbers | std::views::take(kRoomFrames)) {
       const std::optional<FrameSet> photos = read(number, true), masked = read_with_masks(number);
       if (!photos || !masked) continue;
       parallel_for(std::ssize(outlines), [&](std::int64_t c) {

@@ -1,5 +1,7 @@
 # The solver for mirror-like objects. It reads no files. reconstruct.cpp runs its stages in order.
+# CGAL takes longer to compile than all the rest.
 vrecon_part(
+  APART remeshing.cpp
   HEADERS specular/reconstruct.hpp
   USES rays reflection
   LINKS vrecon_healpix)

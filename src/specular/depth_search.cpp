@@ -8,8 +8,8 @@ namespace {
 /// Holds one number for each depth that is tried.
 using PerDepth = Eigen::Array<float, kMaxDepths, 1>;
 
-constexpr float kToneNoise = 0.01f;      ///< Residuals below this many tones are all about equally good.
-constexpr float kVarianceWeight = 0.5f;  ///< Higher values forgive more where the surroundings have fine detail.
+constexpr float kSearchToneNoise = 0.01f;  ///< Residuals below this many tones are all about equally good.
+constexpr float kVarianceWeight = 0.5f;    ///< Higher values forgive more where the surroundings have fine detail.
 
 /// An uninformative view costs as much as a residual of this many tones: more than a match, and less than a mismatch.
 constexpr float kUninformativeResidual = 0.1f;
@@ -51,7 +51,7 @@ struct CandidateCone {
     return {.surroundings = surroundings.view(),
             .candidates = device_normals.data(),
             .candidate_count = int(normals.rows()),
-            .noise_floor = square(kToneNoise),
+            .noise_floor = square(kSearchToneNoise),
             .variance_weight = kVarianceWeight,
             .uninformative_term = square(kUninformativeResidual),
             .depth_count = kMaxDepths};

@@ -102,7 +102,7 @@ Probe Mirror::probe(const Scene& scene, int vertex, const Vec3& direction, std::
   probe.view_count = std::min(count, kMaxViewSamples);
   for (int i = 0; i < probe.view_count; ++i) {
     const View& view = *by_cosine[i].second;
-    Probe::ViewSample& sample = probe.glances[i];
+    Probe::ViewSample& sample = probe.view_samples[i];
     sample.ray = (point - view.viewpoint.center_m).normalized();
     sample.ceiling = view.ceiling;
     for (std::size_t depth = 0; depth < offsets.size(); ++depth) {

@@ -51,8 +51,8 @@ Eigen::Vector<float, kGapUnknowns> gap_jacobian(const Scene& scene, const Fronti
 }
 
 /// Returns the Gauss-Newton step from `corrections`, which the scene's poses and the points already include.
-Eigen::VectorXd gauss_newton_step(const Scene& scene, const std::vector<FrontierPoint>& points,
-                                  const Eigen::VectorXd& corrections) {
+Eigen::VectorXd pose_step(const Scene& scene, const std::vector<FrontierPoint>& points,
+                          const Eigen::VectorXd& corrections) {
   const float noise = std::max(gap_deviation(points), kMinGapNoise);
   const Eigen::Index size = corrections.size();
   const Eigen::Index margin_index = size - 1;
@@ -98,7 +98,7 @@ float refine_poses(Scene& scene) {
 
   Eigen::VectorXd corrections = Eigen::VectorXd::Zero(kViewUnknowns * view_count + 1);
   for (int step = 0; step < kGaussNewtonSteps; ++step) {
-    corrections += gauss_newton_step(scene, points, corrections);
+    corrections += pose_step(scene, points, corrections);
     for (int i = 0; i < view_count; ++i) {
       scene.views[i].viewpoint =
           corrected(original[i], corrections.segment<kViewUnknowns>(kViewUnknowns * i).cast<float>());

@@ -21,8 +21,8 @@ struct Renderer {
   const Mirror& mirror;
 
   PixelComparison compare_pixel(const View& view, int x, int y) const {
-    constexpr int kMaxBounces = 6;        // A ray that needs more is drawn black.
-    constexpr float kFootprintPx = 0.4f;  // Higher values blur the reflections more.
+    constexpr int kMaxRenderedBounces = 6;  // A ray that needs more is drawn black.
+    constexpr float kFootprintPx = 0.4f;    // Higher values blur the reflections more.
     const LinearImage& image = view.photo->image;
     // A photo that is not clipped has no white of its own, so a reflected light of 1 is shown as white.
     const float exposure = 1 / (std::isfinite(image.white) ? image.white : view.gain.maxCoeff());
@@ -33,7 +33,7 @@ struct Renderer {
     LightPath path{.origin = view.viewpoint.center_m, .direction = view.viewpoint.ray(float(x), float(y)).normalized()};
     path.direction_jacobian.leftCols<2>() =
         frame_about(path.direction).leftCols<2>() * (kFootprintPx / view.viewpoint.lens.fx);
-    const bool escaped = mirror.trace(path, kMaxBounces);
+    const bool escaped = mirror.trace(path, kMaxRenderedBounces);
     if (path.bounces == 0) return pixel;
     if (escaped) {
       const Placement& placement = scene.placement;

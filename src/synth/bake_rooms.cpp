@@ -71,10 +71,12 @@ Pose place_camera(const RandomRoom& room, const RayScene& scene, Random& random)
   const Box target_m = targets_m.empty() ? room.space_m : random.pick(targets_m);
   Vec3 eye_m = room.space_m.center(), aim_m = eye_m + Vec3::UnitZ();
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    const float distance_m = random.chance(at_person ? 0.6f : 0.35f) ? random.uniform(1.4f, 3.2f)
-                                                                     : random.log_uniform(at_person ? 0.6f : 0.35f, 7);
+    const float distance_m = random.chance(at_person ? 0.6f : 0.3f) ? random.uniform(1.4f, 3.2f)
+                                                                    : random.log_uniform(at_person ? 0.6f : 0.35f, 7);
     Vec3 place_m = target_m.center() + random_heading(random) * Vec3(distance_m, 0, 0);
     place_m.y() = random.chance(0.6f) ? random.uniform(0.8f, 1.7f) : random.uniform(0.1f, 2.6f);
+    const bool looks_down = !at_person && random.chance(0.25f);
+    if (looks_down) place_m.y() = target_m.max().y() + random.uniform(0, 0.6f);
     const Vec3 inside_m = room.space_m.max().array() - kWallClearanceM;
     if ((place_m.cwiseAbs().array() > inside_m.array()).any()) continue;
     eye_m = place_m;

@@ -5,7 +5,7 @@
 namespace vrecon {
 namespace {
 
-constexpr std::array<float, 2> kSides = {-1, 1};
+constexpr std::array<float, 2> kLeftAndRight = {-1, 1};
 
 Vec3 at_height(float y_m) { return {0, y_m, 0}; }
 Eigen::Quaternionf leaning_back(float angle_rad) {
@@ -14,8 +14,8 @@ Eigen::Quaternionf leaning_back(float angle_rad) {
 
 void add_four_legs(Workbench& bench, const Vec3& size_m, Random& random) {
   const float radius_m = random.uniform(0.008f, 0.03f), splay = random.uniform(1, 1.2f);
-  for (const float x : kSides) {
-    for (const float z : kSides) {
+  for (const float x : kLeftAndRight) {
+    for (const float z : kLeftAndRight) {
       const Vec3 top_m(0.45f * x * size_m.x(), size_m.y(), 0.45f * z * size_m.z());
       bench.rod({splay * top_m.x(), 0, splay * top_m.z()}, top_m, radius_m);
     }
@@ -39,7 +39,7 @@ void add_coat(Workbench& bench, const Vec3& hook_m, Random& random) {
   bench.change_color();
   bench.cushion(hook_m - at_height(size_m.y() / 2), size_m, 0.035f, turn);
   if (random.chance(0.4f)) return;
-  for (const float side : kSides)
+  for (const float side : kLeftAndRight)
     bench.cushion(hook_m + turn * Vec3(side * size_m.x() / 2, -0.38f, 0.03f), {0.1f, 0.62f, 0.07f}, 0.015f, turn);
 }
 
@@ -66,7 +66,7 @@ Mesh make_chair(float height_m, Random& random) {
   add_panel(hinge_m + lean * at_height(back_m - panel_m / 2), {width_m, panel_m, thickness_m}, lean);
   if (swivels && random.chance(0.3f)) add_panel(hinge_m + lean * at_height(back_m + 0.1f), {0.26f, 0.17f, 0.08f}, lean);
   const bool has_arms = random.chance(swivels ? 0.75f : 0.25f);
-  for (const float side : kSides) {
+  for (const float side : kLeftAndRight) {
     const Vec3 post_m = hinge_m + Vec3(side * width_m * (swivels ? 0.05f : 0.45f), 0, 0);
     bench.rod(post_m, post_m + lean * at_height(back_m), 0.015f);
     if (!has_arms) continue;
@@ -182,7 +182,7 @@ Mesh make_coat_stand(Random& random) {
 Mesh make_shelves(Random& random) {
   Workbench bench(random);
   const Vec3 size_m{random.uniform(0.5f, 2), random.uniform(0.7f, 2.3f), random.uniform(0.25f, 0.55f)};
-  for (const float side : kSides)
+  for (const float side : kLeftAndRight)
     bench.box({side * size_m.x() / 2, size_m.y() / 2, 0}, {0.03f, size_m.y(), size_m.z()});
   const int boards = 2 + int(size_m.y() / random.uniform(0.3f, 0.55f));
   const float spacing_m = size_m.y() / float(boards - 1);

@@ -17,22 +17,22 @@ namespace {
 constexpr float kCameraRadii = 3.6f;
 
 // This file marks a folder as simulated, and so as safe to overwrite. It holds the opening and the number of photos.
-constexpr std::string_view kMarkFile = "simulated.txt";
+constexpr std::string_view kStudioMarkFile = "simulated.txt";
 constexpr std::string_view kMarkOpening = "Simulated photos of a mirror object: ";
 
 std::string photo_name(int number, bool phone) { return fmt::format("{:02}.{}", number, phone ? "jpg" : "exr"); }
 
 /// Removes the photos of an earlier simulation, and refuses to write over anything else.
 void clear_earlier_capture(const Path& folder) {
-  if (!file_starts_with(folder / kMarkFile, kMarkOpening)) {
-    for (const Path& path : {folder / "capture", folder / "truth.ply", folder / kMarkFile}) {
+  if (!file_starts_with(folder / kStudioMarkFile, kMarkOpening)) {
+    for (const Path& path : {folder / "capture", folder / "truth.ply", folder / kStudioMarkFile}) {
       if (exists(path))
         throw Error("{} is not from a simulated mirror, and would be overwritten; choose another output folder",
                     path.string());
     }
     return;
   }
-  const int photos = std::stoi(read_file(folder / kMarkFile).substr(kMarkOpening.size()));
+  const int photos = std::stoi(read_file(folder / kStudioMarkFile).substr(kMarkOpening.size()));
   for (int number = 0; number < photos; ++number) {
     for (const bool phone : {false, true}) {
       remove(folder / "capture" / "images" / photo_name(number, phone));
@@ -255,7 +255,7 @@ MirrorStudio::Shot MirrorStudio::shoot(int number) const {
 void MirrorStudio::write(const Path& folder, const Progress& progress) const {
   const Path capture = folder / "capture";
   clear_earlier_capture(folder);
-  write_file(folder / kMarkFile, fmt::format("{}{}\n", kMarkOpening, options_.photos));
+  write_file(folder / kStudioMarkFile, fmt::format("{}{}\n", kMarkOpening, options_.photos));
   write_ply(folder / "truth.ply", mesh_);
   write_image(capture / "panorama.hdr", panorama_);
   std::vector<PosedCamera> cameras;

@@ -58,7 +58,7 @@ Mesh pose_still(const Figure& figure, Posture posture, Random& random) {
   aim_limbs(motion.rest_m, kLeftUpLeg, kRightUpLeg, legs, posture == Posture::kLying ? 0.3f : 0.12f, random);
   aim_limbs(motion.rest_m, kLeftArm, kRightArm, kArms, 0.22f, random);
 
-  const float stoop_rad = sits ? random.uniform(-0.35f, 0.55f) : random.normal(random.chance(0.15f) ? 0.5f : 0.06f);
+  const float stoop_rad = sits ? random.uniform(-0.55f, 0.55f) : random.normal(random.chance(0.15f) ? 0.5f : 0.06f);
   const Eigen::Quaternionf trunk =
       random.turn(0.12f) * Eigen::AngleAxisf(sits ? stoop_rad : std::abs(stoop_rad), Vec3::UnitX());
   BodyPose pose;
@@ -114,9 +114,9 @@ float seat_height_m(const Mesh& person) {
 PosedPerson pose_person(const Cast& cast, Split split, Random& random) {
   constexpr int kFaces = 8000;
   using enum Posture;
-  PosedPerson person{.posture =
-                         random.pick(std::array{kMoving, kMoving, kMoving, kMoving, kStanding, kStanding, kStanding,
-                                                kSeated, kSeated, kSeated, kOnFloor, kLying, kLying})};
+  PosedPerson person{
+      .posture = random.pick(std::array{kMoving, kMoving, kMoving, kMoving, kStanding, kStanding, kStanding, kSeated,
+                                        kSeated, kSeated, kSeated, kSeated, kOnFloor, kLying, kLying})};
   Mesh& mesh = person.mesh;
   const bool from_motion = person.posture == kMoving || (person.posture == kLying && random.chance(0.3f));
   mesh = from_motion ? cast.perform({.split = split}, random)(0)

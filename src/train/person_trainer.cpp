@@ -17,8 +17,8 @@
 namespace vrecon {
 namespace {
 
-constexpr const char* kCheckpointFile = "personnet-checkpoint.safetensors";
-constexpr const char* kCheckpointFormat = "vrecon-personnet-checkpoint-1";
+constexpr const char* kPersonCheckpointFile = "personnet-checkpoint.safetensors";
+constexpr const char* kPersonCheckpointFormat = "vrecon-personnet-checkpoint-1";
 constexpr int kBatchViews = 16;
 constexpr std::int64_t kSide = kRoomViewSidePx, kPixels = kSide * kSide, kTurns = 4;
 
@@ -132,9 +132,9 @@ PersonValidation train_personnet(const Path& samples, const Path& out, const Tra
   const std::string settings =
       fmt::format("{} steps, rate {}, seed {}", options.steps, options.learning_rate, options.seed);
   int step = 0;
-  if (exists(out / kCheckpointFile)) {
-    TensorFile checkpoint = TensorFile::read(out / kCheckpointFile);
-    checkpoint.expect_format(kCheckpointFormat);
+  if (exists(out / kPersonCheckpointFile)) {
+    TensorFile checkpoint = TensorFile::read(out / kPersonCheckpointFile);
+    checkpoint.expect_format(kPersonCheckpointFormat);
     if (checkpoint.metadata["settings"] != settings)
       throw Error("{} has a run of {}; expected the same, or another folder", out.string(),
                   checkpoint.metadata["settings"]);
@@ -161,11 +161,11 @@ PersonValidation train_personnet(const Path& samples, const Path& out, const Tra
     if (step % options.checkpoint_steps != 0 && step != options.steps) continue;
 
     TensorFile checkpoint;
-    checkpoint.metadata = {{"format", kCheckpointFormat}, {"settings", settings}};
+    checkpoint.metadata = {{"format", kPersonCheckpointFormat}, {"settings", settings}};
     store(network.parameters(), checkpoint);
     store(optimizer.state(), checkpoint);
     checkpoint.set<std::int32_t>("step", std::array{step});
-    checkpoint.write(out / kCheckpointFile);
+    checkpoint.write(out / kPersonCheckpointFile);
     network.save(out / kPersonNetFile);
     if (on_checkpoint) on_checkpoint(step, loss_sum / (step + 1 - first), validate_on(network, unseen));
     loss_sum = 0;

@@ -196,9 +196,9 @@ TEST_CASE("The mirror likelihood is as on the CPU") {
   std::vector<Probe> probes(20, {Eigen::Matrix3f::Identity(), Vec3(0.1f, 0, 0), {}, 6});
   for (Probe& probe : probes) {
     for (std::uint32_t& word : probe.open) word = std::uint32_t(random.engine()());
-    for (Probe::ViewSample& glance : probe.glances) {
-      glance = {random.direction(), Vec3::Ones()};
-      for (Vec3& tone : glance.tones) tone = random.direction().cwiseAbs();
+    for (Probe::ViewSample& sample : probe.view_samples) {
+      sample = {random.direction(), Vec3::Ones()};
+      for (Vec3& tone : sample.tones) tone = random.direction().cwiseAbs();
     }
   }
   std::vector<Eigen::Matrix3f> cones(GENERATE(0, 20 * kDepths));

@@ -24,7 +24,7 @@ std::vector<PosedCamera> cameras_of(const std::vector<PosedFile>& files) {
   return cameras;
 }
 
-bool stands_at(const PosedCamera& camera, const Eigen::Vector3d& place) {
+bool is_posed_at(const PosedCamera& camera, const Eigen::Vector3d& place) {
   return (camera.world_from_camera.translation() - place).norm() < 2e-4;
 }
 bool looks_along(const PosedCamera& camera, const Eigen::Vector3d& way) {
@@ -85,23 +85,23 @@ TEST_CASE("Real COLMAP models give their known values") {
   const auto opencv = read_colmap(sample("colmap_bin_opencv/colmap_sparse/0"));
   CHECK(opencv.size() == 42);
   const PosedCamera robot = named(opencv, "robot/000000-color.png");
-  CHECK(stands_at(robot, {-0.9890, -2.4207, 0.5402}));
+  CHECK(is_posed_at(robot, {-0.9890, -2.4207, 0.5402}));
   CHECK(robot.lens.fy == Approx(608.53311));
   CHECK(robot.lens.cx == Approx(321.32543 - 0.5));
   CHECK(robot.lens.distortion.p2 == Approx(-0.00043).margin(1e-5));
 
   const auto text = read_colmap(sample("colmap_text"));
   CHECK(text.size() == 11);
-  CHECK(stands_at(named(text, "100_7100.JPG"), {-6.5689, 0.1026, 0.2598}));
+  CHECK(is_posed_at(named(text, "100_7100.JPG"), {-6.5689, 0.1026, 0.2598}));
   CHECK((text[0].lens.fx == Approx(2971.71) && text[0].lens.fy == text[0].lens.fx));
   CHECK(text[0].lens.distortion.k1 == Approx(-0.16422).margin(1e-5));
-  CHECK(stands_at(named(read_colmap(sample("colmap_bin_rig")), "frame116.jpg"), {0.0039, -0.9459, 1.9735}));
+  CHECK(is_posed_at(named(read_colmap(sample("colmap_bin_rig")), "frame116.jpg"), {0.0039, -0.9459, 1.9735}));
 }
 
 TEST_CASE("Real transforms.json files give their known values") {
   const auto studio = cameras_of(read_transforms(sample("nerf_nerfstudio/transforms.json")));
   CHECK(studio.size() == 417);
-  CHECK(stands_at(named(studio, "images/frame_00412.jpeg"), {0.2043, -0.1489, 2.6123}));
+  CHECK(is_posed_at(named(studio, "images/frame_00412.jpeg"), {0.2043, -0.1489, 2.6123}));
   CHECK(looks_along(named(studio, "images/frame_00412.jpeg"), {0.7055, 0.7081, 0.0287}));
 
   const PosedCamera fox = read_transforms(sample("nerf_instant_ngp/transforms.json")).at(0).camera;
@@ -123,7 +123,7 @@ TEST_CASE("A COLMAP text model reads the same however it was saved") {
   const auto cameras = read_text_model("\xEF\xBB\xBF 3\tRADIAL 640 480 500 320 240 0.1 0.2 \r\n", images);
   REQUIRE(cameras.size() == 2);
   CHECK(cameras[0].name == "my photos/a b.jpg");
-  CHECK((stands_at(cameras[0], {0, 0, -2}) && stands_at(cameras[1], {-1, 0, 2})));
+  CHECK((is_posed_at(cameras[0], {0, 0, -2}) && is_posed_at(cameras[1], {-1, 0, 2})));
   CHECK((cameras[1].lens.cy == 239.5f && cameras[1].lens.distortion == Distortion{0.1f, 0.2f}));
 
   const TemporaryFolder folder;
@@ -148,8 +148,8 @@ TEST_CASE("A binary COLMAP model gives the values that were written, in the orde
   const std::vector<PosedCamera> cameras = BinaryModel().read();
   REQUIRE(cameras.size() == 3);
   CHECK((cameras[0].name == "a b.jpg" && cameras[1].name == "b.jpg" && cameras[2].name == "c.jpg"));
-  CHECK((stands_at(cameras[0], {2, 0, -1}) && looks_along(cameras[0], {-1, 0, 0})));
-  CHECK((stands_at(cameras[1], {-1, 0, -2}) && looks_along(cameras[1], {0, 0, 1})));
+  CHECK((is_posed_at(cameras[0], {2, 0, -1}) && looks_along(cameras[0], {-1, 0, 0})));
+  CHECK((is_posed_at(cameras[1], {-1, 0, -2}) && looks_along(cameras[1], {0, 0, 1})));
 
   const Lens &simple = cameras[0].lens, &opencv = cameras[1].lens, &full = cameras[2].lens;
   CHECK((simple.width == 640 && simple.height == 480));

@@ -17,7 +17,7 @@ void write_photo(const Path& file) { write_image(file, Image<Rgb>(640, 480, kOra
 
 bool is_turned_pose(const Pose& pose) { return (pose * Vec3::UnitX()).isApprox(Vec3(1, 3, 3), 1e-5f); }
 
-bool has_lens(const Camera& camera, const Eigen::Vector4f& fx_fy_cx_cy) {
+bool has_intrinsics(const Camera& camera, const Eigen::Vector4f& fx_fy_cx_cy) {
   const Lens& lens = camera.depth;
   return lens.width == 640 && lens.height == 480 && Eigen::Vector4f(lens.fx, lens.fy, lens.cx, lens.cy) == fx_fy_cx_cy;
 }
@@ -50,7 +50,7 @@ TEST_CASE("A TUM scene gets interpolated poses, the nearest photos and its camer
   CHECK(first.color == path / "rgb/near.png");
   CHECK((last.number == 2 && !last.color && is_turned_pose(last.world_from_depth)));
   CHECK_THAT(sequence.warnings.at(0), ContainsSubstring("1 depth image(s) have no pose"));
-  CHECK(has_lens(sequence.camera, {520.9f, 521.0f, 325.1f, 249.7f}));
+  CHECK(has_intrinsics(sequence.camera, {520.9f, 521.0f, 325.1f, 249.7f}));
   CHECK(reads_depth(sequence, 0, 2));
 
   write_file(path / "depth.txt", depths);
@@ -72,11 +72,11 @@ TEST_CASE("A 7-Scenes scene keeps its frame numbers, and its largest depth count
   CHECK(is_turned_pose(sequence.shots[0].world_from_depth));
   CHECK(sequence.read(sequence.shots[0]).color(5, 5) == kOrange);
   CHECK((reads_depth(sequence, 0, 1.5f) && reads_depth(sequence, 1, 0)));
-  CHECK(has_lens(sequence.camera, {585, 585, 320, 240}));
+  CHECK(has_intrinsics(sequence.camera, {585, 585, 320, 240}));
   CHECK(open_still_sequence(path, {.frames = FrameRange::parse("4:")}).shots.size() == 1);
 
   write_file(path / "camera-intrinsics.txt", "570 0 318\n0 571 242\n0 0 1\n");
-  CHECK(has_lens(open_still_sequence(path).camera, {570, 571, 318, 242}));
+  CHECK(has_intrinsics(open_still_sequence(path).camera, {570, 571, 318, 242}));
   write_file(path / "frame-000010.pose.txt", "1 0 0 0\n0 1 0 0\n0 0 1 0\n1 2 3 1\n");
   CHECK_THROWS_WITH(open_still_sequence(path), ContainsSubstring("frame-000010.pose.txt"));
 }
@@ -97,7 +97,7 @@ TEST_CASE("An Open3D scene pairs images and poses in order, and uses its depth_s
   CHECK(is_turned_pose(sequence.shots[1].world_from_depth));
   CHECK(sequence.shots[1].color == path / "color/10.png");
   CHECK((reads_depth(sequence, 0, 1) && reads_depth(sequence, 1, 1.5f)));
-  CHECK(has_lens(sequence.camera, {525, 526, 319.5f, 239.5f}));
+  CHECK(has_intrinsics(sequence.camera, {525, 526, 319.5f, 239.5f}));
 
   write_depth(path / "depth/11.png", 4000);
   CHECK_THROWS_WITH(open_still_sequence(path), ContainsSubstring("3 depth images, 2 photos and 2 poses"));

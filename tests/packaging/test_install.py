@@ -38,7 +38,7 @@ def test_an_outside_project_builds_against_a_moved_installation(take, shoot, tmp
 def test_a_wheel_holds_the_package_the_programs_and_the_weights(take, tmp_path):
     pip = (sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check")
     # In a folder beside the usual one, and with the same flags, ccache has every object already. That also takes the
-    # CCACHE_BASEDIR and CCACHE_SLOPPINESS that ./run sets; without them this test compiles everything again.
+    # CCACHE_BASEDIR that ./run sets; without it this test compiles everything again.
     with tempfile.TemporaryDirectory(dir=ROOT, prefix="build-wheel-") as folder:
         settings = [
             f"build-dir={folder}",

@@ -29,7 +29,7 @@ Probe random_probe(Random& random, int view_count) {
   Probe probe{
       .world_from_cone = frame_about(random.direction()), .parallax = random.normal3(0.03f), .view_count = view_count};
   for (std::uint32_t& word : probe.open) word = std::uint32_t(random.engine()() | random.engine()());
-  for (Probe::ViewSample& sample : probe.glances) {
+  for (Probe::ViewSample& sample : probe.view_samples) {
     sample = {.ray = -(probe.world_from_cone.col(2) + random.direction()).normalized(), .ceiling = {1, 0.6f, 0.7f}};
     for (Vec3& tone : sample.tones) tone = Vec3{random.uniform(), random.uniform(), random.uniform()};
   }
@@ -129,7 +129,8 @@ TEST_CASE("The likelihood is the t-distribution, and ignores a reflection that m
   const Vec3 normal = Vec3::UnitZ();
   Probe probe{.world_from_cone = Eigen::Matrix3f::Identity(), .parallax = Vec3::Zero(), .view_count = 1};
   // The photo matches the grey surroundings at the first depth, and is off by 0.3 in blue at the second.
-  probe.glances[0] = {.ray = -normal, .ceiling = Vec3::Ones(), .tones = {Vec3::Constant(0.2f), Vec3(0.2f, 0.2f, 0.5f)}};
+  probe.view_samples[0] = {
+      .ray = -normal, .ceiling = Vec3::Ones(), .tones = {Vec3::Constant(0.2f), Vec3(0.2f, 0.2f, 0.5f)}};
   std::array<float, 2> costs{};
   const ScoreNormals kernel{.surroundings = grey.view(),
                             .candidates = normal.data(),

@@ -18,6 +18,6 @@ PartialRig read_partial_rig(const Path& path);
 std::string rig_json(const PartialRig& partial);
 
 /// Writes that text. It replaces another rig.json, but no other kind of file.
-void write_rig_facts(const Path& path, const PartialRig& partial);
+void write_partial_rig(const Path& path, const PartialRig& partial);
 
 }  // namespace vrecon

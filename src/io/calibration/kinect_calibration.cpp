@@ -60,7 +60,7 @@ const Mode& mode_named(std::span<const Mode> modes, std::string name, const char
               fmt::join(modes | std::views::transform(&Mode::name), ", "));
 }
 
-Lens parse_lens(const JsonField& camera, const Mode& mode, bool is_color) {
+Lens parse_kinect_lens(const JsonField& camera, const Mode& mode, bool is_color) {
   const JsonField intrinsics = camera.at("Intrinsics", "the lens"),
                   list = intrinsics.at("ModelParameters", "14 numbers");
   const std::vector<float> parameters = numbers_of(list);
@@ -105,7 +105,7 @@ Pose camera_from_device(const JsonField& camera) {
   return checked_pose(pose.at("Rotation", "9 numbers"), pose.at("Translation", "3 numbers"));
 }
 
-/// Returns one camera's entry, from which parse_lens and camera_from_device would read this lens and pose.
+/// Returns one camera's entry, from which parse_kinect_lens and camera_from_device would read this lens and pose.
 Json to_json(const Lens& lens, const Mode& mode, const Pose& pose, const std::string& place) {
   const auto sensor_width = float(mode.sensor.width), sensor_height = float(mode.sensor.height);
   Json parameters = {(lens.cx + 0.5f + mode.left) / sensor_width, (lens.cy + 0.5f + mode.top) / sensor_height,
@@ -137,13 +137,13 @@ PartialRig parse_kinect(const JsonField& root, const KinectModes& modes) {
     rig.notes.emplace_back(
         "a Kinect's depth lens is unknown without its mode; give the depth mode, such as NFOV_UNBINNED");
   } else {
-    rig.cameras[0].depth = parse_lens(depth, mode_named(kDepthModes, modes.depth, "depth"), /*is_color=*/false);
+    rig.cameras[0].depth = parse_kinect_lens(depth, mode_named(kDepthModes, modes.depth, "depth"), /*is_color=*/false);
   }
   if (modes.color.empty()) {
     rig.notes.emplace_back(
         "a Kinect's colour lens (color) is unknown without its mode; give the colour mode, such as 720P");
   } else {
-    rig.cameras[0].color = parse_lens(color, mode_named(kColorModes, modes.color, "colour"), /*is_color=*/true);
+    rig.cameras[0].color = parse_kinect_lens(color, mode_named(kColorModes, modes.color, "colour"), /*is_color=*/true);
   }
   return rig;
 }

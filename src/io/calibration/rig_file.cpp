@@ -64,7 +64,7 @@ Lens parse_lens(const JsonField& field) {
   return lens;
 }
 
-Pose parse_pose(const JsonField& field) {
+Pose parse_rig_pose(const JsonField& field) {
   if (!field.value.is_array() || field.value.size() != 4) field.refuse("4 rows of 4 numbers");
   Eigen::Matrix4f matrix;
   for (int r = 0; r < 4; ++r) matrix.row(r) = field.item(r).numbers<4>();
@@ -87,10 +87,10 @@ PartialCamera parse_camera(const JsonField& listed) {
   const JsonField field{.value = listed.value, .name = camera.name, .prefix = camera.name + ": "};
   if (const auto serial = field.find("serial"); serial && serial->value.is_string()) camera.serial = serial->value;
   if (const auto unit = field.find("depth_unit_m")) camera.depth_unit_m = unit->number();
-  if (const auto pose = field.find("world_from_depth")) camera.world_from_depth = parse_pose(*pose);
+  if (const auto pose = field.find("world_from_depth")) camera.world_from_depth = parse_rig_pose(*pose);
   if (const auto lens = field.find("depth")) camera.depth = parse_lens(*lens);
   if (const auto lens = field.find("color")) camera.color = parse_lens(*lens);
-  if (const auto offset = field.find("color_from_depth")) camera.color_from_depth = parse_pose(*offset);
+  if (const auto offset = field.find("color_from_depth")) camera.color_from_depth = parse_rig_pose(*offset);
   if (const auto owner = field.find("pose_of")) camera.pose_of_color = owner->value == "color";
   if (const auto stray = field.find("distortion")) stray->refuse(R"(it inside "depth" or "color")");
   camera.resolve_pose();
@@ -145,7 +145,7 @@ bool is_rig_file(const Path& path) {
     return camera.depth || camera.world_from_depth || camera.depth_unit_m;
   };
   try {
-    return std::ranges::any_of(read_rig_facts(path).cameras, has_own_field);
+    return std::ranges::any_of(read_partial_rig(path).cameras, has_own_field);
   } catch (const Error&) {
     return false;
   }
@@ -165,7 +165,7 @@ PartialRig parse_partial_rig(const JsonField& root) {
   return partial;
 }
 
-PartialRig read_rig_facts(const Path& path) {
+PartialRig read_partial_rig(const Path& path) {
   PartialRig partial;
   read_json(path, kLimits, [&](const JsonField& root) { partial = parse_partial_rig(root); });
   return partial;
@@ -190,7 +190,7 @@ void write_rig(const Path& path, const Rig& rig) {
   write_file(path, rig_json(to_partial(rig)));
 }
 
-void write_rig_facts(const Path& path, const PartialRig& partial) {
+void write_partial_rig(const Path& path, const PartialRig& partial) {
   if (exists(path) && !is_rig_file(path))
     throw Error("{} is not a rig.json, and would be lost; choose another name", path.string());
   write_file(path, rig_json(partial));

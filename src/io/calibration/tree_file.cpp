@@ -10,7 +10,7 @@
 namespace vrecon {
 namespace {
 
-constexpr JsonLimits kLimits{.bytes = 16 << 20, .objects = 20000, .keys = 1000};
+constexpr JsonLimits kTreeLimits{.bytes = 16 << 20, .objects = 20000, .keys = 1000};
 
 /// YAML and XML do not mark numbers, so any text that spells one becomes one.
 Json scalar_of(const std::string& text) {
@@ -64,7 +64,8 @@ class Converter {
 
   static void add(Json& object, const std::string& key, Json value) {
     if (object.contains(key)) throw Error("the key {:.60?} stands twice in one object; expected it once", key);
-    if (std::ssize(object) >= kLimits.keys) throw Error("one of its objects has more than {} keys", kLimits.keys);
+    if (std::ssize(object) >= kTreeLimits.keys)
+      throw Error("one of its objects has more than {} keys", kTreeLimits.keys);
     object[key] = std::move(value);
   }
 
@@ -112,7 +113,7 @@ Json parse_tree(const std::string& text, const JsonLimits& limits) {
 }  // namespace
 
 void read_tree(const Path& path, const std::function<void(const JsonField&)>& use) {
-  read_json(path, kLimits, use, parse_tree);
+  read_json(path, kTreeLimits, use, parse_tree);
 }
 
 }  // namespace vrecon

@@ -9,13 +9,14 @@
 #include "io/capture/image_times.hpp"
 
 namespace vrecon {
-namespace {
 
 /// What each image is paired by: its frame number, or its time in microseconds.
 struct PairingKeys {
   std::vector<std::vector<std::int64_t>> depth, mask, color;  ///< For each camera.
   std::optional<double> period_us;                            ///< It is set if the keys are times.
 };
+
+namespace {
 
 /// Returns the image, or throws if its size is not that of the lens, which the rig calls `field`.
 template <class T>

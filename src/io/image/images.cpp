@@ -1,6 +1,6 @@
 #include <opencv2/core.hpp>
 #include <opencv2/imgcodecs.hpp>
-#include <vrecon/camera/lens.hpp>
+#include <vrecon/camera/frame.hpp>
 #include <vrecon/core/error.hpp>
 #include <vrecon/io/images.hpp>
 
@@ -169,7 +169,19 @@ Image<Rgb> decode_color(std::string_view bytes, const Path& name) {
 
 Image<Rgb> read_color(const Path& path) { return decode_color(read_file(path, kMaxImageFileBytes), path); }
 
-Image<std::uint8_t> read_mask(const Path& path) { return to_image<std::uint8_t>(read_opacity(path) != 0); }
+Image<std::uint8_t> read_mask(const Path& path) {
+  cv::Mat opacity = read_opacity(path);
+  if (opacity.depth() != CV_8U) {
+    // The levels are brought into 8 bits, and none that is above 0 becomes 0.
+    const cv::Mat is_set = opacity != 0;
+    opacity.convertTo(opacity, CV_8U, 255 / std::max(cv::norm(opacity, cv::NORM_INF), 1e-9));
+    opacity = cv::max(opacity, is_set & 1);
+  }
+  Image<std::uint8_t> mask = to_image<std::uint8_t>(opacity);
+  cut_soft_matte(mask);
+  for (std::uint8_t& level : mask.pixels) level = level != 0 ? 255 : 0;
+  return mask;
+}
 
 Image<std::uint8_t> read_matte(const Path& path) {
   const cv::Mat opacity = read_opacity(path);

@@ -107,7 +107,7 @@ std::string encode_glb(const Mesh& mesh, const Texture& texture, const Eigen::Ma
   Json material = {{"pbrMetallicRoughness", {{"metallicFactor", 0}}}};
   if (!texture.empty()) {
     attributes["TEXCOORD_0"] = glb.add_accessor(bytes_of(texture.uvs), count, "VEC2", kFloat);
-    const std::size_t image = glb.add_view(encode_texture(texture));
+    const std::size_t image = glb.add_view(encode_marked_jpeg(texture.image));
     glb.json["images"].push_back({{"bufferView", image}, {"mimeType", "image/jpeg"}});
     glb.json["textures"].push_back({{"source", 0}});
     material["pbrMetallicRoughness"]["baseColorTexture"] = {{"index", 0}};

@@ -12,7 +12,7 @@ std::string encode_obj(const Mesh& mesh, const Texture& texture, const std::stri
 std::string encode_mtl(const std::string& image_name);
 std::string encode_glb(const Mesh& mesh, const Texture& texture, const Eigen::Matrix3f& gltf_from_world);
 
-/// Returns the texture's image as a JPEG that has kOwnMark in a comment.
-std::string encode_texture(const Texture& texture);
+/// Returns the image as a JPEG that has kOwnMark in a comment.
+std::string encode_marked_jpeg(const Image<Rgb>& image);
 
 }  // namespace vrecon

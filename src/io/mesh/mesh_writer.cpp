@@ -8,8 +8,8 @@
 
 namespace vrecon {
 
-std::string encode_texture(const Texture& texture) {
-  const std::vector<std::uint8_t> jpeg = encode_jpeg(texture.image);
+std::string encode_marked_jpeg(const Image<Rgb>& image) {
+  const std::vector<std::uint8_t> jpeg = encode_jpeg(image);
   std::string bytes(jpeg.begin(), jpeg.end());
   // The comment goes after the JFIF segment, which has to come first. A segment is a marker and then a big-endian
   // length, which counts its own two bytes.
@@ -33,7 +33,7 @@ std::vector<FileContents> encode_mesh(const Path& path, const Mesh& mesh, const 
   if (!texture.empty() && extension != ".glb") {
     if (std::ranges::any_of(path.filename().string(), [](unsigned char c) { return c <= ' '; }))
       throw Error("{} could not name its texture; expected a file name without spaces, or .glb", path.string());
-    files.push_back({image, encode_texture(texture)});
+    files.push_back({image, encode_marked_jpeg(texture.image)});
     if (extension == ".obj") files.push_back({material, encode_mtl(image.filename().string())});
   }
   std::string bytes;

@@ -134,8 +134,9 @@ std::string playback_entry(std::int64_t number, bool has_mesh, const std::vector
 void write_playback_page(const Path& out, const Playback& playback, std::span<const std::string_view> entries) {
   constexpr std::string_view kSlot = "TAKE_AS_JSON";
   const Vec3 front = upright_from_world(playback.up) * playback.front;
-  const std::string opening = fmt::format(R"({{"title":{},"fps":{},"yaw":{},"frames":[)", text_for_page(playback.title),
-                                          playback.fps, std::atan2(front.x(), front.z()));
+  const std::string opening = fmt::format(R"({{"title":{},"fps":{},"yaw":{},"subjects":"{}","frames":[)",
+                                          text_for_page(playback.title), playback.fps, std::atan2(front.x(), front.z()),
+                                          playback.has_subjects_picture ? kSubjectsPicture : "");
   // The entries of a long take are large, so the page is written in pieces instead of being joined first.
   const std::size_t slot = kPage.find(kSlot);
   std::vector<std::string_view> pieces = {kPage.substr(0, slot), opening};

@@ -7,6 +7,7 @@
 namespace vrecon {
 
 inline constexpr const char* kPlaybackPage = "index.html";
+inline constexpr const char* kSubjectsPicture = "subjects.jpg";
 inline constexpr const char* kPlaybackFolder = "playback";
 
 /// Returns the file playback/NNNNNN.js, a light copy of the mesh. It is a script because a page on disk may load
@@ -21,6 +22,7 @@ struct Playback {
   std::string title;
   float fps = 30;
   Vec3 up = Vec3::UnitY(), front = Vec3::UnitZ();  ///< Both are in the world. The first view is from the front.
+  bool has_subjects_picture = false;               ///< If so, the page offers kSubjectsPicture.
 };
 
 /// Writes the page into the folder `out`. `entries` holds each frame's playback_entry, in order and with commas between

@@ -184,7 +184,7 @@ std::vector<FileContents> encode_usd_frame(const Path& out, std::int64_t number,
 
   std::vector<FileContents> files;
   const Path stem = out / kUsdFolder / frame_name(number);
-  if (!texture.empty()) files.push_back({Path(stem) += ".jpg", encode_texture(texture)});
+  if (!texture.empty()) files.push_back({Path(stem) += ".jpg", encode_marked_jpeg(texture.image)});
   files.push_back({Path(stem) += ".usda", clip_layer(samples.text)});
   return files;
 }

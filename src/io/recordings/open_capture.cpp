@@ -118,7 +118,7 @@ Path rig_file_for(const Path& capture, const OpenOptions& options) {
 }
 
 PartialRig given_rig(const Path& capture, const OpenOptions& options) {
-  return options.rig ? to_partial(*options.rig) : read_rig_facts(rig_file_for(capture, options));
+  return options.rig ? to_partial(*options.rig) : read_partial_rig(rig_file_for(capture, options));
 }
 
 Rig complete_rig(PartialRig partial, const Path& capture, const OpenOptions& options) {

@@ -61,12 +61,12 @@ Lens parse_lens(const Fields& fields) {
 std::int64_t time_us_in(const Fields& metadata) { return std::llround(1000 * metadata.number("timestamp")); }
 
 /// A sensor_msgs/Image or, where the recorder compressed, a sensor_msgs/CompressedImage.
-struct ImageMessage {
+struct CdrImageMessage {
   std::string encoding;
   std::string pixels;  ///< Packed rows, or a PNG file.
   bool is_png = false, big_endian = false;
 
-  ImageMessage(std::string_view message, bool compressed) {
+  CdrImageMessage(std::string_view message, bool compressed) {
     CdrReader fields(message);
     fields.number();  // The header has seconds, nanoseconds and a name.
     fields.number();
@@ -142,13 +142,13 @@ class RealSenseDb3 : public Recording {
   std::string load(const StoredImage& image) const override { return bag_.load(image.position); }
 
   Image<std::uint16_t> decode_depth(std::string_view bytes) const override {
-    const ImageMessage image(bytes, depth_is_compressed_);
+    const CdrImageMessage image(bytes, depth_is_compressed_);
     if (image.is_png) return vrecon::decode_depth(image.pixels, "a depth image");
     return unpack_depth(image.pixels, info_.camera.depth.value_or(Lens{}), image.big_endian);
   }
 
   Image<Rgb> decode_photo(std::string_view bytes) const override {
-    const ImageMessage image(bytes, color_is_compressed_);
+    const CdrImageMessage image(bytes, color_is_compressed_);
     if (image.is_png) return decode_color(image.pixels, "a colour image");
     return unpack_color(image.pixels, info_.camera.color.value_or(Lens{}), realsense_pixel_format(image.encoding));
   }
@@ -182,7 +182,7 @@ class RealSenseDb3 : public Recording {
 
     (is_depth ? depth_is_compressed_ : color_is_compressed_) = topic.subject != "image/data";
     if (is_depth) return;
-    const ImageMessage image(bag_.load(message.id), color_is_compressed_);
+    const CdrImageMessage image(bag_.load(message.id), color_is_compressed_);
     if (!image.is_png) realsense_pixel_format(image.encoding);  // This refuses one that cannot be read.
   }
 

@@ -27,7 +27,7 @@ Header parse_header(ByteReader bytes) {
   return header;
 }
 
-std::uint32_t number_in(std::string_view bytes) { return ByteReader{bytes}.get<std::uint32_t>(); }
+std::uint32_t field_number(std::string_view bytes) { return ByteReader{bytes}.get<std::uint32_t>(); }
 
 /// A record that lies directly in the file, and not within a chunk.
 struct FileRecord {
@@ -39,7 +39,7 @@ struct FileRecord {
 
 /// Throws a FrameError if there is no whole record at this place.
 FileRecord read_record(const BinaryFile& file, std::int64_t at) {
-  const std::int64_t header_bytes = number_in(file.read(at, 4));
+  const std::int64_t header_bytes = field_number(file.read(at, 4));
   if (header_bytes > kMaxHeaderBytes) throw FrameError("a record's header is damaged");
   const std::string bytes = file.read(at + 4, header_bytes + 4);
   ByteReader reader{bytes};
@@ -51,7 +51,7 @@ FileRecord read_record(const BinaryFile& file, std::int64_t at) {
   if (record.kind != kChunk) return record;
   if (header["compression"] == "bz2") throw Error("it is compressed with bz2; expected lz4 or none");
   record.compressed = header["compression"] == "lz4";
-  record.chunk_bytes = number_in(header["size"]);
+  record.chunk_bytes = field_number(header["size"]);
   if (std::max(record.chunk_bytes, record.stored_bytes) > kMaxChunkBytes)
     throw FrameError("a chunk has more than {} bytes, the limit", kMaxChunkBytes);
   return record;
@@ -126,9 +126,9 @@ bool scan_chunk(const BinaryFile& file, std::int64_t at, const FileRecord& chunk
   }
   if (!records) throw FrameError("a chunk is damaged");
   for (auto& [header, offset, opening] : *records) {
-    if (header["op"] == kConnection) topics[number_in(header["conn"])] = header["topic"];
+    if (header["op"] == kConnection) topics[field_number(header["conn"])] = header["topic"];
     if (header["op"] != kMessage) continue;
-    const auto topic = topics.find(number_in(header["conn"]));
+    const auto topic = topics.find(field_number(header["conn"]));
     if (topic != topics.end() && !visit({topic->second, opening, at, offset})) return false;
   }
   return true;

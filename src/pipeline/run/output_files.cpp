@@ -93,7 +93,7 @@ void OutputFiles::remove_temporaries_of(const Path& file) const {
 std::vector<Path> OutputFiles::find_own_files() const {
   std::vector<Path> files = list_entries();
   std::erase_if(files, [](const Path& file) { return !frame_of(file); });
-  for (const char* name : {kUsdStageFile, kUsdManifestFile, kPlaybackPage, kPreviewFile, kReportFile})
+  for (const char* name : {kUsdStageFile, kUsdManifestFile, kPlaybackPage, kSubjectsPicture, kPreviewFile, kReportFile})
     files.push_back(out_ / name);
   std::erase_if(files, [&](const Path& file) { return !is_regular_file(file) || !is_own(file); });
   return files;

@@ -5,6 +5,7 @@
 
 #include "core/digest.hpp"
 #include "geometry/render.hpp"
+#include "io/mesh/mesh_formats.hpp"
 #include "io/mesh/playback.hpp"
 #include "pipeline/run/take_overview.hpp"
 
@@ -46,6 +47,7 @@ OutputFolder::OutputFolder(Path out, const Rig& rig, const ReconstructorOptions&
 void OutputFolder::open(const Survey& survey, double survey_seconds, std::optional<std::int64_t> frame_count) {
   identity_ = {rig_, options_, output_.format, survey};
   up_ = survey.up;
+  subjects_picture_ = survey.subjects_picture;
   report_.add(survey, survey_seconds);
   for (const Path& file : files_.of_take()) files_.check_free(file);
   if (!exists(out_)) return;
@@ -190,7 +192,19 @@ void OutputFolder::move_outdated_frames_aside() {
   moves_.push_back(describe_move(*replaced_folder_, "their frames' images have changed, and now give no mesh"));
 }
 
+bool OutputFolder::write_subjects_picture(std::vector<std::string>& notes) const {
+  const Path file = out_ / kSubjectsPicture;
+  if (subjects_picture_.empty()) return false;
+  if (exists(file) && !files_.is_own(file)) {
+    notes.push_back(file.string() + " was not written by vrecon, so it stays, and no picture shows what was kept");
+    return false;
+  }
+  write_file(file, encode_marked_jpeg(subjects_picture_));
+  return true;
+}
+
 void OutputFolder::write_page(std::span<const std::string_view> entries, std::vector<std::string>& notes) const {
+  const bool has_subjects_picture = write_subjects_picture(notes);
   if (const Path page = out_ / kPlaybackPage; exists(page) && !files_.is_own(page)) {
     notes.push_back(page.string() + " was not written by vrecon, so it stays, and there is no playback page");
     return;
@@ -198,7 +212,8 @@ void OutputFolder::write_page(std::span<const std::string_view> entries, std::ve
   const Playback playback{.title = (absolute(out_) / "").lexically_normal().parent_path().filename().string(),
                           .fps = rig_.fps,
                           .up = up_,
-                          .front = -rig_.cameras[0].world_from_depth.linear().col(2)};
+                          .front = -rig_.cameras[0].world_from_depth.linear().col(2),
+                          .has_subjects_picture = has_subjects_picture};
   write_playback_page(out_, playback, entries);
 }
 

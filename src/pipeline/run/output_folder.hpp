@@ -45,6 +45,7 @@ class OutputFolder {
   void set_witness(std::int64_t number);
   void write_frame(Record& record, const FrameResult& result);
   void move_outdated_frames_aside();
+  bool write_subjects_picture(std::vector<std::string>& notes) const;  ///< Returns whether there is one.
   void write_page(std::span<const std::string_view> entries, std::vector<std::string>& notes) const;
 
   Path out_;
@@ -56,6 +57,7 @@ class OutputFolder {
   RunJournal journal_;
   RunReport report_;
   RunIdentity identity_;
+  Image<Rgb> subjects_picture_;
   Vec3 up_ = Vec3::UnitY();
   std::vector<std::string> moves_;
   std::optional<Path> replaced_folder_;  ///< It takes the files of frames that now give another mesh.

@@ -39,6 +39,8 @@ bool RunReport::is_own(const Path& file) { return file_starts_with(file, kOpenin
 void RunReport::add(const Survey& survey, double seconds) {
   for (std::size_t c = 0; c < survey.corrections_m.size(); ++c)
     corrections_[cameras_[c]] = rounded(1000 * survey.corrections_m[c], 100);
+  for (std::size_t c = 0; c < survey.color_corrections_rad.size(); ++c)
+    color_corrections_[cameras_[c]] = rounded(survey.color_corrections_rad[c] * 180 / kPi, 100);
   const Eigen::Matrix3f turn = upright_from_world(survey.up);
   for (int row = 0; row < 3; ++row)
     upright_.push_back({rounded(turn(row, 0), 1e7), rounded(turn(row, 1), 1e7), rounded(turn(row, 2), 1e7)});
@@ -66,6 +68,7 @@ void RunReport::write(const Path& file, const FuseSummary& summary, const Tally&
       {"overlapped_seconds_per_frame", per_frame({{"read", tally.reading_seconds}, {"write", tally.writing_seconds}})},
       {"upright_from_world", upright_},
       {"pose_correction_mm", corrections_},
+      {"color_correction_deg", color_corrections_},
       {"disagreement_mm", disagreement},
       {"warnings", summary.warnings},
       {"errors", summary.errors}};

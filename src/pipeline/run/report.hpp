@@ -23,7 +23,7 @@ class RunReport {
 
  private:
   std::vector<std::string> cameras_;
-  Json options_, corrections_ = Json::object(), upright_;
+  Json options_, color_corrections_ = Json::object(), corrections_ = Json::object(), upright_;
   double survey_seconds_ = 0;
 };
 

@@ -8,10 +8,10 @@ namespace vrecon::specular::oxholm {
 namespace {
 
 // This order of HEALPix has 3,072 directions, and the candidates are those within 55 degrees of the vertex's normal.
-constexpr int kHealpixOrder = 4;
+constexpr int kGaussianHealpixOrder = 4;
 constexpr int kCandidateCount = 656;
 
-constexpr float kSigma = 0.5f;  ///< The standard deviation of the logarithm of each channel's light.
+constexpr float kGaussianSigma = 0.5f;  ///< The standard deviation of the logarithm of each channel's light.
 
 /// A view that would see a candidate from behind counts as if each channel were off by a factor of e.
 constexpr float kBackFacingSquaredResidual = 3;
@@ -36,7 +36,7 @@ Eigen::ArrayXf sum_squared_residuals(const Probe& probe, const Directions& candi
                                      const Image<Vec3>& surroundings) {
   const Eigen::Matrix3Xf normals = probe.world_from_cone * candidates.transpose();
   Eigen::ArrayXf sums = Eigen::ArrayXf::Zero(kCandidateCount);
-  for (const Probe::ViewSample& sample : std::span(probe.glances).first(probe.view_count)) {
+  for (const Probe::ViewSample& sample : std::span(probe.view_samples).first(probe.view_count)) {
     const Vec3 observed = log_light(sample.tones[0]);
     const Vec3 ceiling = log_light(sample.ceiling);
     for (int c = 0; c < kCandidateCount; ++c) {
@@ -52,7 +52,7 @@ Eigen::ArrayXf sum_squared_residuals(const Probe& probe, const Directions& candi
 }  // namespace
 
 std::vector<VertexTarget> gaussian_normals(const Scene& scene, const Environment& environment, const Mirror& mirror) {
-  const Directions candidates = healpix_cap(kHealpixOrder, kCandidateCount);
+  const Directions candidates = healpix_cap(kGaussianHealpixOrder, kCandidateCount);
   const Image<Vec3> surroundings = log_surroundings(scene, environment);
   std::vector<Modes> modes(mirror.mesh().vertices.size());
   parallel_for(std::ssize(modes), [&](std::int64_t v) {
@@ -60,7 +60,8 @@ std::vector<VertexTarget> gaussian_normals(const Scene& scene, const Environment
     const Eigen::ArrayXf sums = sum_squared_residuals(probe, candidates, surroundings);
     // This likelihood cannot tell that all normals fit badly, so any vertex that is seen trusts its best one fully.
     const float peak = probe.view_count > 0 ? kConfidentLogDensity : 0;
-    modes[v] = find_modes(peak - (sums - sums.minCoeff()) / (2 * square(kSigma)), candidates, probe.world_from_cone);
+    modes[v] =
+        find_modes(peak - (sums - sums.minCoeff()) / (2 * square(kGaussianSigma)), candidates, probe.world_from_cone);
   });
   return choose_modes(mirror.mesh(), modes);
 }
