@@ -56,16 +56,20 @@ int for_each_match(const ScanPair& pair, std::span<const Pose> poses, float reac
   const Scan& source = *pair.source;
   const Scan& target = *pair.target;
   const Pose target_from_source = poses[target.camera].inverse() * poses[source.camera];
+  // Eigen multiplies a point by a matrix several times faster than by a transform.
+  const Eigen::Matrix3f rotation = target_from_source.linear();
+  const Vec3 translation_m = target_from_source.translation();
   int in_free_space = 0;
   for (std::size_t s = 0; s < source.samples.size(); s += stride) {
     const int pixel = source.samples[s];
-    const Vec3 point_m = target_from_source * source.points_m.pixels[pixel];
+    const Vec3 point_m = rotation * source.points_m.pixels[pixel] + translation_m;
     const Vec3 projected = target.crop.locate(point_m);
     if (projected.z() == 0) continue;
     const int x = round_int(projected.x()), y = round_int(projected.y());
     in_free_space += int(projected.z() < target.free_m(x, y) - kFreeMarginM);
 
-    const Vec3 source_normal = target_from_source.linear() * source.normals.pixels[pixel];
+    if (target.normals(x, y).z() == 0) continue;
+    const Vec3 source_normal = rotation * source.normals.pixels[pixel];
     const Vec3 offset_m = point_m - target.points_m(x, y);
     if (source_normal.dot(target.normals(x, y)) < kMinNormalCosine) continue;
     if (offset_m.norm() > 2 * reach_m + kMatchSlackM) continue;
@@ -213,7 +217,9 @@ std::vector<float> refine_poses(Rig& rig, std::span<const Moment> moments) {
   constexpr float kMaxShiftM = 0.1f;    // If any camera needs a larger one, the registration is not trusted.
 
   const std::vector<Pose> given = poses_of(rig);
-  RegistrationOptions options;
+  // More frames bring more poses of the subject. More samples of the same would only take longer.
+  constexpr int kFramesAtFullDensity = 2;
+  RegistrationOptions options{.stride = std::max(1, int(moments.size()) / kFramesAtFullDensity)};
   for (int c = 1; c < std::ssize(given); ++c) options.moving.push_back(c);
   std::vector<Pose> poses = given;
   register_scans(moments, poses, options);

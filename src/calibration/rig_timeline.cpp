@@ -35,6 +35,8 @@ class TimelineFinder {
       while (const std::optional<std::vector<int>> shifts = find_better_shifts(opening, epochs_[0], true))
         epochs_[0].frame_shifts = *shifts;
       split_into_epochs(samples);
+      for (std::size_t e = 0; e < epochs_.size(); ++e)
+        add_samples(epochs_[e], e + 1 < epochs_.size() ? epochs_[e + 1].first_place : scans_.size());
     }
     return polish();
   }
@@ -51,7 +53,7 @@ class TimelineFinder {
   }
 
   /// Returns the shifts with one camera's changed, if that makes these frames fit clearly better. With `refit`, each
-  /// hypothesis is judged with the poses that suit it best.
+  /// frame is judged with the poses that suit it best, so that a wrong pose or a bump is not taken for bad timing.
   std::optional<std::vector<int>> find_better_shifts(const Places& places, const RigEpoch& epoch, bool refit) {
     constexpr float kClearlyBetter = 0.75f;
     constexpr float kSaturatedM = 0.006f;  // Beyond this misfit, one frame nearer may look no better.
@@ -62,7 +64,10 @@ class TimelineFinder {
       std::vector<Moment> moments = moments_of(places, trial);
       std::erase_if(moments, [&](const Moment& moment) { return moment.size() < rig_.cameras.size(); });
       if (moments.size() < std::min<std::size_t>(2, places.size())) return std::nullopt;
-      return misfit_m(moments, refit ? fit_roughly(moments, epoch.poses) : epoch.poses);
+      float sum_m = 0;
+      for (const Moment& moment : moments)
+        sum_m += misfit_m({&moment, 1}, refit ? fit_roughly({&moment, 1}, epoch.poses) : epoch.poses);
+      return sum_m / float(moments.size());
     };
     const float present_m = misfit_with(epoch.frame_shifts).value_or(0);
     if (present_m <= noise_misfit_m(moments_of(places, epoch))) return std::nullopt;
@@ -160,7 +165,7 @@ class TimelineFinder {
 
   /// Adds frames to an epoch, which ends before the place `end`, until it has enough for a close fit.
   void add_samples(RigEpoch& epoch, std::int64_t end) {
-    constexpr std::size_t kFitFrames = 10;
+    constexpr std::size_t kFitFrames = 8;
     for (const std::int64_t offset : spread_places(end - epoch.first_place, 2 * kFitFrames)) {
       const std::int64_t place = epoch.first_place + offset;
       if (epoch.samples.size() < kFitFrames && std::ranges::count(epoch.samples, place) == 0 &&
@@ -171,23 +176,14 @@ class TimelineFinder {
 
   /// Fits each epoch's poses to all of its frames.
   RigTimeline polish() {
-    const auto end_of = [&](std::size_t e) {
-      return e + 1 < epochs_.size() ? epochs_[e + 1].first_place : scans_.size();
-    };
     RigEpoch& first = epochs_[0];
     Rig refined = rig_;
-    std::vector<float> corrections_m = refine_poses(refined, moments_of(first.samples, first));
-    if (std::ranges::max(corrections_m) > 0) {
-      add_samples(first, end_of(0));
-      refined = rig_;
-      corrections_m = refine_poses(refined, moments_of(first.samples, first));
-    }
+    const std::vector<float> corrections_m = refine_poses(refined, moments_of(first.samples, first));
     first.poses = poses_of(refined);
     for (std::size_t e = 1; e < epochs_.size(); ++e) {
       RigEpoch& epoch = epochs_[e];
       std::vector<Pose> poses = epochs_[e - 1].poses;
       if (const std::optional<int> camera = epoch.moved_camera) {
-        add_samples(epoch, end_of(e));
         poses[*camera] = epoch.poses[*camera];
         poses = refit_camera(moments_of(epoch.samples, epoch), poses, *camera);
       }

@@ -117,6 +117,17 @@ std::optional<float> BackgroundModel::steady_log_odds(int level_pixel, float dep
   return steady_.log_odds.pixels[level_pixel];
 }
 
+void BackgroundModel::learn_people(const MarkedView& view, const Image<std::uint8_t>& mask) {
+  constexpr float kKnownPersonLogOdds = 3;
+  for (int pixel = 0; pixel < std::ssize(view.depth_m.pixels); ++pixel) {
+    const float z = view.depth_m.pixels[pixel];
+    // What PersonNet never took for a person, such as a thing that somebody only touched, stays as it is.
+    if (z == 0 || steady_log_odds(pixel, z).value_or(0) <= 0 || mask.pixels[leveller_.sources().pixels[pixel]] == 0)
+      continue;
+    steady_.log_odds.pixels[pixel] = std::max(steady_.log_odds.pixels[pixel], kKnownPersonLogOdds);
+  }
+}
+
 void BackgroundModel::learn_returns(const Image<std::uint16_t>& depth, const Image<std::uint8_t>& mask) {
   // A hole may be a subject's hair, so it counts for less than a return.
   constexpr int kReturnVotes = 2, kHoleVotes = -1, kMostVotes = 100;

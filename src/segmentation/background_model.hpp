@@ -48,6 +48,9 @@ class BackgroundModel {
   /// Returns PersonNet's mean answer over the take, if the pixel has had this depth throughout.
   std::optional<float> steady_log_odds(int level_pixel, float depth_m) const;
 
+  /// Takes an image in which `mask` marks people. Where they stand still, they are expected in all other frames too.
+  void learn_people(const MarkedView& view, const Image<std::uint8_t>& mask);
+
   /// Learns where the room gives a depth. `mask` marks the subjects in this image.
   void learn_returns(const Image<std::uint16_t>& depth, const Image<std::uint8_t>& mask);
 

@@ -14,6 +14,9 @@ constexpr float kLargestChangedHoleM2 = 0.4f;
 /// subject along some of its rim, or have the subject along most of it.
 constexpr float kHeadSizeM = 0.32f, kHeadRimShare = 0.25f, kEnclosedRimShare = 0.75f;
 
+/// A hole between the subject and the measured room, where the subject never moves away, may be as large as a head.
+constexpr float kLargestEnclosedHoleM2 = 0.04f, kBorderingRimShare = 0.35f;
+
 void add_points_from_elsewhere(View& view, const Camera& camera, std::span<const Vec3> points_m) {
   const Viewpoint viewpoint = camera.depth_viewpoint();
   for (const Vec3& point_m : points_m) {
@@ -43,11 +46,15 @@ class HoleFinder {
     flood(x, y, [&](int u, int v) { return background_.returns_depth(v * view_.mask.width + u); });
     if (float(hole_.size()) * pixel_m2 < kLargestChangedHoleM2) take_hole();
     flood(x, y, [&](int u, int v) { return is_void(u, v) && brightness(u, v, z) < dark_level_; });
-    if (hole_.empty() || float(hole_.size()) * pixel_m2 > kLargestChangedHoleM2) return;
-    Window extent;
-    for (const auto& [u, v] : hole_) extent.extend(Eigen::Vector2i(u, v));
-    const bool is_small = float(extent.sizes().maxCoeff()) * z / camera_.depth.fx < kHeadSizeM;
-    if (rim_share_of_subject() > (is_small ? kHeadRimShare : kEnclosedRimShare)) take_hole();
+    if (!hole_.empty() && float(hole_.size()) * pixel_m2 < kLargestChangedHoleM2) {
+      Window extent;
+      for (const auto& [u, v] : hole_) extent.extend(Eigen::Vector2i(u, v));
+      const bool is_small = float(extent.sizes().maxCoeff()) * z / camera_.depth.fx < kHeadSizeM;
+      if (rim_share_of_subject() > (is_small ? kHeadRimShare : kEnclosedRimShare)) take_hole();
+    }
+    flood(x, y, [&](int u, int v) { return is_void(u, v); });
+    if (float(hole_.size()) * pixel_m2 < kLargestEnclosedHoleM2 && rim_share_of_subject() > kBorderingRimShare)
+      take_hole();
   }
 
  private:

@@ -47,6 +47,21 @@ std::uint8_t label_by_patches(const Vec2& level_px, float depth_m, const Surface
   return label;
 }
 
+/// Returns whether a selected patch lies within a few centimetres of a pixel's point.
+bool is_beside_subject(const Vec2& level_px, float depth_m, const SurfaceGraph& graph, const Image<int>& patches,
+                       const Selection& selection) {
+  constexpr int kReachPx = 2;
+  constexpr float kReachM = 0.05f;
+  for (int y = round_int(level_px.y()) - kReachPx; y <= round_int(level_px.y()) + kReachPx; ++y) {
+    for (int x = round_int(level_px.x()) - kReachPx; x <= round_int(level_px.x()) + kReachPx; ++x) {
+      const int patch = patches.contains(x, y) ? patches(x, y) : SurfaceGraph::kNoPatch;
+      if (patch == SurfaceGraph::kNoPatch || !selection.is_subject[patch]) continue;
+      if (std::abs(graph.patches()[patch].depth_m - depth_m) < kReachM) return true;
+    }
+  }
+  return false;
+}
+
 /// Lets the subject spread into the undecided pixels that continue its surface, and clears the others.
 void settle_undecided(Image<std::uint8_t>& mask, std::span<const int> undecided, const Image<std::uint16_t>& depth,
                       const Camera& camera) {
@@ -91,8 +106,10 @@ Image<std::uint8_t> draw_mask(const Image<std::uint16_t>& depth, const Camera& c
       const Vec2& ray = background.rays().pixels[pixel];
       if (!ray.allFinite() || (stage.has_bounds() && !stage.admits(camera.world_from_depth * (z * ray.homogeneous()))))
         continue;
-      mask.pixels[pixel] = label_by_patches(background.leveller().locate_px(ray), z, graph, patches, selection);
-      if (mask.pixels[pixel] == kUndecided) undecided.push_back(pixel);
+      const Vec2 level_px = background.leveller().locate_px(ray);
+      std::uint8_t& label = mask.pixels[pixel] = label_by_patches(level_px, z, graph, patches, selection);
+      if (label == kUndecided && is_beside_subject(level_px, z, graph, patches, selection)) label = kSubject;
+      if (label == kUndecided) undecided.push_back(pixel);
     }
   }
   settle_undecided(mask, undecided, depth, camera);

@@ -65,7 +65,7 @@ std::vector<Box> select_bodies(const SurfaceGraph& graph, const Stage& stage, co
       evidence_m2 += patch.area_m2() * std::max(log_odds_of(patch) - options.doubtful_log_odds, 0.0f);
     }
     const Vec3 middle_m = candidate.box_m.center();
-    if (evidence_m2 < options.least_evidence_m2) {
+    if (evidence_m2 < options.least_evidence_m2 * float(std::max(stage.count_cameras_on(middle_m), 1))) {
       if (evidence_m2 > options.doubtful_log_odds * candidate.area_m2) limbs.push_back(&candidate);
     } else if (stage.holds(middle_m)) {
       select(candidate, selection);

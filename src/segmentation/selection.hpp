@@ -15,16 +15,16 @@ struct SelectionOptions {
   /// person, it is seldom surer.
   float doubtful_log_odds = 1;
 
-  /// A component with this much evidence is a person. A head that PersonNet is sure of passes, and so does a whole body
-  /// that it is only fairly sure of.
-  float least_evidence_m2 = 0.2f;
+  /// A component is a person if it has this much evidence for each camera that looks its way. A head that PersonNet is
+  /// sure of passes, and so does a whole body that it is only fairly sure of.
+  float least_evidence_m2 = 0.1f;
 
   /// A weaker component this near to a person is a part of them that something cuts off from the rest.
   float limb_reach_m = 0.35f;
 
   /// Something that touches a person and not the floor is carried, up to the first size if it moves and else the
   /// second.
-  float largest_carried_m2 = 0.6f, largest_held_still_m2 = 0.1f;
+  float largest_carried_m2 = 0.6f, largest_held_still_m2 = 0.05f;
 
   float throw_reach_m = 3;
   float smallest_thing_m2 = 0.004f;  ///< A tennis ball, seen by two cameras, is just larger.

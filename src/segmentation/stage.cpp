@@ -36,7 +36,7 @@ Stage::Stage(const Rig& rig, const Vec3& up, const std::optional<Box>& bounds_m)
   for (const Camera& camera : rig.cameras) {
     const Vec3 aside = camera.world_from_depth.linear().col(2).cross(up);
     const bool has_heading = aside.norm() > kLeastLevelShare;
-    Post post{camera.world_from_depth.translation(), Vec3::Zero(), Vec3::Zero()};
+    Post post{camera.depth_viewpoint(), camera.world_from_depth.translation(), Vec3::Zero(), Vec3::Zero()};
     if (has_heading) {
       post.aside = aside.normalized();
       post.ahead = up.cross(post.aside);
@@ -59,6 +59,10 @@ bool Stage::encircles(const Vec3& middle_m) const {
   constexpr float kInnerShare = 0.9f;
   if (bounds_m_ || !ring_radius_m_) return holds(middle_m);
   return (middle_m - focus_m_).cross(up_).norm() < kInnerShare * *ring_radius_m_;
+}
+
+int Stage::count_cameras_on(const Vec3& point_m) const {
+  return int(std::ranges::count_if(posts_, [&](const Post& post) { return post.viewpoint.project(point_m).z() > 0; }));
 }
 
 float Stage::centrality(const Vec3& point_m) const {

@@ -24,12 +24,16 @@ class Stage {
   /// Returns whether it is also within the ring of cameras, if they stand in one. Onlookers sit at its edge.
   bool encircles(const Vec3& middle_m) const;
 
+  /// Returns how many cameras have a point within their images.
+  int count_cameras_on(const Vec3& point_m) const;
+
   /// Returns how much the cameras are aimed at a point: 1 on all their axes, and falling to 0 some 25 degrees aside.
   float centrality(const Vec3& point_m) const;
 
  private:
-  /// A camera as it looks from above.
+  /// A camera, with its level directions ahead and to the side.
   struct Post {
+    Viewpoint viewpoint;
     Vec3 place_m, ahead, aside;
   };
 

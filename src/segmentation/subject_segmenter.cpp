@@ -94,15 +94,18 @@ SubjectSegmenter::SubjectSegmenter(const Rig& rig, std::span<const FrameSet> fra
     backgrounds_[c].learn_motion(views);
   });
 
-  // Where the room returns a depth can be learnt only once the subjects in these frames are known.
+  // The rest can be learnt only once the subjects in these frames are known.
   std::vector<FoundSubjects> found(frames.size());
   parallel_for(std::ssize(frames), [&](std::int64_t f) {
     found[f] = draw_masks(frames[f], SurfaceGraph(rig_, backgrounds_, marked[f], stage_, floor_));
   });
   expects_people_ = std::ranges::any_of(found, &FoundSubjects::has_performer);
   parallel_for(cameras, [&](std::int64_t c) {
-    for (const FoundSubjects& one : found)
-      backgrounds_[c].learn_returns(one.frame.views[c].depth, one.frame.views[c].mask);
+    for (std::size_t f = 0; f < found.size(); ++f) {
+      const View& view = found[f].frame.views[c];
+      backgrounds_[c].learn_returns(view.depth, view.mask);
+      if (found[f].has_performer) backgrounds_[c].learn_people(marked[f][c], view.mask);
+    }
   });
 }
 

@@ -59,6 +59,20 @@ Vec3 choose_rough_up(const Rig& rig, std::span<const TurnScores> scores) {
   return best;
 }
 
+/// Returns the direction near `rough_up` in which the walls stand most nearly upright.
+Vec3 plumb_by_walls(const Rig& rig, std::span<const std::vector<RoomPlane>> planes, const Vec3& rough_up) {
+  constexpr float kMostLean = 0.4f;        // A plane whose normal rises more steeply than this is no wall.
+  constexpr float kRoughWeightM2 = 0.05f;  // The rough direction decides only what the walls leave open.
+  Eigen::Matrix3f weights = kRoughWeightM2 * Eigen::Matrix3f::Identity();
+  for (std::size_t c = 0; c < planes.size(); ++c) {
+    for (const RoomPlane& wall : planes[c]) {
+      const Vec3 normal = rig.cameras[c].world_from_depth.linear() * wall.plane.normal();
+      if (std::abs(normal.dot(rough_up)) < kMostLean) weights += wall.area_m2 * normal * normal.transpose();
+    }
+  }
+  return weights.isDiagonal(0) ? rough_up : Vec3((weights.inverse() * rough_up).normalized());
+}
+
 }  // namespace
 
 Vec3 find_up(const Rig& rig, std::span<const FrameSet> frames, const PersonNet& network) {
@@ -76,7 +90,7 @@ Vec3 find_up(const Rig& rig, std::span<const FrameSet> frames, const PersonNet& 
   Rig upright = rig;
   upright.up = choose_rough_up(rig, scores);
   const std::optional<Plane> floor = find_world_floor(upright, planes);
-  return floor ? Vec3(floor->normal()) : *upright.up;
+  return floor ? Vec3(floor->normal()) : plumb_by_walls(rig, planes, *upright.up);
 }
 
 }  // namespace vrecon
