@@ -70,7 +70,10 @@ bool look_mirrored(const std::vector<PosedView>& views, const Rig& rig) {
 
   const float as_given_m = mean_disagreement_m(views);
   if (as_given_m < kSensorNoiseM) return false;
-  const float limit_m = kMaxShareLeft * as_given_m;
+  // Views that share no surface say nothing, and flipping one can make it meet the others by chance.
+  const float limit_m = std::min(kMaxShareLeft * as_given_m, kSensorNoiseM);
+  if (!std::ranges::all_of(views, [&](const PosedView& view) { return disagreement_m(view, views).has_value(); }))
+    return false;
   const Repair flip = flip_left_to_right();
   if (mean_disagreement_m(with_all_repaired(views, flip, rig)) < limit_m) return true;
   for (int v = 0; v < std::ssize(views); ++v) {

@@ -13,7 +13,8 @@ bool stand_on_floor(Rig& rig, std::span<const FrameSet> frames) {
 
   const std::vector<Image<std::uint16_t>> depths = steady_depth(rig, frames);
   std::vector<std::vector<RoomPlane>> planes(depths.size());
-  std::ranges::transform(depths, rig.cameras, planes.begin(), find_room_planes);
+  std::ranges::transform(depths, rig.cameras, planes.begin(),
+                         [](const auto& depth, const Camera& camera) { return find_room_planes(depth, camera); });
   const std::optional<Plane> floor = find_world_floor(rig, planes);
   const Plane ground = floor.value_or(Plane(up_direction(rig), find_focus(rig)));
 

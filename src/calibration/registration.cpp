@@ -19,7 +19,6 @@ constexpr float kMatchSlackM = 0.005f;
 
 // The reach shrinks by this factor with each step, from RegistrationOptions::first_reach_m down to the final reach.
 constexpr float kReachDecay = 0.75f;
-constexpr float kFinalReachM = 0.006f;
 
 // A camera's depth errors are alike over many pixels and all frames, so all of a camera's matches together count as
 // this many independent measurements. Raising it weakens the prior.
@@ -117,6 +116,38 @@ void add_matches(PoseSystem& system, std::span<const ScanPair> pairs, std::span<
   }
 }
 
+/// Where two cameras see the same floor or wall, this adds the distances between their two planes at a few points.
+void add_shared_planes(PoseSystem& system, std::span<const std::vector<RoomPlane>> planes, std::span<const Pose> poses,
+                       float reach_m) {
+  constexpr float kSameNormalCosine = 0.999f, kSameOffsetM = 0.08f;  // That cosine is of 2.5 degrees.
+  constexpr float kSpreadM = 0.7f;
+  // Each point counts as this many matches on the subject. Real cameras bend planes, which the loss then discounts.
+  constexpr double kPointWeight = 20;
+  const auto add_pair_of_planes = [&](int a, const RoomPlane& first, int b, const RoomPlane& second) {
+    const Vec3 first_normal = poses[a].linear() * first.plane.normal(), first_center_m = poses[a] * first.center_m;
+    const Vec3 second_normal = poses[b].linear() * second.plane.normal(), second_center_m = poses[b] * second.center_m;
+    if (first_normal.dot(second_normal) < kSameNormalCosine ||
+        std::abs(first_normal.dot(first_center_m - second_center_m)) > kSameOffsetM)
+      return;
+    const Vec3 across_m = kSpreadM * first_normal.unitOrthogonal(), along_m = first_normal.cross(across_m);
+    PoseSystem::PairSums sums;
+    for (const Vec3& offset_m : std::array<Vec3, 4>{across_m, -across_m, along_m, -along_m}) {
+      const Vec3 point_m = (first_center_m + second_center_m) / 2 + offset_m;
+      const float residual_m =
+          second_normal.dot(point_m - second_center_m) - first_normal.dot(point_m - first_center_m);
+      system.add_residual(sums, point_m, first_normal, residual_m, 1 / (square(reach_m / 3) + square(residual_m)));
+    }
+    system.add_pair(a, b, sums, kPointWeight);
+  };
+  for (int a = 0; a < std::ssize(planes); ++a) {
+    for (int b = 0; b < a; ++b) {
+      for (const RoomPlane& first : planes[a]) {
+        for (const RoomPlane& second : planes[b]) add_pair_of_planes(a, first, b, second);
+      }
+    }
+  }
+}
+
 /// Decides whether corrected poses are better than the given ones. Real cameras' depth has errors of its own, which a
 /// wrong pose can partly make up for. So a correction must close most of the gap, or else leave little but noise.
 bool is_convincing(const Agreement& before, const Agreement& after, std::span<const Moment> moments) {
@@ -200,9 +231,10 @@ void register_scans(std::span<const Moment> moments, std::span<Pose> poses, cons
   moving_sigmas << options.turn_rad.cast<double>(), options.shift_m.cast<double>();
 
   for (int step = 0; step < options.steps; ++step) {
-    const float reach_m = std::max(kFinalReachM, options.first_reach_m * std::pow(kReachDecay, float(step)));
+    const float reach_m = std::max(options.final_reach_m, options.first_reach_m * std::pow(kReachDecay, float(step)));
     PoseSystem system(poses.size(), subject_m.center());
     add_matches(system, pairs, poses, reach_m, options);
+    add_shared_planes(system, options.planes, poses, reach_m);
     for (int c = 0; c < std::ssize(poses); ++c) {
       system.add_prior(c, poses[c], given[c], contains(options.moving, c) ? moving_sigmas : fixed_sigmas);
     }
@@ -212,14 +244,15 @@ void register_scans(std::span<const Moment> moments, std::span<Pose> poses, cons
   }
 }
 
-std::vector<float> refine_poses(Rig& rig, std::span<const Moment> moments) {
+std::vector<float> refine_poses(Rig& rig, std::span<const Moment> moments,
+                                std::span<const std::vector<RoomPlane>> planes) {
   constexpr float kMinShiftM = 0.002f;  // A camera that needs a smaller correction keeps its pose.
   constexpr float kMaxShiftM = 0.1f;    // If any camera needs a larger one, the registration is not trusted.
 
   const std::vector<Pose> given = poses_of(rig);
   // More frames bring more poses of the subject. More samples of the same would only take longer.
   constexpr int kFramesAtFullDensity = 2;
-  RegistrationOptions options{.stride = std::max(1, int(moments.size()) / kFramesAtFullDensity)};
+  RegistrationOptions options{.stride = std::max(1, int(moments.size()) / kFramesAtFullDensity), .planes = planes};
   for (int c = 1; c < std::ssize(given); ++c) options.moving.push_back(c);
   std::vector<Pose> poses = given;
   register_scans(moments, poses, options);

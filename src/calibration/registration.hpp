@@ -2,6 +2,8 @@
 
 #include <vrecon/depth/depth_map.hpp>
 
+#include "segmentation/room_planes.hpp"
+
 /// Registration of depth cameras to each other by iterative closest points (ICP), over all pairs of cameras and several
 /// frames at once. The poses minimise the robust point-to-plane energy (Chen and Medioni 1992)
 ///
@@ -11,6 +13,10 @@
 /// Here T_k is camera k's world_from_camera. The point p is a sample of camera a, and q is the point that camera b
 /// measured in the pixel that p projects to (projective association). n is the mean of their normals. The scale c of
 /// the Cauchy loss shrinks from step to step, and w limits how much all matches together count against the prior.
+///
+/// Cameras in a ring share only narrow strips of the subject, which leave some motions nearly free. The floor and the
+/// walls hold those: where two cameras see the same plane, the distances between their two fits of it join the matches.
+/// The subject's outlines are not used. A mask's edge is known only to a pixel, and fitting to it made the poses worse.
 namespace vrecon {
 
 /// One view of the subject as points with normals, in its camera's frame.
@@ -38,6 +44,7 @@ struct RegistrationOptions {
   std::vector<int> fixed = {0};  ///< These cameras are matched against, and keep their poses.
   std::vector<int> moving;       ///< These cameras' poses are solved for.
   float first_reach_m = 0.05f;   ///< How wrong the poses may be. It sets the first step's search distance.
+  float final_reach_m = 0.006f;  ///< The search distance shrinks down to this.
   int steps = 14;                ///< The number of Gauss-Newton steps, each of which matches the samples afresh.
   int stride = 1;                ///< One in so many samples is used. Larger strides are faster and noisier.
 
@@ -45,6 +52,8 @@ struct RegistrationOptions {
   /// view of the subject is expected to shift along them.
   Vec3 turn_rad = Vec3::Constant(0.02f);
   Vec3 shift_m = Vec3::Constant(0.02f);
+
+  std::span<const std::vector<RoomPlane>> planes;  ///< This is empty, or has the planes that each camera saw.
 };
 
 /// How well the moving cameras' scans fit all others.
@@ -78,6 +87,7 @@ void register_scans(std::span<const Moment> moments, std::span<Pose> poses, cons
 
 /// Corrects poses that are up to a few centimetres off. The first camera stays, and so does every camera that is
 /// already as good as depth can tell. Returns, for each camera, how far its correction moves the subject, in metres.
-std::vector<float> refine_poses(Rig& rig, std::span<const Moment> moments);
+std::vector<float> refine_poses(Rig& rig, std::span<const Moment> moments,
+                                std::span<const std::vector<RoomPlane>> planes = {});
 
 }  // namespace vrecon

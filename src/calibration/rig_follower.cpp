@@ -25,7 +25,7 @@ bool RigFollower::refine(const FrameSet& frame, std::span<const DepthMap> maps) 
   Rig refined = given_;
   if (rig_.cameras.size() > 1) {
     moments_.push_back(scan_maps(maps));
-    refine_poses(refined, moments_);
+    refine_poses(refined, moments_, find_room_planes({&frame, 1}, given_));
   }
   for (const DepthMap& map : maps)
     outlines_[map.camera].add(map, frame.views[map.camera].color, given_.cameras[map.camera]);

@@ -17,7 +17,8 @@ constexpr std::size_t kWitnessFrames = 3;
 
 class TimelineFinder {
  public:
-  TimelineFinder(const Rig& rig, TakeScans& scans) : rig_(rig), scans_(scans) {}
+  TimelineFinder(const Rig& rig, TakeScans& scans, const PlaneFinder& planes_in)
+      : rig_(rig), scans_(scans), planes_in_(planes_in) {}
 
   RigTimeline find(int sample_count) {
     RigEpoch first{.poses = poses_of(rig_), .frame_shifts = std::vector<int>(rig_.cameras.size())};
@@ -178,7 +179,9 @@ class TimelineFinder {
   RigTimeline polish() {
     RigEpoch& first = epochs_[0];
     Rig refined = rig_;
-    const std::vector<float> corrections_m = refine_poses(refined, moments_of(first.samples, first));
+    std::vector<std::vector<RoomPlane>> planes;
+    if (planes_in_) planes = planes_in_(scans_.number_at(first.samples[0]));
+    const std::vector<float> corrections_m = refine_poses(refined, moments_of(first.samples, first), planes);
     first.poses = poses_of(refined);
     for (std::size_t e = 1; e < epochs_.size(); ++e) {
       RigEpoch& epoch = epochs_[e];
@@ -194,13 +197,14 @@ class TimelineFinder {
 
   const Rig& rig_;
   TakeScans& scans_;
+  const PlaneFinder& planes_in_;
   std::vector<RigEpoch> epochs_;
 };
 
 }  // namespace
 
-RigTimeline find_timeline(const Rig& rig, TakeScans& scans, int sample_count) {
-  return TimelineFinder(rig, scans).find(sample_count);
+RigTimeline find_timeline(const Rig& rig, TakeScans& scans, int sample_count, const PlaneFinder& planes_in) {
+  return TimelineFinder(rig, scans, planes_in).find(sample_count);
 }
 
 std::vector<std::string> describe(const RigTimeline& timeline, const Rig& rig, const TakeScans& scans) {

@@ -20,10 +20,13 @@ struct RigTimeline {
   std::vector<float> corrections_m;  ///< For each camera, how far its first epoch's correction moves the subject.
 };
 
+using PlaneFinder = std::function<std::vector<std::vector<RoomPlane>>(std::int64_t number)>;
+
 /// Finds how a rig's cameras really stand and keep step, all through a take. It compares them in a few frames from its
 /// beginning to its end, and bisects for the frame at which something changes. So the result does not depend on which
 /// frames are then made, and its cost grows only with the logarithm of the take's length.
-RigTimeline find_timeline(const Rig& rig, TakeScans& scans, int sample_count);
+/// `planes_in`, if given, returns the planes that each camera saw in the frame of a number.
+RigTimeline find_timeline(const Rig& rig, TakeScans& scans, int sample_count, const PlaneFinder& planes_in = {});
 
 /// Returns a sentence for each camera that moves or is out of step.
 std::vector<std::string> describe(const RigTimeline& timeline, const Rig& rig, const TakeScans& scans);

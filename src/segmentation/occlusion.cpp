@@ -16,13 +16,17 @@ constexpr float kUnseenM = 0.04f;
 constexpr float kMaskSlackM = 0.03f;
 
 /// Fewer hidden points than this are noise. With one point in a few square centimetres, they make a hand.
-constexpr std::size_t kLeastHiddenPoints = 40;
+constexpr int kLeastHiddenPoints = 40;
 
 constexpr int kLargestReachPx = 40;
 
+/// The subject is sampled this densely, which is about every centimetre and a half.
+constexpr float kPointsAcrossRadian = 150;
+
 struct HiddenPoint {
   int x = 0, y = 0;
-  float limit_m = 0;  ///< Whatever is nearer than this is in front of it.
+  float limit_m = 0;     ///< Whatever is nearer than this is in front of it.
+  float occluder_m = 0;  ///< This is the depth measured at its pixel, or 0.
 };
 
 /// Returns whether the surface at a pixel goes on into the mask within a short way.
@@ -45,32 +49,46 @@ std::vector<HiddenPoint> find_hidden_points(const View& view, const Camera& came
   std::vector<HiddenPoint> hidden;
   for (const Vec3& point_m : points_m) {
     const Vec3 seen = viewpoint.project(point_m);
-    const HiddenPoint point{round_int(seen.x()), round_int(seen.y()), seen.z() - kLeastClearanceM};
-    if (seen.z() == 0 || view.mask(point.x, point.y) != 0) continue;
-    const float z = camera.depth_unit_m * float(view.depth(point.x, point.y));
-    if (z > 0 && z < point.limit_m && !is_rim_of_subject(view, camera, point.x, point.y)) hidden.push_back(point);
+    const int x = round_int(seen.x()), y = round_int(seen.y());
+    if (seen.z() == 0 || view.mask(x, y) != 0) continue;
+    const HiddenPoint point{x, y, seen.z() - kLeastClearanceM, camera.depth_unit_m * float(view.depth(x, y))};
+    if (point.occluder_m == 0 || (point.occluder_m < point.limit_m && !is_rim_of_subject(view, camera, x, y)))
+      hidden.push_back(point);
   }
   return hidden;
+}
+
+void fill_holes_around(View& view, int x, int y, int reach_px) {
+  for (int v = y - reach_px; v <= y + reach_px; ++v) {
+    for (int u = x - reach_px; u <= x + reach_px; ++u) {
+      if (view.mask.contains(u, v) && view.depth(u, v) == 0) view.mask(u, v) = 255;
+    }
+  }
 }
 
 /// `elsewhere_m` are the points that the other cameras measured.
 std::optional<View> mark_view(const View& view, const Camera& camera, std::span<const Vec3> elsewhere_m) {
   const std::vector<HiddenPoint> points = find_hidden_points(view, camera, elsewhere_m);
-  if (points.size() < kLeastHiddenPoints) return std::nullopt;
+  // Furniture has holes in its depth too, but holes alone are no sign of any.
+  if (std::ranges::count_if(points, [](const HiddenPoint& point) { return point.occluder_m > 0; }) < kLeastHiddenPoints)
+    return std::nullopt;
   View marked{.depth = view.depth, .mask = view.mask, .hidden = view.hidden};
   if (marked.hidden.empty()) marked.hidden = {view.mask.width, view.mask.height};
   for (const HiddenPoint& point : points) {
+    if (point.occluder_m == 0) {
+      fill_holes_around(marked, point.x, point.y, 1 + int(camera.depth.fx / kPointsAcrossRadian));
+      continue;
+    }
     // The colour camera, standing to one side, loses a little more of the subject.
     constexpr float kParallaxMargin = 1.5f;
-    const float occluder_m = camera.depth_unit_m * float(view.depth(point.x, point.y));
-    const float parallax = camera.color_from_depth.translation().norm() * (1 / occluder_m - 1 / point.limit_m);
+    const float parallax = camera.color_from_depth.translation().norm() * (1 / point.occluder_m - 1 / point.limit_m);
     const float reach_rad = std::max(kUnseenM / point.limit_m, kParallaxMargin * parallax);
     const int reach_px = 1 + int(std::min(camera.depth.fx * reach_rad, float{kLargestReachPx}));
     const float limit = point.limit_m / camera.depth_unit_m;
     for (int y = std::max(point.y - reach_px, 0); y <= std::min(point.y + reach_px, view.mask.height - 1); ++y) {
       for (int x = std::max(point.x - reach_px, 0); x <= std::min(point.x + reach_px, view.mask.width - 1); ++x) {
         marked.hidden(x, y) = 255;
-        if (view.mask(x, y) != 0 || view.depth(x, y) == 0 || float(view.depth(x, y)) > limit) continue;
+        if (view.mask(x, y) != 0 || float(view.depth(x, y)) > limit) continue;
         marked.mask(x, y) = 255;
         marked.depth(x, y) = 0;
       }
@@ -101,7 +119,6 @@ std::vector<Vec3> solid_points(const View& view, const Camera& camera, int step)
 }
 
 std::optional<FrameSet> mark_occlusions(const FrameSet& frame, const Rig& rig) {
-  constexpr float kPointsAcrossRadian = 150;
   const std::int64_t count = std::ssize(frame.views);
   std::vector<std::vector<Vec3>> points_m(count);
   parallel_for(count, [&](std::int64_t c) {

@@ -2,6 +2,7 @@
 
 #include <Eigen/Eigenvalues>
 #include <algorithm>
+#include <vrecon/core/parallel.hpp>
 
 #include "core/random.hpp"
 #include "core/statistics.hpp"
@@ -94,6 +95,7 @@ std::vector<RoomPlane> find_room_planes(const Image<std::uint16_t>& depth, const
       if (!lies_on(plane, p)) return false;
       found.area_m2 += solid_angle * square(p.z()) * std::min(p.z() / plane.offset(), kSteepestSlant);
       residuals_m.push_back(plane.absDistance(p));
+      found.center_m += p;
       return true;
     });
     const auto behind = std::ranges::count_if(
@@ -101,8 +103,19 @@ std::vector<RoomPlane> find_room_planes(const Image<std::uint16_t>& depth, const
     const bool bounds_the_room = float(behind) <= kMostBehindShare * float(residuals_m.size());
     if (!(found.area_m2 > kLeastAreaM2) || plane.offset() < kNearestPlaneM || !bounds_the_room) continue;
     found.noise_m = kSigmasPerMedian * quantile(residuals_m, 0.5f);
+    found.center_m = plane.projection(found.center_m / float(residuals_m.size()));
     planes.push_back(found);
   }
+  return planes;
+}
+
+std::vector<std::vector<RoomPlane>> find_room_planes(std::span<const FrameSet> frames, const Rig& rig) {
+  std::vector<std::vector<RoomPlane>> planes(rig.cameras.size());
+  parallel_for(std::ssize(planes), [&](std::int64_t c) {
+    const auto first =
+        std::ranges::find_if(frames, [c](const FrameSet& frame) { return !frame.views[c].depth.empty(); });
+    if (first != frames.end()) planes[c] = find_room_planes(first->views[c].depth, rig.cameras[c]);
+  });
   return planes;
 }
 

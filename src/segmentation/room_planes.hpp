@@ -14,11 +14,15 @@ inline constexpr float kNearestPlaneM = 0.15f;
 struct RoomPlane {
   Plane plane;  ///< It is in the camera's frame, and its normal points into the room.
   float area_m2 = 0;
-  float noise_m = 0;  ///< This is the standard deviation of the measurements about it.
+  float noise_m = 0;             ///< This is the standard deviation of the measurements about it.
+  Vec3 center_m = Vec3::Zero();  ///< This is the middle of the part that was measured, and lies on the plane.
 };
 
 /// Returns the large planes that have hardly anything behind them. They are found one after another, by RANSAC.
 std::vector<RoomPlane> find_room_planes(const Image<std::uint16_t>& depth, const Camera& camera);
+
+/// Returns them for each camera, from the first of these frames in which it has a depth image.
+std::vector<std::vector<RoomPlane>> find_room_planes(std::span<const FrameSet> frames, const Rig& rig);
 
 /// Returns the largest of the planes that face within 40 degrees of `up`, a direction in the camera's frame; or null.
 const RoomPlane* find_floor(std::span<const RoomPlane> planes, const Vec3& up);

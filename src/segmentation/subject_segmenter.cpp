@@ -11,24 +11,6 @@
 #include "segmentation/occlusion.hpp"
 
 namespace vrecon {
-namespace {
-
-std::vector<std::vector<RoomPlane>> find_planes(const Rig& rig, std::span<const FrameSet> frames,
-                                                std::span<const Image<std::uint16_t>> empty_room) {
-  std::vector<std::vector<RoomPlane>> planes(rig.cameras.size());
-  parallel_for(std::ssize(planes), [&](std::int64_t c) {
-    const auto first =
-        std::ranges::find_if(frames, [c](const FrameSet& frame) { return !frame.views[c].depth.empty(); });
-    if (!empty_room.empty() && !empty_room[c].empty()) {
-      planes[c] = find_room_planes(empty_room[c], rig.cameras[c]);
-    } else if (first != frames.end()) {
-      planes[c] = find_room_planes(first->views[c].depth, rig.cameras[c]);
-    }
-  });
-  return planes;
-}
-
-}  // namespace
 
 void validate(const StageOptions& options, const Rig& rig) {
   constexpr float kLongestDiagonalM = 12;
@@ -41,7 +23,7 @@ void validate(const StageOptions& options, const Rig& rig) {
   }
   for (std::size_t c = 0; c < rig.cameras.size() && !options.empty_room.empty(); ++c) {
     const Lens& lens = rig.cameras[c].depth;
-    if (c >= options.empty_room.size() || options.empty_room[c].width != lens.width ||
+    if (options.empty_room.size() != rig.cameras.size() || options.empty_room[c].width != lens.width ||
         options.empty_room[c].height != lens.height) {
       throw Error("{}: the empty room has no depth image of {} x {} for this camera", rig.cameras[c].name, lens.width,
                   lens.height);
@@ -73,7 +55,10 @@ SubjectSegmenter::SubjectSegmenter(const Rig& rig, std::span<const FrameSet> fra
       network_(load_weights(kPersonNetFile, options.weights_folder)),
       stage_(rig, up_direction(rig), options.bounds_m) {
   const std::int64_t cameras = std::ssize(rig.cameras);
-  const std::vector<std::vector<RoomPlane>> planes = find_planes(rig, frames, options.empty_room);
+  std::vector<std::vector<RoomPlane>> planes = find_room_planes(frames, rig);
+  for (std::size_t c = 0; c < options.empty_room.size(); ++c) {
+    if (!options.empty_room[c].empty()) planes[c] = find_room_planes(options.empty_room[c], rig.cameras[c]);
+  }
   floor_ = find_world_floor(rig, planes);
   std::vector<std::optional<BackgroundModel>> models(cameras);
   parallel_for(cameras, [&](std::int64_t c) {

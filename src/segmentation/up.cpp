@@ -78,14 +78,13 @@ Vec3 plumb_by_walls(const Rig& rig, std::span<const std::vector<RoomPlane>> plan
 Vec3 find_up(const Rig& rig, std::span<const FrameSet> frames, const PersonNet& network) {
   constexpr std::size_t kMostImages = 2;
   std::vector<TurnScores> scores(rig.cameras.size());
-  std::vector<std::vector<RoomPlane>> planes(rig.cameras.size());
+  const std::vector<std::vector<RoomPlane>> planes = find_room_planes(frames, rig);
   parallel_for(std::ssize(scores), [&](std::int64_t c) {
     std::vector<const Image<std::uint16_t>*> depths;
     for (const FrameSet& frame : frames) {
       if (!frame.views[c].depth.empty() && depths.size() < kMostImages) depths.push_back(&frame.views[c].depth);
     }
     scores[c] = score_turns(rig.cameras[c], depths, network);
-    if (!depths.empty()) planes[c] = find_room_planes(*depths[0], rig.cameras[c]);
   });
   Rig upright = rig;
   upright.up = choose_rough_up(rig, scores);

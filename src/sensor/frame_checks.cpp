@@ -5,6 +5,7 @@
 
 #include "calibration/alignment.hpp"
 #include "depth/plausibility.hpp"
+#include "segmentation/occlusion.hpp"
 
 namespace vrecon {
 namespace {
@@ -43,7 +44,7 @@ Findings FrameChecks::check(const FrameSet& given, const Rig& rig, std::span<con
 void FrameChecks::consult_proof(const Rig& rig) {
   std::vector<DepthMap> maps;
   for (const FrameSet& frame : std::exchange(proof_, {})) {
-    prepare_views(frame, rig, maps);
+    prepare_views(mark_occlusions(frame, rig).value_or(frame), rig, maps);
     for (const DepthMap& map : maps) {
       if (!implausible_depth(frame.views[map.camera], rig.cameras[map.camera])) depth_proven_[map.camera] = true;
     }

@@ -124,7 +124,10 @@ class Surveyor {
       const std::optional<FrameSet> frame = read_with_masks(number);
       return frame ? scan_frame(*frame, rig_) : Moment();
     });
-    RigTimeline timeline = find_timeline(rig_, scans, kRigFrames);
+    RigTimeline timeline = find_timeline(rig_, scans, kRigFrames, [&](std::int64_t number) {
+      const std::optional<FrameSet> frame = read(number, false);
+      return find_room_planes(frame ? std::span(&*frame, 1) : std::span<const FrameSet>(), rig_);
+    });
     take_.survey.corrections_m = timeline.corrections_m;
     correct_color_cameras(timeline.epochs[0].samples);
     if (!take_.is_whole) {

@@ -5,6 +5,7 @@
 #include "calibration/alignment.hpp"
 #include "depth/plausibility.hpp"
 #include "pipeline/rig/rig_picture.hpp"
+#include "segmentation/occlusion.hpp"
 #include "sensor/take_survey.hpp"
 
 namespace vrecon {
@@ -47,9 +48,10 @@ RigCheck check_rig(FrameSource& source) {
   const std::span<const std::int64_t> numbers = source.all_numbers().empty() ? first_numbers : source.all_numbers();
   const auto maps_of = [&](std::int64_t number) {
     const auto known = std::ranges::find(frames, number, &FrameSet::number);
-    const std::optional<FrameSet> frame = known != frames.end() ? *known : source.peek(number, false);
+    std::optional<FrameSet> frame = known != frames.end() ? *known : source.peek(number, false);
+    if (frame && lacks_masks(*frame)) frame = segmenter.find_subjects(*frame).frame;
     std::vector<DepthMap> maps;
-    if (frame) prepare_views(lacks_masks(*frame) ? segmenter.find_subjects(*frame).frame : *frame, rig, maps);
+    if (frame) prepare_views(mark_occlusions(*frame, rig).value_or(*frame), rig, maps);
     return maps;
   };
   TakeScans scans(numbers, rig.cameras.size(), [&](std::int64_t number) { return scan_maps(maps_of(number)); });
