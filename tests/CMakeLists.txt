@@ -4,7 +4,7 @@ add_compile_options(-O1)
 set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
-add_library(test_support STATIC support/scenes.cpp)
+add_library(test_support STATIC support/rooms.cpp support/scenes.cpp)
 target_include_directories(test_support PUBLIC . ../src)
 target_link_libraries(test_support PUBLIC vrecon::core Catch2::Catch2WithMain)
 target_compile_definitions(test_support PUBLIC VRECON_SHARED_FOLDER="${PROJECT_SOURCE_DIR}/../shared")
@@ -48,13 +48,14 @@ function(vrecon_pytest file)
 endfunction()
 
 vrecon_tests(core_tests
-  SOURCES camera/rig_test.cpp color/coloring_test.cpp core/core_test.cpp depth/depth_test.cpp fusion/fusion_test.cpp
+  SOURCES calibration/calibration_test.cpp calibration/following_test.cpp
+          camera/rig_test.cpp color/coloring_test.cpp core/core_test.cpp depth/depth_test.cpp fusion/fusion_test.cpp
           geometry/meshing_test.cpp geometry/simplify_test.cpp metrics/metrics_test.cpp
           segmentation/segmentation_test.cpp
   LIBRARIES hwy::hwy)
 vrecon_tests(network_tests
   SOURCES implicit/encoding_test.cpp implicit/networks_test.cpp pipeline/reconstructor_test.cpp
-          train/paper_test.cpp train/training_test.cpp
+          train/paper_test.cpp train/person_net_test.cpp train/training_test.cpp
   LIBRARIES vrecon::train hwy::hwy vrecon_torch)
 
 add_library(device_tests OBJECT device/stages_test.cpp device/training_test.cpp)
@@ -66,7 +67,7 @@ if(NOT VRECON_GPU_TARGETS_ONLY)
   vrecon_tests(file_tests
     SOURCES io/formats_test.cpp io/fuzz_test.cpp io/import_test.cpp io/pairing_test.cpp io/photos_test.cpp
             io/recordings_test.cpp io/still_test.cpp
-            support/recordings.cpp synth/simulator_test.cpp
+            segmentation/people_test.cpp support/recordings.cpp synth/simulator_test.cpp
     LIBRARIES vrecon::io vrecon::part::synth nlohmann_json::nlohmann_json realsense2::realsense2)
   vrecon_tests(experiment_tests SOURCES experiments/experiments_test.cpp LIBRARIES experiments)
   if(VRECON_SPECULAR)
@@ -93,6 +94,7 @@ if(NOT VRECON_GPU_TARGETS_ONLY)
     vrecon_pytest(python/test_distributed)
     vrecon_pytest(python/test_folders)
     vrecon_pytest(python/test_jobs MAY_SKIP open3d)
+    vrecon_pytest(python/test_rooms)
   endif()
   if(VRECON_PYTHON AND VRECON_SPECULAR)
     vrecon_pytest(packaging/test_components)

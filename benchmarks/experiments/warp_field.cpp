@@ -5,9 +5,9 @@
 namespace vrecon::experiments {
 namespace {
 
-constexpr float kSpacingM = 0.04f;        // A new node is at least this far from the others.
-constexpr float kReachM = 2 * kSpacingM;  // A node moves the space within this distance.
-constexpr std::size_t kVertexStride = 7;  // One in this many vertices is tried as a node.
+constexpr float kSpacingM = 0.04f;           // A new node is at least this far from the others.
+constexpr float kReachM = 2 * kSpacingM;     // A node moves the space within this distance.
+constexpr std::size_t kNodeTrialStride = 7;  // One in this many vertices is tried as a node.
 
 /// This is a weighted sum of homogeneous motions, so its last entry is the sum of the weights.
 using WeightedMotion = Eigen::Matrix4f;
@@ -42,7 +42,7 @@ std::vector<int> WarpField::nodes_within(const Vec3& key_m, float reach_m) const
 }
 
 void WarpField::cover(const Mesh& key) {
-  for (std::size_t v = 0; v < key.vertices.size(); v += kVertexStride) {
+  for (std::size_t v = 0; v < key.vertices.size(); v += kNodeTrialStride) {
     const Vec3& key_m = key.vertices[v];
     const auto distance_m = [&](const KeyNode& node) { return (node.key_m - key_m).norm(); };
     const auto nearest = std::ranges::min_element(nodes_, {}, distance_m);

@@ -19,7 +19,7 @@ constexpr double kAdamRateShare = 0.3;  // Vectors learn at this share of the ma
 /// Tells whether the CPU kernels of nn/layers.hpp can take a matrix. Any other is left to libtorch.
 bool suits_own_kernels(const at::Tensor& matrix) { return matrix.is_cpu() && matrix.size(1) % kChannelStep == 0; }
 
-at::Tensor multiply(const at::Tensor& left, const at::Tensor& right) {
+at::Tensor multiply_matrices(const at::Tensor& left, const at::Tensor& right) {
   if (!suits_own_kernels(right)) return left.mm(right);
   at::Tensor product = at::empty({left.size(0), right.size(1)});
   apply(Linear{.input = left.data_ptr<float>(),
@@ -57,12 +57,12 @@ at::Tensor orthogonalise(const at::Tensor& tall) {
   gram.diagonal().add_(kRidge);
   at::Tensor product = at::zeros({tall.size(1), tall.size(1)}, tall.options()).fill_diagonal_(1);
   for (int i = 0; i < kIterations; ++i) {
-    const at::Tensor polynomial = multiply(gram, gram).mul_(kC).add_(gram, kB);
+    const at::Tensor polynomial = multiply_matrices(gram, gram).mul_(kC).add_(gram, kB);
     polynomial.diagonal().add_(kA);
-    product = multiply(product, polynomial);
-    gram = multiply(multiply(polynomial, gram), polynomial);
+    product = multiply_matrices(product, polynomial);
+    gram = multiply_matrices(multiply_matrices(polynomial, gram), polynomial);
   }
-  return multiply(scaled, product);
+  return multiply_matrices(scaled, product);
 }
 
 /// `mean` and `power` are the running means of the gradient and of its square. Only `power` has its bias corrected.

@@ -11,7 +11,7 @@
 
 #include "samples/room_views.hpp"
 #include "segmentation/person_net.hpp"
-#include "train/optimizer.hpp"
+#include "train/checkpoint.hpp"
 #include "train/person_module.hpp"
 
 namespace vrecon {
@@ -129,27 +129,18 @@ PersonValidation train_personnet(const Path& samples, const Path& out, const Tra
   const PersonNetModule network(options.seed, options.device);
   if (options.start_from) network.load(TensorFile::read(*options.start_from / kPersonNetFile));
   Optimizer optimizer(network.parameters());
-  const std::string settings =
-      fmt::format("{} steps, rate {}, seed {}", options.steps, options.learning_rate, options.seed);
-  int step = 0;
-  if (exists(out / kPersonCheckpointFile)) {
-    TensorFile checkpoint = TensorFile::read(out / kPersonCheckpointFile);
-    checkpoint.expect_format(kPersonCheckpointFormat);
-    if (checkpoint.metadata["settings"] != settings)
-      throw Error("{} has a run of {}; expected the same, or another folder", out.string(),
-                  checkpoint.metadata["settings"]);
-    restore(network.parameters(), checkpoint);
-    restore(optimizer.state(), checkpoint);
-    step = checkpoint.get<std::int32_t>("step").at(0);
-  } else if (exists(out / kPersonNetFile)) {
-    throw Error("{} would be overwritten; choose another folder", (out / kPersonNetFile).string());
-  }
+  const CheckpointFiles files{.state = out / kPersonCheckpointFile,
+                              .weights = out / kPersonNetFile,
+                              .format = kPersonCheckpointFormat,
+                              .settings = fmt::format("{} steps, learning rate {}, seed {}", options.steps,
+                                                      options.learning_rate, options.seed)};
+  int saved_step = files.resume(network, optimizer);
 
   const std::vector<RoomView> unseen = read_room_views(samples / "validation"),
                               views = read_room_views(samples / "train");
   Batch batch;
   double loss_sum = 0;
-  for (int first = ++step; step <= options.steps; ++step) {
+  for (int step = saved_step + 1; step <= options.steps; ++step) {
     parallel_for(kBatchViews, [&](std::int64_t i) {
       Random random(options.seed, std::uint32_t(kBatchViews * step + i));
       add_view(batch, i, random.pick(views), true, random);
@@ -160,16 +151,10 @@ PersonValidation train_personnet(const Path& samples, const Path& out, const Tra
     if (progress) progress(step, options.steps);
     if (step % options.checkpoint_steps != 0 && step != options.steps) continue;
 
-    TensorFile checkpoint;
-    checkpoint.metadata = {{"format", kPersonCheckpointFormat}, {"settings", settings}};
-    store(network.parameters(), checkpoint);
-    store(optimizer.state(), checkpoint);
-    checkpoint.set<std::int32_t>("step", std::array{step});
-    checkpoint.write(out / kPersonCheckpointFile);
-    network.save(out / kPersonNetFile);
-    if (on_checkpoint) on_checkpoint(step, loss_sum / (step + 1 - first), validate_on(network, unseen));
+    files.save(network, optimizer, step);
+    if (on_checkpoint) on_checkpoint(step, loss_sum / (step - saved_step), validate_on(network, unseen));
+    saved_step = step;
     loss_sum = 0;
-    first = step + 1;
   }
   return validate_on(network, unseen);
 }

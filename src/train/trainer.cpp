@@ -21,9 +21,9 @@
 #include <vrecon/implicit/geonet.hpp>
 #include <vrecon/train/trainer.hpp>
 
+#include "train/checkpoint.hpp"
 #include "train/example.hpp"
 #include "train/modules.hpp"
-#include "train/optimizer.hpp"
 #include "train/paper_module.hpp"
 
 namespace vrecon {
@@ -180,36 +180,17 @@ class Training {
     return loss;
   }
 
-  /// Writes a checkpoint, and beside it the weights alone.
-  void save(const Path& out, int step) const {
-    TensorFile file;
-    file.metadata = {{"format", kCheckpointFormat}, {"settings", settings()}};
-    file.set<std::int32_t>("step", std::array{step});
-    store(network_.parameters(), file);
-    store(optimizer_.state(), file);
-    file.write(out / kCheckpointFile);
-    network_.save(out / kGeoNetFile);
-  }
-
-  /// Loads the checkpoint in `out`, if there is one, and returns how many steps it has taken.
-  int resume(const Path& out) const {
-    if (!std::filesystem::exists(out / kCheckpointFile)) {
-      if (!std::filesystem::exists(out / kGeoNetFile)) return 0;
-      throw Error("{} holds weights that training would overwrite; choose another folder", out.string());
-    }
-    TensorFile file = TensorFile::read(out / kCheckpointFile);
-    file.expect_format(kCheckpointFormat);
-    if (file.metadata["settings"] != settings()) {
-      throw Error("{} holds a run with {}, not {}; give those options to go on with it, or choose another folder",
-                  out.string(), file.metadata["settings"], settings());
-    }
-    restore(network_.parameters(), file);
-    restore(optimizer_.state(), file);
-    network_.save(out / kGeoNetFile);
-    return file.get<std::int32_t>("step").at(0);
-  }
+  void save(const Path& out, int step) const { files_in(out).save(network_, optimizer_, step); }
+  int resume(const Path& out) const { return files_in(out).resume(network_, optimizer_); }
 
  private:
+  CheckpointFiles files_in(const Path& out) const {
+    return {.state = out / kCheckpointFile,
+            .weights = out / kGeoNetFile,
+            .format = kCheckpointFormat,
+            .settings = settings()};
+  }
+
   /// Describes the options that a run must keep when it goes on. Checkpoints store this text.
   std::string settings() const {
     return fmt::format("{} steps, batch {}, learning rate {}, seed {}{}", options_.steps, options_.batch,

@@ -1,16 +1,12 @@
-#include <ATen/TensorOperators.h>
-#include <torch/csrc/autograd/autograd.h>
-
 #include <vrecon/geometry/field_sampling.hpp>
 #include <vrecon/implicit/geonet.hpp>
 
+#include "device/gpu.hpp"
+#include "support/scenes.hpp"
+#include "support/torch.hpp"
 #include "train/modules.hpp"
 #include "train/optimizer.hpp"
 #include "train/paper_module.hpp"
-// libtorch has a macro of this name too.
-#undef CHECK
-#include "device/gpu.hpp"
-#include "support/scenes.hpp"
 
 namespace vrecon::test {
 

@@ -4,6 +4,7 @@
 #include <vrecon/geometry/marching_cubes.hpp>
 
 #include "fusion/sliding_window.hpp"
+#include "fusion/still_volume.hpp"
 #include "fusion/tracking.hpp"
 #include "support/scenes.hpp"
 
@@ -192,6 +193,20 @@ TEST_CASE("The window gives each frame one turn, with the neighbours that are cl
   CHECK_THROWS_WITH(window.push(32, nullptr, use), ContainsSubstring("rising"));
   window.flush(use);
   CHECK(turns == numbers);
+}
+
+TEST_CASE("A still scene fused from many views lies on the truth, in its colours") {
+  const Rig rig = ring(8);
+  const FrameSet frame = record(mesh_of(doll()), rig, 0.002f);
+  StillVolume volume(0.005f);
+  for (std::size_t c = 0; c < 8; ++c) volume.add(frame.views[c], rig.cameras[c]);
+  const Mesh mesh = volume.extract();
+  REQUIRE(mesh.vertices.size() > 5000);
+  CHECK(mean_error_m(doll(), mesh.vertices) < 0.002f);
+  float color_error = 0;
+  for (std::size_t v = 0; v < mesh.vertices.size(); ++v)
+    color_error += (to_vec(mesh.colors[v]) - paint_at(mesh.vertices[v])).norm();
+  CHECK(color_error / float(mesh.vertices.size()) < 10);
 }
 
 }  // namespace vrecon::test

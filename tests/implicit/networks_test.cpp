@@ -1,16 +1,9 @@
-#include <ATen/TensorOperators.h>
-#include <ATen/ops/cat.h>
-#include <ATen/ops/from_blob.h>
-#include <ATen/ops/zeros.h>
-#include <torch/csrc/autograd/autograd.h>
-
 #include <vrecon/implicit/geonet.hpp>
 
-#include "train/modules.hpp"
-// libtorch has a macro of this name too.
-#undef CHECK
 #include "support/instruction_sets.hpp"
 #include "support/scenes.hpp"
+#include "support/torch.hpp"
+#include "train/modules.hpp"
 
 namespace vrecon::test {
 namespace {

@@ -62,6 +62,16 @@ def subject(picture):
     return (picture != BACKGROUND).any(axis=2)
 
 
+def test_the_page_shows_what_was_kept_only_if_there_were_no_masks(browser, result, capture, out):
+    assert not Page(browser, result)["subjects"].is_displayed()
+    for masks in capture.glob("*/mask"):
+        shutil.rmtree(masks)
+    assert fuse(capture, out, *QUICK).returncode == 0
+    picture = Page(browser, out)["subjects-picture"]
+    assert picture.is_displayed()
+    assert picture.get_property("naturalWidth") == Image.open(out / "subjects.jpg").width
+
+
 def test_the_page_shows_an_upright_figure_in_three_views_and_orbits(browser, result):
     page = Page(browser, result)
     pictures = {}

@@ -25,8 +25,7 @@ def figures(result, truth):
 
 def test_recordings_give_the_subject_alone_and_any_range_agrees(room, out, tmp_path):
     result = fuse(room / "capture", out)
-    assert result.returncode == 0
-    assert "furniture" in result.stderr
+    assert (result.returncode, result.stderr) == (0, "")
     assert figures(out, room / "truth")["chamfer_mm"] < 2
     assert min(list(read_report(out)["pose_correction_mm"].values())[1:]) > 3
     vertices, _ = read_ply(out / "000001.ply")
@@ -38,7 +37,7 @@ def test_recordings_give_the_subject_alone_and_any_range_agrees(room, out, tmp_p
     assert (tmp_path / "part/000001.ply").read_bytes() == (out / "000001.ply").read_bytes()
 
 
-def test_the_empty_room_and_bounds_take_the_place_of_guessing(room, out):
+def test_the_empty_room_and_bounds_narrow_the_search(room, out):
     result = fuse(room / "capture", out, *QUICK, "--no-refine", "--background", room / "empty/capture")
     assert (result.returncode, result.stderr) == (0, "")
     assert set(read_report(out)["pose_correction_mm"].values()) == {0}

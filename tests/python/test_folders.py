@@ -46,6 +46,18 @@ def metres(depth):
     return np.where(depth == 0, np.nan, depth / 1000).astype("f4")
 
 
+def soften(mask):
+    """Blurs a mask's edge, as a matting network does, but keeps each pixel on its side of one half."""
+    blurred = cv2.GaussianBlur(mask, (0, 0), 4)
+    return np.where(mask, np.maximum(blurred, 130), np.minimum(blurred, 125)).astype("u1")
+
+
+def label_halves(mask):
+    """Gives the upper half of the subject one label and the lower half another, as if they were two people."""
+    labels = np.where(np.arange(len(mask)) < len(mask) / 2, 1, 7)[:, None]
+    return np.where(mask, labels, 0).astype("u1")
+
+
 def name_by_time(late_ms):
     """Names the images in seconds, at 29.97 frames a second, with each camera late by its own time."""
 
@@ -66,6 +78,8 @@ VARIANTS = {
     "times": name_by_time([0, 11, -9]),
     "BMP photos": resave("*/color/*", ".bmp"),
     "TIFF masks": resave("*/mask/*", ".tif"),
+    "soft mattes": resave("*/mask/*", None, soften),
+    "masks of labels": resave("*/mask/*", None, label_halves),
     "16-bit TIFF": resave("*/depth/*", ".tiff"),
     "16-bit NPY": resave("*/depth/*", ".npy"),
 }

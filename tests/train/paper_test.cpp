@@ -1,14 +1,10 @@
-#include <ATen/TensorOperators.h>
-#include <ATen/core/grad_mode.h>
-
 #include <numeric>
 #include <vrecon/implicit/geonet.hpp>
 
+#include "support/scenes.hpp"
+#include "support/torch.hpp"
 #include "train/curvature.hpp"
 #include "train/paper_module.hpp"
-// libtorch has a macro of this name too.
-#undef CHECK
-#include "support/scenes.hpp"
 
 namespace vrecon::test {
 

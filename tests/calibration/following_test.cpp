@@ -1,0 +1,101 @@
+#include <numeric>
+#include <vrecon/sensor/intake.hpp>
+
+#include "calibration/color_alignment.hpp"
+#include "calibration/rig_timeline.hpp"
+#include "support/rooms.hpp"
+
+// These tests are about keeping a rig right through a take.
+namespace vrecon::test {
+namespace {
+
+/// Records the doll as it turns, by about 2 cm a frame at its hand.
+FrameSet record_turning(const Rig& rig, std::int64_t number) {
+  return record(mesh_of(performer(0.07f * float(number)), 0.008f), rig, 0.001f, number);
+}
+
+Rig with_bump(Rig rig, int camera, float angle_rad) {
+  rig.cameras[camera].world_from_depth.rotate(Eigen::AngleAxisf(angle_rad, Vec3(0.3f, 1, 0).normalized()));
+  return rig;
+}
+
+Rig with_poses(Rig rig, std::span<const Pose> poses) {
+  for (std::size_t c = 0; c < poses.size(); ++c) rig.cameras[c].world_from_depth = poses[c];
+  return rig;
+}
+
+RigTimeline timeline_of(const Rig& rig, std::int64_t frames, const std::function<FrameSet(std::int64_t)>& frame_at) {
+  std::vector<std::int64_t> numbers(frames);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  TakeScans scans(numbers, rig.cameras.size(), [&](std::int64_t number) {
+    return number >= 0 && number < frames ? scan_frame(frame_at(number), rig) : Moment();
+  });
+  return find_timeline(rig, scans, 6);
+}
+
+}  // namespace
+
+TEST_CASE("A rig that is right has one epoch, with exactly its own poses") {
+  const Rig rig = raised_ring(3);
+  const RigTimeline timeline = timeline_of(rig, 40, [&](std::int64_t n) { return record_turning(rig, n); });
+  REQUIRE(timeline.epochs.size() == 1);
+  CHECK(timeline.epochs[0].frame_shifts == std::vector{0, 0, 0});
+  CHECK(std::ranges::max(timeline.corrections_m) == 0);
+}
+
+TEST_CASE("A bump is found at its frame and laid to the camera that moved, even the first") {
+  const auto [camera, first_frame] = GENERATE(std::pair{0, 23}, std::pair{1, 11}, std::pair{2, 31});
+  const Rig rig = raised_ring(3), bumped = with_bump(rig, camera, 0.03f);
+  const RigTimeline timeline =
+      timeline_of(rig, 40, [&](std::int64_t n) { return record_turning(n < first_frame ? rig : bumped, n); });
+  REQUIRE(timeline.epochs.size() == 2);
+  CHECK(timeline.epochs[1].first_place == first_frame);
+  CHECK(timeline.epochs[1].moved_camera == camera);
+  CHECK(pose_error_m(with_poses(rig, timeline.epochs[0].poses), rig) < 0.001f);
+  CHECK(pose_error_m(with_poses(rig, timeline.epochs[1].poses), bumped) < 0.003f);
+}
+
+TEST_CASE("Poses are corrected in a long take that is empty but for a short stretch") {
+  const Rig truth = raised_ring(3), rig = with_bump(truth, 1, 0.01f);
+  const RigTimeline timeline = timeline_of(rig, 1000, [&](std::int64_t n) {
+    return n >= 420 && n < 480 ? record_turning(truth, n) : record({}, truth, 0, n);
+  });
+  REQUIRE(timeline.epochs.size() == 1);
+  CHECK(pose_error_m(with_poses(rig, timeline.epochs[0].poses), truth) < 0.003f);
+}
+
+TEST_CASE("A colour camera is turned until its photos fit the outlines, and a right one is left alone") {
+  const float error_rad = GENERATE(0.0f, 0.6f, -1.2f) * kPi / 180;
+  Rig truth = ring(1);
+  truth.cameras[0].color = {640, 600, 720, 720, 319.5f, 299.5f};
+  truth.cameras[0].color_from_depth.translation() = Vec3(-0.03f, 0, 0);
+  Rig rig = truth;
+  Camera& camera = rig.cameras[0];
+  camera.color_from_depth.prerotate(Eigen::AngleAxisf(error_rad, Vec3(0.6f, 0.8f, 0)));
+
+  OutlineProfiles profiles;
+  for (const std::int64_t number : {0, 20, 40}) {
+    const FrameSet frame = record_turning(truth, number);
+    profiles.add(prepare(frame, rig)[0], frame.views[0].color, camera);
+  }
+  CHECK((align_color_camera(camera, profiles) > 0) == (error_rad != 0));
+  const Vec3 axis = camera.color_from_depth.linear().col(2);
+  CHECK(axis.cross(Vec3::UnitZ()).norm() < 0.1f * kPi / 180);
+}
+
+TEST_CASE("Frames that come one by one correct wrong poses, and then a camera that is bumped") {
+  constexpr int kBumpFrame = 12;
+  const Rig truth = raised_ring(3), bumped = with_bump(truth, 2, 0.04f);
+  Intake intake(with_bump(truth, 1, 0.01f), {}, Device::kCpu, /*follow_rig=*/true);
+  std::vector<DepthMap> maps;
+  std::string warnings;
+  for (int number = 0; number < 2 * kBumpFrame; ++number) {
+    const FrameSet frame = record_turning(number < kBumpFrame ? truth : bumped, std::int64_t{3} * number);
+    for (const std::string& warning : intake.prepare(frame, maps).warnings) warnings += warning + "\n";
+    if (number == kBumpFrame - 1) CHECK(pose_error_m(intake.upright_rig(), truth) < 0.003f);
+  }
+  CHECK(pose_error_m(intake.upright_rig(), bumped) < 0.003f);
+  CHECK_THAT(warnings, ContainsSubstring("cam2: ") && ContainsSubstring("corrected from here on"));
+}
+
+}  // namespace vrecon::test
