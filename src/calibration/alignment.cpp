@@ -62,24 +62,33 @@ std::vector<PosedView> with_all_repaired(std::vector<PosedView> views, const Rep
   return views;
 }
 
-/// People are nearly symmetric, so mirrored views of one can still be consistent. This tells whether flipping one view,
-/// or all of them, removes most of their disagreement.
-bool look_mirrored(const std::vector<PosedView>& views, const Rig& rig) {
+/// People are nearly symmetric, so mirrored views of one can still be consistent. Returns a message if flipping one
+/// view, or all of them, removes most of their disagreement.
+std::optional<std::string> find_mirrored(const std::vector<PosedView>& views, const Rig& rig) {
   constexpr float kSensorNoiseM = 0.005f;  // A smaller disagreement needs no explanation.
-  constexpr float kMaxShareLeft = 0.4f;    // Flipping must leave less than this share of the disagreement.
+  constexpr float kEdgeShare = 0.03f;      // Nor does a smaller share in empty space, since outlines are not exact.
+  constexpr float kMaxGapLeft = 0.4f, kMaxViolationLeft = 0.25f;
 
-  const float as_given_m = mean_disagreement_m(views);
-  if (as_given_m < kSensorNoiseM) return false;
-  // Views that share no surface say nothing, and flipping one can make it meet the others by chance.
-  const float limit_m = std::min(kMaxShareLeft * as_given_m, kSensorNoiseM);
-  if (!std::ranges::all_of(views, [&](const PosedView& view) { return disagreement_m(view, views).has_value(); }))
-    return false;
+  // The gap between views that share no surface says nothing, and flipping one can make it meet the others by chance.
+  const float gap_m = mean_disagreement_m(views), violation = share_in_empty_space(views);
+  const bool has_gap = gap_m > kSensorNoiseM && std::ranges::all_of(views, [&](const PosedView& view) {
+                         return disagreement_m(view, views).has_value();
+                       });
+  const auto is_mended = [&](const std::vector<PosedView>& flipped) {
+    return (has_gap && mean_disagreement_m(flipped) < std::min(kMaxGapLeft * gap_m, kSensorNoiseM)) ||
+           (violation > kEdgeShare &&
+            share_in_empty_space(flipped) < std::min(kMaxViolationLeft * violation, kEdgeShare));
+  };
   const Repair flip = flip_left_to_right();
-  if (mean_disagreement_m(with_all_repaired(views, flip, rig)) < limit_m) return true;
+  if (is_mended(with_all_repaired(views, flip, rig)))
+    return fmt::format("the views disagree. They would fit if, for every camera, {}", flip.description);
   for (int v = 0; v < std::ssize(views); ++v) {
-    if (mean_disagreement_m(with_one_repaired(views, v, flip, rig)) < limit_m) return true;
+    if (is_mended(with_one_repaired(views, v, flip, rig))) {
+      return fmt::format("{}: its view disagrees with the others'. They would fit if its {}",
+                         camera_of(views[v], rig).name, flip.description);
+    }
   }
-  return false;
+  return std::nullopt;
 }
 
 /// Writes the message for views of which the one numbered `suspect` does not fit. It names the repair that makes all
@@ -133,8 +142,8 @@ Alignment check_alignment(std::span<const DepthMap> maps, const Rig& rig) {
   if (const std::optional<int> suspect = find_inconsistent_view(views)) {
     alignment.misfit = explain_misfit(views, *suspect, rig);
     alignment.odd_camera = views[*suspect].map->camera;
-  } else if (look_mirrored(views, rig)) {
-    alignment.misfit = explain_misfit(views, 0, rig);
+  } else {
+    alignment.misfit = find_mirrored(views, rig);
   }
   return alignment;
 }

@@ -150,6 +150,14 @@ std::optional<float> disagreement_m(const PosedView& view, const std::vector<Pos
   return quantile(gaps_m, 0.5f);
 }
 
+float share_in_empty_space(const std::vector<PosedView>& views) {
+  float sum = 0;
+  for (const PosedView& view : views) {
+    for (const PosedView& observer : views) sum += &observer != &view ? test_free_space(view, observer).violating : 0;
+  }
+  return sum / float(views.size() * (views.size() - 1));
+}
+
 float mean_disagreement_m(const std::vector<PosedView>& views) {
   float sum_m = 0;
   for (const PosedView& view : views) sum_m += disagreement_m(view, views).value_or(kMaxGapM);

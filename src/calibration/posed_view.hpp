@@ -39,4 +39,7 @@ std::optional<float> disagreement_m(const PosedView& view, const std::vector<Pos
 /// Returns the mean of the views' disagreements. A view that overlaps no other disagrees as much as a view can.
 float mean_disagreement_m(const std::vector<PosedView>& views);
 
+/// Returns the share of a view's samples that another camera saw through, as a mean over all pairs of views.
+float share_in_empty_space(const std::vector<PosedView>& views);
+
 }  // namespace vrecon

@@ -11,13 +11,25 @@ constexpr std::array<std::int64_t, 10> kFittingFrames = {1, 2, 3, 4, 6, 10, 20, 
 
 }  // namespace
 
+bool RigFollower::Habit::is_broken_by(std::optional<float> present_m) const {
+  constexpr float kDependableRate = 0.6f;
+  if (!present_m) return overlap_rate > kDependableRate;
+  return disagreement_m && is_unusual(*present_m, *disagreement_m);
+}
+
+void RigFollower::Habit::add(std::optional<float> present_m) {
+  constexpr float kUptake = 0.1f;
+  overlap_rate = std::lerp(overlap_rate, float(present_m.has_value()), kUptake);
+  if (present_m) disagreement_m = std::lerp(disagreement_m.value_or(*present_m), *present_m, kUptake);
+}
+
 std::optional<RigFollower::Change> RigFollower::add(const FrameSet& frame, std::span<const DepthMap> maps,
-                                                    float disagreement_m) {
+                                                    Disagreements disagreements_m) {
   if (maps.size() < std::min<std::size_t>(2, rig_.cameras.size())) return std::nullopt;
-  if (std::optional<Change> change = watch(frame.number, maps, disagreement_m)) return change;
+  if (std::optional<Change> change = watch(frame.number, maps, disagreements_m)) return change;
   if (!suspects_.empty() || std::ranges::count(kFittingFrames, ++frames_seen_) == 0 || !refine(frame, maps))
     return std::nullopt;
-  usual_disagreement_m_.reset();
+  for (Habit& habit : habits_) habit.disagreement_m.reset();
   return Change{};
 }
 
@@ -41,15 +53,16 @@ bool RigFollower::refine(const FrameSet& frame, std::span<const DepthMap> maps) 
 }
 
 std::optional<RigFollower::Change> RigFollower::watch(std::int64_t number, std::span<const DepthMap> maps,
-                                                      float disagreement_m) {
+                                                      Disagreements disagreements_m) {
   constexpr std::size_t kWitnessFrames = 3;
-  constexpr int kRestFrames =
-      30;  // A search takes as long as a frame does, so one that finds nothing is not repeated at once.
-  constexpr float kMemory = 0.9f;
-  const float usual_m = usual_disagreement_m_.value_or(disagreement_m);
+  // A search takes as long as a frame does, so one that finds nothing is not repeated at once.
+  constexpr int kRestFrames = 30;
   frames_of_rest_ = std::max(frames_of_rest_ - 1, 0);
-  if (moments_.empty() || !is_unusual(disagreement_m, usual_m)) {
-    usual_disagreement_m_ = kMemory * usual_m + (1 - kMemory) * disagreement_m;
+  const auto is_off = [&](const DepthMap& map) {
+    return habits_[map.camera].is_broken_by(disagreements_m[map.camera]);
+  };
+  if (moments_.empty() || std::ranges::none_of(maps, is_off)) {
+    for (const DepthMap& map : maps) habits_[map.camera].add(disagreements_m[map.camera]);
     suspects_.clear();
     return std::nullopt;
   }

@@ -31,8 +31,12 @@ class TimelineFinder {
     epochs_ = {first};
     if (rig_.cameras.size() < 2 || samples.empty()) return {epochs_, std::vector<float>(rig_.cameras.size())};
     if (!std::ranges::all_of(samples, fits)) {
-      const Places opening(samples.begin(),
-                           samples.begin() + std::min(std::ssize(samples), std::ptrdiff_t{kWitnessFrames}));
+      // A camera that is out of step has often begun late too, so only frames that all cameras have are compared.
+      Places opening;
+      for (const std::int64_t place : samples) {
+        if (opening.size() < kWitnessFrames && scans_.at(place, first.frame_shifts).size() == rig_.cameras.size())
+          opening.push_back(place);
+      }
       while (const std::optional<std::vector<int>> shifts = find_better_shifts(opening, epochs_[0], true))
         epochs_[0].frame_shifts = *shifts;
       split_into_epochs(samples);
@@ -64,7 +68,7 @@ class TimelineFinder {
       trial.frame_shifts = shifts;
       std::vector<Moment> moments = moments_of(places, trial);
       std::erase_if(moments, [&](const Moment& moment) { return moment.size() < rig_.cameras.size(); });
-      if (moments.size() < std::min<std::size_t>(2, places.size())) return std::nullopt;
+      if (moments.size() < std::clamp<std::size_t>(places.size(), 1, 2)) return std::nullopt;
       float sum_m = 0;
       for (const Moment& moment : moments)
         sum_m += misfit_m({&moment, 1}, refit ? fit_roughly({&moment, 1}, epoch.poses) : epoch.poses);

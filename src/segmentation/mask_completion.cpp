@@ -17,6 +17,10 @@ constexpr float kHeadSizeM = 0.32f, kHeadRimShare = 0.25f, kEnclosedRimShare = 0
 /// A hole between the subject and the measured room, where the subject never moves away, may be as large as a head.
 constexpr float kLargestEnclosedHoleM2 = 0.04f, kBorderingRimShare = 0.35f;
 
+/// But if this share of the subject's surroundings gives no depth, such a hole is likelier a gap between limbs, unless
+/// it is as small as a reflection.
+constexpr float kOpenSpaceShare = 0.25f, kLargestGlintM2 = 0.002f;
+
 void add_points_from_elsewhere(View& view, const Camera& camera, std::span<const Vec3> points_m) {
   const Viewpoint viewpoint = camera.depth_viewpoint();
   for (const Vec3& point_m : points_m) {
@@ -36,8 +40,9 @@ class HoleFinder {
         camera_(camera),
         background_(background),
         photo_viewpoint_(camera.color_lens(), camera.color_from_depth.inverse()),
-        visited_(view.mask.width, view.mask.height),
-        dark_level_(find_dark_level(window)) {}
+        visited_(view.mask.width, view.mask.height) {
+    study_void(window);
+  }
 
   /// Judges the holes beside this measured pixel of the subject.
   void grow_from(int x, int y) {
@@ -53,7 +58,7 @@ class HoleFinder {
       if (rim_share_of_subject() > (is_small ? kHeadRimShare : kEnclosedRimShare)) take_hole();
     }
     flood(x, y, [&](int u, int v) { return is_void(u, v); });
-    if (float(hole_.size()) * pixel_m2 < kLargestEnclosedHoleM2 && rim_share_of_subject() > kBorderingRimShare)
+    if (float(hole_.size()) * pixel_m2 < largest_enclosed_m2_ && rim_share_of_subject() > kBorderingRimShare)
       take_hole();
   }
 
@@ -71,17 +76,21 @@ class HoleFinder {
     return seen.z() > 0 ? to_vec(photo_(round_int(seen.x()), round_int(seen.y()))).mean() : 255;
   }
 
-  /// Dark is clearly darker than the rest of what gives no depth around the subject, which is the far room.
-  float find_dark_level(const Window& window) const {
+  /// Looks at what gives no depth around the subject, which is the far room. Dark is clearly darker than that.
+  void study_void(const Window& window) {
     constexpr float kFarRoomM = 5, kLightestDark = 115, kDarkShare = 0.72f;
     constexpr int kStepPx = 6;
     std::vector<float> levels = {255};
+    float surroundings = 0;
     for (int y = window.min().y(); y <= window.max().y(); y += kStepPx) {
       for (int x = window.min().x(); x <= window.max().x(); x += kStepPx) {
+        surroundings += float(view_.mask(x, y) == 0);
         if (view_.depth(x, y) == 0 && is_void(x, y)) levels.push_back(brightness(x, y, kFarRoomM));
       }
     }
-    return std::min(kDarkShare * quantile(levels, 0.5f), kLightestDark);
+    dark_level_ = std::min(kDarkShare * quantile(levels, 0.5f), kLightestDark);
+    const bool is_open_space = float(levels.size()) > kOpenSpaceShare * surroundings;
+    largest_enclosed_m2_ = is_open_space ? kLargestGlintM2 : kLargestEnclosedHoleM2;
   }
 
   /// Sets `hole_` to the unmeasured pixels that pass `test`, hang together with this pixel, and are in no earlier hole.
@@ -124,7 +133,7 @@ class HoleFinder {
   Viewpoint photo_viewpoint_;
   Image<std::uint8_t> visited_;
   std::vector<Pixel> hole_;
-  float dark_level_;
+  float dark_level_ = 0, largest_enclosed_m2_ = 0;
 };
 
 /// Adds the unmeasured pixels most of whose neighbours are in the mask.

@@ -127,7 +127,7 @@ std::optional<FrameSet> mark_occlusions(const FrameSet& frame, const Rig& rig) {
   });
   std::vector<std::optional<View>> marked(count);
   parallel_for(count, [&](std::int64_t c) {
-    if (frame.views[c].mask.empty()) return;
+    if (points_m[c].empty()) return;  // A view without the subject is left out of the frame anyway.
     std::vector<Vec3> elsewhere_m;
     for (std::int64_t other = 0; other < count; ++other) {
       if (other != c) elsewhere_m.insert(elsewhere_m.end(), points_m[other].begin(), points_m[other].end());

@@ -28,6 +28,15 @@ std::vector<Component> other_things(const SurfaceGraph& graph, const Selection& 
   return graph.components(included);
 }
 
+/// Returns, for each patch, the area of the one of other_things that it is part of, or 0.
+std::vector<float> areas_of_things_m2(const SurfaceGraph& graph, const Selection& selection) {
+  std::vector<float> areas_m2(graph.patches().size());
+  for (const Component& thing : other_things(graph, selection)) {
+    for (const int p : thing.patches) areas_m2[p] = thing.area_m2;
+  }
+  return areas_m2;
+}
+
 /// Returns, for each patch, whether an edge joins it to a selected one.
 std::vector<bool> find_contacts(const SurfaceGraph& graph, const Selection& selection) {
   std::vector<bool> touches(graph.patches().size());
@@ -55,15 +64,18 @@ std::vector<Box> select_bodies(const SurfaceGraph& graph, const Stage& stage, co
   std::vector<bool> is_likely(graph.patches().size());
   for (std::size_t p = 0; p < is_likely.size(); ++p) is_likely[p] = log_odds_of(graph.patches()[p]) > 0;
   const std::vector<Component> candidates = graph.components(is_likely);
+  const std::vector<float> thing_areas_m2 = areas_of_things_m2(graph, selection);
 
   std::vector<Box> people_m;
   std::vector<const Component*> limbs;
   for (const Component& candidate : candidates) {
-    float evidence_m2 = 0;
+    float evidence_m2 = 0, thing_m2 = 0;
     for (const int p : candidate.patches) {
       const SurfacePatch& patch = graph.patches()[p];
       evidence_m2 += patch.area_m2() * std::max(log_odds_of(patch) - options.doubtful_log_odds, 0.0f);
+      thing_m2 = std::max(thing_m2, thing_areas_m2[p]);
     }
+    if (candidate.area_m2 > options.standing_free_share * thing_m2) evidence_m2 *= options.standing_free_weight;
     const Vec3 middle_m = candidate.box_m.center();
     if (evidence_m2 < options.least_evidence_m2 * float(std::max(stage.count_cameras_on(middle_m), 1))) {
       if (evidence_m2 > options.doubtful_log_odds * candidate.area_m2) limbs.push_back(&candidate);
@@ -80,21 +92,39 @@ std::vector<Box> select_bodies(const SurfaceGraph& graph, const Stage& stage, co
   return people_m;
 }
 
+/// Returns whether a thing hangs in the air near a person, with nothing else near that could hold it up. Then it flies,
+/// even if there are too few frames to see it move. One camera alone misses too many supports to tell.
+bool floats(const Component& thing, std::span<const Component> things, std::span<const Box> people_m,
+            const Stage& stage, const SelectionOptions& options) {
+  constexpr float kClearanceM = 0.25f;
+  const Vec3 middle_m = thing.box_m.center();
+  const auto could_support = [&](const Component& other) {
+    return &other != &thing && other.area_m2 > options.smallest_thing_m2 &&
+           other.box_m.exteriorDistance(thing.box_m) < kClearanceM;
+  };
+  return thing.lowest_m > kGroundedM && !thing.is_steady() && is_within(thing, options.float_reach_m, people_m) &&
+         stage.encircles(middle_m) && stage.count_cameras_on(middle_m) > 1 &&
+         std::ranges::none_of(things, could_support);
+}
+
 /// Selects what nothing but a person can be holding up, and what flies.
-void select_belongings(const SurfaceGraph& graph, std::span<const Box> people_m, const SelectionOptions& options,
-                       Selection& selection) {
+void select_belongings(const SurfaceGraph& graph, const Stage& stage, std::span<const Box> people_m,
+                       const SelectionOptions& options, Selection& selection) {
   constexpr float kLargestShoeM2 = 0.04f, kLargestThrownM = 0.8f;
   const std::vector<bool> touches = find_contacts(graph, selection);
-  for (const Component& thing : other_things(graph, selection)) {
+  const std::vector<Component> things = other_things(graph, selection);
+  for (const Component& thing : things) {
     if (thing.area_m2 > options.largest_carried_m2) continue;
     const bool is_held = std::ranges::any_of(thing.patches, [&](int p) { return touches[p]; });
     const bool is_grounded = thing.lowest_m < kGroundedM;
     const float largest_still_m2 = is_grounded ? kLargestShoeM2 : options.largest_held_still_m2;
-    const bool is_carried = is_held && (thing.has_moved() || thing.area_m2 < largest_still_m2);
-    const bool is_thrown = thing.moved_area_m2 > options.smallest_thing_m2 && thing.has_moved() &&
-                           thing.box_m.sizes().maxCoeff() < kLargestThrownM &&
-                           is_within(thing, options.throw_reach_m, people_m);
-    if (is_carried || is_thrown) select(thing, selection);
+    const bool is_doubtful = thing.mean_log_odds > options.surely_furniture_log_odds;
+    const bool is_carried = is_held && (thing.has_moved() || is_doubtful || thing.area_m2 < largest_still_m2);
+    const bool can_be_thrown =
+        thing.area_m2 > options.smallest_thing_m2 && thing.box_m.sizes().maxCoeff() < kLargestThrownM;
+    const bool moves_nearby = thing.has_moved() && is_within(thing, options.throw_reach_m, people_m);
+    if (is_carried || (can_be_thrown && (moves_nearby || floats(thing, things, people_m, stage, options))))
+      select(thing, selection);
   }
 }
 
@@ -103,7 +133,9 @@ void select_belongings(const SurfaceGraph& graph, std::span<const Box> people_m,
 Selection select_people(const SurfaceGraph& graph, const Stage& stage, const SelectionOptions& options) {
   Selection selection{std::vector<bool>(graph.patches().size())};
   const std::vector<Box> people_m = select_bodies(graph, stage, options, selection);
-  if (!people_m.empty()) select_belongings(graph, people_m, options, selection);
+  // What the first pass takes may have been the only thing that could have held up another.
+  for (int pass = 0; pass < 2 && !people_m.empty(); ++pass)
+    select_belongings(graph, stage, people_m, options, selection);
   return selection;
 }
 

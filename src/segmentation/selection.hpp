@@ -19,6 +19,13 @@ struct SelectionOptions {
   /// sure of passes, and so does a whole body that it is only fairly sure of.
   float least_evidence_m2 = 0.1f;
 
+  /// What PersonNet mistakes is mostly a part of some larger piece of furniture. So the evidence of a component counts
+  /// for more if it makes up this share of all that it hangs together with.
+  float standing_free_share = 0.7f, standing_free_weight = 2;
+
+  /// Something that touches a person is a part of them, unless its mean log-odds are lower than this.
+  float surely_furniture_log_odds = -1.5f;
+
   /// A weaker component this near to a person is a part of them that something cuts off from the rest.
   float limb_reach_m = 0.35f;
 
@@ -26,7 +33,9 @@ struct SelectionOptions {
   /// second.
   float largest_carried_m2 = 0.6f, largest_held_still_m2 = 0.05f;
 
-  float throw_reach_m = 3;
+  /// A loose thing is taken as thrown within the first distance of a person if it moves, and else within the second.
+  float throw_reach_m = 3, float_reach_m = 0.75f;
+
   float smallest_thing_m2 = 0.004f;  ///< A tennis ball, seen by two cameras, is just larger.
 };
 

@@ -48,13 +48,15 @@ void SurfaceGraph::add_view(const Camera& camera, const BackgroundModel& backgro
 
     // What has stood still all through the take is judged by all of the take too, so that it does not flicker.
     const float own = view.log_odds.pixels[pixel];
-    const float log_odds = (own + background.steady_log_odds(pixel, z).value_or(own)) / 2;
+    const std::optional<float> steady = background.steady_log_odds(pixel, z);
+    const float log_odds = (own + steady.value_or(own)) / 2;
     const int number = numbers.pixels[pixel] = int(patches_.size());
     patches_.push_back({.point_m = point_m,
                         .depth_m = z,
                         .height_m = floor ? floor->signedDistance(point_m) : kFar,
                         .log_odds = clamp(log_odds, -kSurestLogOdds, kSurestLogOdds),
-                        .has_moved = background.was_empty(pixel, z)});
+                        .has_moved = background.was_empty(pixel, z),
+                        .is_steady = steady.has_value()});
     const int left = pixel % numbers.width > 0 ? numbers.pixels[pixel - 1] : kNoPatch;
     const int above = pixel >= numbers.width ? numbers.pixels[pixel - numbers.width] : kNoPatch;
     for (const int other : {left, above}) {
@@ -140,7 +142,9 @@ std::vector<Component> SurfaceGraph::components(const std::vector<bool>& include
     component.patches.push_back(p);
     component.box_m.extend(patch.point_m);
     component.area_m2 += patch.area_m2();
+    component.mean_log_odds += (patch.log_odds - component.mean_log_odds) * patch.area_m2() / component.area_m2;
     component.moved_area_m2 += patch.has_moved ? patch.area_m2() : 0;
+    component.steady_area_m2 += patch.is_steady ? patch.area_m2() : 0;
     component.lowest_m = std::min(component.lowest_m, patch.height_m);
   }
   return found;

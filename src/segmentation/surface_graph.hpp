@@ -13,6 +13,7 @@ struct SurfacePatch {
   float log_odds = 0;  ///< That it is part of a person, from all cameras that see it.
   int cell = 0;
   bool has_moved = false;  ///< Its place was seen to be empty at another time.
+  bool is_steady = false;  ///< It was in its place for most of the take.
 
   /// Returns the area of the pixel at its depth, facing the camera.
   float area_m2() const { return square(depth_m / kLevelFocalPx); }
@@ -22,10 +23,17 @@ struct SurfacePatch {
 struct Component {
   std::vector<int> patches;
   Box box_m;
-  float area_m2 = 0, moved_area_m2 = 0;
+  float area_m2 = 0, moved_area_m2 = 0, steady_area_m2 = 0;
+  float mean_log_odds = 0;
   float lowest_m = std::numeric_limits<float>::max();
 
   bool has_moved() const { return 2 * moved_area_m2 > area_m2; }
+
+  /// A thing that moves slowly has steady parts, so nearly all of it must be.
+  bool is_steady() const {
+    constexpr float kLeastSteadyShare = 0.85f;
+    return steady_area_m2 > kLeastSteadyShare * area_m2;
+  }
 };
 
 /// All that the cameras see in one frame apart from the room itself, and what touches what.

@@ -101,12 +101,8 @@ class Intake::State {
 
   /// Lets this frame correct the rig for those that come after it.
   void follow_rig(const FrameSet& frame, std::span<const DepthMap> maps, Setting& setting, Findings& findings) {
-    constexpr float kNoOverlapM = 0.1f;  // A view that has lost the others disagrees more than any that overlaps them.
-    float disagreement_m = 0;
-    for (const DepthMap& map : maps)
-      disagreement_m = std::max(disagreement_m, findings.disagreement_m[map.camera].value_or(kNoOverlapM));
     if (!follower_) follower_.emplace(setting.rig);
-    const std::optional<RigFollower::Change> change = follower_->add(frame, maps, disagreement_m);
+    const std::optional<RigFollower::Change> change = follower_->add(frame, maps, findings.disagreement_m);
     if (!change) return;
     setting.rig = follower_->rig();
     if (setting.segmenter) setting.segmenter->set_poses(setting.rig);

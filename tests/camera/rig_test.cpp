@@ -105,7 +105,7 @@ TEST_CASE("Once the rig has fitted, a frame that does not is only a warning") {
   FrameSet frame = record(mesh_of(doll()), rig);
   intake.prepare(frame, maps);
   frame.views[1] = record(mesh_of({ball({0.1f, 0.3f, -0.35f}, 0.1f)}), rig).views[1];
-  CHECK_THAT(intake.prepare(frame, maps).warnings.at(0), ContainsSubstring("do not fit together"));
+  CHECK_THAT(intake.prepare(frame, maps).warnings.at(0), ContainsSubstring("cam1: its view does not overlap"));
 }
 
 TEST_CASE("A subject that runs out of every image is reported") {

@@ -86,9 +86,9 @@ void fuzz(int rounds, std::uint32_t seed) {
   write_mkv(folder.path / "a.mkv", camera, {0, 1});
   check("a.mkv", read_file(folder.path / "a.mkv"), play, 10);
 
-  const std::string npy_header = "{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }\n";
+  const std::string npy_header = "{'descr': '<u2', 'fortran_order': False, 'shape': (2, 3), }\n";
   check("depth.npy",
-        std::string("\x93NUMPY\1\0", 8) + char(npy_header.size()) + '\0' + npy_header + std::string(24, '@'),
+        std::string("\x93NUMPY\1\0", 8) + char(npy_header.size()) + '\0' + npy_header + std::string(12, '@'),
         [&](const Path& file) { read_depth(file, camera); });
 
   const auto read_model = [](const Path& file) { read_colmap(file.parent_path()); };

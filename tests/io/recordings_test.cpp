@@ -63,7 +63,9 @@ TEST_CASE("A real RealSense bag gives its known values") {
   const View view = source->next().value_or(FrameSet{}).views.at(0);
   CHECK(count_and_median(view.depth) == std::pair<std::size_t, int>(286520, 1471));
   CHECK(view.depth(320, 240) == 1536);
-  CHECK((source->next() && !source->next() && source->warnings().empty()));
+  CHECK((source->next() && !source->next()));
+  REQUIRE(source->warnings().size() == 1);
+  CHECK_THAT(source->warnings()[0], ContainsSubstring("1 colour image(s) are not used"));
 }
 
 TEST_CASE("The live RealSense source, playing that bag, describes the same camera") {
@@ -137,7 +139,8 @@ TEST_CASE("Bags whose cameras are not in step are paired within half a frame, al
   const auto source = open_capture({&folder.path, 1}, {.frames = {2, 7}, .without_poses = true});
   CHECK(source->rig().cameras[1].depth_unit_m == 0.00025f);
   CHECK(moments_in(*source) == Seen{{2, {2, 1}}, {3, {3, 2}}, {4, {4, 3}}, {5, {5, 4}}});
-  CHECK(source->warnings().size() == 1);
+  REQUIRE(source->warnings().size() == 1);
+  CHECK_THAT(source->warnings()[0], ContainsSubstring("was cut off"));
 }
 
 TEST_CASE("A Kinect that runs off its nominal rate keeps every frame") {

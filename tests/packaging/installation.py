@@ -20,5 +20,5 @@ def install(prefix, *options):
 
 
 def configure(project, build, prefix, *options):
-    settings = ["-G", "Ninja", "--no-warn-unused-cli", f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_BUILD_TYPE=Release"]
+    settings = ["-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_BUILD_TYPE=Release"]
     return call("cmake", "-S", project, "-B", build, *settings, *options)

@@ -11,8 +11,8 @@
 namespace vrecon::test {
 namespace {
 
-Mesh placed(Mesh mesh, const Vec3& place_m, float scale = 1) {
-  for (Vec3& vertex : mesh.vertices) vertex = place_m + scale * vertex;
+Mesh placed(Mesh mesh, const Vec3& place_m, const Vec3& scale = Vec3::Ones()) {
+  for (Vec3& vertex : mesh.vertices) vertex = place_m + scale.cwiseProduct(vertex);
   mesh.colors.clear();
   return mesh;
 }
@@ -56,9 +56,9 @@ TEST_CASE("An adult and a child who stand still are kept, and the furniture besi
   Random random(GENERATE(1u, 2u, 3u));
   const Rig rig = make_ring({0, 0.95f, 0}, {}, random);
   const Mesh adult = make_puppet(0.2f);
-  const Mesh child = placed(adult, {-0.8f, 0, 0.3f}, 0.6f);
+  const Mesh child = placed(adult, {-0.8f, 0, -0.3f}, {0.7f, 0.6f, 0.7f});  // A child is stockier than an adult.
   const Mesh furniture = joined({placed(make_table({0.7f, 0.75f, 0.6f}, random), {1.1f, 0, 0.2f}),
-                                 placed(make_seat(0.45f, random), {-0.3f, 0, -1.1f})});
+                                 placed(make_seat(0.45f, random), {0.3f, 0, -1.1f})});
   const FrameSet frame = record_depth(joined({adult, child, furniture, floor_mesh(0, 4)}), rig, {}, random);
 
   const FoundSubjects found = SubjectSegmenter(rig, {&frame, 1}).find_subjects(frame);

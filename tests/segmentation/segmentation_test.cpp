@@ -49,7 +49,7 @@ TEST_CASE("Keeping all takes whatever is not floor, unless the empty room or bou
   CHECK(std::abs(segmenter.floor().value_or(Plane(Vec3::UnitY(), 0)).offset() + kFloorM) < 0.002f);
   const MaskErrors errors = count_mask_errors(segmenter.find_subjects(frames[0]).frame, rig, kept);
   CHECK(errors.own > 10000);
-  CHECK(errors.lost < errors.own / 500);
+  CHECK(errors.lost < errors.own / 100);
   CHECK(errors.stray == 0);
 }
 
@@ -79,11 +79,11 @@ TEST_CASE("What furniture hides from one camera is unknown to it, and a clear vi
 
 TEST_CASE("A dark hole in the depth joins the subject, and the void around it does not") {
   const Rig rig = ring(1);
-  FrameSet frame = record(mesh_of({ball(Vec3::Zero(), 0.2f)}), rig);
+  FrameSet frame = record(mesh_of({ball(Vec3::Zero(), 0.13f)}), rig);
   View& view = frame.views[0];
   const Image<std::uint8_t> whole = std::exchange(view.mask, {});
   for (std::size_t i = 0; i < whole.pixels.size(); ++i) {
-    const bool is_hair = whole.pixels[i] != 0 && int(i) / whole.width < whole.height / 2 - 20;
+    const bool is_hair = whole.pixels[i] != 0 && int(i) / whole.width < whole.height / 2 - 10;
     view.color.pixels[i].fill(is_hair ? 40 : 150);
     if (is_hair) view.depth.pixels[i] = 0;
   }

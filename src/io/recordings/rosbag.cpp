@@ -138,7 +138,8 @@ bool scan_chunk(const BinaryFile& file, std::int64_t at, const FileRecord& chunk
 
 RosBag::Condition RosBag::scan(const std::function<bool(const Message&)>& visit) const {
   constexpr std::int64_t kFirstRecordAt = 13;
-  constexpr std::int64_t kFirstFieldAt = 8;  // Within a record. The first field of a chunk is its compression.
+  constexpr std::int64_t kFirstFieldAt = 8;       // Within a record. The first field of a chunk is its compression.
+  constexpr std::int64_t kChunkHeaderBytes = 32;  // A chunk names its compression within these, in any order of fields.
   Condition condition;
   Topics topics;
   for (std::int64_t at = kFirstRecordAt; at < file_.size();) {
@@ -146,7 +147,7 @@ RosBag::Condition RosBag::scan(const std::function<bool(const Message&)>& visit)
     try {
       record = read_record(file_, at);
     } catch (const FrameError&) {
-      const std::optional<std::int64_t> next_field = file_.find("compression=", at + kFirstFieldAt + 1);
+      const std::optional<std::int64_t> next_field = file_.find("compression=", at + kChunkHeaderBytes);
       if (!next_field) break;
       ++condition.damaged_places;
       at = *next_field - kFirstFieldAt;
