@@ -9,6 +9,7 @@
 #include "metrics/surface_samples.hpp"
 #include "synth/camera_ring.hpp"
 #include "synth/outer_surface.hpp"
+#include "synth/postures.hpp"
 #include "synth/sensor_model.hpp"
 
 namespace vrecon {
@@ -38,13 +39,20 @@ class TrueDistance {
 };
 
 /// Adds pairs of labelled points near the surface to a sample. The change of distance within a pair teaches normals.
-void label_point_pairs(const TrueDistance& truth, const Mesh& outer, Sample& sample, Random& random) {
-  constexpr int kPairs = 10000;
+void label_point_pairs(const TrueDistance& truth, const RayScene& scene, const Mesh& outer, Sample& sample, Random& random) {
+  // Fingers, noses and ears have little area and matter much, so places where the body is thin get more of the pairs.
+  constexpr int kCandidates = 20000;
+  constexpr float kThinM = 0.03f, kThickShare = 0.45f;
+  constexpr float kSkinM = 0.004f;  // The thickness is measured from this deep, so that layers of cloth do not count.
   constexpr float kPairSpacingM = 0.005f;
   // A pair is moved off the surface by Gaussian noise, with one of these standard deviations.
   constexpr std::array kOffsetSigmasM = {0.002f, 0.002f, 0.003f, 0.006f, 0.014f};
 
-  for (const Vec3& on_surface : sample_surface(outer, kPairs, random).points_m) {
+  const SurfaceSamples candidates = sample_surface(outer, kCandidates, random);
+  for (int i = 0; i < kCandidates; ++i) {
+    const Vec3 &on_surface = candidates.points_m[i], inward = -candidates.normals[i];
+    const bool is_thin = scene.is_blocked(on_surface, inward, kSkinM) && truth.at_m(on_surface + kThinM * inward) > 0;
+    if (!is_thin && !random.chance(kThickShare)) continue;
     const Vec3 first = on_surface + random.normal3(random.pick(kOffsetSigmasM));
     const Vec3 second = first + kPairSpacingM * random.direction();
     for (const Vec3& point : {first, second}) {
@@ -75,14 +83,14 @@ DistanceLattice label_lattice(const TrueDistance& truth, const Box& box, Random&
 }
 
 /// Draws a ring of cameras, and a lens for all of them, from the range that real rigs cover.
-RingOptions random_ring(const Box& subject, Random& random) {
+RingOptions random_ring(const Box& subject, bool is_close_up, Random& random) {
   constexpr float kMinClearanceM = 0.9f;  // The ring is at least this far from the subject's side.
 
   RingOptions ring;
   ring.cameras = random.chance(0.75f) ? 6 : 8;
   ring.irregularity = random.chance(0.6f) ? random.uniform(0.1f, 0.5f) : random.uniform(0.5f, 1);
   const float half_width_m = 0.5f * std::max(subject.sizes().x(), subject.sizes().z());
-  const float radius_m = random.chance(0.3f) ? random.uniform(1.3f, 1.9f) : random.uniform(1.9f, 2.8f);
+  const float radius_m = is_close_up || random.chance(0.3f) ? random.uniform(1.2f, 1.9f) : random.uniform(1.9f, 2.8f);
   ring.radius_m = std::max(radius_m, half_width_m + kMinClearanceM);
 
   // The lens follows from a pixel's width at the subject. Of all rigs, 7% are coarse and 8% are fine.
@@ -91,8 +99,9 @@ RingOptions random_ring(const Box& subject, Random& random) {
   if (kind < 0.07f) pixel_m = random.uniform(0.0055f, 0.01f);
   if (kind > 0.92f) pixel_m = random.uniform(0.002f, 0.003f);
   const float focal_px = ring.radius_m / pixel_m;
-  const bool cuts_off_body = random.chance(0.12f);
-  const float view_height_m = cuts_off_body ? random.uniform(1.2f, 2) : random.uniform(2.3f, 2.9f);
+  const bool cuts_off_body = random.chance(0.08f);
+  float view_height_m = cuts_off_body ? random.uniform(1.2f, 2) : random.uniform(2.3f, 2.9f);
+  if (is_close_up) view_height_m = random.uniform(0.9f, 1.5f);
   const int height = int(view_height_m / pixel_m);
   const int width = int(float(height) * random.uniform(1, 1.3f));
   ring.lens = {.width = width,
@@ -104,12 +113,13 @@ RingOptions random_ring(const Box& subject, Random& random) {
   return ring;
 }
 
-/// Gives a sensor the faults of a real rig: masks that come from another camera, and a larger bias.
+/// Gives a sensor the faults of a real rig: masks that come from another camera and lose fingers, and a larger bias.
 void roughen(SensorModel& sensor, const RingOptions& ring, Random& random) {
   const float px_per_m = ring.lens.fx / ring.radius_m;
   sensor.mask_growth_px = px_per_m * random.uniform(-0.004f, 0.008f);
   sensor.mask_wobble_px = px_per_m * random.uniform(0, 0.008f);
-  sensor.bias_m = random.uniform(0, 0.004f);
+  sensor.mask_opening_px = px_per_m * random.uniform(0, 0.016f);
+  sensor.bias_m = random.uniform(0, 0.003f);
 }
 
 /// Records the frames of one sample, so that each camera keeps its steady errors from frame to frame.
@@ -121,7 +131,9 @@ class RigRecorder {
     FrameSet frame;
     for (std::size_t c = 0; c < rig_.cameras.size(); ++c) {
       if (c == camera_seeds_.size()) camera_seeds_.push_back(static_cast<std::uint32_t>(random.engine()()));
-      frame.views.push_back(record(mesh, scene, rig_.cameras[c], sensor_, camera_seeds_[c], random));
+      SensorModel sensor = sensor_;
+      if (camera_seeds_[c] % 2 == 0) sensor.mask_opening_px = 0;  // Some cameras' masks keep what the others' lose.
+      frame.views.push_back(record(mesh, scene, rig_.cameras[c], sensor, camera_seeds_[c], random));
       if (!with_color) frame.views[c].color = {};
     }
     return frame;
@@ -137,7 +149,8 @@ class RigRecorder {
 
 Sample bake_sample(const Performance& performance, bool clip, Random& random) {
   constexpr float kRoughShare = 0.35f;  // These rigs have loose masks, biased depth and a poor calibration.
-  constexpr float kRoughPoseErrorM = 0.01f;
+  constexpr float kRoughPoseErrorM = 0.006f;  // This is what the correction of poses leaves of a larger one.
+  constexpr float kCloseUpShare = 0.1f, kChestBelowTopM = 0.4f;
   constexpr float kSlightErrorShare = 0.15f;  // This share of the other rigs is slightly miscalibrated.
   constexpr float kSlightPoseErrorM = 0.003f;
 
@@ -149,9 +162,12 @@ Sample bake_sample(const Performance& performance, bool clip, Random& random) {
   const RayScene scene(mesh);
 
   Sample sample;
-  RingOptions ring = random_ring(box, random);
+  const bool is_close_up = random.chance(kCloseUpShare);
+  Vec3 aim_m = box.center();
+  if (is_close_up) aim_m.y() = std::max(aim_m.y(), box.max().y() - kChestBelowTopM);
+  RingOptions ring = random_ring(box, is_close_up, random);
   if (clip) ring.cameras /= 2;
-  sample.rig = make_ring(box.center(), ring, random);
+  sample.rig = make_ring(aim_m, ring, random);
   SensorModel sensor = SensorModel::random(random);
   const bool rough = random.chance(kRoughShare);
   if (rough) roughen(sensor, ring, random);
@@ -171,7 +187,7 @@ Sample bake_sample(const Performance& performance, bool clip, Random& random) {
 
   const Mesh outer = outer_surface(mesh, scene);
   const TrueDistance truth(scene, outer);
-  label_point_pairs(truth, outer, sample, random);
+  label_point_pairs(truth, scene, outer, sample, random);
   sample.lattice = label_lattice(truth, box, random);
   if (clip) {
     sample.surface = outer;
@@ -181,11 +197,23 @@ Sample bake_sample(const Performance& performance, bool clip, Random& random) {
 }
 
 SceneMaker scenes_of(const Cast& cast) {
-  constexpr float kPairShare = 0.22f, kPropShare = 0.25f;
-  return [&cast](Split split, Random& random) {
-    const int people = random.chance(kPairShare) ? 2 : 1;
-    const bool props = random.chance(kPropShare);
-    return cast.perform({.people = people, .props = props, .split = split}, random);
+  constexpr float kAtRestShare = 0.2f, kPairShare = 0.22f, kPropShare = 0.25f, kChildShare = 0.08f;
+  return [&cast](Split split, Random& random) -> Performance {
+    Performance performance;
+    if (random.chance(kAtRestShare)) {
+      performance = [mesh = pose_person(cast, split, random, /*is_detailed=*/true).mesh](float) { return mesh; };
+    } else {
+      const int people = random.chance(kPairShare) ? 2 : 1;
+      const bool props = random.chance(kPropShare);
+      performance = cast.perform({.people = people, .props = props, .split = split}, random);
+    }
+    if (!random.chance(kChildShare)) return performance;
+    const float scale = random.uniform(0.55f, 0.85f), stoutness = random.uniform(1, 1.2f);
+    return [performance, factors = Vec3(scale * Vec3(stoutness, 1, stoutness))](float time_s) {
+      Mesh mesh = performance(time_s);
+      for (Vec3& vertex : mesh.vertices) vertex = vertex.cwiseProduct(factors);
+      return mesh;
+    };
   };
 }
 

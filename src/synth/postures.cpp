@@ -111,7 +111,7 @@ float seat_height_m(const Mesh& person) {
 
 }  // namespace
 
-PosedPerson pose_person(const Cast& cast, Split split, Random& random) {
+PosedPerson pose_person(const Cast& cast, Split split, Random& random, bool is_detailed) {
   constexpr int kFaces = 8000;
   using enum Posture;
   PosedPerson person{
@@ -122,7 +122,7 @@ PosedPerson pose_person(const Cast& cast, Split split, Random& random) {
   mesh = from_motion ? cast.perform({.split = split}, random)(0)
                      : pose_still(cast.dress(split, random), person.posture, random);
   try {
-    mesh = simplify(mesh, kFaces).mesh;
+    if (!is_detailed) mesh = simplify(mesh, kFaces).mesh;
   } catch (const FrameError&) {
     mesh.confidence.clear();  // Hair of many loose strands cannot be simplified, and is only slower to render.
   }

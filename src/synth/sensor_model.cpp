@@ -116,6 +116,24 @@ bool is_near(const Image<TruePixel>& truth, int x, int y, float radius_px, Regio
   return false;
 }
 
+/// Erodes the part of a mask that lies in `box`, and dilates it again.
+void open_mask(Image<std::uint8_t>& mask, const Eigen::AlignedBox2i& box, float radius_px) {
+  const int reach = static_cast<int>(radius_px);
+  for (const std::uint8_t spreading : {std::uint8_t{0}, std::uint8_t{255}}) {
+    const Image<std::uint8_t> before = mask;
+    for (int y = box.min().y(); y <= box.max().y(); ++y) {
+      for (int x = box.min().x(); x <= box.max().x(); ++x) {
+        for (int dy = -reach; dy <= reach && mask(x, y) != spreading; ++dy) {
+          for (int dx = -reach; dx <= reach; ++dx) {
+            const bool is_in_disc = float(dx * dx + dy * dy) <= square(radius_px) && before.contains(x + dx, y + dy);
+            if (is_in_disc && before(x + dx, y + dy) == spreading) mask(x, y) = spreading;
+          }
+        }
+      }
+    }
+  }
+}
+
 /// The errors of one camera in one frame. Pixels are counted within `truth`, whose first one is `corner_px` of the
 /// image.
 class SensorErrors {
@@ -152,13 +170,15 @@ class SensorErrors {
     const TruePixel& truth = truth_(x, y);
     if (truth.depth_m == 0 || is_lost(truth, random)) return 0;
     float depth_m = truth.depth_m + noise_sigma_m(sensor_, truth) * noise_(x, y) +
-                    sensor_.bias_m * bias_(in_image(x, y) / bias_size_px_);
+                    sensor_.bias_m * bias_(in_image(x, y) / bias_size_px_) +
+                    sensor_.edge_rounding_m * square(1 - std::cos(truth.incidence_rad));
     if (const float other_m = across_edge_m(truth_, x, y); other_m > 0) {
       if (random.chance(sensor_.edge_loss_rate)) return 0;
       // The square keeps most flying pixels near their own surface.
       if (random.chance(sensor_.flying_rate)) depth_m += square(random.uniform()) * (other_m - depth_m);
     }
-    return depth_m;
+    const float step = sensor_.disparity_step_per_m;
+    return step > 0 ? 1 / (step * std::round(1 / (step * depth_m))) : depth_m;
   }
 
  private:
@@ -201,7 +221,7 @@ SensorModel SensorModel::stereo_camera() {
 
 SensorModel SensorModel::random(Random& random) {
   SensorModel sensor;
-  sensor.stereo = random.chance(0.1f);
+  sensor.stereo = random.chance(0.18f);
   sensor.noise_scale = random.log_uniform(0.45f, 1.6f);
   sensor.noise_blur_px = sensor.stereo ? random.uniform(1, 2.2f) : random.uniform(0, 1.1f);
   sensor.bias_m = random.uniform(0, 0.0012f);
@@ -210,6 +230,11 @@ SensorModel SensorModel::random(Random& random) {
   sensor.grazing_rad = random.uniform(1.22f, 1.5f);
   if (random.chance(0.4f)) sensor.dark_level = random.uniform(10, 45);
   if (random.chance(0.3f)) sensor.patch_loss = random.uniform();
+  if (sensor.stereo && random.chance(0.35f)) {
+    sensor.disparity_step_per_m = random.uniform(0.001f, 0.003f);
+    sensor.noise_scale *= 0.6f;
+  }
+  if (!sensor.stereo && random.chance(0.25f)) sensor.edge_rounding_m = random.uniform(0, 0.012f);
   return sensor;
 }
 
@@ -250,6 +275,7 @@ View record(const Mesh& mesh, const RayScene& scene, const Camera& camera, const
         view.depth(x + left, y + top) = static_cast<std::uint16_t>(round_int(units));
     }
   }
+  if (sensor.mask_opening_px >= 1) open_mask(view.mask, box, sensor.mask_opening_px);
   return view;
 }
 

@@ -21,6 +21,11 @@ struct SensorModel {
   float mask_growth_px = 0;     ///< The mask is too large by this much, or too small if it is negative.
   float mask_wobble_px = 0;     ///< The mask's outline wanders by this much.
 
+  /// A time-of-flight camera sees a surface as further away the more it slants, by up to this much, which rounds edges.
+  float edge_rounding_m = 0;
+  float disparity_step_per_m = 0;  ///< A structured-light camera rounds 1 / depth to multiples of this.
+  float mask_opening_px = 0;       ///< The mask loses whatever is too thin to hold a disc of this radius.
+
   /// Returns a camera whose only error is the rounding of depth to its unit.
   static SensorModel perfect();
 

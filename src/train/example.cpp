@@ -55,12 +55,12 @@ Slab cut_down(Observation& observation, Random& random) {
   return slab;
 }
 
-/// Draws how many cameras an example has: 3 in 78% of examples, 4 in 8%, 2 in 7%, 1 in 4%, and 5 to 8 in 3%.
+/// Draws how many cameras an example has: 3 in 66% of examples, 4 in 6%, 2 in 9%, 1 in 16%, and 5 to 8 in 3%.
 int draw_camera_count(Random& random) {
   const float draw = random.uniform();
-  if (draw <= 0.78f) return 3;
-  if (draw <= 0.86f) return 4;
-  if (draw <= 0.93f) return 2;
+  if (draw <= 0.66f) return 3;
+  if (draw <= 0.72f) return 4;
+  if (draw <= 0.81f) return 2;
   if (draw <= 0.97f) return 1;
   return 5 + random.below(4);
 }
@@ -69,13 +69,16 @@ int draw_camera_count(Random& random) {
 std::vector<int> choose_cameras(int ring, bool for_validation, Random& random) {
   constexpr int kValidationCameras = 3;
   constexpr float kEvenlySpreadShare = 0.88f;  // The other examples have any cameras, perhaps all on one side.
+  constexpr float kBothInFrontShare = 0.5f;   // This is of the examples with two cameras.
 
   const int count = std::min(for_validation ? kValidationCameras : draw_camera_count(random), ring);
   std::vector<int> cameras(ring);
   std::iota(cameras.begin(), cameras.end(), 0);
   std::ranges::shuffle(cameras, random.engine());
   cameras.resize(count);
-  if (for_validation || random.chance(kEvenlySpreadShare)) {
+  if (count == 2 && random.chance(kBothInFrontShare)) {
+    cameras[1] = (cameras[0] + 1) % ring;
+  } else if (for_validation || random.chance(kEvenlySpreadShare)) {
     for (int i = 1; i < count; ++i) cameras[i] = (cameras[0] + round_int(float(i * ring) / float(count))) % ring;
   }
   return cameras;
