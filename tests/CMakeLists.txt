@@ -49,13 +49,14 @@ endfunction()
 
 vrecon_tests(core_tests
   SOURCES calibration/calibration_test.cpp calibration/following_test.cpp
-          camera/rig_test.cpp color/coloring_test.cpp core/core_test.cpp depth/depth_test.cpp fusion/fusion_test.cpp
+          camera/rig_test.cpp color/coloring_test.cpp core/core_test.cpp depth/depth_test.cpp
+          fusion/fusion_test.cpp fusion/view_alignment_test.cpp
           geometry/meshing_test.cpp geometry/simplify_test.cpp metrics/metrics_test.cpp
           segmentation/segmentation_test.cpp
   LIBRARIES hwy::hwy)
 vrecon_tests(network_tests
   SOURCES implicit/encoding_test.cpp implicit/networks_test.cpp pipeline/reconstructor_test.cpp
-          train/paper_test.cpp train/person_net_test.cpp train/training_test.cpp
+          train/depth_faults_test.cpp train/paper_test.cpp train/person_net_test.cpp train/training_test.cpp
   LIBRARIES vrecon::train hwy::hwy vrecon_torch)
 
 add_library(device_tests OBJECT device/stages_test.cpp device/training_test.cpp)

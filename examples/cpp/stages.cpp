@@ -1,6 +1,7 @@
 // stages CAPTURE TRUTH: makes the second frame's mesh by calling each stage in turn, and measures it against the truth.
 #include <iostream>
 #include <vrecon/fusion/sliding_fusion.hpp>
+#include <vrecon/fusion/view_alignment.hpp>
 #include <vrecon/geometry/field_sampling.hpp>
 #include <vrecon/geometry/marching_cubes.hpp>
 #include <vrecon/implicit/colornet.hpp>
@@ -29,7 +30,7 @@ int main(int argc, char** argv) try {
       if (i == 1) photos.push_back(view.color);
     }
   }
-  const std::vector<DepthMap> fused = fuse_window(window[1], {window[0]}, {window[2]}).maps;
+  const std::vector<DepthMap> fused = align_views(fuse_window(window[1], {window[0]}, {window[2]}).maps);
 
   // Infer the signed distance field, mesh it, and colour the mesh from the middle frame's photos.
   VoxelGrid grid;

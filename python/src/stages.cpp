@@ -1,6 +1,7 @@
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/fusion/sliding_fusion.hpp>
 #include <vrecon/fusion/tsdf.hpp>
+#include <vrecon/fusion/view_alignment.hpp>
 #include <vrecon/geometry/field_sampling.hpp>
 #include <vrecon/geometry/marching_cubes.hpp>
 #include <vrecon/implicit/colornet.hpp>
@@ -98,6 +99,14 @@ void bind_fusion(py::module_& module) {
       },
       "current"_a, "before"_a, "after"_a,
       "Sliding fusion: a frame with less noise, from its neighbours, each nearest first.");
+  module.def(
+      "align_views",
+      [](const Views& views) {
+        return compute([&] {
+          return Views{TrackableFrame(align_views(views.frame.maps())), views.number, views.rig, views.photos};
+        });
+      },
+      "views"_a, "Bends a frame's views until they agree with each other. Do it after fuse_window.");
   module.def(
       "fuse_tsdf",
       [](const Views& views, float voxel_mm) {

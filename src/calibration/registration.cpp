@@ -179,7 +179,7 @@ bool can_be_compared(const Moment& moment, std::size_t cameras) {
   constexpr std::size_t kLeastSamples = 1000;  // These cover about a face.
   const auto count =
       std::ranges::count_if(moment, [](const Scan& scan) { return scan.samples.size() >= kLeastSamples; });
-  return std::size_t(count) >= std::min<std::size_t>(2, cameras);
+  return std::cmp_greater_equal(count, std::min<std::size_t>(2, cameras));
 }
 
 Agreement measure_agreement(std::span<const Moment> moments, std::span<const Pose> poses,

@@ -114,7 +114,10 @@ class Painter {
 
     Vec4 detail(0, 0, 0, 1e-9f);
     for (std::size_t p = 0; p < photos_.size(); ++p) {
-      const Vec3 at = sampled[p].w() > 0 ? photos_[p].viewpoint.project(point_m) : Vec3::Zero();
+      if (sampled[p].w() == 0) continue;
+      const Viewpoint& viewpoint = photos_[p].viewpoint;
+      const Vec3 at =
+          viewpoint.project(point_m - viewpoint.rotation.topRows<2>().transpose() * photos_[p].samples[v].shift_m);
       if (at.z() == 0) continue;
       const Vec3 pixel = photos_[p].gain.cwiseProduct(bilinear(photos_[p].image->view(), at.x(), at.y()));
       detail += sampled[p].w() * (pixel - sampled[p].hnormalized()).homogeneous();

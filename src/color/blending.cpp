@@ -57,7 +57,7 @@ std::vector<Vec3> balance_photos(ColorSamples& samples) {
   return gains;
 }
 
-Blend blend_photos(const ColorSamples& samples, const DeviceAdjacency& adjacency) {
+Blend blend_photos(const ColorSamples& samples, const DeviceMesh& mesh, const DeviceAdjacency& adjacency) {
   constexpr int kRelaxationPasses = 6;  // Each pass smooths one edge further.
   const Device device = adjacency.starts.device();
   const int vertex_count = int(adjacency.starts.size()) - 1;
@@ -73,6 +73,12 @@ Blend blend_photos(const ColorSamples& samples, const DeviceAdjacency& adjacency
   launch_teams<SpreadColors>(device, {SpreadColors{state}});
 
   const int badly_seen = queue.read(vertex_count);
+  Buffer<ColorGrid::Sum> grid_sums(device, ColorGrid::kCells, {});
+  const ColorGrid grid{grid_sums.data()};
+  launch(device, vertex_count / SplatColors::kStride,
+         SplatColors{.state = state, .grid = grid, .vertices_m = mesh.vertices.data()});
+  launch(device, badly_seen, CalmColors{.state = state, .grid = grid, .vertices_m = mesh.vertices.data()});
+
   Buffer<WeightedSum> relaxed = colors;
   for (int pass = 0; pass < kRelaxationPasses; ++pass) {
     launch(device, badly_seen, RelaxColors{.state = state, .relaxed = relaxed.data()});
@@ -93,7 +99,7 @@ PhotoColors gather_colors(const DeviceMesh& mesh, const DeviceAdjacency& adjacen
   PhotoColors colors{.samples = sample_photos(mesh, adjacency, spacing_m, rig, maps, photos)};
   if (colors.samples.empty()) return colors;
   colors.gains = balance_photos(colors.samples);
-  colors.blend = blend_photos(colors.samples, adjacency);
+  colors.blend = blend_photos(colors.samples, mesh, adjacency);
   return colors;
 }
 

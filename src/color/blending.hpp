@@ -19,7 +19,7 @@ std::vector<Vec3> balance_photos(ColorSamples& samples);
 using Blend = Buffer<Eigen::Vector4f>;
 
 /// Gives each vertex the weighted mean of the photos that see it, and spreads that over the mesh to where none does.
-Blend blend_photos(const ColorSamples& samples, const DeviceAdjacency& adjacency);
+Blend blend_photos(const ColorSamples& samples, const DeviceMesh& mesh, const DeviceAdjacency& adjacency);
 
 /// Rounds a blend to 8 bits a channel.
 Buffer<Rgb> round_colors(const Blend& blend);

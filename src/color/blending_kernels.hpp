@@ -20,6 +20,9 @@ VRECON_HOST_DEVICE inline WeightedSum normalised(const WeightedSum& sum) { retur
 /// A vertex counts as seen if its samples have this much weight.
 inline constexpr float kSeenWeight = 0.01f;
 
+/// A vertex whose samples have this much weight keeps their colour, whatever is spread to it.
+inline constexpr float kWellSeenWeight = 0.06f;
+
 /// This says how much brighter one photo is than another where both see the surface.
 struct ExposureRatio {
   Vec3 log_ratio = Vec3::Zero();
@@ -95,41 +98,47 @@ struct BlendState {
   int vertex_count = 0;
   WeightedSum* sums = nullptr;    ///< These sum each vertex's samples.
   WeightedSum* colors = nullptr;  ///< These are the colours so far, each with a weight of 1.
-  int* rings = nullptr;           ///< These count the edges to the nearest vertex that a photo sees.
+  int* rings = nullptr;           ///< These count the edges to the nearest source of SpreadColors.
   int* queue = nullptr;           ///< This is a list of vertices. One more entry, at the end, holds its length.
 };
 
-/// This kernel gives a vertex the weighted mean of its samples, or grey if it has none.
+/// This kernel gives a vertex the weighted mean of its samples, or grey if it has none. It also marks the
+/// sources, from which SpreadColors starts.
 struct SumColorSamples {
   BlendState state;
   ColorSamplesView samples;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t v) const {
+    // Nearer to an edge, a real photo may show the background. Such a colour must not be spread over a whole back.
+    constexpr float kClearOfEdgesM = 0.018f;
     WeightedSum sum = weighted(Vec3::Constant(128), 1e-9f);
-    for (int p = 0; p < samples.count; ++p) sum += weighted(samples.photos[p][v].sharp, samples.photos[p][v].weight);
+    bool is_source = false;
+    for (int p = 0; p < samples.count; ++p) {
+      const ColorSample& sample = samples.photos[p][v];
+      sum += weighted(sample.sharp, sample.weight);
+      is_source = is_source || (sample.weight > kWellSeenWeight && sample.edge_m > kClearOfEdgesM);
+    }
     state.sums[v] = sum;
     state.colors[v] = normalised(sum);
-    state.rings[v] = sum.w() >= kSeenWeight ? 0 : BlendState::kUnreached;
+    state.rings[v] = is_source ? 0 : BlendState::kUnreached;
   }
 };
 
-/// This task colours the vertices that no photo sees, by a breadth-first search from those that are seen. Each gets the
-/// mean of its neighbours in the ring before. The task leaves in the queue all vertices that are seen badly or not at
-/// all.
+/// This task colours the vertices that no photo sees well, by a breadth-first search from the sources. Each gets the
+/// mean of its neighbours in the ring before. The task leaves in the queue all vertices that are no sources.
 struct SpreadColors {
   BlendState state;
 
   template <class Team>
   VRECON_HOST_DEVICE void operator()(const Team& team) const {
     constexpr int kUnreached = BlendState::kUnreached;
-    constexpr float kWellSeenWeight = 4 * kSeenWeight;
     const AdjacencyView& adjacency = state.adjacency;
     int& length = state.queue[state.vertex_count];
     const auto enqueue_once = [&](int v, int ring) {
       if (team.lower(state.rings[v], ring) == kUnreached) state.queue[team.add(length, 1)] = v;
     };
 
-    // The first ring is the unseen vertices that have a seen neighbour.
+    // The first ring is the vertices that have a source for a neighbour.
     team.each(1, [&](int) { length = 0; });
     team.each(state.vertex_count, [&](int v) {
       for (int n = adjacency.starts[v]; n < adjacency.starts[v + 1] && atomic_load(state.rings[v]) == kUnreached; ++n) {
@@ -155,8 +164,75 @@ struct SpreadColors {
 
     team.each(1, [&](int) { length = 0; });
     team.each(state.vertex_count, [&](int v) {
-      if (state.sums[v].w() < kWellSeenWeight) state.queue[team.add(length, 1)] = v;
+      if (state.rings[v] > 0) state.queue[team.add(length, 1)] = v;
     });
+  }
+};
+
+/// This is a coarse grid of the colours that SpreadColors found. Its sums are integers, so that they do not depend on
+/// the order of the additions. It wraps around every 3.2 m, and so needs no bounds.
+struct ColorGrid {
+  static constexpr int kSideBits = 6, kCells = 1 << (3 * kSideBits);
+  static constexpr float kCellM = 0.05f;
+  static constexpr float kWeightSteps = 64;  ///< A trilinear weight is rounded to this many steps.
+
+  using Sum = std::array<int, 4>;  ///< This is a WeightedSum.
+  Sum* sums = nullptr;
+
+  /// Calls `visit(sum, weight)` for the eight nodes around a point.
+  template <class Visit>
+  VRECON_HOST_DEVICE void for_each_corner(const Vec3& point_m, const Visit& visit) const {
+    const Vec3 place = point_m * (1 / kCellM);
+    const Vec3i first = floor_int(place);
+    for (int corner = 0; corner < 8; ++corner) {
+      int index = 0;
+      float weight = 1;
+      for (int axis = 0; axis < 3; ++axis) {
+        const int node = first[axis] + ((corner >> axis) & 1);
+        index = (index << kSideBits) | (node & ((1 << kSideBits) - 1));
+        weight *= 1 - fabsf(place[axis] - float(node));
+      }
+      visit(sums[index], weight);
+    }
+  }
+};
+
+/// This kernel adds one in every few vertices to the grid, unless it is a source.
+struct SplatColors {
+  static constexpr int kStride = 5;
+
+  BlendState state;
+  ColorGrid grid;
+  const Vec3* vertices_m = nullptr;
+
+  VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
+    const std::int64_t v = kStride * i;
+    if (state.rings[v] == 0) return;
+    grid.for_each_corner(vertices_m[v], [&](ColorGrid::Sum& sum, float weight) {
+      const int steps = round_int(ColorGrid::kWeightSteps * weight);
+      for (int c = 0; c < 4; ++c) atomic_add(sum[c], steps * round_int(state.colors[v][c]));
+    });
+  }
+};
+
+/// This kernel fades the i-th vertex in the queue into the grid's colour, the further it is from what the photos see.
+/// That turns the streaks that a pattern leaves at an outline into its mean, which changes little from frame to frame.
+/// A vertex that is seen well gets its own colour back.
+struct CalmColors {
+  BlendState state;
+  ColorGrid grid;
+  const Vec3* vertices_m = nullptr;
+
+  VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
+    constexpr float kFadeRings = 8;
+    const int v = state.queue[i];
+    WeightedSum around = state.colors[v];
+    grid.for_each_corner(vertices_m[v], [&](const ColorGrid::Sum& sum, float weight) {
+      around += weight * WeightedSum(float(sum[0]), float(sum[1]), float(sum[2]), float(sum[3]));
+    });
+    WeightedSum& color = state.colors[v];
+    color += clamp(float(state.rings[v]) / kFadeRings, 0, 1) * (normalised(around) - color);
+    color += clamp(state.sums[v].w() / kWellSeenWeight, 0, 1) * (normalised(state.sums[v]) - color);
   }
 };
 
@@ -173,6 +249,7 @@ struct RelaxColors {
     const float damping = 0.1f;  // The vertex's present colour counts as this share of a neighbour.
     const AdjacencyView& adjacency = state.adjacency;
     const int v = state.queue[i];
+    if (state.sums[v].w() > kWellSeenWeight) return;
     WeightedSum around = (1 / kSeenWeight) * state.sums[v] + damping * state.colors[v];
     for (int n = adjacency.starts[v]; n < adjacency.starts[v + 1]; ++n) around += state.colors[adjacency.neighbours[n]];
     relaxed[v] = normalised(around);

@@ -8,11 +8,12 @@
 /// to find what is hidden and where the edges are, and then read the colours.
 namespace vrecon {
 
-/// This is what a camera's depth and mask say about a vertex. The first two fields are those of ColorSample.
+/// This is what a camera's depth and mask say about a vertex. All but `behind_furniture` are as in ColorSample.
 struct DepthCues {
   float psdf_m = 0;
   std::int8_t evidence = 0;
   bool behind_furniture = false;
+  Vec2 shift_m = Vec2::Zero();
 };
 
 /// This kernel projects a vertex into a camera's photo, and looks it up in the same camera's depth map.
@@ -21,15 +22,22 @@ struct LookUpDepth {
   Crop crop;
   ImageView<const float> depth_m;
   ImageView<const std::uint8_t> mask, hidden;
+  ImageView<const Vec3> warp_m;  ///< This and the next two are the map's ViewWarp and median depth.
+  float warp_origin_px = 0, median_m = 0;
   const Vec3* vertices_m = nullptr;
   Vec3* projected = nullptr;  ///< This gets each vertex's pixel in the photo and its depth, which is NaN outside it.
   DepthCues* cues = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
-    projected[i] = photo_viewpoint.project(vertices_m[i]);
+    const Vec3 in_map = crop.locate(vertices_m[i]);
+    Vec3 shift_m = Vec3::Zero();
+    if (warp_m.width > 0) {
+      const Vec3 at_median_m = warp_at(warp_m, in_map.x() - warp_origin_px, in_map.y() - warp_origin_px);
+      shift_m = crop.viewpoint.rotation.topRows<2>().transpose() * (in_map.z() / median_m * at_median_m.head<2>());
+    }
+    projected[i] = photo_viewpoint.project(vertices_m[i] - shift_m);
     if (projected[i].z() == 0) projected[i].z() = NAN;
 
-    const Vec3 in_map = crop.locate(vertices_m[i]);
     cues[i] = {};
     if (in_map.z() == 0) return;
     const int x = round_int(in_map.x()), y = round_int(in_map.y());
@@ -37,7 +45,8 @@ struct LookUpDepth {
     const int evidence_without_depth = mask(x, y) != 0 ? 0 : -1;
     cues[i] = {.psdf_m = measured ? depth_m(x, y) - in_map.z() : 0,
                .evidence = std::int8_t(measured ? 1 : evidence_without_depth),
-               .behind_furniture = hidden.contains(x, y) && hidden(x, y) != 0};
+               .behind_furniture = hidden.contains(x, y) && hidden(x, y) != 0,
+               .shift_m = photo_viewpoint.rotation.topRows<2>() * shift_m};
   }
 };
 
@@ -148,6 +157,7 @@ struct LookUpColors {
                   .hidden_m = hidden_m,
                   .edge_m = edge_m,
                   .psdf_m = cues[i].psdf_m,
+                  .shift_m = cues[i].shift_m,
                   .weight = facing < kMinBlendCosine || cues[i].evidence < 0 ? 0 : weight,
                   .evidence = cues[i].evidence,
                   .in_photo = true};

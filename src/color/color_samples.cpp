@@ -84,6 +84,9 @@ Buffer<ColorSample> sample_photo(const Camera& camera, const DepthMap& map, cons
                      .depth_m = map.depth_m.view(),
                      .mask = map.mask.view(),
                      .hidden = map.hidden.view(),
+                     .warp_m = map.warp.shifts_m.view(),
+                     .warp_origin_px = map.warp.origin_px,
+                     .median_m = map.median_m,
                      .vertices_m = mesh.vertices.data(),
                      .projected = projected.data(),
                      .cues = cues.data()});

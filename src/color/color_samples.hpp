@@ -17,7 +17,9 @@ struct ColorSample {
   float hidden_m = 0;  ///< The vertex lies this far behind the nearest part of the mesh.
   float edge_m = 0;    ///< It lies this far from the nearest step in the mesh's depth, or from the mask's outline.
   float psdf_m = 0;  ///< It lies this far in front of the same camera's measured depth. This is 0 where there is none.
-  float weight = 0;  ///< This is the sample's weight in the plain blend, which uses no network.
+  /// The view's warp has moved the vertex by this much, along the photo's x and y, from where the photo shows it.
+  Vec2 shift_m = Vec2::Zero();
+  float weight = 0;          ///< This is the sample's weight in the plain blend, which uses no network.
   std::int8_t evidence = 0;  ///< This is 1 on measured depth, 0 on a hole in the depth, and -1 outside the mask.
 
   /// This is false if the vertex is outside the photo, on the far side, or behind furniture. All else is then 0.

@@ -15,6 +15,8 @@ VRECON_TASK(CompareExposures);
 VRECON_KERNEL(ScaleColorSamples);
 VRECON_KERNEL(SumColorSamples);
 VRECON_TASK(SpreadColors);
+VRECON_KERNEL(SplatColors);
+VRECON_KERNEL(CalmColors);
 VRECON_KERNEL(RelaxColors);
 VRECON_KERNEL(RoundColors);
 

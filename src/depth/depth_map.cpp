@@ -89,7 +89,8 @@ DepthMap DepthMap::to(Device device) const {
           .depth_m = depth_m.to(device),
           .mask = mask.to(device),
           .hidden = hidden.to(device),
-          .free_m = free_m.to(device)};
+          .free_m = free_m.to(device),
+          .warp = {.shifts_m = warp.shifts_m.to(device), .origin_px = warp.origin_px}};
 }
 
 Emptied prepare_depth(const View& view, const Camera& camera, DepthMap& map, Device device) {
@@ -118,6 +119,7 @@ Emptied prepare_depth(const View& view, const Camera& camera, DepthMap& map, Dev
   lens.cy -= float(corner.y());
   map.crop.viewpoint.lens = lens;
 
+  map.warp = {};
   map.depth_m = {device, lens.width, lens.height};
   map.mask = {device, lens.width, lens.height};
   map.hidden = {device, view.hidden.empty() ? 0 : lens.width, view.hidden.empty() ? 0 : lens.height};

@@ -162,7 +162,7 @@ void add_holes_to_mask(View& view, const Image<Rgb>& photo, const Camera& camera
     const auto first = std::ranges::find(row, kSubject);
     if (first == row.end()) continue;
     window.extend(Eigen::Vector2i(first - row.begin(), y));
-    window.extend(Eigen::Vector2i(row.rend() - std::find(row.rbegin(), row.rend(), kSubject) - 1, y));
+    window.extend(Eigen::Vector2i(row.rend() - std::ranges::find(row.rbegin(), row.rend(), kSubject) - 1, y));
   }
   HoleFinder holes(view, photo, camera, background, window);
   const Window inner =

@@ -54,7 +54,7 @@ struct PersonNetLayers {
   /// if it has 9 taps and with a stride of 2 if it has 4. `enlarge(coarse, fine)` doubles the sides of `coarse`, adds
   /// `fine` and applies the ReLU.
   template <class Tensor, class Apply, class Enlarge>
-  std::pair<Tensor, Tensor> forward(Tensor features, const Apply& apply, const Enlarge& enlarge) const {
+  std::pair<Tensor, Tensor> forward(const Tensor& features, const Apply& apply, const Enlarge& enlarge) const {
     std::vector<Tensor> skipped;
     for (const Level& level : levels) {
       Tensor x = apply(level.entry, skipped.empty() ? features : skipped.back(), true, nullptr);

@@ -96,7 +96,7 @@ void SurfaceGraph::share_evidence() {
   std::vector<Vec2> sums(cameras * cell_count_, Vec2::Zero());  // Each holds the sum of the log-odds, and their count.
   const auto for_each_patch = [&](const auto& visit) {
     for (std::size_t c = 0, p = 0; c < cameras; ++c) {
-      for (; int(p) < view_ends_[c]; ++p) visit(patches_[p], c);
+      for (; std::cmp_less(p, view_ends_[c]); ++p) visit(patches_[p], c);
     }
   };
   for_each_patch(

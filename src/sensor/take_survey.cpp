@@ -57,9 +57,9 @@ class Surveyor {
     if (!first_frames_.empty()) settle_up(rig_, first_frames_, options_);
     survey.up = up_direction(rig_);
     if (std::ranges::any_of(first_frames_, lacks_masks)) {
-      learn_room();
+      const bool expects_people = learn_room();
       for (const std::uint64_t digest : digests) outcome_.add(std::array{digest});
-      outcome_.add(std::array{int(options_.keep), int(segmenter_->expects_people())});
+      outcome_.add(std::array{int(options_.keep), int(expects_people)});
     } else if (!first_frames_.empty()) {
       refuse_options_for_masks(options_);
     }
@@ -106,11 +106,12 @@ class Surveyor {
     return frame && (segmenter_ || !lacks_masks(*frame)) ? std::optional(with_masks(*frame)) : std::nullopt;
   }
 
-  void learn_room() {
+  /// Returns whether the take is one of people.
+  bool learn_room() {
     constexpr int kMostSearchedFrames = 31;
     SubjectSegmenter& segmenter = segmenter_.emplace(rig_, first_frames_, options_);
     for (const std::int64_t place : spread_places(std::ssize(numbers_), kMostSearchedFrames)) {
-      if (segmenter.expects_people()) return;
+      if (segmenter.expects_people()) break;
       if (std::ranges::binary_search(first_numbers_, numbers_[place])) continue;
       const std::optional<FrameSet> frame = source_.peek(numbers_[place], false);
       if (frame && segmenter.has_performer(*frame)) segmenter.expect_people();
@@ -118,6 +119,7 @@ class Surveyor {
     if (!segmenter.expects_people())
       take_.survey.warnings.emplace_back(
           "nobody was found on the stage, so the thing in the middle is taken as the subject");
+    return segmenter.expects_people();
   }
 
   void correct_rig() {
@@ -182,7 +184,8 @@ class Surveyor {
       if (!has_bumps) continue;
 
       // What a camera knew of the room no longer holds once it has moved.
-      if (epoch.moved_camera && !options.empty_room.empty()) options.empty_room[*epoch.moved_camera] = {};
+      const std::optional<int> moved = epoch.moved_camera;
+      if (moved && !options.empty_room.empty()) options.empty_room[*moved] = {};
       std::vector<FrameSet> frames;
       for (const std::int64_t i : spread_places(std::ssize(epoch.samples), kRoomFrames)) {
         if (std::optional<FrameSet> frame = read(numbers_[epoch.samples[i]], false))

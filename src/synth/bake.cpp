@@ -39,7 +39,8 @@ class TrueDistance {
 };
 
 /// Adds pairs of labelled points near the surface to a sample. The change of distance within a pair teaches normals.
-void label_point_pairs(const TrueDistance& truth, const RayScene& scene, const Mesh& outer, Sample& sample, Random& random) {
+void label_point_pairs(const TrueDistance& truth, const RayScene& scene, const Mesh& outer, Sample& sample,
+                       Random& random) {
   // Fingers, noses and ears have little area and matter much, so places where the body is thin get more of the pairs.
   constexpr int kCandidates = 20000;
   constexpr float kThinM = 0.03f, kThickShare = 0.45f;
@@ -148,7 +149,7 @@ class RigRecorder {
 }  // namespace
 
 Sample bake_sample(const Performance& performance, bool clip, Random& random) {
-  constexpr float kRoughShare = 0.35f;  // These rigs have loose masks, biased depth and a poor calibration.
+  constexpr float kRoughShare = 0.35f;        // These rigs have loose masks, biased depth and a poor calibration.
   constexpr float kRoughPoseErrorM = 0.006f;  // This is what the correction of poses leaves of a larger one.
   constexpr float kCloseUpShare = 0.1f, kChestBelowTopM = 0.4f;
   constexpr float kSlightErrorShare = 0.15f;  // This share of the other rigs is slightly miscalibrated.

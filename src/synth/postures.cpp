@@ -11,31 +11,31 @@ namespace {
 
 /// Where the two bones of a left limb point. +X is away from the body, and +Z is forward.
 struct Limb {
-  Vec3 upper, lower;
+  std::array<float, 3> upper, lower;
 };
 
-const Limb kHangingArm{{0.13f, -1, 0}, {0.05f, -1, 0.2f}};
-const Limb kHoldingArm{{0.15f, -1, 0.25f}, {-0.25f, 0.05f, 1}};
-const std::array<Limb, 10> kArms = {kHangingArm,
-                                    kHangingArm,
-                                    kHangingArm,
-                                    kHoldingArm,
-                                    Limb{{0.15f, -1, 0.4f}, {-1, 0.15f, 0.3f}},      // It is folded.
-                                    Limb{{0.7f, -1, -0.3f}, {-0.7f, -0.8f, 0.4f}},   // The hand is on the hip.
-                                    Limb{{0.2f, -0.7f, 0.7f}, {-0.4f, 1, 0}},        // The hand is at the face.
-                                    Limb{{1, 0.2f, 0.2f}, {0.2f, 1, 0.1f}},          // It waves.
-                                    Limb{{1, -0.3f, 0.3f}, {1, -0.1f, 0.4f}},        // It is held out.
-                                    Limb{{0.15f, -0.7f, 0.7f}, {-0.1f, -0.1f, 1}}};  // It lies on a desk.
-const std::array<Limb, 3> kStandingLegs = {Limb{{0.04f, -1, 0}, {0.03f, -1, -0.05f}},
-                                           Limb{{0.1f, -1, 0.05f}, {0.08f, -1, -0.05f}},
-                                           Limb{{0.03f, -1, 0.3f}, {0, -1, -0.1f}}};
-const std::array<Limb, 4> kSeatedLegs = {
+constexpr Limb kHangingArm{{0.13f, -1, 0}, {0.05f, -1, 0.2f}};
+constexpr Limb kHoldingArm{{0.15f, -1, 0.25f}, {-0.25f, 0.05f, 1}};
+constexpr std::array<Limb, 10> kArms = {kHangingArm,
+                                        kHangingArm,
+                                        kHangingArm,
+                                        kHoldingArm,
+                                        Limb{{0.15f, -1, 0.4f}, {-1, 0.15f, 0.3f}},      // It is folded.
+                                        Limb{{0.7f, -1, -0.3f}, {-0.7f, -0.8f, 0.4f}},   // The hand is on the hip.
+                                        Limb{{0.2f, -0.7f, 0.7f}, {-0.4f, 1, 0}},        // The hand is at the face.
+                                        Limb{{1, 0.2f, 0.2f}, {0.2f, 1, 0.1f}},          // It waves.
+                                        Limb{{1, -0.3f, 0.3f}, {1, -0.1f, 0.4f}},        // It is held out.
+                                        Limb{{0.15f, -0.7f, 0.7f}, {-0.1f, -0.1f, 1}}};  // It lies on a desk.
+constexpr std::array<Limb, 3> kStandingLegs = {Limb{{0.04f, -1, 0}, {0.03f, -1, -0.05f}},
+                                               Limb{{0.1f, -1, 0.05f}, {0.08f, -1, -0.05f}},
+                                               Limb{{0.03f, -1, 0.3f}, {0, -1, -0.1f}}};
+constexpr std::array<Limb, 4> kSeatedLegs = {
     Limb{{0.15f, -0.1f, 1}, {0, -1, 0}}, Limb{{0.35f, -0.15f, 1}, {-0.1f, -1, -0.4f}},
     Limb{{0.1f, -0.25f, 1}, {0, -1, 0.8f}}, Limb{{-0.15f, 0.1f, 1}, {-0.2f, -1, 0.3f}}};
-const std::array<Limb, 4> kLegsOnFloor = {Limb{{0.8f, 0.1f, 0.7f}, {-1, -0.15f, -0.2f}},  // They are crossed.
-                                          Limb{{0.15f, 0, 1}, {0.1f, 0, 1}},              // They are stretched out.
-                                          Limb{{0.2f, 0.8f, 0.7f}, {0, -0.9f, 0.6f}},     // The knees are up.
-                                          Limb{{0.1f, -0.5f, 0.8f}, {0, 0, -1}}};         // They kneel.
+constexpr std::array<Limb, 4> kLegsOnFloor = {Limb{{0.8f, 0.1f, 0.7f}, {-1, -0.15f, -0.2f}},  // They are crossed.
+                                              Limb{{0.15f, 0, 1}, {0.1f, 0, 1}},              // They are stretched out.
+                                              Limb{{0.2f, 0.8f, 0.7f}, {0, -0.9f, 0.6f}},     // The knees are up.
+                                              Limb{{0.1f, -0.5f, 0.8f}, {0, 0, -1}}};         // They kneel.
 
 /// Sets the directions of a pair of limbs. The two are mostly alike.
 void aim_limbs(JointPositions& joints_m, Joint left, Joint right, std::span<const Limb> choices, float spread_rad,
@@ -44,8 +44,8 @@ void aim_limbs(JointPositions& joints_m, Joint left, Joint right, std::span<cons
   for (const Joint root : {left, right}) {
     const Limb& limb = random.chance(0.7f) ? shared : random.pick(choices);
     const Vec3 mirror(root == left ? 1 : -1, 1, 1);
-    joints_m[root + 1] = joints_m[root] + random.turn(spread_rad) * limb.upper.cwiseProduct(mirror);
-    joints_m[root + 2] = joints_m[root + 1] + random.turn(spread_rad) * limb.lower.cwiseProduct(mirror);
+    joints_m[root + 1] = joints_m[root] + random.turn(spread_rad) * Vec3(limb.upper.data()).cwiseProduct(mirror);
+    joints_m[root + 2] = joints_m[root + 1] + random.turn(spread_rad) * Vec3(limb.lower.data()).cwiseProduct(mirror);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "train/color_example.hpp"
 
 #include <vrecon/core/error.hpp>
+#include <vrecon/fusion/view_alignment.hpp>
 #include <vrecon/implicit/colornet.hpp>
 #include <vrecon/reconstructor.hpp>
 
@@ -94,6 +95,7 @@ ColorExample ColorExample::make(const Sample& clip, const std::optional<Path>& w
 
   std::vector<DepthMap> maps;
   prepare_views(frame, rig, maps);
+  maps = align_views(std::move(maps));
   const ReconstructorOptions options{.window = 1, .color = ColorMethod::kBlend, .weights_folder = weights_folder};
   const Mesh mesh = reconstruct(rig, frame, options);
   if (mesh.faces.empty()) return {};

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <numeric>
+#include <vrecon/fusion/view_alignment.hpp>
 
 #include "train/curvature.hpp"
+#include "train/depth_faults.hpp"
 
 namespace vrecon {
 namespace {
@@ -69,7 +71,7 @@ int draw_camera_count(Random& random) {
 std::vector<int> choose_cameras(int ring, bool for_validation, Random& random) {
   constexpr int kValidationCameras = 3;
   constexpr float kEvenlySpreadShare = 0.88f;  // The other examples have any cameras, perhaps all on one side.
-  constexpr float kBothInFrontShare = 0.5f;   // This is of the examples with two cameras.
+  constexpr float kBothInFrontShare = 0.5f;    // This is of the examples with two cameras.
 
   const int count = std::min(for_validation ? kValidationCameras : draw_camera_count(random), ring);
   std::vector<int> cameras(ring);
@@ -119,6 +121,7 @@ std::vector<DepthMap> prepare_maps(const Sample& sample, const Augmentation& aug
                                    Random& random) {
   // This share of clips is fused without the frame after, as the last frame of a take is.
   constexpr float kLastFrameShare = 0.1f;
+  constexpr float kFaultyShare = 0.35f;  // This share of the stills gets DepthFaults.
 
   const std::vector<int> cameras = choose_cameras(int(sample.rig.cameras.size()), for_validation, random);
   Rig rig = sample.rig;
@@ -127,9 +130,14 @@ std::vector<DepthMap> prepare_maps(const Sample& sample, const Augmentation& aug
     camera.world_from_depth.translation() *= augmentation.scale;
     camera.world_from_depth = augmentation.placed_from_world * camera.world_from_depth;
   }
+  const bool is_faulty = !for_validation && sample.neighbours.empty() && random.chance(kFaultyShare);
+  const DepthFaults faults = is_faulty ? DepthFaults::random(random) : DepthFaults{};
   const auto prepare = [&](const FrameSet& frame) {
     FrameSet chosen{.views = std::vector<View>(frame.views.size())};
-    for (const int c : cameras) chosen.views[c] = {.depth = frame.views[c].depth, .mask = frame.views[c].mask};
+    for (const int c : cameras) {
+      chosen.views[c] = {.depth = frame.views[c].depth, .mask = frame.views[c].mask};
+      if (is_faulty) faults.apply(chosen.views[c], rig.cameras[c], random);
+    }
     std::vector<DepthMap> maps;
     prepare_views(chosen, rig, maps);
     return maps;
@@ -208,7 +216,7 @@ void Example::observe(const Supervision& supervision) {
 
 void Example::draw(const Sample& sample, bool for_validation, Random& random, const Supervision& supervision) {
   const Augmentation augmentation = draw_augmentation(for_validation, random);
-  maps = prepare_maps(sample, augmentation, for_validation, random);
+  maps = align_views(prepare_maps(sample, augmentation, for_validation, random));
   observe(supervision);
   const Slab slab = for_validation || supervision.occupancy ? Slab{} : cut_down(observation, random);
 

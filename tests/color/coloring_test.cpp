@@ -13,7 +13,8 @@ ColorSamples sample_frame(const Mesh& mesh, const Rig& rig, const FrameSet& fram
 }
 
 std::vector<Rgb> blend(const Mesh& mesh, const Rig& rig, const FrameSet& frame) {
-  return round_colors(blend_photos(sample_frame(mesh, rig, frame), DeviceAdjacency(DeviceMesh(mesh)))).download();
+  const DeviceMesh on_device(mesh);
+  return round_colors(blend_photos(sample_frame(mesh, rig, frame), on_device, DeviceAdjacency(on_device))).download();
 }
 
 }  // namespace
@@ -52,6 +53,21 @@ TEST_CASE("What is behind an arm does not get the arm's colour") {
     if (mesh.vertices[v].norm() < 0.16f) reddest = std::max(reddest, float(colors[v][0]));
   }
   CHECK(reddest < 25);
+}
+
+TEST_CASE("A back that no camera sees does not get the background's colour from a photo that is a centimetre off") {
+  const Rig truth = ring(1);
+  Rig rig = truth;
+  rig.cameras[0].color = rig.cameras[0].depth;
+  rig.cameras[0].color_from_depth.translation() = Vec3(0.01f, 0, 0);
+  const Mesh mesh = mesh_of({ball(Vec3::Zero(), 0.15f)});
+  const auto green = [](const Vec3&) { return Vec3(0, 200, 0); };
+  const std::vector<Rgb> colors = blend(mesh, rig, record(mesh, truth, 0, 0, green));
+  int reddest = 0;  // The background is magenta.
+  for (std::size_t v = 0; v < colors.size(); ++v) {
+    if (mesh.vertices[v].z() < -0.03f) reddest = std::max(reddest, int(colors[v][0]));
+  }
+  CHECK(reddest < 5);
 }
 
 TEST_CASE("Differences in exposure and white balance are found") {

@@ -98,7 +98,7 @@ TEST_CASE("A texture shows stripes that are too fine for the vertices") {
   const DeviceAdjacency adjacency(held);
   const ColorSamples samples =
       sample_photos(held, adjacency, 0.01f, rig, prepare(frame, rig), std::span(&frame.views[0].color, 1));
-  mesh.colors = round_colors(blend_photos(samples, adjacency)).download();
+  mesh.colors = round_colors(blend_photos(samples, held, adjacency)).download();
 
   const Simplified fewer = simplify(mesh, 1500);
   const BakingPhoto photo{rig.cameras[0].color_viewpoint(), &frame.views[0].color, samples[0].download()};

@@ -44,8 +44,7 @@ TEST_CASE("A TUM scene gets interpolated poses, the nearest photos and its camer
   const StillSequence sequence = open_still_sequence(path);
   REQUIRE(sequence.shots.size() == 2);
   const StillSequence::Shot &first = sequence.shots[0], &last = sequence.shots[1];
-  const Pose a_quarter_of_the_way =
-      Eigen::Translation3f(0.1f, 0, 0) * Eigen::AngleAxisf(float(EIGEN_PI) / 8, Vec3::UnitZ());
+  const Pose a_quarter_of_the_way = Eigen::Translation3f(0.1f, 0, 0) * Eigen::AngleAxisf(kPi / 8, Vec3::UnitZ());
   CHECK(first.world_from_depth.isApprox(a_quarter_of_the_way, 1e-4f));
   CHECK(first.color == path / "rgb/near.png");
   CHECK((last.number == 2 && !last.color && is_turned_pose(last.world_from_depth)));

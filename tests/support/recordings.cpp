@@ -7,6 +7,9 @@
 namespace vrecon::test {
 namespace {
 
+// These are the IDs of Matroska elements, whose bytes happen to be printable.
+constexpr const char *kName = "Sn", *kTag = "ss", *kFileName = "Fn", *kFileData = R"(F\)";
+
 using U32 = std::uint32_t;
 
 constexpr std::int64_t kKinectZeroUs = 5'000'000'000;  // This does not fit in 32 bits.
@@ -47,11 +50,11 @@ std::string element(const std::string& id, const std::string& contents) {
   return id + "\x01" + big_endian(contents.size(), 7) + contents;
 }
 std::string track(int number, const std::string& name) {
-  return element("\xAE", element("\xD7", big_endian(number)) + element("\x53\x6E", name) +
+  return element("\xAE", element("\xD7", big_endian(number)) + element(kName, name) +
                              element("\x23\xE3\x83", big_endian(33'333'333)));
 }
 std::string tag(const std::string& name, const std::string& value) {
-  return element("\x73\x73", element("\x67\xC8", element("\x45\xA3", name) + element("\x44\x87", value)));
+  return element(kTag, element("\x67\xC8", element("\x45\xA3", name) + element("\x44\x87", value)));
 }
 std::string block(int track_number, const std::string& data) {
   return element("\xA3", char(0x80 + track_number) + std::string("\0\0\x80", 3) + data);
@@ -61,7 +64,7 @@ std::string block(int track_number, const std::string& data) {
 
 std::string unfinished_mkv_bytes(const Camera& camera, const std::vector<int>& frames) {
   const std::string calibration =
-      element("\x46\x6E", "calibration.json") + element("\x46\x5C", kinect_calibration_json(camera));
+      element(kFileName, "calibration.json") + element(kFileData, kinect_calibration_json(camera));
   std::string bytes = element("\x1A\x45\xDF\xA3", element("\x42\x82", "matroska")) +
                       "\x18\x53\x80\x67\x01\xFF\xFF\xFF\xFF\xFF\xFF\xFF" +  // A segment of unknown size.
                       element("\x16\x54\xAE\x6B", track(1, "DEPTH") + track(2, "IMU")) +

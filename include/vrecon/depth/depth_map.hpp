@@ -30,6 +30,22 @@ struct Crop {
   }
 };
 
+/// The nodes of a ViewWarp are this far apart, which is about 11 cm on the subject.
+inline constexpr int kWarpCellPx = 24;
+
+/// Interpolates a ViewWarp's shifts at a place that is given in pixels from its first node.
+VRECON_HOST_DEVICE inline Vec3 warp_at(ImageView<const Vec3> shifts_m, float x_px, float y_px) {
+  return bilinear(shifts_m, x_px / kWarpCellPx, y_px / kWarpCellPx);
+}
+
+/// How align_views() has moved what a camera measured.
+struct ViewWarp {
+  /// This is a coarse grid over the image. Its x and y are the shift across the image, in metres at the subject's
+  /// median depth, and its z is the change of depth. It is empty if nothing was moved.
+  DeviceImage<Vec3> shifts_m;
+  float origin_px = 0;  ///< The first node lies in this column and row of the map.
+};
+
 /// One view made ready for fusion and the networks: cropped, binned to about 4.5 mm a pixel, and cleaned.
 struct DepthMap {
   int camera = 0;                    ///< The camera's index in the rig.
@@ -43,6 +59,8 @@ struct DepthMap {
   /// The depth up to which the camera saw empty space around each pixel. It is kFar well off the subject, and 0 where
   /// the camera cannot tell.
   DeviceImage<float> free_m;
+
+  ViewWarp warp;  ///< The images above have been moved by this already. The camera's photo has not.
 
   /// Returns the device that holds the images.
   Device device() const { return depth_m.device(); }

@@ -66,6 +66,9 @@ class StoredCapture : public FrameSource {
   /// Limits sample() to the frames from index `first` up to, but without, `end`.
   void set_sampled_span(std::int64_t first, std::int64_t end);
 
+  Rig rig_;
+
+ private:
   /// Returns a camera's depth and mask, or an empty view if it has no depth image in this frame.
   virtual View read_depth_and_mask(std::size_t index, std::size_t camera) const = 0;
 
@@ -75,9 +78,6 @@ class StoredCapture : public FrameSource {
   /// Returns the bytes of a camera's depth image, mask and photo as they are stored. A missing one is empty.
   virtual std::array<std::string, 3> read_stored_bytes(std::size_t index, std::size_t camera) const = 0;
 
-  Rig rig_;
-
- private:
   /// Returns the index of the first frame whose number is at least this.
   std::size_t first_index_from(std::int64_t number) const;
 

@@ -11,6 +11,7 @@
 namespace vrecon {
 
 /// What each image is paired by: its frame number, or its time in microseconds.
+// NOLINTNEXTLINE(misc-use-internal-linkage): CaptureFolder::Contents, which has external linkage, holds one.
 struct PairingKeys {
   std::vector<std::vector<std::int64_t>> depth, mask, color;  ///< For each camera.
   std::optional<double> period_us;                            ///< It is set if the keys are times.

@@ -70,7 +70,7 @@ std::optional<Path> find_subfolder(const Path& parent, const std::string& name) 
 
 std::optional<Path> find_image_folder(const Path& camera_folder, ImageKind kind) {
   const KindNames& names = kKindNames[std::size_t(kind)];
-  const Path usual = camera_folder / names.usual;
+  Path usual = camera_folder / names.usual;
   std::error_code unreadable;
   if (is_directory(usual, unreadable) && !list_images(usual, 1).empty()) return usual;
   const std::regex pattern(std::string(names.pattern) + kFolderNameEnding, std::regex::icase);

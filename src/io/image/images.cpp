@@ -89,7 +89,7 @@ cv::Mat read_opacity(const Path& path) {
 
 /// Returns an image of one channel, of 16-bit integers or floats. Renderers save depth with three equal channels.
 cv::Mat decode_depth_values(std::string_view bytes, const Path& name) {
-  const cv::Mat image = decode(bytes, name, cv::IMREAD_UNCHANGED);
+  cv::Mat image = decode(bytes, name, cv::IMREAD_UNCHANGED);
   const bool has_floats = image.depth() == CV_32F || image.depth() == CV_64F;
   if (image.type() == CV_16UC1) return image;
   if (has_floats || image.depth() == CV_16U) {

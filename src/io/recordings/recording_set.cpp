@@ -78,7 +78,7 @@ void RecordingSet::sample_while_all_cameras_run() {
   std::int64_t first = 0, end = std::ssize(table_.numbers);
   for (const std::vector<int>& images : table_.images) {
     first = std::max(first, std::ranges::find_if(images, is_present) - images.begin());
-    end = std::min(end, images.rend() - std::find_if(images.rbegin(), images.rend(), is_present));
+    end = std::min(end, images.rend() - std::ranges::find_if(images.rbegin(), images.rend(), is_present));
   }
   if (first < end) set_sampled_span(first, end);
 }

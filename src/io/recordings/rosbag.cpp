@@ -75,7 +75,7 @@ std::string read_chunk(const BinaryFile& file, const FileRecord& chunk) {
 /// Returns up to kChunkOpeningBytes of a chunk. LZ4's frame interface only gives whole blocks, of a megabyte each.
 std::string read_chunk_opening(const BinaryFile& file, const FileRecord& chunk) {
   constexpr std::uint32_t kUncompressedBlockFlag = 1U << 31U;
-  const std::string stored = file.read(chunk.data_at, std::min(chunk.stored_bytes, 2 * kChunkOpeningBytes));
+  std::string stored = file.read(chunk.data_at, std::min(chunk.stored_bytes, 2 * kChunkOpeningBytes));
   if (!chunk.compressed) return stored;
   ByteReader frame{stored};
   frame.take(LZ4F_headerSize(stored.data(), stored.size()));

@@ -2,6 +2,7 @@
 
 #include <vrecon/core/progress.hpp>
 #include <vrecon/fusion/tsdf.hpp>
+#include <vrecon/fusion/view_alignment.hpp>
 #include <vrecon/geometry/field_sampling.hpp>
 #include <vrecon/geometry/marching_cubes.hpp>
 
@@ -76,18 +77,21 @@ DeviceMesh FrameMaker::find_surface(std::span<const DepthMap> maps, StageTimer& 
 
 void FrameMaker::make_mesh(const Window::Turn& turn, FrameResult& result) const {
   StageTimer timer(options_.device, result);
-  std::span<const DepthMap> maps = turn.current->maps();
-  if (maps.empty()) {
+  if (turn.current->maps().empty()) {
     result.warnings.emplace_back("no mesh: no camera has depth on a subject");
     return;
   }
-  FusedViews fused;
-  if (!turn.before.empty() || !turn.after.empty()) {
-    fused = fuse_turn(turn);
+  std::vector<DepthMap> maps;
+  if (turn.before.empty() && turn.after.empty()) {
+    maps.assign(turn.current->maps().begin(), turn.current->maps().end());
+  } else {
+    FusedViews fused = fuse_turn(turn);
     result.tracked_share = fused.tracked_share;
-    maps = fused.maps;
+    maps = std::move(fused.maps);
     timer.finish("sliding_fusion");
   }
+  maps = align_views(std::move(maps));
+  timer.finish("align_views");
 
   DeviceMesh mesh = find_surface(maps, timer);
   if (mesh.faces.empty()) {

@@ -23,6 +23,7 @@ std::vector<std::optional<float>> worst_disagreements_m(const Rig& rig, const Ri
   const std::vector<int> as_numbered(rig.cameras.size());
   for (const RigEpoch& epoch : timeline.epochs) {
     std::vector<Moment> moments;
+    moments.reserve(epoch.samples.size());
     for (const std::int64_t place : epoch.samples) moments.push_back(scans.at(place, as_numbered));
     const std::vector<Agreement> agreements = measure_each(moments, poses_of(rig));
     for (std::size_t c = 0; c < worst_m.size(); ++c) worst_m[c] = std::max(worst_m[c], agreements[c].gap_m);

@@ -11,7 +11,7 @@ namespace {
 
 /// The oldest release that makes the same meshes as this one. Only runs that agree in it may be resumed or added to, so
 /// it must be raised with any change to the method or to the weights that come with vrecon.
-constexpr const char* kSameMeshesSince = "0.4.0";
+constexpr const char* kSameMeshesSince = "0.5.0";
 
 /// Two captures are one if at least half of the frames that can be compared are equal. So a take stays itself when a
 /// few of its images are mended, and two takes stay apart though they share an opening.
