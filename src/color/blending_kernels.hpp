@@ -21,7 +21,7 @@ VRECON_HOST_DEVICE inline WeightedSum normalised(const WeightedSum& sum) { retur
 inline constexpr float kSeenWeight = 0.01f;
 
 /// A vertex whose samples have this much weight keeps their colour, whatever is spread to it.
-inline constexpr float kWellSeenWeight = 0.06f;
+inline constexpr float kWellSeenWeight = 0.025f;
 
 /// This says how much brighter one photo is than another where both see the surface.
 struct ExposureRatio {
@@ -249,7 +249,6 @@ struct RelaxColors {
     const float damping = 0.1f;  // The vertex's present colour counts as this share of a neighbour.
     const AdjacencyView& adjacency = state.adjacency;
     const int v = state.queue[i];
-    if (state.sums[v].w() > kWellSeenWeight) return;
     WeightedSum around = (1 / kSeenWeight) * state.sums[v] + damping * state.colors[v];
     for (int n = adjacency.starts[v]; n < adjacency.starts[v + 1]; ++n) around += state.colors[adjacency.neighbours[n]];
     relaxed[v] = normalised(around);

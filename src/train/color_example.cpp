@@ -57,7 +57,7 @@ FaultyPhotos take_photos(const FrameSet& frame, const Rig& rig, Random& random) 
   constexpr float kMeanDarkening = 0.1f;  // The mean log gain is this far below 0.
 
   const float gain_sigma = random.uniform(0, 0.15f);
-  const float shift_sigma_m = random.chance(kMisregisteredShare) ? random.uniform(0, 0.005f) : 0;
+  const float shift_sigma_m = random.chance(kMisregisteredShare) ? random.uniform(0, 0.007f) : 0;
   const Vec3 background = random.chance(kBlackBackgroundShare) ? Vec3::Zero() : random_color(random);
   FaultyPhotos photos{.rig = rig};
   for (int c = 0; c < std::ssize(rig.cameras); ++c) {
