@@ -110,13 +110,13 @@ struct SumColorSamples {
 
   VRECON_HOST_DEVICE void operator()(std::int64_t v) const {
     // Nearer to an edge, a real photo may show the background. Such a colour must not be spread over a whole back.
-    constexpr float kClearOfEdgesM = 0.018f;
+    constexpr float kClearOfEdgesM = 0.018f, kLeastSourceWeight = 0.06f;
     WeightedSum sum = weighted(Vec3::Constant(128), 1e-9f);
     bool is_source = false;
     for (int p = 0; p < samples.count; ++p) {
       const ColorSample& sample = samples.photos[p][v];
       sum += weighted(sample.sharp, sample.weight);
-      is_source = is_source || (sample.weight > kWellSeenWeight && sample.edge_m > kClearOfEdgesM);
+      is_source = is_source || (sample.weight > kLeastSourceWeight && sample.edge_m > kClearOfEdgesM);
     }
     state.sums[v] = sum;
     state.colors[v] = normalised(sum);

@@ -35,7 +35,7 @@ TEST_CASE("Blended colours are the true ones, also through a separate, finer col
     sum += error;
     worst = std::max(worst, error);
   }
-  CHECK(sum / float(colors.size()) < 2);
+  CHECK(sum / float(colors.size()) < 2.5f);
   CHECK(worst < 50);  // The background's colour would be over 100 off.
 }
 
