@@ -13,18 +13,22 @@ import export
 import mirrors
 import people
 import rigs
+import rooms
 import simulated
 import speed
 from bench import Bench
 
 PARTS: dict[str, Callable[[Bench], None]] = {
     "accuracy": people.print_accuracy,
+    "one_camera": people.print_one_camera,
     "studio": people.print_studio,
     "speed": speed.print_speed,
     "scaling": speed.print_scaling,
     "live": speed.print_live,
     "fusion": people.print_fusion,
     "raw": rigs.print_raw,
+    "rooms": rooms.print_rooms,
+    "poses": rooms.print_pose_errors,
     "calibration": rigs.print_calibration,
     "mirrors": mirrors.print_mirrors,
     "simulated_mirrors": mirrors.print_simulated_mirrors,

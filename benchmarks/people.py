@@ -1,5 +1,6 @@
 """vrecon-fuse beside Open3D's TSDF fusion and Screened Poisson."""
 
+import json
 import shutil
 import subprocess
 import tempfile
@@ -61,6 +62,19 @@ def print_accuracy(bench: Bench) -> None:
         figures = [f"{value:.3f}" for value in (*chamfers, mean(chamfers))] + [f"{normal_deg:.1f}", f"{fscore:.3f}"]
         rows.append([method, *figures, f"{max(score['open_edges'] for score in scores):.0f}"])
     print_table(["Chamfer mm", *PEOPLE, "Mean", "Normal error, degrees", "F-score", "Open edges"], rows)
+
+
+def print_one_camera(bench: Bench) -> None:
+    """Shows how well the back is guessed, from the first camera of each scene with one person."""
+    names, chamfers = ["ball", "skirt", "sweater"], []
+    for name in names:
+        scene, rig_file, out = bench.shared / "bench/people" / name, bench.work / "one.json", bench.work / f"one-{name}"
+        rig = json.loads((scene / "capture/rig.json").read_text())
+        rig_file.write_text(json.dumps(rig | {"cameras": rig["cameras"][:1]}))
+        fuse(scene / "capture", out, ["--rig", str(rig_file)])
+        chamfers.append(bench.tool("score.py", scene, out)["chamfer_mm"])
+    figures = [f"{value:.1f}" for value in (*chamfers, mean(chamfers))]
+    print_table(["One camera", *names, "Mean"], [["Chamfer mm", *figures]])
 
 
 def print_studio(bench: Bench) -> None:

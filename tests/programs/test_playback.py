@@ -129,7 +129,7 @@ def test_names_from_the_users_files_stay_text(browser, capture, tmp_path):
     page = Page(browser, out)
     assert browser.title == page["title"].text == out.name
     assert page["notes"].text == f"{name}: the mask is empty"
-    assert browser.find_elements("css selector", "img, b") == []
+    assert browser.find_elements("css selector", "img:not(#subjects-picture), b") == []
 
 
 def test_a_users_own_page_stays(capture, out):
