@@ -1,9 +1,10 @@
 #include "color/atlas.hpp"
 
 #include <algorithm>
-#include <vrecon/core/error.hpp>
 
+#include "color/chart_packing.hpp"
 #include "geometry/half_edges.hpp"
+#include "geometry/heads.hpp"
 
 namespace vrecon {
 namespace {
@@ -23,7 +24,8 @@ bool separates(const Triangle& a, const Triangle& b) {
 }
 
 /// This grows charts one at a time. A chart is an orthographic projection of its faces, and grows outward from a seed
-/// for as long as they face its direction, overlap none that it has, and lie near the seed.
+/// for as long as they face its direction, overlap none that it has, and lie near the seed. It lies wholly on a head
+/// or off it.
 class ChartMaker {
  public:
   ChartMaker(const Mesh& mesh, Texture& texture)
@@ -31,6 +33,7 @@ class ChartMaker {
         texture_(texture),
         edges_(mesh),
         normals_(vertex_normals(mesh)),
+        on_head_(faces_on_heads(mesh)),
         max_radius_(kChartRadius * std::sqrt(float(area_m2(mesh))) + 1e-30f),
         uv_of_(mesh.vertices.size(), -1) {
     texture.uvs.clear();
@@ -39,8 +42,8 @@ class ChartMaker {
 
   bool is_charted(int face) const { return texture_.faces[face][0] >= 0; }
 
-  /// Grows a chart from a face, and returns its faces. Its uvs are appended to the texture's, in the mesh's units.
-  std::vector<int> grow(int seed) {
+  /// Grows a chart from a face. Its uvs are appended to the texture's, in the mesh's units but magnified on a head.
+  Chart grow(int seed) {
     const Vec3i& corners = mesh_.faces[seed];
     direction_ = (normals_[corners[0]] + normals_[corners[1]] + normals_[corners[2]]).normalized();
     if (!faces_the_chart(seed)) direction_ = mesh_.area_vector(corners).normalized();
@@ -52,13 +55,13 @@ class ChartMaker {
     first_uv_ = int(texture_.uvs.size());
     for (std::vector<Triangle>& cell : cells_) cell.clear();
 
-    std::vector<int> faces = {seed};
+    Chart faces = {seed};
     add(seed);
     for (std::size_t next = 0; next < faces.size(); ++next) {
       for (int i = 0; i < 3; ++i) {
         const int twin = edges_.twins[3 * faces[next] + i];
         const int neighbour = twin / 3;
-        if (twin < 0 || is_charted(neighbour) || !fits(neighbour)) continue;
+        if (twin < 0 || is_charted(neighbour) || on_head_[neighbour] != on_head_[seed] || !fits(neighbour)) continue;
         faces.push_back(neighbour);
         add(neighbour);
       }
@@ -66,8 +69,30 @@ class ChartMaker {
     return faces;
   }
 
+  /// Describes a chart for packing, once all have been grown.
+  FlatChart describe(const Chart& chart) const {
+    const int first_uv = texture_.faces[chart[0]].minCoeff();
+    int last_uv = first_uv;
+    const auto uv_at = [&](int edge) { return texture_.faces[edge / 3][edge % 3]; };
+    FlatChart flat;
+    for (const int face : chart) {
+      const Vec3i& corners = texture_.faces[face];
+      const Vec2& origin = texture_.uvs[corners[0]];
+      const float area = cross(texture_.uvs[corners[1]] - origin, texture_.uvs[corners[2]] - origin) / 2;
+      flat.area += area;
+      last_uv = std::max(last_uv, corners.maxCoeff());
+      for (int edge = 3 * face; edge < 3 * face + 3; ++edge) {
+        const int twin = edges_.twins[edge], to = uv_at(HalfEdges::next(edge));
+        const bool is_inside = area > 0 && twin >= 0 && uv_at(twin) == to;
+        if (!is_inside) flat.outline.push_back({uv_at(edge) - first_uv, to - first_uv});
+      }
+    }
+    flat.uvs = std::span(texture_.uvs).subspan(first_uv, last_uv + 1 - first_uv);
+    return flat;
+  }
+
  private:
-  /// A chart reaches this share of the root of the mesh's area from its seed. Small charts fill their boxes better, and
+  /// A chart reaches this share of the root of the mesh's area from its seed. Small charts pack better, and
   /// large ones have fewer seams.
   static constexpr float kChartRadius = 0.06f;
 
@@ -118,7 +143,7 @@ class ChartMaker {
       int& uv = uv_of_[mesh_.faces[face][i]];
       if (uv < first_uv_) {
         uv = int(texture_.uvs.size());
-        texture_.uvs.push_back(flat[i]);
+        texture_.uvs.emplace_back((on_head_[face] != 0 ? kHeadDetail : 1) * flat[i]);
       }
       texture_.faces[face][i] = uv;
     }
@@ -128,6 +153,7 @@ class ChartMaker {
   Texture& texture_;
   HalfEdges edges_;
   std::vector<Vec3> normals_;
+  std::vector<std::uint8_t> on_head_;
   float max_radius_;
   std::vector<int> uv_of_;  ///< This is each vertex's latest uv. One below first_uv_ belongs to an earlier chart.
 
@@ -138,100 +164,17 @@ class ChartMaker {
   int first_uv_ = 0;
 };
 
-/// Rotates and shifts points into their smallest box, which lies on its long side at the origin. Returns its size.
-Vec2 fit_in_box(std::span<Vec2> points) {
-  constexpr int kAngles = 24;
-  constexpr float kHeightPenalty = 0.01f;  // Of two boxes with the same area, it picks the lower.
-  const auto cost = [](const Vec2& size) { return size.y() * (size.x() + kHeightPenalty * size.y()); };
-  Eigen::AlignedBox2f best;
-  Eigen::Matrix2f best_rotation = Eigen::Matrix2f::Identity();
-  for (int angle = 0; angle < kAngles; ++angle) {
-    const Eigen::Matrix2f rotation = Eigen::Rotation2Df(kPi * float(angle) / kAngles).matrix();
-    Eigen::AlignedBox2f box;
-    for (const Vec2& point : points) box.extend(rotation * point);
-    if (!best.isEmpty() && cost(box.sizes()) >= cost(best.sizes())) continue;
-    best = box;
-    best_rotation = rotation;
-  }
-  for (Vec2& point : points) point = best_rotation * point - best.min();
-  return best.sizes();
-}
-
-/// This is a chart while it is packed. Its uvs run from first_uv up to end_uv, and `size` is in the mesh's units.
-struct PackedChart {
-  Chart chart;
-  int first_uv = 0, end_uv = 0;
-  Vec2 size = Vec2::Zero();
-};
-
-/// Sets the charts, which are sorted from the tallest, side by side in rows, with `scale` texels to a unit of the mesh.
-/// Returns whether all fit.
-bool pack_on_shelves(std::vector<PackedChart>& packed, float scale, int side_px) {
-  Eigen::Vector2i corner(0, 0);
-  int shelf_px = 0;
-  for (PackedChart& item : packed) {
-    const Eigen::Vector2i size = (scale * item.size).cast<int>().array() + 1 + 2 * kGutterPx;
-    if (corner.x() + size.x() > side_px) {
-      corner = {0, corner.y() + shelf_px};
-      shelf_px = 0;
-    }
-    if ((corner + size).maxCoeff() > side_px) return false;
-    item.chart.box_px = {corner, (corner + size).array() - 1};
-    shelf_px = std::max(shelf_px, size.y());
-    corner.x() += size.x();
-  }
-  return true;
-}
-
-/// Packs the charts at the largest scale that bisection finds to fit, and returns that scale.
-float pack_tightly(std::vector<PackedChart>& packed, float mesh_area, int side_px) {
-  // The search starts from these shares of the scale that would waste no texel.
-  constexpr float kSmallestScale = 0.1f, kLargestScale = 1.5f;
-  constexpr int kBisections = 12;
-  const float ideal = float(side_px) / std::sqrt(mesh_area + 1e-12f);
-  float scale = kSmallestScale * ideal, too_large = kLargestScale * ideal;
-  if (!pack_on_shelves(packed, scale, side_px)) {
-    throw FrameError(
-        "this mesh unfolds into {} pieces, too many for a texture of {} pixels; expected a larger one, or "
-        "fewer faces",
-        packed.size(), side_px);
-  }
-  for (int step = 0; step < kBisections; ++step) {
-    const float between = (scale + too_large) / 2;
-    if (pack_on_shelves(packed, between, side_px)) {
-      scale = between;
-    } else {
-      too_large = between;
-    }
-  }
-  pack_on_shelves(packed, scale, side_px);
-  return scale;
-}
-
 }  // namespace
 
 std::vector<Chart> unwrap(const Mesh& mesh, int side_px, Texture& texture) {
   ChartMaker maker(mesh, texture);
-  std::vector<PackedChart> packed;
-  for (int seed = 0; seed < std::ssize(mesh.faces); ++seed) {
-    if (maker.is_charted(seed)) continue;
-    PackedChart& item = packed.emplace_back();
-    item.first_uv = int(texture.uvs.size());
-    item.chart.faces = maker.grow(seed);
-    item.end_uv = int(texture.uvs.size());
-    item.size = fit_in_box(std::span(texture.uvs).subspan(item.first_uv));
-  }
-  std::ranges::stable_sort(packed, std::greater(), [](const PackedChart& item) { return item.size.y(); });
-  const float scale = pack_tightly(packed, float(area_m2(mesh)), side_px);
-
-  // Move each chart's uvs into its box.
   std::vector<Chart> charts;
-  for (PackedChart& item : packed) {
-    const Vec2 corner = item.chart.box_px.min().cast<float>().array() + float{kGutterPx};
-    for (int uv = item.first_uv; uv < item.end_uv; ++uv)
-      texture.uvs[uv] = (corner + scale * texture.uvs[uv]) / float(side_px);
-    charts.push_back(std::move(item.chart));
+  for (int seed = 0; seed < std::ssize(mesh.faces); ++seed) {
+    if (!maker.is_charted(seed)) charts.push_back(maker.grow(seed));
   }
+  std::vector<FlatChart> flat(charts.size());
+  std::ranges::transform(charts, flat.begin(), [&](const Chart& chart) { return maker.describe(chart); });
+  pack_charts(flat, side_px);
   return charts;
 }
 

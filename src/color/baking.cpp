@@ -4,6 +4,7 @@
 #include <vrecon/core/parallel.hpp>
 
 #include "color/atlas.hpp"
+#include "color/chart_packing.hpp"
 #include "geometry/vertex_walk.hpp"
 
 namespace vrecon {
@@ -11,7 +12,7 @@ namespace {
 
 /// This is the point of a chart that is nearest to a texel's centre. A texel beyond the gutter has no face.
 struct Texel {
-  float distance2 = square(kGutterPx + 1);  ///< This is the squared distance in texels.
+  float distance2 = square(kGutterPx - 0.1f);  ///< This is the squared distance in texels.
   int face = -1;
   Vec3 barycentric = Vec3::Zero();
 };
@@ -35,14 +36,23 @@ Texel nearest_in_triangle(const std::array<Vec2, 3>& corners, int face, const Ve
   return nearest;
 }
 
+/// Returns the texels that a chart and its gutter lie within.
+Eigen::AlignedBox2i box_of(const Chart& chart, const Texture& texture) {
+  Eigen::AlignedBox2i box_px;
+  for (const int face : chart) {
+    for (const int uv : texture.faces[face]) box_px.extend((float(texture.image.width) * texture.uvs[uv]).cast<int>());
+  }
+  return {box_px.min().array() - kGutterPx, box_px.max().array() + kGutterPx};
+}
+
 /// Finds the nearest point of a chart for each texel of its box that lies on it or in its gutter.
-Image<Texel> rasterize(const Chart& chart, const Texture& texture) {
-  Image<Texel> texels(chart.box_px.sizes().x() + 1, chart.box_px.sizes().y() + 1);
-  for (const int face : chart.faces) {
+Image<Texel> rasterize(const Chart& chart, const Eigen::AlignedBox2i& box_px, const Texture& texture) {
+  Image<Texel> texels(box_px.sizes().x() + 1, box_px.sizes().y() + 1);
+  for (const int face : chart) {
     std::array<Vec2, 3> corners;
     Eigen::AlignedBox2f box;
     for (int i = 0; i < 3; ++i) {
-      corners[i] = float(texture.image.width) * texture.uvs[texture.faces[face][i]] - chart.box_px.min().cast<float>();
+      corners[i] = float(texture.image.width) * texture.uvs[texture.faces[face][i]] - box_px.min().cast<float>();
       box.extend(corners[i]);
     }
     for (int y = int(box.min().y()) - kGutterPx; y <= int(box.max().y()) + kGutterPx; ++y) {
@@ -56,22 +66,27 @@ Image<Texel> rasterize(const Chart& chart, const Texture& texture) {
   return texels;
 }
 
-/// Floods a chart's colours outward to the sides of its box, since mipmaps blend texels from that far.
-void fill_box(Image<Texel>& texels, const Eigen::Vector2i& corner, Image<Rgb>& image) {
+/// These say how a texel got its colour. One that has none yet is 0.
+constexpr std::uint8_t kOnChart = 1, kInGutter = 2, kFlooded = 3;
+
+/// Floods the painted colours outward over the rest of the image, since mipmaps blend texels from that far.
+void fill_gaps(Image<std::uint8_t>& painted, Image<Rgb>& image) {
   std::vector<Eigen::Vector2i> queue;
-  for (int i = 0; i < std::ssize(texels.pixels); ++i) {
-    if (texels.pixels[i].face >= 0 && texels.pixels[i].distance2 > 1)
-      queue.emplace_back(i % texels.width, i / texels.width);
-  }
-  for (std::size_t next = 0; next < queue.size(); ++next) {
-    const int x = queue[next].x(), y = queue[next].y();
+  const auto spread_from = [&](int x, int y) {
     for (const auto& [u, v] : {std::pair{x - 1, y}, {x + 1, y}, {x, y - 1}, {x, y + 1}}) {
-      if (!texels.contains(u, v) || texels(u, v).face >= 0) continue;
-      texels(u, v).face = texels(x, y).face;
-      image(corner.x() + u, corner.y() + v) = image(corner.x() + x, corner.y() + y);
+      if (!image.contains(u, v) || painted(u, v) != 0) continue;
+      painted(u, v) = kFlooded;
+      image(u, v) = image(x, y);
       queue.emplace_back(u, v);
     }
+  };
+  for (int y = 0; y < image.height; ++y) {
+    for (int x = 0; x < image.width; ++x) {
+      if (painted(x, y) == kInGutter) spread_from(x, y);
+    }
   }
+  // NOLINTNEXTLINE(modernize-loop-convert): the queue grows meanwhile.
+  for (std::size_t next = 0; next < queue.size(); ++next) spread_from(queue[next].x(), queue[next].y());
 }
 
 /// This gives the colour anywhere on a mesh. It is the mean of the vertices around, plus the detail: how each photo at
@@ -144,10 +159,11 @@ class Painter {
   std::vector<Vec4> vertex_samples_;  ///< There is one for each vertex and photo.
 };
 
-/// Paints the texels of one chart's box.
-void paint_chart(const Chart& chart, const Simplified& target, const Painter& painter, Texture& texture) {
-  Image<Texel> texels = rasterize(chart, texture);
-  const Eigen::Vector2i corner = chart.box_px.min();
+/// Paints the texels of one chart and its gutter, and records them in `painted`.
+void paint_chart(const Chart& chart, const Simplified& target, const Painter& painter, Texture& texture,
+                 Image<std::uint8_t>& painted) {
+  const Eigen::AlignedBox2i box_px = box_of(chart, texture);
+  const Image<Texel> texels = rasterize(chart, box_px, texture);
   for (int i = 0; i < std::ssize(texels.pixels); ++i) {
     const Texel& texel = texels.pixels[i];
     if (texel.face < 0) continue;
@@ -159,10 +175,10 @@ void paint_chart(const Chart& chart, const Simplified& target, const Painter& pa
     }
     int nearest = 0;
     texel.barycentric.maxCoeff(&nearest);
-    texture.image(corner.x() + i % texels.width, corner.y() + i / texels.width) =
-        to_rgb(painter.color(target.sources[face[nearest]], point_m, interpolated));
+    const int x = box_px.min().x() + i % texels.width, y = box_px.min().y() + i / texels.width;
+    texture.image(x, y) = to_rgb(painter.color(target.sources[face[nearest]], point_m, interpolated));
+    painted(x, y) = texel.distance2 == 0 ? kOnChart : kInGutter;
   }
-  fill_box(texels, corner, texture.image);
 }
 
 }  // namespace
@@ -180,7 +196,9 @@ Texture bake_texture(const Simplified& target, const Mesh& colored, std::span<co
   const std::vector<Chart> charts = unwrap(target.mesh, side_px, texture);
   texture.image = {side_px, side_px, Rgb{128, 128, 128}};
   const Painter painter(colored, photos);
-  parallel_for(std::ssize(charts), [&](std::int64_t c) { paint_chart(charts[c], target, painter, texture); });
+  Image<std::uint8_t> painted(side_px, side_px);
+  parallel_for(std::ssize(charts), [&](std::int64_t c) { paint_chart(charts[c], target, painter, texture, painted); });
+  fill_gaps(painted, texture.image);
   return texture;
 }
 

@@ -90,6 +90,7 @@ DepthMap DepthMap::to(Device device) const {
           .mask = mask.to(device),
           .hidden = hidden.to(device),
           .free_m = free_m.to(device),
+          .motion_m = motion_m,
           .warp = {.shifts_m = warp.shifts_m.to(device), .origin_px = warp.origin_px}};
 }
 
@@ -119,6 +120,7 @@ Emptied prepare_depth(const View& view, const Camera& camera, DepthMap& map, Dev
   lens.cy -= float(corner.y());
   map.crop.viewpoint.lens = lens;
 
+  map.motion_m = {};
   map.warp = {};
   map.depth_m = {device, lens.width, lens.height};
   map.mask = {device, lens.width, lens.height};

@@ -3,6 +3,7 @@
 
 #include "core/launch.hpp"
 #include "fusion/fusion_kernels.hpp"
+#include "fusion/view_warps.hpp"
 
 namespace vrecon {
 namespace {
@@ -15,6 +16,34 @@ TrackingRequest make_request(const TrackingGraphs& source, int camera, std::span
     if (map != frame.maps().end()) request.targets.push_back(&frame.surfaces()[map - frame.maps().begin()]);
   }
   return request;
+}
+
+/// Returns DepthMap::motion_m, as the mean of the tracked surfels around each node. Only the first surface of each list
+/// is used, which is that in the nearest frame.
+Image<Vec3> average_motion(const DepthMap& map, const ViewSurface& surface, std::span<const TrackedSurface> backward,
+                           std::span<const TrackedSurface> forward) {
+  constexpr float kStillWeight = 0.05f;  // A node is taken to stand still if far less than a surfel is near it.
+  const Image<Surfel> surfels = surface.surfels().download();
+  Image<Eigen::Vector4f> sums = make_warp_grid(map, Eigen::Vector4f(0, 0, 0, kStillWeight));
+  for (const auto& [surfaces, direction] : {std::pair{backward, -1.0f}, {forward, 1.0f}}) {
+    if (surfaces.empty()) continue;
+    const Image<TrackedSurfel> tracked = surfaces[0].surfels.download();
+    for (int row = 0; row < surfels.height; ++row) {
+      for (int column = 0; column < surfels.width; ++column) {
+        const Vec3& point_m = surfels(column, row).point_m;
+        if (!surfels(column, row).valid()) continue;
+        const TrackedSurfel& found = tracked(column, row);
+        Vec3 moved_m = direction * (warp_point(found.warp, point_m) - point_m);
+        moved_m.head<2>() = (moved_m - moved_m.z() / point_m.z() * point_m).head<2>() * map.median_m / point_m.z();
+        for_each_warp_node(surfel_pixel(column, row), [&](int x, int y, float share) {
+          sums(x, y) += share * found.trust * moved_m.homogeneous();
+        });
+      }
+    }
+  }
+  Image<Vec3> motion_m = make_warp_grid<Vec3>(map, Vec3::Zero());
+  for (std::size_t i = 0; i < sums.pixels.size(); ++i) motion_m.pixels[i] = sums.pixels[i].hnormalized();
+  return motion_m;
 }
 
 }  // namespace
@@ -54,7 +83,8 @@ FusedViews fuse_window(const TrackableFrame& current, const std::vector<Trackabl
   float total_trust = 0;
   float total_surfels = 1e-6f;  // The share is then 0 if there is no neighbour.
   for (std::size_t v = 0; v < fused.size(); ++v) {
-    RenderFusedDepth kernel{.current = current.surfaces()[v].view(), .depth_m = fused[v].depth_m.span()};
+    RenderFusedDepth kernel{
+        .current = current.surfaces()[v].view(), .mask = fused[v].mask.view(), .depth_m = fused[v].depth_m.span()};
     for (const std::size_t r : {2 * v, 2 * v + 1}) {
       for (std::size_t t = 0; t < results[r].size(); ++t) {
         kernel.neighbours[kernel.neighbour_count++] = {.measured = requests[r].targets[t]->view().measured,
@@ -64,6 +94,7 @@ FusedViews fuse_window(const TrackableFrame& current, const std::vector<Trackabl
       }
     }
     launch(fused[v].device(), kernel.depth_m.width, kernel.depth_m.height, kernel);
+    fused[v].motion_m = average_motion(fused[v], current.surfaces()[v], results[2 * v], results[2 * v + 1]);
   }
   return {.maps = std::move(fused), .tracked_share = total_trust / total_surfels};
 }

@@ -18,6 +18,9 @@ struct Surfel {
 /// Each surfel stands for a square of this many pixels a side. Surfel (i, j) is centred on pixel (3 i + 1, 3 j + 1).
 inline constexpr int kSurfelPx = 3;
 
+/// Returns the pixel on which a surfel is centred.
+inline Vec2 surfel_pixel(int column, int row) { return {float(kSurfelPx * column + 1), float(kSurfelPx * row + 1)}; }
+
 /// This is a ViewSurface as kernels hold it. It owns nothing.
 struct SurfaceView {
   DepthView measured;                          ///< Its viewpoint takes points in the camera's own frame.
@@ -73,6 +76,7 @@ class ViewSurface {
   ViewSurface& operator=(ViewSurface&&) = default;
 
   const SurfaceView& view() const { return view_; }
+  const DeviceImage<Surfel>& surfels() const { return surfels_; }
   Device device() const { return surfels_.device(); }
 
   /// Returns the distance between neighbouring surfels on a surface that faces the camera.

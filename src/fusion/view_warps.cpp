@@ -29,7 +29,8 @@ class WarpedView {
         map_(&map),
         surface_(surface.view()),
         first_unknown_(first_unknown),
-        warp_(2 + map.depth_m.width / kWarpCellPx, 2 + map.depth_m.height / kWarpCellPx, Vec3::Zero()),
+        warp_(make_warp_grid<Vec3>(map, Vec3::Zero())),
+        motion_m_(map.motion_m.empty() ? warp_ : map.motion_m),
         to_subject_(Device::kCpu, map.mask.width, map.mask.height) {
     std::transform(map.mask.pixels.data(), map.mask.pixels.data() + map.mask.area(), to_subject_.pixels.data(),
                    [](std::uint8_t masked) { return masked != 0 ? 0 : kFar; });
@@ -38,7 +39,22 @@ class WarpedView {
 
   Image<Vec3>& warp() { return warp_; }
   int unknown_of(int column, int row) const { return first_unknown_ + 3 * (row * warp_.width + column); }
-  int unknown_count() const { return 3 * int(warp_.pixels.size()); }
+  int unknown_of_time() const { return first_unknown_ + 3 * int(warp_.pixels.size()); }
+  int unknown_count() const { return unknown_of_time() + 1 - first_unknown_; }
+
+  // These are t, m and e in the energy.
+  float time() const { return time_; }
+  const Vec3& motion_m(int column, int row) const { return motion_m_(column, row); }
+  Vec3 error_m(int column, int row) const { return warp_(column, row) - time_ * motion_m_(column, row); }
+
+  /// Takes this view's part of a step of all unknowns.
+  void update(const Eigen::VectorXf& step) {
+    const float later = step[unknown_of_time()];
+    time_ += later;
+    for (int y = 0; y < warp_.height; ++y) {
+      for (int x = 0; x < warp_.width; ++x) warp_(x, y) += step.segment<3>(unknown_of(x, y)) + later * motion_m_(x, y);
+    }
+  }
 
   /// Adds the residuals of this view's surfels against another view.
   void compare_with(const WarpedView& other, const ViewAlignmentOptions& options,
@@ -48,7 +64,7 @@ class WarpedView {
       for (int column = row % 2; column < surface_.surfels.width; column += 2) {
         const Surfel& surfel = surface_.surfels(column, row);
         if (!surfel.valid()) continue;
-        const Vec2 pixel(float(kSurfelPx * column + 1), float(kSurfelPx * row + 1));
+        const Vec2 pixel = surfel_pixel(column, row);
         const Vec3 moved_m = surfel.point_m + displacement_m(surfel.point_m, pixel);
         const Vec3 point_m = viewpoint.center_m + viewpoint.rotation.transpose() * moved_m;
         const std::optional<Contact> contact =
@@ -137,7 +153,8 @@ class WarpedView {
   const DepthMap* map_;
   SurfaceView surface_;
   int first_unknown_;
-  Image<Vec3> warp_;
+  Image<Vec3> warp_, motion_m_;
+  float time_ = 0;
   DeviceImage<float> to_subject_;  ///< These are SeedOffsets to the mask.
 };
 
@@ -151,32 +168,33 @@ class WarpSystem {
   void add(const Residual& residual, float robust_scale_m) {
     const float root_weight = std::sqrt(residual.weight / (1 + square(residual.distance_m / robust_scale_m)));
     for (const WarpTerm& term : residual.terms) {
-      const Vec2 cell = term.pixel / kWarpCellPx;
-      const int left = int(cell.x()), top = int(cell.y());
-      for (int row = top; row <= top + 1; ++row) {
-        for (int column = left; column <= left + 1; ++column) {
-          const float share = (1 - std::abs(cell.x() - float(column))) * (1 - std::abs(cell.y() - float(row)));
-          for (int axis = 0; axis < 3; ++axis)
-            add_entry(views_[term.view].unknown_of(column, row) + axis, root_weight * share * term.gradient[axis]);
-        }
-      }
+      const WarpedView& view = views_[term.view];
+      float by_time_m = 0;
+      for_each_warp_node(term.pixel, [&](int column, int row, float share) {
+        const Vec3 gradient = root_weight * share * term.gradient;
+        for (int axis = 0; axis < 3; ++axis) add_entry(view.unknown_of(column, row) + axis, gradient[axis]);
+        by_time_m += gradient.dot(view.motion_m(column, row));
+      });
+      add_entry(view.unknown_of_time(), by_time_m);
     }
     end_row(root_weight * residual.distance_m);
   }
 
   void add_priors(WarpedView& view, const ViewAlignmentOptions& options) {
     const float root_stiffness = std::sqrt(options.stiffness), root_anchoring = std::sqrt(options.anchoring);
+    add_entry(view.unknown_of_time(), std::sqrt(options.time_anchoring_m2));
+    end_row(std::sqrt(options.time_anchoring_m2) * view.time());
     const Image<Vec3>& warp = view.warp();
     for (int y = 0; y < warp.height; ++y) {
       for (int x = 0; x < warp.width; ++x) {
         for (int axis = 0; axis < 3; ++axis) {
           add_entry(view.unknown_of(x, y) + axis, root_anchoring);
-          end_row(root_anchoring * warp(x, y)[axis]);
+          end_row(root_anchoring * view.error_m(x, y)[axis]);
           for (const auto& [u, v] : {std::pair{x + 1, y}, {x, y + 1}}) {
             if (!warp.contains(u, v)) continue;
             add_entry(view.unknown_of(x, y) + axis, root_stiffness);
             add_entry(view.unknown_of(u, v) + axis, -root_stiffness);
-            end_row(root_stiffness * (warp(x, y)[axis] - warp(u, v)[axis]));
+            end_row(root_stiffness * (view.error_m(x, y) - view.error_m(u, v))[axis]);
           }
         }
       }
@@ -191,10 +209,7 @@ class WarpSystem {
     Eigen::LeastSquaresConjugateGradient<Jacobian> solver(jacobian);
     solver.setMaxIterations(iterations);
     const Eigen::VectorXf step = solver.solve(-Eigen::VectorXf::Map(residuals_m_.data(), rows));
-    for (WarpedView& view : views_) {
-      Eigen::VectorXf::Map(view.warp().pixels[0].data(), view.unknown_count()) +=
-          step.segment(view.unknown_of(0, 0), view.unknown_count());
-    }
+    for (WarpedView& view : views_) view.update(step);
   }
 
  private:

@@ -6,6 +6,7 @@
 
 #include "geometry/connected_parts.hpp"
 #include "geometry/half_edges.hpp"
+#include "geometry/heads.hpp"
 #include "geometry/vertex_walk.hpp"
 
 namespace vrecon {
@@ -122,15 +123,48 @@ void turn_parts_outward(const Mesh& original, Simplified& result) {
   result.sources = std::move(sources);
 }
 
-/// Collapses edges until at most `faces` faces are left, if it can. Unused vertices stay in the mesh.
-void collapse_edges(Mesh& mesh, int faces) {
+/// Collapses edges until at most `count` of the faces are left, if it can. Vertices whose entry in `locks` is 1 stay as
+/// they are, and unused ones stay in the list.
+void collapse_edges(std::vector<Vec3>& vertices, std::vector<Vec3i>& faces, std::int64_t count,
+                    const std::uint8_t* locks = nullptr) {
   constexpr float kAnyError = 1;  // The error is relative to the mesh's size, so only the face count limits it.
+  if (std::ssize(faces) <= count) return;
   const std::size_t index_count = meshopt_simplifyWithUpdate(
-      reinterpret_cast<unsigned*>(mesh.faces[0].data()), 3 * mesh.faces.size(), mesh.vertices[0].data(),
-      mesh.vertices.size(), sizeof(Vec3), /*vertex_attributes=*/nullptr, /*vertex_attributes_stride=*/0,
-      /*attribute_weights=*/nullptr, /*attribute_count=*/0, /*vertex_lock=*/nullptr,
-      /*target_index_count=*/std::size_t{3} * faces, kAnyError, /*options=*/0, /*result_error=*/nullptr);
-  mesh.faces.resize(index_count / 3);
+      reinterpret_cast<unsigned*>(faces[0].data()), 3 * faces.size(), vertices[0].data(), vertices.size(), sizeof(Vec3),
+      /*vertex_attributes=*/nullptr, /*vertex_attributes_stride=*/0, /*attribute_weights=*/nullptr,
+      /*attribute_count=*/0, locks, /*target_index_count=*/3 * count, kAnyError, meshopt_SimplifySparse,
+      /*result_error=*/nullptr);
+  faces.resize(index_count / 3);
+}
+
+/// Simplifies the heads to their share of `count` faces, and then the rest around them.
+void collapse_sparing_heads(Mesh& mesh, int count) {
+  // With fewer faces than this for the heads, their fixed outline would take most. Nor could a face be made out.
+  constexpr int kLeastHeadFaces = 600;
+  const std::vector<std::uint8_t> on_head = faces_on_heads(mesh);
+  std::vector<Vec3i> heads, rest;
+  std::vector<std::uint8_t> locks(mesh.vertices.size(), 0);
+  double head_weight = 0, rest_weight = kTiny;
+  for (std::size_t f = 0; f < mesh.faces.size(); ++f) {
+    const Vec3i& face = mesh.faces[f];
+    if (on_head[f] != 0) {
+      heads.push_back(face);
+      head_weight += square(kHeadDetail) * mesh.area_vector(face).norm();
+    } else {
+      rest.push_back(face);
+      rest_weight += mesh.area_vector(face).norm();
+      for (const int v : face) locks[v] = 1;
+    }
+  }
+  const int head_share = int(count * head_weight / (head_weight + rest_weight));
+  if (head_share < kLeastHeadFaces) return;
+
+  // The heads also get what the rest has no use for.
+  collapse_edges(mesh.vertices, heads, std::max<std::int64_t>(head_share, count - std::ssize(rest)), locks.data());
+  mesh.faces = std::move(rest);
+  mesh.faces.insert(mesh.faces.end(), heads.begin(), heads.end());
+  for (std::uint8_t& lock : locks) lock = 1 - lock;
+  collapse_edges(mesh.vertices, mesh.faces, count, locks.data());
 }
 
 }  // namespace
@@ -148,7 +182,8 @@ Simplified simplify(const Mesh& mesh, int faces) {
   }
   Simplified result{.mesh = {.vertices = mesh.vertices, .faces = mesh.faces}};
   Mesh& fewer = result.mesh;
-  collapse_edges(fewer, faces);
+  collapse_sparing_heads(fewer, faces);
+  collapse_edges(fewer.vertices, fewer.faces, faces);
   result.sources = make_manifold(fewer);
   turn_parts_outward(mesh, result);
   if (fewer.faces.empty() || std::ssize(fewer.faces) > faces) {

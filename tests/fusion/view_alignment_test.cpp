@@ -1,3 +1,4 @@
+#include <vrecon/fusion/sliding_fusion.hpp>
 #include <vrecon/fusion/view_alignment.hpp>
 
 #include "color/color_samples.hpp"
@@ -43,6 +44,32 @@ TEST_CASE("A view that is a centimetre off is drawn to the others, and its photo
     return sum / total_weight;
   };
   CHECK(color_error(aligned) < 0.7f * color_error(maps));
+}
+
+TEST_CASE("Cameras that expose at different times are brought to the moment between them") {
+  const Rig rig = ring(3);
+  const std::array<float, 3> late_frames = {-0.4f, 0, 0.4f};
+  const auto doll_at = [](float time_frames) {
+    Shape shape = doll();
+    const Pose motion(Eigen::Translation3f(time_frames * Vec3(0.02f, 0.01f, 0)) *
+                      Eigen::AngleAxisf(0.1f * time_frames, Vec3::UnitZ()));
+    for (Capsule& part : shape) part = {motion * part.from_m, motion * part.to_m, part.radius_m};
+    return shape;
+  };
+  const auto observe = [&](int number) {
+    FrameSet frame;
+    for (std::size_t c = 0; c < 3; ++c)
+      frame.views.push_back(record(mesh_of(doll_at(float(number) + late_frames[c])), rig, 0.001f, number + 1).views[c]);
+    return TrackableFrame(prepare(frame, rig));
+  };
+  std::vector<DepthMap> maps = fuse_window(observe(0), {observe(-1)}, {observe(1)}).maps;
+  const std::vector<DepthMap> aligned = align_views(maps);
+  for (DepthMap& map : maps) map.motion_m = {};
+  const std::vector<DepthMap> without_motion = align_views(maps);
+  for (const int v : {0, 2}) {
+    CHECK(doll_error_m(aligned[v]) < 0.3f * doll_error_m(maps[v]));
+    CHECK(doll_error_m(aligned[v]) < 0.6f * doll_error_m(without_motion[v]));
+  }
 }
 
 }  // namespace vrecon::test

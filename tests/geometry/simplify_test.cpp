@@ -5,6 +5,7 @@
 #include "color/baking.hpp"
 #include "color/blending.hpp"
 #include "geometry/connected_parts.hpp"
+#include "geometry/heads.hpp"
 #include "support/scenes.hpp"
 
 namespace vrecon::test {
@@ -17,6 +18,17 @@ Mesh tangle(std::uint32_t seed) {
   Shape shape(25);
   for (Capsule& rod : shape) rod = {place(), place(), random.uniform(0.004f, 0.012f)};
   return mesh_of(shape, 0.003f);
+}
+
+const Vec3 kHeadM(0, 0.52f, 0);
+
+/// A trunk with a head and two legs, all of a grown person's size.
+Shape figure() {
+  return {ball(kHeadM, 0.095f),
+          {kHeadM, Vec3::Zero(), 0.05f},
+          {{0, 0.22f, 0}, {0, -0.1f, 0}, 0.16f},
+          {{0.08f, -0.1f, 0}, {0.2f, -0.8f, 0}, 0.06f},
+          {{-0.08f, -0.1f, 0}, {-0.2f, -0.8f, 0.2f}, 0.06f}};
 }
 
 }  // namespace
@@ -63,6 +75,41 @@ TEST_CASE("No two faces share a texel, and none is mirrored or outside the textu
   }
   CHECK(std::ranges::max(claims.pixels) == 1);
   CHECK(std::ranges::count(claims.pixels, 1) > kSide * kSide / 4);
+}
+
+TEST_CASE("A head is found however the body lies, and nothing else is") {
+  const Pose pose(Eigen::Translation3f(3, -20, 1) * Random(GENERATE(1, 2, 3)).turn(2));
+  Mesh mesh = mesh_of(figure(), 0.01f);
+  for (Vec3& vertex : mesh.vertices) vertex = pose * vertex;
+  const std::vector<Vec3> heads = find_heads(mesh);
+  REQUIRE(heads.size() == 1);
+  CHECK((heads[0] - pose * kHeadM).norm() < 0.05f);
+}
+
+TEST_CASE("A head gets more faces and finer texels than the body, and the atlas is well filled") {
+  const Mesh mesh = simplify(mesh_of(figure()), 8000).mesh;
+  REQUIRE(count_open_edges(mesh) == 0);
+  Texture texture;
+  unwrap(mesh, 2048, texture);
+
+  // These sum the count of faces, their area, and their area in the texture.
+  Vec3 head = Vec3::Zero(), body = Vec3::Zero();
+  for (std::size_t f = 0; f < mesh.faces.size(); ++f) {
+    const auto uv = [&](int k) { return texture.uvs[texture.faces[f][k]]; };
+    Vec3& sums = (mesh.vertices[mesh.faces[f][0]] - kHeadM).norm() < 0.1f ? head : body;
+    sums += Vec3(1, mesh.area_vector(mesh.faces[f]).norm(), cross(uv(1) - uv(0), uv(2) - uv(0)) / 2);
+  }
+  CHECK(head[0] / head[1] > 3 * body[0] / body[1]);
+  CHECK(head[2] / head[1] > 3 * body[2] / body[1]);
+  CHECK(head[2] + body[2] > 0.65f);
+}
+
+TEST_CASE("Faces without area get a place in the texture") {
+  Mesh mesh = {.vertices = {{0, 0, 0}, {1, 0, 0}, {2, 0, 0}}, .faces = {{0, 1, 2}, {2, 1, 0}}};
+  if (GENERATE(false, true)) mesh.vertices.assign(3, Vec3::Ones());
+  Texture texture;
+  unwrap(mesh, 256, texture);
+  for (const Vec2& uv : texture.uvs) CHECK((uv.minCoeff() > 0 && uv.maxCoeff() < 1));
 }
 
 TEST_CASE("Simplifying leaves no thin part inside out") {

@@ -60,6 +60,10 @@ struct DepthMap {
   /// the camera cannot tell.
   DeviceImage<float> free_m;
 
+  /// How far the subject moves in one frame, on the grid of a ViewWarp and in its terms. fuse_window() finds this for
+  /// align_views(), and it is empty otherwise.
+  Image<Vec3> motion_m;
+
   ViewWarp warp;  ///< The images above have been moved by this already. The camera's photo has not.
 
   /// Returns the device that holds the images.
