@@ -34,7 +34,7 @@ class ChartMaker {
         edges_(mesh),
         normals_(vertex_normals(mesh)),
         on_head_(faces_on_heads(mesh)),
-        max_radius_(kChartRadius * std::sqrt(float(area_m2(mesh))) + 1e-30f),
+        area_(float(area_m2(mesh)) + 1e-30f),
         uv_of_(mesh.vertices.size(), -1) {
     texture.uvs.clear();
     texture.faces.assign(mesh.faces.size(), Vec3i::Constant(-1));
@@ -52,6 +52,8 @@ class ChartMaker {
     plane_.row(0) = across;
     plane_.row(1) = direction_.cross(across);
     origin_ = mesh_.vertices[corners[0]];
+    const float progress = on_head_[seed] != 0 ? 0 : std::min(charted_area_ / area_, 1.0f);
+    max_radius_ = std::sqrt(area_) * std::lerp(kFirstChartRadius, kLastChartRadius, progress);
     first_uv_ = int(texture_.uvs.size());
     for (std::vector<Triangle>& cell : cells_) cell.clear();
 
@@ -92,15 +94,15 @@ class ChartMaker {
   }
 
  private:
-  /// A chart reaches this share of the root of the mesh's area from its seed. Small charts pack better, and
-  /// large ones have fewer seams.
-  static constexpr float kChartRadius = 0.06f;
+  /// A chart reaches a share of the root of the mesh's area from its seed. Large charts have fewer seams and gutters,
+  /// and small ones fill the gaps between them, so the share falls as the mesh is covered. Heads keep the first.
+  static constexpr float kFirstChartRadius = 0.25f, kLastChartRadius = 0.01f;
 
   /// A face may lean 60 degrees from its chart's direction, where it gets half as many texels.
   static constexpr float kMinFacing = 0.5f;
 
   /// Overlaps are found with a grid over the chart that has this many cells a side.
-  static constexpr int kGridSide = 24;
+  static constexpr int kGridSide = 48;
 
   bool faces_the_chart(int face) const {
     const Vec3 area = mesh_.area_vector(mesh_.faces[face]);
@@ -138,6 +140,7 @@ class ChartMaker {
   /// Adds a face to the chart. It shares the uvs of those of its vertices that the chart has already.
   void add(int face) {
     const Triangle flat = flatten(face);
+    charted_area_ += mesh_.area_vector(mesh_.faces[face]).norm();
     for_each_cell(flat, [&](std::vector<Triangle>& cell) { cell.push_back(flat); });
     for (int i = 0; i < 3; ++i) {
       int& uv = uv_of_[mesh_.faces[face][i]];
@@ -154,13 +157,14 @@ class ChartMaker {
   HalfEdges edges_;
   std::vector<Vec3> normals_;
   std::vector<std::uint8_t> on_head_;
-  float max_radius_;
+  float area_, charted_area_ = 0;
   std::vector<int> uv_of_;  ///< This is each vertex's latest uv. One below first_uv_ belongs to an earlier chart.
 
   // The rest describes the chart that is growing.
   std::array<std::vector<Triangle>, std::size_t{kGridSide} * kGridSide> cells_;
   Vec3 direction_ = Vec3::Zero(), origin_ = Vec3::Zero();
   Eigen::Matrix<float, 2, 3> plane_ = Eigen::Matrix<float, 2, 3>::Zero();
+  float max_radius_ = 0;
   int first_uv_ = 0;
 };
 

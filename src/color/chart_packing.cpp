@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <utility>
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/image.hpp>
 #include <vrecon/core/parallel.hpp>
@@ -31,49 +32,63 @@ Eigen::Matrix2f find_tightest_rotation(const FlatChart& chart) {
   return best;
 }
 
-/// These are the cells that a chart and its gutter cover: one run of cells in each row.
+/// These are the cells that a chart and its gutter cover.
 struct Footprint {
   struct Run {
-    int first = std::numeric_limits<int>::max(), last = 0;
-    int length() const { return last - first + 1; }
+    int x = 0, y = 0, length = 0;
   };
 
   Eigen::Affine2f cells_from_uvs = Eigen::Affine2f::Identity();
-  std::vector<Run> rows;
-  int width = 0;
-  int widest_row = 0;
+  int width = 0, height = 0;
+  std::vector<Run> runs;  ///< The longest come first, since they are the likeliest not to fit.
+};
 
-  Footprint() = default;
-
-  /// `turn_and_scale` takes the chart's uvs to cells, and `gutter` is in cells too.
-  Footprint(const FlatChart& chart, const Eigen::Matrix2f& turn_and_scale, float gutter) {
-    Eigen::AlignedBox2f box;
-    for (const auto& [from, to] : chart.outline) box.extend(turn_and_scale * chart.uvs[from]);
-    cells_from_uvs.linear() = turn_and_scale;
-    cells_from_uvs.translation() = gutter - box.min().array();
-    rows.resize(1 + int(box.sizes().y() + 2 * gutter));
-    for (const auto& [from, to] : chart.outline)
-      cover(cells_from_uvs * chart.uvs[from], cells_from_uvs * chart.uvs[to], gutter);
-    std::erase_if(rows, [](const Run& run) { return run.length() <= 0; });  // Rounding may leave the last row bare.
-    width = 1 + std::ranges::max(rows, {}, &Run::last).last;
-    widest_row = int(std::ranges::max_element(rows, {}, &Run::length) - rows.begin());
+/// Marks the cells that an edge and the gutter around it touch.
+void cover_edge(const Vec2& top, const Vec2& bottom, float gutter, Image<std::uint8_t>& covered) {
+  const Vec2 edge = bottom - top;
+  const auto x_at = [&](float y) { return top.x() + edge.x() * clamp((y - top.y()) / (edge.y() + 1e-9f), 0, 1); };
+  for (int y = int(top.y() - gutter); y <= std::min(int(bottom.y() + gutter), covered.height - 1); ++y) {
+    const float enters = x_at(float(y) - gutter), leaves = x_at(float(y + 1) + gutter);
+    const int last = std::min(int(std::max(enters, leaves) + gutter), covered.width - 1);
+    for (int x = int(std::min(enters, leaves) - gutter); x <= last; ++x) covered(x, y) = 1;
   }
+}
 
-  int height() const { return int(rows.size()); }
+/// Rasterises a chart by the winding number of its outline. `turn_and_scale` takes its uvs to cells, and `gutter` is in
+/// cells too.
+Footprint make_footprint(const FlatChart& chart, const Eigen::Matrix2f& turn_and_scale, float gutter) {
+  Eigen::AlignedBox2f box;
+  for (const auto& [from, to] : chart.outline) box.extend(turn_and_scale * chart.uvs[from]);
+  Footprint footprint{
+      .cells_from_uvs = Eigen::Translation2f(gutter - box.min().array()) * Eigen::Affine2f(turn_and_scale),
+      .width = 1 + int(box.sizes().x() + 2 * gutter),
+      .height = 1 + int(box.sizes().y() + 2 * gutter)};
 
- private:
-  /// Lengthens the runs to cover an edge and the gutter around it.
-  void cover(Vec2 top, Vec2 bottom, float gutter) {
-    if (top.y() > bottom.y()) std::swap(top, bottom);
-    const Vec2 edge = bottom - top;
-    const auto x_at = [&](float y) { return top.x() + edge.x() * clamp((y - top.y()) / (edge.y() + 1e-9f), 0, 1); };
-    for (int y = int(top.y() - gutter); y <= std::min(int(bottom.y() + gutter), height() - 1); ++y) {
-      const float enters = x_at(float(y) - gutter), leaves = x_at(float(y + 1) + gutter);
-      rows[y].first = std::min(rows[y].first, int(std::min(enters, leaves) - gutter));
-      rows[y].last = std::max(rows[y].last, int(std::max(enters, leaves) + gutter));
+  Image<std::uint8_t> covered(footprint.width, footprint.height);
+  Image<int> crossings(footprint.width, footprint.height);  // These are of the line through each row's middle.
+  for (const auto& [from, to] : chart.outline) {
+    Vec2 top = footprint.cells_from_uvs * chart.uvs[from], bottom = footprint.cells_from_uvs * chart.uvs[to];
+    const int direction = top.y() < bottom.y() ? 1 : -1;
+    if (direction < 0) std::swap(top, bottom);
+    cover_edge(top, bottom, gutter, covered);
+    for (int y = round_int(top.y()); y < round_int(bottom.y()); ++y) {
+      const float along = clamp((float(y) + 0.5f - top.y()) / (bottom.y() - top.y()), 0, 1);
+      crossings(int(std::lerp(top.x(), bottom.x(), along)), y) += direction;
     }
   }
-};
+
+  for (int y = 0; y < footprint.height; ++y) {
+    bool in_run = false;
+    for (int x = 0, winding = 0; x < footprint.width; ++x) {
+      winding += crossings(x, y);
+      const bool was_in_run = std::exchange(in_run, winding != 0 || covered(x, y) != 0);
+      if (in_run && !was_in_run) footprint.runs.push_back({.x = x, .y = y});
+      if (in_run) ++footprint.runs.back().length;
+    }
+  }
+  std::ranges::stable_sort(footprint.runs, std::greater(), &Footprint::Run::length);
+  return footprint;
+}
 
 /// This records which cells of the atlas are taken.
 class AtlasGrid {
@@ -85,11 +100,10 @@ class AtlasGrid {
   /// Returns the first place, row by row, at which a footprint's corner can go so that it ends above `end_row`.
   std::optional<Eigen::Vector2i> find_room(const Footprint& footprint, int end_row) {
     // The grid only fills up, so the search can start where that for the last footprint of this size ended.
-    int& y = first_rows_[{footprint.width, footprint.height()}];
-    for (; y + footprint.height() <= end_row; ++y) {
+    int& y = first_rows_[{footprint.width, footprint.height}];
+    for (; y + footprint.height <= end_row; ++y) {
       for (int x = 0; x + footprint.width <= runs_.width;) {
-        int skip = cells_to_skip(footprint, footprint.widest_row, x, y);
-        for (int row = 0; skip == 0 && row < footprint.height(); ++row) skip = cells_to_skip(footprint, row, x, y);
+        const int skip = cells_to_skip(footprint, x, y);
         if (skip == 0) return Eigen::Vector2i(x, y);
         x += skip;
       }
@@ -98,19 +112,21 @@ class AtlasGrid {
   }
 
   void take(const Footprint& footprint, const Eigen::Vector2i& corner) {
-    for (int row = 0; row < footprint.height(); ++row) {
-      const int y = corner.y() + row;
-      const int first = corner.x() + footprint.rows[row].first, end = first + footprint.rows[row].length();
+    for (const Footprint::Run& run : footprint.runs) {
+      const int y = corner.y() + run.y, first = corner.x() + run.x, end = first + run.length;
       for (int x = first; x < end; ++x) runs_(x, y) = x - end;
       for (int x = first - 1; x >= 0 && runs_(x, y) > 0; --x) runs_(x, y) = first - x;
     }
   }
 
  private:
-  /// Returns 0 if one row of a footprint whose corner is at (x, y) has room, and otherwise how far it must move on.
-  int cells_to_skip(const Footprint& footprint, int row, int x, int y) const {
-    const int run = runs_(x + footprint.rows[row].first, y + row);
-    return run >= footprint.rows[row].length() ? 0 : std::abs(run);
+  /// Returns 0 if a footprint whose corner is at (x, y) has room, and otherwise how far it must move on at least.
+  int cells_to_skip(const Footprint& footprint, int x, int y) const {
+    for (const Footprint::Run& run : footprint.runs) {
+      const int room = runs_(x + run.x, y + run.y);
+      if (room < run.length) return std::abs(room);
+    }
+    return 0;
   }
 
   /// This counts the free cells from each cell to the right. At a taken cell, it is minus the count of taken ones.
@@ -126,7 +142,7 @@ std::optional<std::vector<Eigen::Affine2f>> try_packing(std::span<const FlatChar
   parallel_for(std::ssize(charts), [&](std::int64_t c) {
     Eigen::Matrix2f turn_and_scale = scale * find_tightest_rotation(*charts[c]);
     for (Footprint& footprint : footprints[c]) {
-      footprint = Footprint(*charts[c], turn_and_scale, gutter);
+      footprint = make_footprint(*charts[c], turn_and_scale, gutter);
       turn_and_scale = Eigen::Matrix2f{{0, -1}, {1, 0}} * turn_and_scale;
     }
   });
@@ -137,7 +153,7 @@ std::optional<std::vector<Eigen::Affine2f>> try_packing(std::span<const FlatChar
     const Footprint* best = nullptr;
     Eigen::Vector2i corner(0, 0);
     for (const Footprint& footprint : turns) {
-      const int end_row = best != nullptr ? corner.y() + best->height() - 1 : side;
+      const int end_row = best != nullptr ? corner.y() + best->height - 1 : side;
       if (const auto room = grid.find_room(footprint, end_row)) {
         best = &footprint;
         corner = *room;
@@ -153,8 +169,9 @@ std::optional<std::vector<Eigen::Affine2f>> try_packing(std::span<const FlatChar
 }  // namespace
 
 void pack_charts(std::span<const FlatChart> charts, int side_px) {
-  // The first attempt aims to fill this share of the texture. Each later one aims lower, by ever larger steps.
-  constexpr float kFirstFill = 0.76f, kFillStep = 0.015f;
+  // Bisection finds the share of the texture that the charts can fill, between these two.
+  constexpr float kLeastFill = 0.01f, kMostFill = 0.95f;
+  constexpr int kBisections = 6;
   std::vector<const FlatChart*> largest_first;
   float area = 1e-12f, widest = 0;
   for (const FlatChart& chart : charts) {
@@ -167,19 +184,22 @@ void pack_charts(std::span<const FlatChart> charts, int side_px) {
 
   const int side = std::min(side_px, kMostAtlasCells);
   const float gutter = float(kGutterPx * side) / float(side_px);
-  float fill = kFirstFill;
-  for (int attempt = 1; fill > 0; ++attempt) {
-    if (const auto motions = try_packing(largest_first, side, float(side) * std::sqrt(fill / area), gutter)) {
-      for (std::size_t c = 0; c < charts.size(); ++c) {
-        for (Vec2& uv : largest_first[c]->uvs) uv = (*motions)[c] * uv / float(side);
-      }
-      return;
-    }
-    fill -= kFillStep * float(attempt);
+  std::optional<std::vector<Eigen::Affine2f>> best;
+  float fits = kLeastFill, too_much = kMostFill;
+  for (int step = 0; step < kBisections; ++step) {
+    const float fill = (fits + too_much) / 2;
+    auto motions = try_packing(largest_first, side, float(side) * std::sqrt(fill / area), gutter);
+    (motions ? fits : too_much) = fill;
+    if (motions) best = std::move(motions);
   }
-  throw FrameError(
-      "this mesh unfolds into {} pieces, too many for a texture of {} pixels; expected a larger one, or fewer faces",
-      charts.size(), side_px);
+  if (!best) {
+    throw FrameError(
+        "this mesh unfolds into {} pieces, too many for a texture of {} pixels; expected a larger one, or fewer faces",
+        charts.size(), side_px);
+  }
+  for (std::size_t c = 0; c < charts.size(); ++c) {
+    for (Vec2& uv : largest_first[c]->uvs) uv = (*best)[c] * uv / float(side);
+  }
 }
 
 }  // namespace vrecon

@@ -23,7 +23,6 @@ struct RenderFusedDepth {
   };
 
   SurfaceView current;
-  ImageView<const std::uint8_t> mask;
   std::array<Neighbour, kMaxWindow - 1> neighbours{};
   int neighbour_count = 0;
   ImageView<float> depth_m;  ///< This gets the fused depth.
@@ -33,10 +32,7 @@ struct RenderFusedDepth {
 
     const float measured_m = current.measured.depth_m(x, y);
     depth_m(x, y) = measured_m;
-    if (measured_m == 0) {
-      if (mask(x, y) != 0) depth_m(x, y) = fill_hole(x, y);
-      return;
-    }
+    if (measured_m == 0) return;
     const Vec3 ray = current.measured.crop.viewpoint.lens.ray(float(x), float(y));
     const Surfel start = current.on_ray(ray, {float(x), float(y), 1});
     const int surfel = nearest_surfel(x, y, start.point_m);
@@ -67,35 +63,6 @@ struct RenderFusedDepth {
   }
 
  private:
-  /// Returns the depth that the neighbours measured where the current frame has a hole, or 0 if they have none either.
-  /// The pixel borrows a first depth and a motion from a surfel beside it.
-  VRECON_HOST_DEVICE float fill_hole(int x, int y) const {
-    constexpr float kSameSurfaceM = 0.02f, kLeastTrust = 0.5f;
-    const Vec3 ray = current.measured.crop.viewpoint.lens.ray(float(x), float(y));
-    for (int corner = 0; corner < 4; ++corner) {
-      const int surfel = surfel_beside(x, y, corner);
-      if (!current.surfels.data[surfel].valid()) continue;
-      const float start_m = current.surfels.data[surfel].point_m.z();
-      float sum_m = 0, total_trust = 0;
-      for (int n = 0; n < neighbour_count; ++n) {
-        const TrackedSurfel& tracked = neighbours[n].tracked.data[surfel];
-        const Vec3 projected = neighbours[n].measured.crop.locate(warp_point(tracked.warp, start_m * ray));
-        const DepthReading reading(neighbours[n].measured, projected);
-        if (!reading.blended || fabsf(reading.depth_m - projected.z()) > kSameSurfaceM) continue;
-        sum_m += tracked.trust * (reading.depth_m - projected.z());
-        total_trust += tracked.trust;
-      }
-      if (total_trust > kLeastTrust) return start_m + sum_m / total_trust;
-    }
-    return 0;
-  }
-
-  /// Returns the index of one of the four surfels around a pixel.
-  VRECON_HOST_DEVICE int surfel_beside(int x, int y, int corner) const {
-    const int column = (x - 1) / kSurfelPx + corner % 2, row = (y - 1) / kSurfelPx + corner / 2;
-    return row * current.surfels.width + column;
-  }
-
   /// Returns the index of the nearest of the four surfels around a pixel, whose motion the pixel shares. Returns -1 if
   /// none is within two surfel spacings and a little slack, and so on the same surface.
   VRECON_HOST_DEVICE int nearest_surfel(int x, int y, const Vec3& point_m) const {
@@ -103,7 +70,8 @@ struct RenderFusedDepth {
     int nearest = -1;
     float least = square(kSlackM + 2 * kSurfelPx * point_m.z() / current.measured.crop.viewpoint.lens.fx);
     for (int corner = 0; corner < 4; ++corner) {
-      const int index = surfel_beside(x, y, corner);
+      const int column = (x - 1) / kSurfelPx + corner % 2, row = (y - 1) / kSurfelPx + corner / 2;
+      const int index = row * current.surfels.width + column;
       const Surfel& surfel = current.surfels.data[index];
       const float distance2 = surfel.valid() ? (surfel.point_m - point_m).squaredNorm() : kFar;
       nearest = distance2 < least ? index : nearest;

@@ -31,8 +31,8 @@ Image<Vec3> average_motion(const DepthMap& map, const ViewSurface& surface, std:
     for (int row = 0; row < surfels.height; ++row) {
       for (int column = 0; column < surfels.width; ++column) {
         const Vec3& point_m = surfels(column, row).point_m;
-        if (!surfels(column, row).valid()) continue;
         const TrackedSurfel& found = tracked(column, row);
+        if (!surfels(column, row).valid() || found.trust == 0) continue;
         Vec3 moved_m = direction * (warp_point(found.warp, point_m) - point_m);
         moved_m.head<2>() = (moved_m - moved_m.z() / point_m.z() * point_m).head<2>() * map.median_m / point_m.z();
         for_each_warp_node(surfel_pixel(column, row), [&](int x, int y, float share) {
@@ -83,8 +83,7 @@ FusedViews fuse_window(const TrackableFrame& current, const std::vector<Trackabl
   float total_trust = 0;
   float total_surfels = 1e-6f;  // The share is then 0 if there is no neighbour.
   for (std::size_t v = 0; v < fused.size(); ++v) {
-    RenderFusedDepth kernel{
-        .current = current.surfaces()[v].view(), .mask = fused[v].mask.view(), .depth_m = fused[v].depth_m.span()};
+    RenderFusedDepth kernel{.current = current.surfaces()[v].view(), .depth_m = fused[v].depth_m.span()};
     for (const std::size_t r : {2 * v, 2 * v + 1}) {
       for (std::size_t t = 0; t < results[r].size(); ++t) {
         kernel.neighbours[kernel.neighbour_count++] = {.measured = requests[r].targets[t]->view().measured,

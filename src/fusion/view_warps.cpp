@@ -201,6 +201,17 @@ class WarpSystem {
     }
   }
 
+  /// Makes the views' times sum to 0. No match can tell when they were taken, only how far apart.
+  void center_times() {
+    constexpr float kRootWeightM = 1;
+    float sum = 0;
+    for (const WarpedView& view : views_) {
+      add_entry(view.unknown_of_time(), kRootWeightM);
+      sum += view.time();
+    }
+    end_row(kRootWeightM * sum);
+  }
+
   void solve_and_update(int iterations) {
     using Jacobian = Eigen::SparseMatrix<float, Eigen::RowMajor>;
     const std::int64_t rows = std::ssize(residuals_m_);
@@ -250,6 +261,7 @@ std::vector<Image<Vec3>> find_view_warps(std::span<const DepthMap> maps, std::sp
       for (const Residual& residual : residuals[v]) system.add(residual, robust_scale_m);
       system.add_priors(views[v], options);
     }
+    system.center_times();
     system.solve_and_update(options.solver_iterations);
   }
 

@@ -83,23 +83,6 @@ TEST_CASE("A copy of a trackable frame outlives its original") {
   CHECK((found.maps.at(0).depth_m.pixels.download() == expected.maps.at(0).depth_m.pixels.download()));
 }
 
-TEST_CASE("A small hole in the depth is filled from the neighbouring frames") {
-  const Rig rig = ring(1);
-  FrameSet frame = record(mesh_of(arm(0.05f)), rig, kNoiseM, 1);
-  const std::size_t whole = measured_points(prepare(frame, rig).at(0), 1).size();
-  const Vec3 middle = rig.cameras[0].depth_viewpoint().project({-0.15f, 0, 0});
-  for (int i = 0; i < 16; ++i) frame.views[0].depth(int(middle.x()) + i % 4, int(middle.y()) + i / 4) = 0;
-  const TrackableFrame holed(prepare(frame, rig));
-  REQUIRE(measured_points(holed.maps().at(0), 1).size() <= whole - 16);
-
-  const FusedViews fused = fuse_window(holed, {observe(arm(0), 0)}, {observe(arm(0.1f), 2)});
-  std::vector<Vec3> points_m = measured_points(fused.maps.at(0), 1);
-  CHECK(points_m.size() >= whole - 2);
-  std::erase_if(points_m,
-                [](const Vec3& point_m) { return (point_m - Vec3(-0.145f, -0.005f, 0.05f)).norm() > 0.015f; });
-  CHECK(mean_error_m(arm(0.05f), points_m) < kNoiseM);
-}
-
 TEST_CASE("Tracking recovers a bend") {
   constexpr float kBendRad = 0.2f;
   const TrackableFrame straight = observe(arm(0), 0), bent = observe(arm(kBendRad), 1);

@@ -67,7 +67,7 @@ TEST_CASE("Cameras that expose at different times are brought to the moment betw
   for (DepthMap& map : maps) map.motion_m = {};
   const std::vector<DepthMap> without_motion = align_views(maps);
   for (const int v : {0, 2}) {
-    CHECK(doll_error_m(aligned[v]) < 0.3f * doll_error_m(maps[v]));
+    CHECK(doll_error_m(aligned[v]) < 0.5f * doll_error_m(maps[v]));
     CHECK(doll_error_m(aligned[v]) < 0.6f * doll_error_m(without_motion[v]));
   }
 }

@@ -12,8 +12,9 @@
 namespace vrecon {
 
 /// Returns the maps, each resampled as if its camera had measured the surface on which they all agree. Masks move with
-/// the depth, and DepthMap::warp lets the photos follow. The images may grow by a border. A single view is
-/// returned as it is. The warps are found on the CPU, and applied on the maps' device.
+/// the depth, and DepthMap::warp lets the photos follow. Maps from fuse_window() are also brought to one moment. The
+/// images may grow by a border. A single view is returned as it is. The warps are found on the CPU, and applied on the
+/// maps' device.
 std::vector<DepthMap> align_views(std::vector<DepthMap> maps);
 
 }  // namespace vrecon
