@@ -50,6 +50,7 @@ requirements:
   run:
     - python
     - numpy
+    - libgomp
     # The public headers include Eigen.
     - ${{ pin_compatible('eigen', upper_bound='x.x') }}
     - ${{ pin_compatible('meshoptimizer', upper_bound='x.x') }}
