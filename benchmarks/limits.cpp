@@ -137,6 +137,8 @@ void print_limits(const CaptureFolder& capture) {
 
   // A raw pixel has 3 bytes. A cropped one has 29 of depth, mask, free space and five planes, written and then read.
   const double depth_bytes = 3 * raw_pixels + 2 * 29 * cropped_pixels;
+  // Aligning writes and reads those once more.
+  const double alignment_bytes = 2 * 29 * cropped_pixels;
   // These are the taps of the four plane fits, and of the erosion.
   const double psdf_work = 168 * 11 * measured_pixels + 218 * cropped_pixels;
   const double point_work = points * (views * (net.point_view[0] + net.point_view[1]) + net.merge + net.head);
@@ -149,6 +151,7 @@ void print_limits(const CaptureFolder& capture) {
   std::cout << "{";
   print_stage("prepare_depth", depth_bytes, "MB", rates.bytes);
   print_stage("sliding_fusion", tracking_work(frame), "M float", rates.float_multiply_adds);
+  print_stage("align_views", alignment_bytes, "MB", rates.bytes);
   print_stage("encode_psdf", psdf_work, "M float", rates.float_multiply_adds);
   print_stage("geonet_cells", cell_work(observation), "M 16-bit", rates.int16_multiply_adds);
   print_stage("geonet_points", point_work, "M 16-bit", rates.int16_multiply_adds);

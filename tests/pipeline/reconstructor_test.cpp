@@ -46,7 +46,8 @@ TEST_CASE("One to eight cameras give a closed, coloured mesh of the shape") {
     error += mesh.confidence.at(v) * (to_vec(mesh.colors[v]) - paint_at(mesh.vertices[v])).cwiseAbs().mean();
     seen += mesh.confidence[v];
   }
-  CHECK(error / seen < 2.5f);
+  // A photo is not trusted at its rim, which one camera alone has to colour from further inside.
+  CHECK(error / seen < (cameras == 1 ? 3 : 2.5f));
 }
 
 TEST_CASE("The shape does not depend on the world's frame or the cameras' order") {
