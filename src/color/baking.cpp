@@ -17,11 +17,16 @@ struct Texel {
   Vec3 barycentric = Vec3::Zero();
 };
 
-/// Returns the point of a triangle that is nearest to `point`: that point itself, or else one on a side.
-Texel nearest_in_triangle(const std::array<Vec2, 3>& corners, int face, const Vec2& point) {
+/// Returns the texel for a point inside a triangle, or one without a face if the point is outside.
+Texel inside_triangle(const std::array<Vec2, 3>& corners, int face, const Vec2& point) {
   Vec3 areas;
   for (int i = 0; i < 3; ++i) areas[i] = cross(corners[(i + 1) % 3] - point, corners[(i + 2) % 3] - point);
-  if (areas.minCoeff() > 0) return {.distance2 = 0, .face = face, .barycentric = areas / areas.sum()};
+  if (areas.minCoeff() <= 0) return {};
+  return {.distance2 = 0, .face = face, .barycentric = areas / areas.sum()};
+}
+
+/// Returns the point on a triangle's sides that is nearest to `point`.
+Texel nearest_on_sides(const std::array<Vec2, 3>& corners, int face, const Vec2& point) {
   Texel nearest;
   for (int i = 0; i < 3; ++i) {
     const Vec2 side = corners[(i + 1) % 3] - corners[i], offset = point - corners[i];
@@ -48,21 +53,26 @@ Eigen::AlignedBox2i box_of(const Chart& chart, const Texture& texture) {
 /// Finds the nearest point of a chart for each texel of its box that lies on it or in its gutter.
 Image<Texel> rasterize(const Chart& chart, const Eigen::AlignedBox2i& box_px, const Texture& texture) {
   Image<Texel> texels(box_px.sizes().x() + 1, box_px.sizes().y() + 1);
-  for (const int face : chart) {
-    std::array<Vec2, 3> corners;
-    Eigen::AlignedBox2f box;
-    for (int i = 0; i < 3; ++i) {
-      corners[i] = float(texture.image.width) * texture.uvs[texture.faces[face][i]] - box_px.min().cast<float>();
-      box.extend(corners[i]);
-    }
-    for (int y = int(box.min().y()) - kGutterPx; y <= int(box.max().y()) + kGutterPx; ++y) {
-      for (int x = int(box.min().x()) - kGutterPx; x <= int(box.max().x()) + kGutterPx; ++x) {
-        if (!texels.contains(x, y) || texels(x, y).distance2 == 0) continue;
-        const Texel found = nearest_in_triangle(corners, face, {float(x) + 0.5f, float(y) + 0.5f});
-        if (found.distance2 < texels(x, y).distance2) texels(x, y) = found;
+  const auto draw_faces = [&](int margin_px, const auto& locate) {
+    for (const int face : chart) {
+      std::array<Vec2, 3> corners;
+      Eigen::AlignedBox2f box;
+      for (int i = 0; i < 3; ++i) {
+        corners[i] = float(texture.image.width) * texture.uvs[texture.faces[face][i]] - box_px.min().cast<float>();
+        box.extend(corners[i]);
+      }
+      for (int y = int(box.min().y()) - margin_px; y <= int(box.max().y()) + margin_px; ++y) {
+        for (int x = int(box.min().x()) - margin_px; x <= int(box.max().x()) + margin_px; ++x) {
+          if (!texels.contains(x, y) || texels(x, y).distance2 == 0) continue;
+          const Texel found = locate(corners, face, {float(x) + 0.5f, float(y) + 0.5f});
+          if (found.distance2 < texels(x, y).distance2) texels(x, y) = found;
+        }
       }
     }
-  }
+  };
+  // The insides go first, so that the costly distances are needed only around the chart's outline.
+  draw_faces(0, inside_triangle);
+  draw_faces(kGutterPx, nearest_on_sides);
   return texels;
 }
 

@@ -6,6 +6,7 @@ namespace vrecon {
 namespace {
 
 using Window = Eigen::AlignedBox2i;
+using Pixel = std::pair<int, int>;
 
 /// A hole where the room gives a depth may be as large as a pair of trousers.
 constexpr float kLargestChangedHoleM2 = 0.4f;
@@ -44,26 +45,33 @@ class HoleFinder {
     study_void(window);
   }
 
-  /// Judges the holes beside this measured pixel of the subject.
-  void grow_from(int x, int y) {
-    const float z = float(view_.depth(x, y)) * camera_.depth_unit_m;
-    const float pixel_m2 = square(z / camera_.depth.fx);
-    flood(x, y, [&](int u, int v) { return background_.returns_depth(v * view_.mask.width + u); });
-    if (float(hole_.size()) * pixel_m2 < kLargestChangedHoleM2) take_hole();
-    flood(x, y, [&](int u, int v) { return is_void(u, v) && brightness(u, v, z) < dark_level_; });
-    if (!hole_.empty() && float(hole_.size()) * pixel_m2 < kLargestChangedHoleM2) {
+  /// Judges the holes beside these measured pixels of the subject. The stronger kinds of evidence go first over all of
+  /// them, since a pixel is judged only once, and dark hair may hang together with all the void behind it.
+  void grow_from(std::span<const Pixel> rim) {
+    for (const auto& [x, y] : rim) {
+      flood(x, y, [&](int u, int v) { return !is_void(u, v); });
+      if (hole_area_m2(x, y) < kLargestChangedHoleM2) take_hole();
+    }
+    for (const auto& [x, y] : rim) {
+      const float z = depth_m(x, y);
+      flood(x, y, [&](int u, int v) { return is_void(u, v) && brightness(u, v, z) < dark_level_; });
+      if (hole_.empty() || hole_area_m2(x, y) >= kLargestChangedHoleM2) continue;
       Window extent;
       for (const auto& [u, v] : hole_) extent.extend(Eigen::Vector2i(u, v));
       const bool is_small = float(extent.sizes().maxCoeff()) * z / camera_.depth.fx < kHeadSizeM;
       if (rim_share_of_subject() > (is_small ? kHeadRimShare : kEnclosedRimShare)) take_hole();
     }
-    flood(x, y, [&](int u, int v) { return is_void(u, v); });
-    if (float(hole_.size()) * pixel_m2 < largest_enclosed_m2_ && rim_share_of_subject() > kBorderingRimShare)
-      take_hole();
+    for (const auto& [x, y] : rim) {
+      flood(x, y, [&](int u, int v) { return is_void(u, v); });
+      if (hole_area_m2(x, y) < largest_enclosed_m2_ && rim_share_of_subject() > kBorderingRimShare) take_hole();
+    }
   }
 
  private:
-  using Pixel = std::pair<int, int>;
+  float depth_m(int x, int y) const { return float(view_.depth(x, y)) * camera_.depth_unit_m; }
+
+  /// Returns the area of the present hole, if it lies at the depth of this pixel.
+  float hole_area_m2(int x, int y) const { return float(hole_.size()) * square(depth_m(x, y) / camera_.depth.fx); }
 
   static std::array<Pixel, 4> neighbours_of(int x, int y) { return {{{x - 1, y}, {x + 1, y}, {x, y - 1}, {x, y + 1}}}; }
 
@@ -164,16 +172,17 @@ void add_holes_to_mask(View& view, const Image<Rgb>& photo, const Camera& camera
     window.extend(Eigen::Vector2i(first - row.begin(), y));
     window.extend(Eigen::Vector2i(row.rend() - std::ranges::find(row.rbegin(), row.rend(), kSubject) - 1, y));
   }
-  HoleFinder holes(view, photo, camera, background, window);
+  std::vector<Pixel> rim;
   const Window inner =
       window.intersection({Eigen::Vector2i(1, 1), Eigen::Vector2i(view.mask.width - 2, view.mask.height - 2)});
   for (int y = inner.min().y(); y <= inner.max().y(); ++y) {
     for (int x = inner.min().x(); x <= inner.max().x(); ++x) {
       if (view.mask(x, y) == 0 || view.depth(x, y) == 0) continue;
       if (std::min({view.depth(x - 1, y), view.depth(x + 1, y), view.depth(x, y - 1), view.depth(x, y + 1)}) == 0)
-        holes.grow_from(x, y);
+        rim.emplace_back(x, y);
     }
   }
+  HoleFinder(view, photo, camera, background, window).grow_from(rim);
   for (int pass = 0; pass < kCrackPasses; ++pass) close_cracks(view, window);
 }
 

@@ -82,8 +82,9 @@ TEST_CASE("A dark hole in the depth joins the subject, and the void around it do
   FrameSet frame = record(mesh_of({ball(Vec3::Zero(), 0.13f)}), rig);
   View& view = frame.views[0];
   const Image<std::uint8_t> whole = std::exchange(view.mask, {});
+  const int downward = GENERATE(-1, 1);  // The hole is on top, or below where the subject first meets the void.
   for (std::size_t i = 0; i < whole.pixels.size(); ++i) {
-    const bool is_hair = whole.pixels[i] != 0 && int(i) / whole.width < whole.height / 2 - 10;
+    const bool is_hair = whole.pixels[i] != 0 && downward * (int(i) / whole.width - whole.height / 2) > 10;
     view.color.pixels[i].fill(is_hair ? 40 : 150);
     if (is_hair) view.depth.pixels[i] = 0;
   }
