@@ -14,9 +14,10 @@ struct Simplified {
 };
 
 /// Returns a mesh of at most `faces` faces, by collapsing the edges with the least quadric error (Garland and Heckbert
-/// 1997). Heads, which are known by their size in metres, keep four times as many faces for their area. A closed manifold stays one, though a part as thin as the new edges are long may come apart. No part turns
-/// inside out. Colours and confidence are averaged over the area around each new vertex. Throws a FrameError if the
-/// surface has too many parts or holes for so few faces.
+/// 1997). Heads, which are known by their size in metres, keep four times as many faces for their area. A closed
+/// manifold stays one, though a part as thin as the new edges are long may come apart. No part turns inside out.
+/// Colours and confidence are averaged over the area around each new vertex. Throws a FrameError if the surface has too
+/// many parts or holes for so few faces.
 Simplified simplify(const Mesh& mesh, int faces);
 
 /// Throws an Error if `faces` is below kLeastFaces.
