@@ -49,6 +49,7 @@ TEST_CASE("Real Kinect calibrations give their known values") {
 }
 
 TEST_CASE("Real calibrations of other tools give their known values") {
+  shared_file("samples/calibration");  // Inside a CHECK, the skip would count as a failure.
   CHECK(stands_at(import_sample("cwipc_kinect_2cam/cameraconfig.json").cameras.at(1), {-1.6334f, 1.3892f, -0.7984f}));
   CHECK(stands_at(import_sample("cwipc_realsense_4cam/cameraconfig.json").cameras.at(3), {-0.5087f, 1.2562f, 1.7989f}));
   const PartialRig kalibr = import_sample("kalibr/euroc_camchain.yaml");
