@@ -70,7 +70,7 @@ PersonNet::Answer PersonNet::infer(const LevelView& view) const {
   FeatureImage features{view.depth_m.width, view.depth_m.height};
   features.values = {Device::kCpu, features.area() * kPersonFeatures};
   encode_person_features(view, features.values);
-  const auto [person, turn] = network_->forward(std::move(features), apply_layer, enlarge_onto);
+  const auto [person, turn] = network_->forward(features, apply_layer, enlarge_onto);
 
   // Both outputs are padded with zeros to kChannelStep channels.
   Answer answer{{person.width, person.height}};

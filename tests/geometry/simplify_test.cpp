@@ -20,12 +20,12 @@ Mesh tangle(std::uint32_t seed) {
   return mesh_of(shape, 0.003f);
 }
 
-const Vec3 kHeadM(0, 0.52f, 0);
+Vec3 head_m() { return {0, 0.52f, 0}; }
 
 /// A trunk with a head and two legs, all of a grown person's size.
 Shape figure() {
-  return {ball(kHeadM, 0.095f),
-          {kHeadM, Vec3::Zero(), 0.05f},
+  return {ball(head_m(), 0.095f),
+          {head_m(), Vec3::Zero(), 0.05f},
           {{0, 0.22f, 0}, {0, -0.1f, 0}, 0.16f},
           {{0.08f, -0.1f, 0}, {0.2f, -0.8f, 0}, 0.06f},
           {{-0.08f, -0.1f, 0}, {-0.2f, -0.8f, 0.2f}, 0.06f}};
@@ -83,7 +83,7 @@ TEST_CASE("A head is found however the body lies, and nothing else is") {
   for (Vec3& vertex : mesh.vertices) vertex = pose * vertex;
   const std::vector<Vec3> heads = find_heads(mesh);
   REQUIRE(heads.size() == 1);
-  CHECK((heads[0] - pose * kHeadM).norm() < 0.05f);
+  CHECK((heads[0] - pose * head_m()).norm() < 0.05f);
 }
 
 TEST_CASE("A head gets more faces and finer texels than the body, and the atlas is well filled") {
@@ -96,7 +96,7 @@ TEST_CASE("A head gets more faces and finer texels than the body, and the atlas 
   Vec3 head = Vec3::Zero(), body = Vec3::Zero();
   for (std::size_t f = 0; f < mesh.faces.size(); ++f) {
     const auto uv = [&](int k) { return texture.uvs[texture.faces[f][k]]; };
-    Vec3& sums = (mesh.vertices[mesh.faces[f][0]] - kHeadM).norm() < 0.1f ? head : body;
+    Vec3& sums = (mesh.vertices[mesh.faces[f][0]] - head_m()).norm() < 0.1f ? head : body;
     sums += Vec3(1, mesh.area_vector(mesh.faces[f]).norm(), cross(uv(1) - uv(0), uv(2) - uv(0)) / 2);
   }
   CHECK(head[0] / head[1] > 3 * body[0] / body[1]);
