@@ -20,7 +20,6 @@
 #include "calibration/registration.hpp"
 #include "camera/upright.hpp"
 #include "core/statistics.hpp"
-#include "segmentation/occlusion.hpp"
 #include "segmentation/subject_segmenter.hpp"
 
 namespace vrecon {
@@ -32,7 +31,7 @@ std::vector<Moment> scan_person(const Rig& rig, std::vector<FrameSet> frames) {
   std::vector<Moment> moments(frames.size());
   parallel_for(std::ssize(frames), [&](std::int64_t f) {
     frames[f] = segmenter.find_subjects(frames[f]).frame;
-    moments[f] = scan_frame(mark_occlusions(frames[f], rig).value_or(frames[f]), rig);
+    moments[f] = scan_frame(frames[f], rig);
   });
   return moments;
 }

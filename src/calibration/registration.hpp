@@ -36,7 +36,7 @@ using Moment = std::vector<Scan>;
 /// Makes a scan of each prepared view.
 Moment scan_maps(std::span<const DepthMap> maps);
 
-/// Prepares the views of a frame that has masks, and makes a scan of each.
+/// Prepares the views of a frame that has masks, with its occlusions marked, and makes a scan of each.
 Moment scan_frame(const FrameSet& frame, const Rig& rig);
 
 /// A camera that is neither in `fixed` nor in `moving` is left out.

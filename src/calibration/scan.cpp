@@ -5,6 +5,7 @@
 #include "calibration/registration.hpp"
 #include "core/statistics.hpp"
 #include "depth/depth_filter.hpp"
+#include "segmentation/occlusion.hpp"
 
 namespace vrecon {
 namespace {
@@ -89,10 +90,6 @@ Moment scan_maps(std::span<const DepthMap> maps) {
   return moment;
 }
 
-Moment scan_frame(const FrameSet& frame, const Rig& rig) {
-  std::vector<DepthMap> maps;
-  prepare_views(frame, rig, maps);
-  return scan_maps(maps);
-}
+Moment scan_frame(const FrameSet& frame, const Rig& rig) { return scan_maps(prepare_with_occlusions(frame, rig)); }
 
 }  // namespace vrecon

@@ -32,6 +32,12 @@ Eigen::Matrix2f find_tightest_rotation(const FlatChart& chart) {
   return best;
 }
 
+/// This is a chart, with the rotation that puts it into its smallest box.
+struct TurnedChart {
+  const FlatChart* chart = nullptr;
+  Eigen::Matrix2f rotation;
+};
+
 /// These are the cells that a chart and its gutter cover.
 struct Footprint {
   struct Run {
@@ -136,13 +142,13 @@ class AtlasGrid {
 
 /// Returns the motion of each chart into a grid of `side` cells, or nothing if they do not all fit. `scale` is the
 /// cells to a unit of the uvs.
-std::optional<std::vector<Eigen::Affine2f>> try_packing(std::span<const FlatChart* const> charts, int side, float scale,
+std::optional<std::vector<Eigen::Affine2f>> try_packing(std::span<const TurnedChart> charts, int side, float scale,
                                                         float gutter) {
   std::vector<std::array<Footprint, 4>> footprints(charts.size());
   parallel_for(std::ssize(charts), [&](std::int64_t c) {
-    Eigen::Matrix2f turn_and_scale = scale * find_tightest_rotation(*charts[c]);
+    Eigen::Matrix2f turn_and_scale = scale * charts[c].rotation;
     for (Footprint& footprint : footprints[c]) {
-      footprint = make_footprint(*charts[c], turn_and_scale, gutter);
+      footprint = make_footprint(*charts[c].chart, turn_and_scale, gutter);
       turn_and_scale = Eigen::Matrix2f{{0, -1}, {1, 0}} * turn_and_scale;
     }
   });
@@ -172,14 +178,14 @@ void pack_charts(std::span<const FlatChart> charts, int side_px) {
   // Bisection finds the share of the texture that the charts can fill, between these two.
   constexpr float kLeastFill = 0.01f, kMostFill = 0.95f;
   constexpr int kBisections = 6;
-  std::vector<const FlatChart*> largest_first;
+  std::vector<TurnedChart> largest_first;
   float area = 1e-12f, widest = 0;
   for (const FlatChart& chart : charts) {
-    largest_first.push_back(&chart);
+    largest_first.push_back({&chart, find_tightest_rotation(chart)});
     area += chart.area;
     for (const Vec2& uv : chart.uvs) widest = std::max(widest, (uv - chart.uvs[0]).norm());
   }
-  std::ranges::stable_sort(largest_first, std::greater(), &FlatChart::area);
+  std::ranges::stable_sort(largest_first, std::greater(), [](const TurnedChart& turned) { return turned.chart->area; });
   area = std::max(area, square(widest));  // A chart without area may still be long.
 
   const int side = std::min(side_px, kMostAtlasCells);
@@ -198,7 +204,7 @@ void pack_charts(std::span<const FlatChart> charts, int side_px) {
         charts.size(), side_px);
   }
   for (std::size_t c = 0; c < charts.size(); ++c) {
-    for (Vec2& uv : largest_first[c]->uvs) uv = (*best)[c] * uv / float(side);
+    for (Vec2& uv : largest_first[c].chart->uvs) uv = (*best)[c] * uv / float(side);
   }
 }
 

@@ -142,4 +142,11 @@ std::optional<FrameSet> mark_occlusions(const FrameSet& frame, const Rig& rig) {
   return changed;
 }
 
+std::vector<DepthMap> prepare_with_occlusions(const FrameSet& frame, const Rig& rig) {
+  const std::optional<FrameSet> marked = mark_occlusions(frame, rig);
+  std::vector<DepthMap> maps;
+  prepare_views(marked ? *marked : frame, rig, maps);
+  return maps;
+}
+
 }  // namespace vrecon

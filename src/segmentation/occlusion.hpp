@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vrecon/camera/frame.hpp>
+#include <vrecon/depth/depth_map.hpp>
 
 namespace vrecon {
 
@@ -12,5 +12,8 @@ std::vector<Vec3> solid_points(const View& view, const Camera& camera, int step)
 /// is there. Returns the frame, without photos, with those pixels made part of the masks, emptied of depth and marked
 /// as hidden; or nothing if there are none.
 std::optional<FrameSet> mark_occlusions(const FrameSet& frame, const Rig& rig);
+
+/// Marks a frame's occlusions, and then prepares its views on the CPU.
+std::vector<DepthMap> prepare_with_occlusions(const FrameSet& frame, const Rig& rig);
 
 }  // namespace vrecon

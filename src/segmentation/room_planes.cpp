@@ -109,12 +109,17 @@ std::vector<RoomPlane> find_room_planes(const Image<std::uint16_t>& depth, const
   return planes;
 }
 
-std::vector<std::vector<RoomPlane>> find_room_planes(std::span<const FrameSet> frames, const Rig& rig) {
+std::vector<std::vector<RoomPlane>> find_room_planes(std::span<const FrameSet> frames, const Rig& rig,
+                                                     std::span<const Image<std::uint16_t>> empty_room) {
   std::vector<std::vector<RoomPlane>> planes(rig.cameras.size());
   parallel_for(std::ssize(planes), [&](std::int64_t c) {
     const auto first =
         std::ranges::find_if(frames, [c](const FrameSet& frame) { return !frame.views[c].depth.empty(); });
-    if (first != frames.end()) planes[c] = find_room_planes(first->views[c].depth, rig.cameras[c]);
+    if (!empty_room.empty() && !empty_room[c].empty()) {
+      planes[c] = find_room_planes(empty_room[c], rig.cameras[c]);
+    } else if (first != frames.end()) {
+      planes[c] = find_room_planes(first->views[c].depth, rig.cameras[c]);
+    }
   });
   return planes;
 }

@@ -21,8 +21,10 @@ struct RoomPlane {
 /// Returns the large planes that have hardly anything behind them. They are found one after another, by RANSAC.
 std::vector<RoomPlane> find_room_planes(const Image<std::uint16_t>& depth, const Camera& camera);
 
-/// Returns them for each camera, from the first of these frames in which it has a depth image.
-std::vector<std::vector<RoomPlane>> find_room_planes(std::span<const FrameSet> frames, const Rig& rig);
+/// Returns them for each camera, from the first of these frames in which it has a depth image. A camera that has
+/// an image in `empty_room` takes them from that instead.
+std::vector<std::vector<RoomPlane>> find_room_planes(std::span<const FrameSet> frames, const Rig& rig,
+                                                     std::span<const Image<std::uint16_t>> empty_room = {});
 
 /// Returns the largest of the planes that face within 40 degrees of `up`, a direction in the camera's frame; or null.
 const RoomPlane* find_floor(std::span<const RoomPlane> planes, const Vec3& up);

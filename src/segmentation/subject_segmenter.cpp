@@ -55,10 +55,7 @@ SubjectSegmenter::SubjectSegmenter(const Rig& rig, std::span<const FrameSet> fra
       network_(load_weights(kPersonNetFile, options.weights_folder)),
       stage_(rig, up_direction(rig), options.bounds_m) {
   const std::int64_t cameras = std::ssize(rig.cameras);
-  std::vector<std::vector<RoomPlane>> planes = find_room_planes(frames, rig);
-  for (std::size_t c = 0; c < options.empty_room.size(); ++c) {
-    if (!options.empty_room[c].empty()) planes[c] = find_room_planes(options.empty_room[c], rig.cameras[c]);
-  }
+  const std::vector<std::vector<RoomPlane>> planes = find_room_planes(frames, rig, options.empty_room);
   floor_ = find_world_floor(rig, planes);
   std::vector<std::optional<BackgroundModel>> models(cameras);
   parallel_for(cameras, [&](std::int64_t c) {

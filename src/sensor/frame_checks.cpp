@@ -42,9 +42,8 @@ Findings FrameChecks::check(const FrameSet& given, const Rig& rig, std::span<con
 }
 
 void FrameChecks::consult_proof(const Rig& rig) {
-  std::vector<DepthMap> maps;
   for (const FrameSet& frame : std::exchange(proof_, {})) {
-    prepare_views(mark_occlusions(frame, rig).value_or(frame), rig, maps);
+    const std::vector<DepthMap> maps = prepare_with_occlusions(frame, rig);
     for (const DepthMap& map : maps) {
       if (!implausible_depth(frame.views[map.camera], rig.cameras[map.camera])) depth_proven_[map.camera] = true;
     }

@@ -8,7 +8,6 @@
 
 #include "calibration/color_alignment.hpp"
 #include "core/digest.hpp"
-#include "segmentation/occlusion.hpp"
 #include "segmentation/subject_picture.hpp"
 #include "segmentation/up.hpp"
 
@@ -125,7 +124,7 @@ class Surveyor {
   void correct_rig() {
     TakeScans scans(numbers_, rig_.cameras.size(), [&](std::int64_t number) {
       const std::optional<FrameSet> frame = read_with_masks(number);
-      return frame ? scan_frame(mark_occlusions(*frame, rig_).value_or(*frame), rig_) : Moment();
+      return frame ? scan_frame(*frame, rig_) : Moment();
     });
     RigTimeline timeline = find_timeline(rig_, scans, kRigFrames, [&](std::int64_t number) {
       const std::optional<FrameSet> frame = read(number, false);

@@ -83,7 +83,7 @@ void FrameMaker::make_mesh(const Window::Turn& turn, FrameResult& result) const 
   }
   std::vector<DepthMap> maps;
   if (turn.before.empty() && turn.after.empty()) {
-    maps.assign(turn.current->maps().begin(), turn.current->maps().end());
+    maps = turn.current->maps();
   } else {
     FusedViews fused = fuse_turn(turn);
     result.tracked_share = fused.tracked_share;

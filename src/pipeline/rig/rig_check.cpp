@@ -51,9 +51,7 @@ RigCheck check_rig(FrameSource& source) {
     const auto known = std::ranges::find(frames, number, &FrameSet::number);
     std::optional<FrameSet> frame = known != frames.end() ? *known : source.peek(number, false);
     if (frame && lacks_masks(*frame)) frame = segmenter.find_subjects(*frame).frame;
-    std::vector<DepthMap> maps;
-    if (frame) prepare_views(mark_occlusions(*frame, rig).value_or(*frame), rig, maps);
-    return maps;
+    return frame ? prepare_with_occlusions(*frame, rig) : std::vector<DepthMap>();
   };
   TakeScans scans(numbers, rig.cameras.size(), [&](std::int64_t number) { return scan_maps(maps_of(number)); });
   const RigTimeline timeline = find_timeline(rig, scans, kTimelineFrames);
