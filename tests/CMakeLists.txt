@@ -55,7 +55,8 @@ vrecon_tests(core_tests
           segmentation/segmentation_test.cpp
   LIBRARIES hwy::hwy)
 vrecon_tests(network_tests
-  SOURCES implicit/encoding_test.cpp implicit/networks_test.cpp pipeline/reconstructor_test.cpp
+  SOURCES implicit/encoding_test.cpp implicit/networks_test.cpp implicit/thin_parts_test.cpp
+          pipeline/reconstructor_test.cpp
           train/depth_faults_test.cpp train/paper_test.cpp train/person_net_test.cpp train/training_test.cpp
   LIBRARIES vrecon::train hwy::hwy vrecon_torch)
 

@@ -68,7 +68,7 @@ struct BinDepth {
 struct Patches {
   struct Size {
     int pixels = 0;
-    int leaks = 0;  ///< This many of the pixels have a neighbour outside the mask that continues their surface.
+    int leaks = 0;  ///< At this many of the pixels, the surface goes on outside the mask.
   };
 
   float* depth_m = nullptr;
@@ -112,11 +112,21 @@ struct MeasurePatches : Patches {
       const int own = sets.find(i);
       if (own != patch) flush();
       patch = own;
-      const auto leaks = [&](int j) { return mask[j] == 0 && joins(i, j); };
       ++size.pixels;
-      size.leaks += int(leaks(i - 1) || leaks(i + 1) || leaks(i - width) || leaks(i + width));
+      size.leaks += int(leaks(i, -1) || leaks(i, 1) || leaks(i, -width) || leaks(i, width));
     }
     flush();
+  }
+
+ private:
+  /// Returns whether a pixel's surface goes on outside the mask, in steps of `stride`. One step proves nothing, since
+  /// real depth spills a little over every outline, and a finger is all outline.
+  VRECON_HOST_DEVICE bool leaks(int i, int stride) const {
+    constexpr int kLeakPx = 3;
+    for (int step = 0; step < kLeakPx; ++step, i += stride) {
+      if (mask[i + stride] != 0 || !joins(i, i + stride)) return false;
+    }
+    return true;
   }
 };
 

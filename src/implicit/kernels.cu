@@ -5,6 +5,7 @@
 #include "implicit/network_kernels.hpp"
 #include "implicit/paper_architecture.hpp"
 #include "implicit/psdf_kernels.hpp"
+#include "implicit/thin_parts.hpp"
 
 namespace vrecon {
 
@@ -35,5 +36,7 @@ VRECON_KERNEL(MixColors);
 
 VRECON_PIXEL_KERNEL(DrawDepthImage);
 VRECON_KERNEL(LocatePoints);
+
+VRECON_KERNEL(AddBalls);
 
 }  // namespace vrecon

@@ -122,6 +122,18 @@ TEST_CASE("Flying pixels and the wall behind a loose mask are dropped") {
   CHECK(std::ranges::all_of(points_m, [](const Vec3& p) { return std::abs(distance_m(doll(), p)) < 0.002f; }));
 }
 
+TEST_CASE("A finger whose depth spills over its outline is not taken for background") {
+  const Rig rig = ring(1);
+  View view{{240, 220}, {240, 220}, {}};
+  for (int y = 50; y < 70; ++y) {
+    for (int x = 99; x < 104; ++x) view.depth(x, y) = 12000;
+    for (int x = 100; x < 103; ++x) view.mask(x, y) = 1;
+  }
+  DepthMap map;
+  REQUIRE(prepare_depth(view, rig.cameras[0], map) == Emptied::kNo);
+  CHECK(measured_points(map, 1).size() == 3 * 20);
+}
+
 TEST_CASE("An empty view says which step emptied it") {
   const Rig rig = ring(1);
   DepthMap map;

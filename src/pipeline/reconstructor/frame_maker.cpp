@@ -8,6 +8,7 @@
 
 #include "depth/confidence.hpp"
 #include "geometry/cleanup.hpp"
+#include "implicit/thin_parts.hpp"
 
 namespace vrecon {
 namespace {
@@ -65,6 +66,7 @@ DeviceMesh FrameMaker::find_surface(std::span<const DepthMap> maps, StageTimer& 
     const Field field = geonet_->infer(std::move(observation));
     timer.finish("geonet_cells");
     sample_field(field, options_.voxel_m, grid, Precision::kApproximate);
+    add_balls(find_lost_thin_parts(maps, field), grid);
     timer.finish("geonet_points");
   } else {
     fuse_tsdf(maps, options_.voxel_m, grid);
