@@ -22,6 +22,7 @@ function(vrecon_program name)
   install(TARGETS vrecon-${name} DESTINATION ${program_folder} COMPONENT programs)
 endfunction()
 
+vrecon_program(convert vrecon::vrecon)
 vrecon_program(eval vrecon::files nlohmann_json::nlohmann_json)
 vrecon_program(fuse vrecon::vrecon)
 vrecon_program(rig vrecon::io)

@@ -39,12 +39,13 @@ int main(int argc, char** argv) {
     app.add_option("-o,--out", out, "The folder for the meshes, report.json, preview.png and index.html")
         ->type_name("DIR")
         ->required();
-    app.add_option("--frames", frames, "A:B, the frames numbered from A up to, but without, B")
-        ->type_name("A:B")
-        ->default_str("");
+    cli::add_frames_option(app, frames);
     app.add_flag("--resume", asked.output.resume, "Make only the frames that an interrupted run left missing");
     cli::add_choice(app, "--format", asked.output.format, kMeshFormatNames,
-                    "glb and usd stand upright; usd is one stage for the take");
+                    "take is one small video with sound, for showing; glb and usd stand upright");
+    app.add_option("--audio", asked.output.audio, "With --format take: its sound, from any sound or video file")
+        ->type_name("FILE");
+    app.add_option("--audio-offset-ms", asked.output.audio_offset_ms, "The sound starts this long after frame 0");
     app.add_option("--faces", options.faces, "Simplify each mesh to this many faces; engines want about 40000");
     app.add_option("--texture", options.texture_px, "Bake a texture of this many pixels a side, such as 2048");
     app.add_option("--window", options.window, "Frames fused into each mesh: 1, 3, 5 or 7");

@@ -123,6 +123,12 @@ void add_threads_option(CLI::App& app) {
       ->check(within(1, kMostThreads));
 }
 
+void add_frames_option(CLI::App& app, std::string& frames) {
+  app.add_option("--frames", frames, "A:B, the frames numbered from A up to, but without, B")
+      ->type_name("A:B")
+      ->default_str("");
+}
+
 void add_time_offset_option(CLI::App& app, std::map<std::string, double>& offsets_ms) {
   constexpr const char* kFlag = "--time-offset-ms";
   const auto add = [&offsets_ms](const std::vector<std::string>& words) {

@@ -24,6 +24,9 @@ CLI::Validator within(double least, double most);
 /// Adds --threads, which takes effect as it is parsed.
 void add_threads_option(CLI::App& app);
 
+/// Adds --frames, whose text is for FrameRange::parse.
+void add_frames_option(CLI::App& app, std::string& frames);
+
 /// Adds --time-offset-ms, which may be repeated.
 void add_time_offset_option(CLI::App& app, std::map<std::string, double>& offsets_ms);
 

@@ -16,13 +16,13 @@ if(VRECON_GPU_TARGETS_ONLY)
   return()
 endif()
 
-foreach(folder IN ITEMS io/text io/image io/board io/calibration io/photos io/capture io/mesh io/recordings io/import
-                        io/still pipeline/evaluation pipeline/rig pipeline/run rays synth)
+foreach(folder IN ITEMS take io/text io/image io/board io/calibration io/photos io/capture io/take io/mesh io/recordings
+                        io/import io/still pipeline/evaluation pipeline/rig pipeline/run pipeline/convert rays synth)
   add_subdirectory(${folder})
 endforeach()
 vrecon_component(files COMPONENTS core PARTS io/capture io/mesh io/photos pipeline/evaluation)
 vrecon_component(io COMPONENTS files PARTS io/still pipeline/rig)
-vrecon_component(vrecon COMPONENTS implicit io PARTS pipeline/run)
+vrecon_component(vrecon COMPONENTS implicit io PARTS pipeline/convert pipeline/run)
 
 if(VRECON_SPECULAR)
   add_subdirectory(specular)

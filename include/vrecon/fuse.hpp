@@ -9,16 +9,28 @@
 ///     const FuseSummary summary = fuse({.capture = {"capture"}, .output = {.format = MeshFormat::kGlb}}, "out");
 namespace vrecon {
 
-enum class MeshFormat : std::uint8_t { kPly, kObj, kGlb, kUsd };
+/// docs/export.md describes the formats. kTake is one small file of tracked meshes, with a video texture and sound.
+enum class MeshFormat : std::uint8_t { kPly, kObj, kGlb, kUsd, kTake };
 
-inline constexpr Names<MeshFormat, 4> kMeshFormatNames = {
-    {{"ply", MeshFormat::kPly}, {"obj", MeshFormat::kObj}, {"glb", MeshFormat::kGlb}, {"usd", MeshFormat::kUsd}}};
+inline constexpr Names<MeshFormat, 5> kMeshFormatNames = {{{"ply", MeshFormat::kPly},
+                                                           {"obj", MeshFormat::kObj},
+                                                           {"glb", MeshFormat::kGlb},
+                                                           {"usd", MeshFormat::kUsd},
+                                                           {"take", MeshFormat::kTake}}};
+
+/// A take has this many faces, and a texture of this side, unless the ReconstructorOptions ask for others. That is the
+/// largest texture that H.264's level 4, which every phone decodes, allows at 30 frames a second.
+inline constexpr int kTakeFaces = 20000, kTakeTexturePx = 1408;
 
 struct OutputOptions {
   MeshFormat format = MeshFormat::kPly;
 
   /// Keep the frames that the folder already has. It is an Error if they are of another capture or other options.
   bool resume = false;
+
+  /// For MeshFormat::kTake: a sound file, or a video with sound. Without one, a recording's own sound is used.
+  std::optional<Path> audio;
+  double audio_offset_ms = 0;  ///< The sound starts this long after frame 0. It is negative if it started earlier.
 };
 
 struct FuseSummary {

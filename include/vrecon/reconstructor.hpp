@@ -9,6 +9,8 @@
 
 namespace vrecon {
 
+class Painter;
+
 /// How depth becomes a surface.
 enum class SurfaceMethod : std::uint8_t {
   kNetwork,  ///< GeoNet completes the surface, so meshes are closed.
@@ -47,6 +49,8 @@ struct ReconstructorOptions {
   /// From 1 to 16. Frames that are made side by side keep all cores busy, but come that many pushes later, and each
   /// needs its own memory. Unless it is set, a Reconstructor takes 1 and fuse() up to 4. No mesh depends on it.
   std::optional<int> frames_at_once;
+
+  bool keep_painter = false;  ///< Results get a `painter`, which the tracking of a take needs.
 };
 
 /// Throws an Error that names an option that is out of range.
@@ -77,6 +81,9 @@ struct FrameResult {
   std::vector<std::optional<float>> disagreement_m;
 
   Texture texture;  ///< Empty unless one was asked for, and the frame has a photo.
+
+  /// This holds the unsimplified mesh and its photos, for vrecon's own use. See ReconstructorOptions::keep_painter.
+  std::shared_ptr<const Painter> painter;
 };
 
 /// Takes frames, and gives their meshes. It computes on the threads that set_thread_count gave the calling thread.

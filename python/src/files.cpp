@@ -1,9 +1,11 @@
+#include <vrecon/convert.hpp>
 #include <vrecon/fuse.hpp>
 #include <vrecon/io/evaluation.hpp>
 #include <vrecon/io/mesh_file.hpp>
 #include <vrecon/io/rig_file.hpp>
 #include <vrecon/io/rig_import.hpp>
 #include <vrecon/io/rig_jobs.hpp>
+#include <vrecon/io/take_file.hpp>
 
 #include "core.hpp"
 #include "pipeline/run/occurrences.hpp"
@@ -19,6 +21,11 @@ std::vector<Path> list_of(const Paths& paths) {
   return std::holds_alternative<Path>(paths) ? std::vector{std::get<Path>(paths)} : std::get<std::vector<Path>>(paths);
 }
 
+FrameRange range_of(const Range& frames) {
+  const auto text = [](std::optional<std::int64_t> number) { return number ? std::to_string(*number) : ""; };
+  return frames ? FrameRange::parse(text(frames->first) + ":" + text(frames->second)) : FrameRange();
+}
+
 OpenOptions reading_of(const py::object& rig, const Offsets& offsets_ms, const Range& frames = {}) {
   OpenOptions reading;
   if (offsets_ms) reading.clocks.offsets_ms = *offsets_ms;
@@ -27,8 +34,7 @@ OpenOptions reading_of(const py::object& rig, const Offsets& offsets_ms, const R
   } else if (!rig.is_none()) {
     reading.rig_file = py::module_::import("os").attr("fspath")(rig).cast<Path>();
   }
-  const auto text = [](std::optional<std::int64_t> number) { return number ? std::to_string(*number) : ""; };
-  if (frames) reading.frames = FrameRange::parse(text(frames->first) + ":" + text(frames->second));
+  reading.frames = range_of(frames);
   return reading;
 }
 
@@ -159,10 +165,11 @@ is added to their timestamps. A damaged frame is skipped, with a warning.)");
       "fuse",
       [](const Paths& capture, const Path& out, const Range& frames, const py::object& rig,
          const std::optional<Paths>& background, const Offsets& offsets_ms, const std::string& format, bool resume,
-         const py::object& progress, const py::kwargs& given) {
+         const std::optional<Path>& audio, double audio_offset_ms, const py::object& progress,
+         const py::kwargs& given) {
         const Options options(given);
         FuseJob job = job_of(capture, reading_of(rig, offsets_ms, frames), background, options);
-        job.output = {choice_of(format, kMeshFormatNames, "format"), resume};
+        job.output = {choice_of(format, kMeshFormatNames, "format"), resume, audio, audio_offset_ms};
         const FuseSummary summary = compute([&] { return fuse(job, out, progress_of(progress)); }, options.threads);
         for (const std::string& warning : summary.warnings) warn(warning);
         for (const std::string& error : summary.errors) warn(error);
@@ -172,9 +179,9 @@ is added to their timestamps. A damaged frame is skipped, with a warning.)");
       },
       "capture"_a, "out"_a, py::kw_only(), "frames"_a = py::none(), "rig"_a = py::none(), "background"_a = py::none(),
       "time_offset_ms"_a = py::none(), "format"_a = kMeshFormatNames[0].first, "resume"_a = false,
-      "progress"_a = py::none(),
-      "All of vrecon-fuse: writes the meshes, report.json and index.html into `out`. `progress` is called with (done, "
-      "total).");
+      "audio"_a = py::none(), "audio_offset_ms"_a = 0.0, "progress"_a = py::none(),
+      "All of vrecon-fuse: writes the meshes, report.json and index.html into `out`. `audio` is the sound of the "
+      "format \"take\". `progress` is called with (done, total).");
   module.def(
       "evaluate",
       [](const Path& result, const Path& truth) {
@@ -184,6 +191,59 @@ is added to their timestamps. A damaged frame is skipped, with a warning.)");
         return to_python(found.mean);
       },
       "result"_a, "truth"_a, "All of vrecon-eval: measures a mesh file, or a folder of them, against the truth.");
+}
+
+/// A TakeReader that several Python threads may share.
+class Take {
+ public:
+  explicit Take(const Path& path) : reader_(path) {}
+
+  const TakeInfo& info() const { return reader_.info(); }
+  const std::vector<std::int64_t>& keyframes() const { return reader_.keyframes(); }
+
+  py::object numbers() const {
+    return py::module_::import("builtins").attr("range")(info().first_frame, info().first_frame + info().frame_count);
+  }
+
+  std::optional<FrameResult> read(std::int64_t number) {
+    const Computing computing;
+    const std::scoped_lock alone(mutex_);
+    TakeFrame frame = reader_.read(number);
+    if (frame.mesh.faces.empty()) return std::nullopt;
+    return FrameResult{.number = number, .mesh = std::move(frame.mesh), .texture = std::move(frame.texture)};
+  }
+
+ private:
+  TakeReader reader_;
+  std::mutex mutex_;
+};
+
+void bind_takes(py::module_& module) {
+  py::class_<Take>(module, "Take", "A take.mp4. Iterating gives the mesh of each frame that has somebody in it.")
+      .def(py::init<const Path&>(), "path"_a)
+      .def_property_readonly("fps", [](const Take& take) { return take.info().fps; })
+      .def_property_readonly("has_sound", [](const Take& take) { return take.info().has_sound; })
+      .def_property_readonly("up", [](const Take& take) { return to_array(take.info().up.cast<double>()); })
+      .def_property_readonly("numbers", &Take::numbers, "The range of its frames' numbers.")
+      .def_property_readonly("keyframes", &Take::keyframes, "The numbers of the frames at which the faces change.")
+      .def("read", &Take::read, "number"_a, "Returns any frame's textured mesh, or None if nobody is in it.")
+      .def("__iter__", [](const py::object& self) {
+        const py::module_ builtins = py::module_::import("builtins");
+        return builtins.attr("filter")(py::none(), builtins.attr("map")(self.attr("read"), self.attr("numbers")));
+      });
+  module.def(
+      "convert",
+      [](const Path& source, const Path& out, const std::string& format, const Range& frames,
+         const py::object& progress) {
+        const ConvertOptions options{choice_of(format, kConvertFormatNames, "format"), range_of(frames)};
+        const ConvertSummary summary = compute([&] { return convert(source, out, options, progress_of(progress)); });
+        for (const std::string& warning : summary.warnings) warn(warning);
+        return summary.meshes;
+      },
+      "source"_a, "out"_a, py::kw_only(), "format"_a = kConvertFormatNames[0].first, "frames"_a = py::none(),
+      "progress"_a = py::none(),
+      "All of vrecon-convert: writes a take.mp4, or a folder that `fuse` wrote, in another format. Returns how many "
+      "meshes there were.");
 }
 
 void bind_rig_jobs(py::module_& module) {
@@ -252,6 +312,7 @@ void bind_files(py::module_& module) {
 
 `path` may be a binary file object. Its `format` is then "ply", "obj" or "glb"; by default that of its name, or "ply".)");
   bind_jobs(module);
+  bind_takes(module);
   bind_rig_jobs(module);
 }
 

@@ -8,7 +8,7 @@ File = str | os.PathLike[str]
 Files = File | Sequence[File]
 Frames = tuple[int | None, int | None]
 Device = Literal["auto", "cpu", "cuda"]
-Format = Literal["ply", "obj", "glb", "usd"]
+Format = Literal["ply", "obj", "glb", "usd", "take"]
 Progress = Callable[[int, int], object]
 
 

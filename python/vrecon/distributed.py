@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -37,6 +38,8 @@ def fuse(
     time_offset_ms: Mapping[str, float] | None = None,
     format: Format = "ply",
     resume: bool = False,
+    audio: File | None = None,
+    audio_offset_ms: float = 0,
     part_frames: int = 50,
     progress: Progress | None = None,
     **options: Unpack[Options],
@@ -53,11 +56,19 @@ def fuse(
         numbers = vrecon.Capture(capture, frames=frames, rig=rig, time_offset_ms=time_offset_ms).numbers
     if numbers is None:
         raise vrecon.Error("live cameras cannot be spread over a cluster; expected a capture folder or recordings")
-    paths = {"capture": capture, "out": out, "rig": rig, "background": background, "weights": options.get("weights")}
-    job = {**options, "format": format, "time_offset_ms": time_offset_ms}
+    paths = {
+        "capture": capture,
+        "out": out,
+        "rig": rig,
+        "background": background,
+        "weights": options.get("weights"),
+        "audio": audio,
+    }
+    job = {**options, "format": format, "time_offset_ms": time_offset_ms, "audio_offset_ms": audio_offset_ms}
     job |= {name: _absolute(value) for name, value in paths.items()}
     submit = partial(client.submit, partial(_fuse_part, job), pure=False)
-    parts = [numbers[first : first + part_frames] for first in range(0, len(numbers), part_frames)]
+    # Parts begin at multiples of their length, so that a take's groups lie whole in them.
+    parts = [list(part) for _, part in groupby(numbers, lambda number: number // part_frames)]
     tasks = [submit((part[0], part[-1] + 1), resume) for part in parts]
     done = kept = 0
     moved = []

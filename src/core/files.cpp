@@ -6,6 +6,8 @@
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/files.hpp>
 
+#include "core/binary_file.hpp"
+
 namespace vrecon {
 namespace {
 
@@ -51,10 +53,21 @@ std::optional<Path> target_of_temporary(const Path& temporary) {
 void write_file(const Path& path, std::string_view bytes) { write_file(path, std::span(&bytes, 1)); }
 
 void write_file(const Path& path, std::span<const std::string_view> pieces) {
+  write_streamed_file(path, [&](std::ostream& file) {
+    for (const std::string_view piece : pieces) file << piece;
+  });
+}
+
+void write_streamed_file(const Path& path, const std::function<void(std::ostream&)>& write) {
   const Path temporary = temporary_name(path);
   std::error_code status;
   std::ofstream file(temporary, std::ios::binary);
-  for (const std::string_view piece : pieces) file << piece;
+  try {
+    write(file);
+  } catch (...) {
+    fs::remove(temporary, status);
+    throw;
+  }
   file.close();
   if (file) {
     fs::rename(temporary, path, status);

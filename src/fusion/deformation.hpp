@@ -11,6 +11,28 @@ struct PlaneMatch {
   float weight = 0;      ///< This is the robust weight. It is 0 if the surfel has no match.
 };
 
+/// Returns the Cauchy weight of a residual that is given as a multiple of its robust scale.
+VRECON_HOST_DEVICE inline float cauchy_weight(float scaled_residual) { return 1 / (1 + square(scaled_residual)); }
+
+/// Returns the rigid motion with this rotation that takes one point to another.
+VRECON_HOST_DEVICE inline Warp rigid_warp(const Eigen::Matrix3f& rotation, const Vec3& from_m, const Vec3& to_m) {
+  Warp warp;
+  warp.leftCols<3>() = rotation;
+  warp.col(3) = to_m - rotation * from_m;
+  return warp;
+}
+
+/// Returns the rotation that a blend of similar rotations stands for.
+VRECON_HOST_DEVICE inline Eigen::Matrix3f nearest_rotation(const Eigen::Matrix3f& blend) {
+  return Eigen::Quaternionf(blend).normalized().toRotationMatrix();
+}
+
+VRECON_HOST_DEVICE inline Warp blend_motions(const SkinningWeights& skinning, const Warp* motions) {
+  Warp blend = Warp::Zero();
+  for (int k = 0; k < kNodesPerSurfel; ++k) blend += skinning.weights[k] * motions[skinning.nodes[k]];
+  return blend;
+}
+
 /// A rigid motion T_j for each node of a graph, and the Gauss-Newton step that improves those motions on
 ///
 ///     E = sum over samples s of  cauchy(n_s . (warp(p_s) - q_s), c)
@@ -24,12 +46,7 @@ struct Deformation {
   NormalEquations equations;
 
   /// Returns the blend of the nodes' motions at the i-th valid surfel.
-  VRECON_HOST_DEVICE Warp blended_warp(int i) const {
-    const SkinningWeights& skinning = graph.skinning[i];
-    Warp blend = Warp::Zero();
-    for (int k = 0; k < kNodesPerSurfel; ++k) blend += skinning.weights[k] * motions[skinning.nodes[k]];
-    return blend;
-  }
+  VRECON_HOST_DEVICE Warp blended_warp(int i) const { return blend_motions(graph.skinning[i], motions); }
 
   /// Returns the i-th valid surfel as the motions move it.
   VRECON_HOST_DEVICE Surfel warped_surfel(int i) const {
@@ -45,19 +62,17 @@ struct Deformation {
   VRECON_HOST_DEVICE void start_from(const Team& team, const Deformation& coarser) const {
     team.each(graph.node_count, [&](int n) {
       const Warp blend = coarser.blended_warp(graph.skinning_indices[graph.nodes[n].first_surfel]);
-      const Eigen::Matrix3f linear = blend.leftCols<3>();
-      const Eigen::Matrix3f rotation = Eigen::Quaternionf(linear).normalized().toRotationMatrix();
-      set_motion(n, rotation, warp_point(blend, graph.nodes[n].rest_m));
+      set_motion(n, nearest_rotation(blend.leftCols<3>()), warp_point(blend, graph.nodes[n].rest_m));
     });
   }
 
-  /// Takes one step. `find_match(warped surfel)` returns the PlaneMatch of a sample.
+  /// Takes one step. `find_match(s)` returns the PlaneMatch of sample s.
   template <class Team, class FindMatch>
-  VRECON_HOST_DEVICE void gauss_newton_step(const Team& team, const TrackingOptions& options, float rigidity,
-                                            const FindMatch& find_match) const {
-    team.each(graph.samples(), [&](int s) { linearise_match(s, find_match(warped_surfel(s * graph.sample_stride))); });
-    team.each(graph.node_count, [&](int n) { linearise_edges(n, rigidity, options.tear_m); });
-    equations.solve(team, graph, options.solver);
+  VRECON_HOST_DEVICE void gauss_newton_step(const Team& team, const LinearSolverOptions& solver, float rigidity,
+                                            float tear_m, const FindMatch& find_match) const {
+    team.each(graph.samples(), [&](int s) { linearise_match(s, find_match(s)); });
+    team.each(graph.node_count, [&](int n) { linearise_edges(n, rigidity, tear_m); });
+    equations.solve(team, graph, solver);
     team.each(graph.node_count, [&](int n) { apply_twist(n, equations.nodes[n].solution); });
   }
 
@@ -75,8 +90,7 @@ struct Deformation {
 
   /// Gives node n the motion that has this rotation and takes the node to `position_m`.
   VRECON_HOST_DEVICE void set_motion(int n, const Eigen::Matrix3f& rotation, const Vec3& position_m) const {
-    motions[n].leftCols<3>() = rotation;
-    motions[n].col(3) = position_m - rotation * graph.nodes[n].rest_m;
+    motions[n] = rigid_warp(rotation, graph.nodes[n].rest_m, position_m);
   }
 
   /// Rotates node n about itself and translates it, as the solver found.

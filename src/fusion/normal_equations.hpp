@@ -169,4 +169,33 @@ struct NormalEquations {
   }
 };
 
+/// This owns the arrays of NormalEquations, for any graph of up to so many samples and nodes.
+class NormalEquationsStorage {
+ public:
+  NormalEquationsStorage(Device device, std::int64_t samples, std::int64_t nodes)
+      : match_jacobians_(device, kNodesPerSurfel * samples),
+        edge_jacobians_(device, GraphNode::kMaxEdges * nodes),
+        match_values_(device, samples),
+        edge_values_(device, edge_jacobians_.size()),
+        node_states_(device, nodes),
+        directions_(device, nodes) {}
+
+  NormalEquations equations() {
+    return {.match_jacobians = match_jacobians_.data(),
+            .edge_jacobians = edge_jacobians_.data(),
+            .match_values = match_values_.data(),
+            .edge_values = edge_values_.data(),
+            .nodes = node_states_.data(),
+            .directions = directions_.data()};
+  }
+
+ private:
+  Buffer<NormalEquations::Twist> match_jacobians_;
+  Buffer<NormalEquations::EdgeJacobian> edge_jacobians_;
+  Buffer<float> match_values_;
+  Buffer<NormalEquations::Vec4> edge_values_;
+  Buffer<NormalEquations::NodeState> node_states_;
+  Buffer<NormalEquations::Twist> directions_;
+};
+
 }  // namespace vrecon

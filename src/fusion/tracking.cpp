@@ -13,12 +13,7 @@ class TrackingWorkspace {
         fine_(graphs.fine.view),
         coarse_motions_(device, coarse_.node_count, Warp::Identity()),
         fine_motions_(device, fine_.node_count),
-        match_jacobians_(device, kNodesPerSurfel * fine_.valid_surfel_count),
-        edge_jacobians_(device, GraphNode::kMaxEdges * most_nodes()),
-        match_values_(device, fine_.valid_surfel_count),
-        edge_values_(device, edge_jacobians_.size()),
-        node_states_(device, most_nodes()),
-        directions_(device, most_nodes()),
+        storage_(device, fine_.valid_surfel_count, std::max(coarse_.node_count, fine_.node_count)),
         patch_fits_(device, fine_.node_count),
         smoothed_fits_(device, fine_.node_count) {}
 
@@ -26,12 +21,7 @@ class TrackingWorkspace {
   /// into the device's memory.
   TrackSurface make_task(const ViewSurface& target, const TrackingOptions& options, TrackedSurface& result,
                          float* total_trust) {
-    const NormalEquations equations{.match_jacobians = match_jacobians_.data(),
-                                    .edge_jacobians = edge_jacobians_.data(),
-                                    .match_values = match_values_.data(),
-                                    .edge_values = edge_values_.data(),
-                                    .nodes = node_states_.data(),
-                                    .directions = directions_.data()};
+    const NormalEquations equations = storage_.equations();
     result.surfels = {target.device(), fine_.surfels.width, fine_.surfels.height};
     return {.options = options,
             .coarse = {.graph = coarse_, .motions = coarse_motions_.data(), .equations = equations},
@@ -45,16 +35,9 @@ class TrackingWorkspace {
   }
 
  private:
-  std::int64_t most_nodes() const { return std::max(coarse_.node_count, fine_.node_count); }
-
   GraphView coarse_, fine_;
   Buffer<Warp> coarse_motions_, fine_motions_;
-  Buffer<NormalEquations::Twist> match_jacobians_;
-  Buffer<NormalEquations::EdgeJacobian> edge_jacobians_;
-  Buffer<float> match_values_;
-  Buffer<NormalEquations::Vec4> edge_values_;
-  Buffer<NormalEquations::NodeState> node_states_;
-  Buffer<NormalEquations::Twist> directions_;
+  NormalEquationsStorage storage_;
   Buffer<TrackSurface::FitSums> patch_fits_, smoothed_fits_;
 };
 

@@ -36,7 +36,8 @@ struct TrackSurface {
       const float rigidity = is_coarse ? options.coarse_rigidity : options.fine_rigidity;
       const float robust_scale_m =
           is_coarse ? options.coarse_robust_scale_m : options.fine_robust_scales_m[step - coarse_steps];
-      deformation.gauss_newton_step(team, options, rigidity, [&](const Surfel& surfel) {
+      deformation.gauss_newton_step(team, options.solver, rigidity, options.tear_m, [&](int sample) {
+        const Surfel surfel = deformation.warped_surfel(sample * deformation.graph.sample_stride);
         return step < search_steps ? match_closest(surfel, options.search_radii_surfels[step])
                                    : match_projectively(surfel, robust_scale_m);
       });
@@ -94,9 +95,6 @@ struct TrackSurface {
     const float residual_m = normal.dot(offset_m);
     return {.normal = normal, .residual_m = residual_m, .weight = cauchy_weight(residual_m / robust_scale_m)};
   }
-
-  /// Returns the weight of a residual that is given as a multiple of its robust scale.
-  VRECON_HOST_DEVICE static float cauchy_weight(float scaled_residual) { return 1 / (1 + square(scaled_residual)); }
 
   /// Matches every surfel of a fine node's patch, not only the samples, and sums the results.
   VRECON_HOST_DEVICE FitSums fit_of_patch(int node) const {

@@ -148,8 +148,9 @@ TEST_CASE("A texture shows stripes that are too fine for the vertices") {
   mesh.colors = round_colors(blend_photos(samples, held, adjacency)).download();
 
   const Simplified fewer = simplify(mesh, 1500);
-  const BakingPhoto photo{rig.cameras[0].color_viewpoint(), &frame.views[0].color, samples[0].download()};
-  const Texture texture = bake_texture(fewer, mesh, std::span(&photo, 1), 1024);
+  const BakingPhoto photo{rig.cameras[0].color_viewpoint(), std::make_shared<Image<Rgb>>(frame.views[0].color),
+                          samples[0].download()};
+  const Texture texture = bake_texture(fewer, Painter(mesh, {photo}), 1024);
   float textured = 0, plain = 0;
   for (std::size_t f = 0; f < texture.faces.size(); ++f) {
     Vec3 point_m = Vec3::Zero(), color = Vec3::Zero();

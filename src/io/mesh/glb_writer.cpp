@@ -1,7 +1,10 @@
 #include <nlohmann/json.hpp>
-#include <numeric>
+#include <vrecon/core/error.hpp>
 #include <vrecon/core/light.hpp>
+#include <vrecon/io/stored_capture.hpp>
 
+#include "camera/upright.hpp"
+#include "geometry/corners.hpp"
 #include "io/mesh/mesh_formats.hpp"
 
 namespace vrecon {
@@ -27,6 +30,12 @@ void pad_to_four_bytes(std::string& bytes, char padding) { bytes.resize((bytes.s
 struct Document {
   Json json = {{"asset", {{"generator", kOwnMark}, {"version", "2.0"}}}};
   std::string buffer;
+
+  /// Appends an entry to one of the document's lists, and returns its index.
+  std::size_t add(const char* list, Json entry) {
+    json[list].push_back(std::move(entry));
+    return json[list].size() - 1;
+  }
 
   /// Appends bytes to the buffer, and returns the index of a new buffer view of them.
   std::size_t add_view(std::string_view bytes) {
@@ -71,22 +80,16 @@ std::vector<std::array<std::uint16_t, 4>> linear_colors(const std::vector<Rgb>& 
   return linear;
 }
 
-/// Returns the mesh's vertex for each of glTF's. glTF has one index for all attributes, so a textured mesh needs a
-/// vertex for each texture coordinate, and those on the texture's seams are repeated.
-std::vector<int> source_vertices(const Mesh& mesh, const Texture& texture) {
-  std::vector<int> sources(texture.empty() ? mesh.vertices.size() : texture.uvs.size());
-  std::iota(sources.begin(), sources.end(), 0);
-  for (std::size_t f = 0; f < texture.faces.size(); ++f) {
-    for (int i = 0; i < 3; ++i) sources[texture.faces[f][i]] = mesh.faces[f][i];
-  }
-  return sources;
-}
+/// These are the accessors that a keyframe shares with its tracked frames.
+struct SharedAccessors {
+  std::size_t indices = 0, uvs = 0;
+};
 
-}  // namespace
-
-std::string encode_glb(const Mesh& mesh, const Texture& texture, const Eigen::Matrix3f& gltf_from_world) {
+/// Adds a node with a mesh and a material of its own. It makes the shared accessors if they are not given.
+SharedAccessors add_node(Document& glb, const std::string& name, const Mesh& mesh, const Texture& texture,
+                         const Eigen::Matrix3f& gltf_from_world, const std::optional<SharedAccessors>& given = {}) {
   const std::vector<Vec3i>& faces = texture.empty() ? mesh.faces : texture.faces;
-  const std::vector<int> sources = source_vertices(mesh, texture);
+  const std::vector<int> sources = vertex_of_each_corner(mesh, texture);
   const std::size_t count = sources.size();
   const std::vector<Vec3> all_normals = vertex_normals(mesh);
   std::vector<Vec3> points, normals;
@@ -98,30 +101,83 @@ std::string encode_glb(const Mesh& mesh, const Texture& texture, const Eigen::Ma
     if (!mesh.confidence.empty()) confidence.push_back(mesh.confidence[v]);
   }
 
-  Document glb;
+  SharedAccessors shared = given.value_or(SharedAccessors());
   Json attributes = {{"POSITION", glb.add_accessor(bytes_of(points), count, "VEC3", kFloat)}};
-  glb.json["accessors"][0]["min"] = {box.min().x(), box.min().y(), box.min().z()};
-  glb.json["accessors"][0]["max"] = {box.max().x(), box.max().y(), box.max().z()};
+  glb.json["accessors"].back()["min"] = {box.min().x(), box.min().y(), box.min().z()};
+  glb.json["accessors"].back()["max"] = {box.max().x(), box.max().y(), box.max().z()};
   attributes["NORMAL"] = glb.add_accessor(bytes_of(normals), count, "VEC3", kFloat);
   if (!confidence.empty()) attributes["_CONFIDENCE"] = glb.add_accessor(bytes_of(confidence), count, "SCALAR", kFloat);
   Json material = {{"pbrMetallicRoughness", {{"metallicFactor", 0}}}};
   if (!texture.empty()) {
-    attributes["TEXCOORD_0"] = glb.add_accessor(bytes_of(texture.uvs), count, "VEC2", kFloat);
-    const std::size_t image = glb.add_view(encode_marked_jpeg(texture.image));
-    glb.json["images"].push_back({{"bufferView", image}, {"mimeType", "image/jpeg"}});
-    glb.json["textures"].push_back({{"source", 0}});
-    material["pbrMetallicRoughness"]["baseColorTexture"] = {{"index", 0}};
+    if (!given) shared.uvs = glb.add_accessor(bytes_of(texture.uvs), count, "VEC2", kFloat);
+    attributes["TEXCOORD_0"] = shared.uvs;
+    const std::size_t view = glb.add_view(encode_marked_jpeg(texture.image));
+    const std::size_t image = glb.add("images", {{"bufferView", view}, {"mimeType", "image/jpeg"}});
+    material["pbrMetallicRoughness"]["baseColorTexture"] = {{"index", glb.add("textures", {{"source", image}})}};
   } else if (!mesh.colors.empty()) {
     attributes["COLOR_0"] = glb.add_accessor(bytes_of(linear_colors(mesh.colors)), count, "VEC4", kUnsignedShort);
   }
-  const std::size_t indices = glb.add_accessor(bytes_of(faces), 3 * faces.size(), "SCALAR", kUnsignedInt);
-  glb.json["materials"].push_back(material);
-  const Json primitive = {{"attributes", attributes}, {"indices", indices}, {"material", 0}};
-  glb.json["meshes"].push_back({{"primitives", Json::array({primitive})}});
-  glb.json["nodes"].push_back({{"mesh", 0}, {"name", "subject"}});
-  glb.json["scenes"].push_back({{"nodes", {0}}});
+  if (!given) shared.indices = glb.add_accessor(bytes_of(faces), 3 * faces.size(), "SCALAR", kUnsignedInt);
+  const Json primitive = {
+      {"attributes", attributes}, {"indices", shared.indices}, {"material", glb.add("materials", material)}};
+  const std::size_t index = glb.add("meshes", {{"primitives", Json::array({primitive})}});
+  const std::size_t node = glb.add("nodes", {{"mesh", index}, {"name", name}});
+  glb.json["scenes"][0]["nodes"].push_back(node);
   glb.json["scene"] = 0;
+  return shared;
+}
+
+/// Animates the last node's scale, which holds each of these values from its time on.
+void animate_scale(Document& glb, const std::vector<float>& times_s, const std::vector<Vec3>& scales) {
+  const auto add_keys = [&](std::string_view bytes, const char* type) {
+    const std::size_t accessor = glb.add_accessor(bytes, times_s.size(), type, kFloat);
+    glb.json["bufferViews"].back().erase("target");
+    return accessor;
+  };
+  const std::size_t input = add_keys(bytes_of(times_s), "SCALAR");
+  glb.json["accessors"].back()["min"] = {times_s.front()};
+  glb.json["accessors"].back()["max"] = {times_s.back()};
+  const std::size_t output = add_keys(bytes_of(scales), "VEC3");
+  const Json target = {{"node", glb.json["nodes"].size() - 1}, {"path", "scale"}};
+  Json& animation = glb.json["animations"][0];
+  animation["name"] = "take";
+  animation["samplers"].push_back({{"input", input}, {"output", output}, {"interpolation", "STEP"}});
+  animation["channels"].push_back({{"sampler", animation["samplers"].size() - 1}, {"target", target}});
+}
+
+}  // namespace
+
+std::string encode_glb(const Mesh& mesh, const Texture& texture, const Eigen::Matrix3f& gltf_from_world) {
+  Document glb;
+  add_node(glb, "subject", mesh, texture, gltf_from_world);
   return glb.finish();
+}
+
+std::string encode_animated_glb(const TakeInfo& info, const std::function<std::optional<TakeFrame>()>& next_frame) {
+  constexpr std::size_t kMostBytes = std::size_t{2} << 30U;
+  // Nodes switch a little before their frame's time, so that rounding cannot show the frame before at that time.
+  constexpr float kLeadFrames = 0.25f;
+  Document glb;
+  std::optional<SharedAccessors> shared;
+  while (const std::optional<TakeFrame> frame = next_frame()) {
+    if (frame->is_keyframe) shared.reset();
+    shared = add_node(glb, frame_name(frame->number), frame->mesh, frame->texture, upright_from_world(info.up), shared);
+    if (glb.buffer.size() > kMostBytes)
+      throw Error("the GLB passes 2 GB at frame {}; expected a shorter range", frame->number).about("frames");
+
+    const auto index = float(frame->number - info.first_frame);
+    const bool is_last = frame->number - info.first_frame + 1 == info.frame_count;
+    std::vector<float> times_s = {0, (index - kLeadFrames) / info.fps,
+                                  (index + 1 - (is_last ? 0 : kLeadFrames)) / info.fps};
+    std::vector<Vec3> scales = {Vec3::Zero(), Vec3::Ones(), Vec3::Constant(is_last ? 1 : 0)};
+    if (index == 0) {
+      times_s.erase(times_s.begin() + 1);
+      scales.erase(scales.begin());
+    }
+    if (glb.json["nodes"].size() > 1) glb.json["nodes"].back()["scale"] = {0, 0, 0};
+    animate_scale(glb, times_s, scales);
+  }
+  return shared ? glb.finish() : "";
 }
 
 }  // namespace vrecon

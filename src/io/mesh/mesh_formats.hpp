@@ -1,6 +1,9 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <vrecon/io/mesh_file.hpp>
+#include <vrecon/io/take_file.hpp>
 
 /// These return the bytes of each kind of mesh file. The texture may be empty. If it is not, `image_name` and
 /// `material_name` are the names of the .jpg and .mtl files that will lie beside the mesh.
@@ -11,6 +14,10 @@ std::string encode_ply(const Mesh& mesh, const Eigen::Vector3d& origin_m, const 
 std::string encode_obj(const Mesh& mesh, const Texture& texture, const std::string& material_name);
 std::string encode_mtl(const std::string& image_name);
 std::string encode_glb(const Mesh& mesh, const Texture& texture, const Eigen::Matrix3f& gltf_from_world);
+
+/// Returns one GLB that plays the frames which `next_frame` gives, none of which may be empty; or no bytes if it gives
+/// none. glTF cannot animate a texture or a topology, so each frame is a node, whose scale is 0 at all other times.
+std::string encode_animated_glb(const TakeInfo& info, const std::function<std::optional<TakeFrame>()>& next_frame);
 
 /// Returns the image as a JPEG that has kOwnMark in a comment.
 std::string encode_marked_jpeg(const Image<Rgb>& image);

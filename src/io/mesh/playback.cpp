@@ -1,6 +1,6 @@
 #include "io/mesh/playback.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <assimp/Base64.hpp>
@@ -9,11 +9,16 @@
 #include <vrecon/io/mesh_file.hpp>
 
 #include "camera/upright.hpp"
+#include "color/color_sample_kernels.hpp"
+#include "core/launch.hpp"
+#include "io/mesh/mesh_formats.hpp"
+#include "io/take/take_layout.hpp"
+#include "take/mesh_codec.hpp"
 
 namespace vrecon {
 namespace {
 
-/// This is the text of web/playback.html, which CMake wraps in a string literal.
+/// This is the text of web/playback.html with its modules, which CMake wraps in a string literal.
 constexpr std::string_view kPage =
 #include "playback_page.inc"
     ;
@@ -77,66 +82,71 @@ Mesh thin_out(const Mesh& mesh) {
   return thin;
 }
 
-/// Returns the mesh as Base64 text, which unpack() in playback.html reads.
-///
-/// It holds seven integers for each vertex (position, colour, confidence), and then three for each face. Each is stored
-/// as its difference from the last one of its kind, as a zigzag varint like those of Protocol Buffers.
-std::string pack(const Mesh& mesh, const Eigen::Matrix3f& steps_from_world) {
-  constexpr int kFullConfidence = 63;
-  constexpr std::size_t kLongestVarintBytes = 5, kIntegersPerVertex = 7;
-  std::vector<std::uint8_t> bytes(kLongestVarintBytes *
-                                  (kIntegersPerVertex * mesh.vertices.size() + 3 * mesh.faces.size()));
-  std::uint8_t* end = bytes.data();
-  const auto put = [&end](int value, int& last) {
-    const int difference = value - std::exchange(last, value);
-    // The zigzag code maps 0, -1, 1, -2 to 0, 1, 2, 3. Each byte holds 7 bits, and its top bit says that more follow.
-    unsigned bits = unsigned(difference) << 1U ^ unsigned(difference >> 31);
-    for (; bits >= 128; bits >>= 7U) *end++ = std::uint8_t(bits | 128U);
-    *end++ = std::uint8_t(bits);
-  };
-  std::array<int, 3> last_position{}, last_color{};
-  int last_confidence = 0, last_index = 0;
-  for (std::size_t v = 0; v < mesh.vertices.size(); ++v) {
-    const Vec3 position = steps_from_world * mesh.vertices[v];
-    for (int i = 0; i < 3; ++i) put(round_int(position[i]), last_position[i]);
-    for (int i = 0; i < 3; ++i) put(mesh.colors.empty() ? 0 : mesh.colors[v][i], last_color[i]);
-    put(mesh.confidence.empty() ? kFullConfidence : round_int(kFullConfidence * mesh.confidence[v]), last_confidence);
-  }
-  for (const Vec3i& face : mesh.faces) {
-    for (const int v : face) put(v, last_index);
-  }
+/// A take file is copied into scripts in pieces of this size.
+constexpr std::int64_t kTakePieceBytes = 1 << 20;
+
+std::string base64(std::string_view bytes) {
   std::string text;
-  Assimp::Base64::Encode(bytes.data(), end - bytes.data(), text);
+  Assimp::Base64::Encode(reinterpret_cast<const std::uint8_t*>(std::to_address(bytes.begin())), bytes.size(), text);
   return text;
+}
+
+/// Returns the script of this number, which hands a JavaScript value to the page.
+FileContents playback_script(const Path& out, std::int64_t number, std::string_view value) {
+  return {out / kPlaybackFolder / (frame_name(number) + ".js"), fmt::format("// {}\nreceive({});\n", kOwnMark, value)};
+}
+
+/// Returns a texture as a JPEG that is small enough to be decoded at a take's rate.
+std::string light_jpeg(const Image<Rgb>& image) {
+  constexpr int kMostPx = 1024;
+  const int factor = (image.width + kMostPx - 1) / kMostPx;
+  Image<Rgb> small(image.width / factor, image.height / factor);
+  launch(Device::kCpu, small.width, small.height,
+         ShrinkPhoto{.photo = image.view(), .small = small.span(), .factor = factor});
+  return encode_marked_jpeg(small);
 }
 
 }  // namespace
 
-FileContents encode_playback_frame(const Path& out, std::int64_t number, const Mesh& mesh, const Vec3& up) {
-  // A mesh of more than kShownWhole faces is thinned out once, and then again until it has at most kMostFaces.
+FileContents encode_playback_frame(const Path& out, std::int64_t number, const Mesh& mesh, const Texture& texture) {
+  // A mesh of more than kShownWhole faces is thinned out once, and then again until it has at most kMostFaces. That
+  // would tear an atlas, so a textured mesh stays whole for as long as it can.
   constexpr std::size_t kShownWhole = 50000, kMostFaces = 300000;
   constexpr float kStepM = 0.0004f;  // Positions are rounded to multiples of this.
+  const auto coded = [](const Mesh& shown, const Texture& atlas) {
+    return base64(MeshEncoder(shown, atlas, kStepM).encode(shown));
+  };
+  if (!texture.empty() && std::ssize(mesh.faces) <= kMostCodedFaces) {
+    const Mesh plain{.vertices = mesh.vertices, .faces = mesh.faces, .confidence = mesh.confidence};
+    return playback_script(
+        out, number,
+        fmt::format(R"({{mesh: "{}", texture: "{}"}})", coded(plain, texture), base64(light_jpeg(texture.image))));
+  }
   Mesh thin;
   if (mesh.faces.size() > kShownWhole) thin = thin_out(mesh);
   while (thin.faces.size() > kMostFaces) thin = thin_out(thin);
-  const Mesh& shown = thin.faces.empty() ? mesh : thin;
-  return {out / kPlaybackFolder / (frame_name(number) + ".js"),
-          fmt::format("// {}\nreceive({{vertices: {}, faces: {}, colored: {}, step: {}, data: \"{}\"}});\n", kOwnMark,
-                      shown.vertices.size(), shown.faces.size(), !shown.colors.empty(), kStepM,
-                      pack(shown, upright_from_world(up) / kStepM))};
+  return playback_script(out, number, fmt::format(R"({{mesh: "{}"}})", coded(thin.faces.empty() ? mesh : thin, {})));
+}
+
+void encode_take_scripts(const Path& out, const std::function<void(const FileContents&)>& use) {
+  const BinaryFile take(out / kTakeFile);
+  for (std::int64_t piece = 0; piece * kTakePieceBytes < take.size(); ++piece)
+    use(playback_script(out, piece, '"' + base64(take.read(piece * kTakePieceBytes, kTakePieceBytes)) + '"'));
 }
 
 std::string playback_entry(std::int64_t number, bool has_mesh, const std::vector<std::string>& notes) {
-  const Json script = has_mesh ? Json(fmt::format("{}/{}.js", kPlaybackFolder, frame_name(number))) : Json();
-  return text_for_page({{"number", number}, {"script", script}, {"notes", notes}});
+  return text_for_page({{"number", number}, {"mesh", has_mesh}, {"notes", notes}});
 }
 
 void write_playback_page(const Path& out, const Playback& playback, std::span<const std::string_view> entries) {
-  constexpr std::string_view kSlot = "TAKE_AS_JSON";
-  const Vec3 front = upright_from_world(playback.up) * playback.front;
-  const std::string opening = fmt::format(R"({{"title":{},"fps":{},"yaw":{},"subjects":"{}","frames":[)",
-                                          text_for_page(playback.title), playback.fps, std::atan2(front.x(), front.z()),
-                                          playback.has_subjects_picture ? kSubjectsPicture : "");
+  constexpr std::string_view kSlot = "RUN_AS_JSON";
+  const Eigen::Matrix3f upright = upright_from_world(playback.up);
+  const Vec3 front = upright * playback.front;
+  const std::string opening =
+      fmt::format(R"({{"title":{},"fps":{},"upright":[{}],"yaw":{},"subjects":"{}","piece_bytes":{},"frames":[)",
+                  text_for_page(playback.title), playback.fps, fmt::join(upright.reshaped<Eigen::RowMajor>(), ","),
+                  std::atan2(front.x(), front.z()), playback.has_subjects_picture ? kSubjectsPicture : "",
+                  playback.is_take ? kTakePieceBytes : 0);
   // The entries of a long take are large, so the page is written in pieces instead of being joined first.
   const std::size_t slot = kPage.find(kSlot);
   std::vector<std::string_view> pieces = {kPage.substr(0, slot), opening};

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <vrecon/core/files.hpp>
-#include <vrecon/geometry/mesh.hpp>
+#include <functional>
+#include <vrecon/io/mesh_file.hpp>
 
-/// A page that plays a take in a browser, straight from the disk.
+/// A page that plays a take in a browser, straight from the disk or from a web host.
 namespace vrecon {
 
 inline constexpr const char* kPlaybackPage = "index.html";
@@ -12,7 +12,10 @@ inline constexpr const char* kPlaybackFolder = "playback";
 
 /// Returns the file playback/NNNNNN.js, a light copy of the mesh. It is a script because a page on disk may load
 /// nothing else.
-FileContents encode_playback_frame(const Path& out, std::int64_t number, const Mesh& mesh, const Vec3& up);
+FileContents encode_playback_frame(const Path& out, std::int64_t number, const Mesh& mesh, const Texture& texture);
+
+/// Calls `use` with each of the scripts that together hold a copy of the folder's take file, for the same reason.
+void encode_take_scripts(const Path& out, const std::function<void(const FileContents&)>& use);
 
 /// Returns the JSON object that tells the page about one frame.
 std::string playback_entry(std::int64_t number, bool has_mesh, const std::vector<std::string>& notes);
@@ -23,6 +26,7 @@ struct Playback {
   float fps = 30;
   Vec3 up = Vec3::UnitY(), front = Vec3::UnitZ();  ///< Both are in the world. The first view is from the front.
   bool has_subjects_picture = false;               ///< If so, the page offers kSubjectsPicture.
+  bool is_take = false;  ///< If so, it plays the take file instead of the frames' own scripts.
 };
 
 /// Writes the page into the folder `out`. `entries` holds each frame's playback_entry, in order and with commas between

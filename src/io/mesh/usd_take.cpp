@@ -7,6 +7,7 @@
 #include <vrecon/io/capture_folder.hpp>
 
 #include "camera/upright.hpp"
+#include "io/mesh/blender_script.hpp"
 #include "io/mesh/mesh_formats.hpp"
 
 namespace vrecon {
@@ -27,18 +28,18 @@ constexpr std::string_view kMapping = R"(        texCoord2f[] primvars:st (inter
         int[] primvars:st:indices
 )";
 
-/// The material of a textured take, as a format string. Its image changes with the frame.
-constexpr std::string_view kMaterial = R"(    def Material "Photos"
-    {{
-        token outputs:surface.connect = </Take/Photos/Surface.outputs:surface>
-        def Shader "Surface"
-        {{
-            uniform token info:id = "UsdPreviewSurface"
-            color3f inputs:diffuseColor.connect = </Take/Photos/Image.outputs:rgb>
-            float inputs:roughness = 1
-            token outputs:surface
-        }}
-        def Shader "Mapping"
+/// This shader gives the material of an untextured take its colours.
+constexpr std::string_view kVertexColorShader = R"(        def Shader "Colors"
+        {
+            uniform token info:id = "UsdPrimvarReader_float3"
+            string inputs:varname = "displayColor"
+            float3 inputs:fallback = (0.5, 0.5, 0.5)
+            float3 outputs:result
+        }
+)";
+
+/// These do so for a textured take, whose image changes with the frame. It is a format string.
+constexpr std::string_view kTextureShaders = R"(        def Shader "Mapping"
         {{
             uniform token info:id = "UsdPrimvarReader_float2"
             string inputs:varname = "st"
@@ -53,6 +54,14 @@ constexpr std::string_view kMaterial = R"(    def Material "Photos"
             float2 inputs:st.connect = </Take/Photos/Mapping.outputs:result>
             float3 outputs:rgb
         }}
+)";
+
+/// The sound, as a format string that takes its file and its first frame.
+constexpr std::string_view kSound = R"(    def SpatialAudio "Sound"
+    {{
+        uniform asset filePath = @./{}@
+        uniform token auralMode = "nonSpatial"
+        uniform timecode startTime = {}
     }}
 )";
 
@@ -69,7 +78,7 @@ constexpr std::string_view kStage = R"((
 def Xform "Take"
 {{
     def Mesh "Subject" (
-        {schemas}
+        prepend apiSchemas = ["MaterialBindingAPI"]
         clips = {{
             dictionary default = {{
                 string primPath = "/Subject"
@@ -83,8 +92,20 @@ def Xform "Take"
     {{
         uniform token subdivisionScheme = "none"
         token visibility.timeSamples = {{{visibility}}}
-{attributes}{binding}    }}
-{material}}}
+{attributes}        rel material:binding = </Take/Photos>
+    }}
+    def Material "Photos"
+    {{
+        token outputs:surface.connect = </Take/Photos/Surface.outputs:surface>
+        def Shader "Surface"
+        {{
+            uniform token info:id = "UsdPreviewSurface"
+            color3f inputs:diffuseColor.connect = </Take/Photos/{color_output}>
+            float inputs:roughness = 1
+            token outputs:surface
+        }}
+{color_shaders}    }}
+{sound}}}
 )";
 
 std::string opening() { return fmt::format("#usda 1.0\n# {}\n", kOwnMark); }
@@ -99,50 +120,38 @@ std::string asset(std::int64_t number, const char* extension) {
   return fmt::format("@./{}/{}{}@", kUsdFolder, frame_name(number), extension);
 }
 
-/// Builds the text of one frame's attributes, each of which is a single time sample.
-struct TimeSamples {
-  std::int64_t time = 0;
-  std::string text;
-
-  /// Adds an array unless it is empty. `print` writes one value through an output iterator.
-  template <class Values, class Print>
-  void add(std::string_view attribute, const Values& values, const Print& print) {
-    if (values.empty()) return;
-    text += fmt::format("    {}.timeSamples = {{{}: [", attribute, time);
-    for (const auto& value : values) {
-      print(std::back_inserter(text), value);
-      text += ',';
-    }
-    text.back() = ']';
-    text += "}\n";
-  }
-};
-
 /// The lists in the stage that say what is shown when, as text. USD's time codes are the frame numbers.
 struct Timeline {
-  std::string clips;       ///< Each frame's file.
+  std::string clips;       ///< Each clip's file.
   std::string active;      ///< Pairs of a time and the index of the clip that is used from then on.
   std::string times;       ///< Pairs of a time on the stage and the time within the clip.
   std::string visibility;  ///< The times at which the subject appears and disappears.
   std::string images;      ///< Each frame's texture.
+  std::vector<std::array<std::int64_t, 2>> gaps;  ///< The same as `visibility`, for a BlenderTake.
 };
 
 Timeline make_timeline(std::span<const UsdFrame> frames) {
   Timeline timeline;
+  int clip_count = 0;
   for (std::size_t i = 0; i < frames.size(); ++i) {
     const UsdFrame& frame = frames[i];
     const std::int64_t time = frame.number;
-    timeline.clips += asset(time, ".usda") + ", ";
-    timeline.active += fmt::format("({}, {}), ", time, i);
+    if (frame.starts_clip) {
+      timeline.clips += asset(time, ".usda") + ", ";
+      timeline.active += fmt::format("({}, {}), ", time, clip_count++);
+    }
     timeline.times += fmt::format("({0}, {0}), ", time);
     if (frame.textured) timeline.images += fmt::format("{}: {}, ", time, asset(time, ".jpg"));
     if (i == 0 || frames[i - 1].number + 1 != time) timeline.visibility += fmt::format("{}: \"inherited\", ", time);
     if (i + 1 == frames.size()) break;
     const UsdFrame& next = frames[i + 1];
-    if (next.number != time + 1) timeline.visibility += fmt::format("{}: \"invisible\", ", time + 1);
-    // Between frames, USD blends arrays of equal length, whose entries here have nothing to do with each other. Holding
+    if (next.number != time + 1) {
+      timeline.visibility += fmt::format("{}: \"invisible\", ", time + 1);
+      timeline.gaps.push_back({time + 1, next.number});
+    }
+    // Between clips, USD blends arrays of equal length, whose entries here have nothing to do with each other. Holding
     // the clip's time until the next frame prevents that.
-    if (next.vertices == frame.vertices || frame.textured)
+    if (next.starts_clip && (next.vertices == frame.vertices || frame.textured))
       timeline.times += fmt::format("({}, {}), ", next.number, time);
   }
   return timeline;
@@ -150,11 +159,23 @@ Timeline make_timeline(std::span<const UsdFrame> frames) {
 
 }  // namespace
 
-std::vector<FileContents> encode_usd_frame(const Path& out, std::int64_t number, const Mesh& mesh,
-                                           const Texture& texture, const Vec3& up) {
+UsdClip::UsdClip(Path out, const Vec3& up) : out_(std::move(out)), upright_from_world_(upright_from_world(up)) {}
+
+template <class Values, class Print>
+void UsdClip::add_sample(const std::string& attribute, std::int64_t time, const Values& values, const Print& print) {
+  if (values.empty()) return;
+  std::string& text = samples_[attribute];
+  text += fmt::format("{}{}: [", text.empty() ? "" : ", ", time);
+  for (const auto& value : values) {
+    print(std::back_inserter(text), value);
+    text += ',';
+  }
+  text.back() = ']';
+}
+
+std::vector<FileContents> UsdClip::add(std::int64_t number, const Mesh& mesh, const Texture& texture) {
   Mesh upright{.vertices = mesh.vertices, .faces = mesh.faces};
-  const Eigen::Matrix3f rotation = upright_from_world(up);
-  for (Vec3& vertex : upright.vertices) vertex = rotation * vertex;
+  for (Vec3& vertex : upright.vertices) vertex = upright_from_world_ * vertex;
   std::array<std::string, 256> levels;  // USD's colours are linear. Each level is formatted only once.
   for (int i = 0; i < 256; ++i) levels[i] = fmt::format("{:.4g}", linear_levels()[i]);
   const auto print_vector = [](auto to, const Vec3& p) {
@@ -165,49 +186,65 @@ std::vector<FileContents> encode_usd_frame(const Path& out, std::int64_t number,
   };
   const auto to_three_decimals = [](float x) { return float(round_int(1000 * x)) / 1000; };
 
-  TimeSamples samples{.time = number};
+  if (samples_.empty()) {
+    first_ = number;
+    add_sample("int[] faceVertexCounts", number, mesh.faces, [](auto to, const Vec3i&) { *to = '3'; });
+    add_sample("int[] faceVertexIndices", number, mesh.faces, print_face);
+    add_sample("texCoord2f[] primvars:st", number, texture.uvs,
+               [](auto to, const Vec2& uv) { fmt::format_to(to, FMT_COMPILE("({},{})"), uv.x(), 1 - uv.y()); });
+    add_sample("int[] primvars:st:indices", number, texture.faces, print_face);
+  }
   const Box box = bounds(upright);
-  samples.add("float3[] extent", std::array{box.min(), box.max()}, print_vector);
-  samples.add("point3f[] points", upright.vertices, print_vector);
-  samples.add("int[] faceVertexCounts", mesh.faces, [](auto to, const Vec3i&) { *to = '3'; });
-  samples.add("int[] faceVertexIndices", mesh.faces, print_face);
-  samples.add("normal3f[] normals", vertex_normals(upright),
-              [&](auto to, const Vec3& normal) { print_vector(to, normal.unaryExpr(to_three_decimals)); });
-  samples.add("color3f[] primvars:displayColor", mesh.colors, [&](auto to, const Rgb& c) {
+  add_sample("float3[] extent", number, std::array{box.min(), box.max()}, print_vector);
+  add_sample("point3f[] points", number, upright.vertices, print_vector);
+  add_sample("normal3f[] normals", number, vertex_normals(upright),
+             [&](auto to, const Vec3& normal) { print_vector(to, normal.unaryExpr(to_three_decimals)); });
+  add_sample("color3f[] primvars:displayColor", number, mesh.colors, [&](auto to, const Rgb& c) {
     fmt::format_to(to, FMT_COMPILE("({},{},{})"), levels[c[0]], levels[c[1]], levels[c[2]]);
   });
-  samples.add("float[] primvars:confidence", mesh.confidence,
-              [&](auto to, float value) { fmt::format_to(to, FMT_COMPILE("{}"), to_three_decimals(value)); });
-  samples.add("texCoord2f[] primvars:st", texture.uvs,
-              [](auto to, const Vec2& uv) { fmt::format_to(to, FMT_COMPILE("({},{})"), uv.x(), 1 - uv.y()); });
-  samples.add("int[] primvars:st:indices", texture.faces, print_face);
+  add_sample("float[] primvars:confidence", number, mesh.confidence,
+             [&](auto to, float value) { fmt::format_to(to, FMT_COMPILE("{}"), to_three_decimals(value)); });
+  if (texture.empty()) return {};
+  return {{out_ / kUsdFolder / (frame_name(number) + ".jpg"), encode_marked_jpeg(texture.image)}};
+}
 
-  std::vector<FileContents> files;
-  const Path stem = out / kUsdFolder / frame_name(number);
-  if (!texture.empty()) files.push_back({Path(stem) += ".jpg", encode_marked_jpeg(texture.image)});
-  files.push_back({Path(stem) += ".usda", clip_layer(samples.text)});
+FileContents UsdClip::finish() const {
+  std::string attributes;
+  for (const auto& [attribute, text] : samples_)
+    attributes += fmt::format("    {}.timeSamples = {{{}}}\n", attribute, text);
+  return {out_ / kUsdFolder / (frame_name(first_) + ".usda"), clip_layer(attributes)};
+}
+
+std::vector<FileContents> encode_usd_frame(const Path& out, std::int64_t number, const Mesh& mesh,
+                                           const Texture& texture, const Vec3& up) {
+  UsdClip clip(out, up);
+  std::vector<FileContents> files = clip.add(number, mesh, texture);
+  files.push_back(clip.finish());
   return files;
 }
 
-void write_usd_stage(const Path& out, std::span<const UsdFrame> frames, float fps) {
+std::vector<FileContents> encode_usd_stage(const Path& out, std::span<const UsdFrame> frames, float fps,
+                                           bool has_sound) {
   const Timeline timeline = make_timeline(frames);
-  std::string attributes(kGeometry), schemas, binding, material;
+  const std::int64_t first = frames.front().number, last = frames.back().number;
+  std::string attributes(kGeometry), color_shaders(kVertexColorShader);
   const auto first_textured = std::ranges::find(frames, true, &UsdFrame::textured);
   if (first_textured != frames.end()) {
     attributes += kMapping;
-    schemas = R"(prepend apiSchemas = ["MaterialBindingAPI"])";
-    binding = "        rel material:binding = </Take/Photos>\n";
-    material = fmt::format(kMaterial, fmt::arg("first_image", asset(first_textured->number, ".jpg")),
-                           fmt::arg("images", timeline.images));
+    color_shaders = fmt::format(kTextureShaders, fmt::arg("first_image", asset(first_textured->number, ".jpg")),
+                                fmt::arg("images", timeline.images));
   }
-  const std::string stage =
-      fmt::format(kStage, fmt::arg("first", frames.front().number), fmt::arg("last", frames.back().number),
-                  fmt::arg("fps", fps), fmt::arg("schemas", schemas), fmt::arg("manifest", kUsdManifestFile),
-                  fmt::arg("clips", timeline.clips), fmt::arg("active", timeline.active),
-                  fmt::arg("times", timeline.times), fmt::arg("visibility", timeline.visibility),
-                  fmt::arg("attributes", attributes), fmt::arg("binding", binding), fmt::arg("material", material));
-  write_file(out / kUsdManifestFile, clip_layer(attributes));
-  write_file(out / kUsdStageFile, opening() + stage);
+  const std::string stage = fmt::format(
+      kStage, fmt::arg("first", first), fmt::arg("last", last), fmt::arg("fps", fps),
+      fmt::arg("manifest", kUsdManifestFile), fmt::arg("clips", timeline.clips), fmt::arg("active", timeline.active),
+      fmt::arg("times", timeline.times), fmt::arg("visibility", timeline.visibility),
+      fmt::arg("attributes", attributes),
+      fmt::arg("color_output", first_textured != frames.end() ? "Image.outputs:rgb" : "Colors.outputs:result"),
+      fmt::arg("color_shaders", color_shaders),
+      fmt::arg("sound", has_sound ? fmt::format(kSound, kSoundFile, first) : ""));
+  return {{out / kUsdManifestFile, clip_layer(attributes)},
+          {out / kUsdStageFile, opening() + stage},
+          encode_blender_script(out, {kUsdStageFile, fps, first, last, timeline.gaps, has_sound})};
 }
 
 }  // namespace vrecon

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "core/binary_file.hpp"
 #include "core/digest.hpp"
-#include "io/recordings/binary_file.hpp"
 
 namespace vrecon {
 namespace {

@@ -31,6 +31,7 @@ class KinectFile : public Recording {
     if (modes.depth.empty() || (color_ && modes.color.empty()))
       throw Error("a track lacks its K4A_DEPTH_MODE or K4A_COLOR_MODE tag");
     info_.source = file.string();
+    info_.has_sound = file_.has_sound();
     info_.camera = parse_kinect({parse_json(calibration, {0, 1000, 1000}), "calibration.json", ""}, modes).cameras[0];
     info_.camera.name = info_.camera.serial = usable_serial(file_.tag("K4A_DEVICE_SERIAL_NUMBER"));
     // The period is cut to whole nanoseconds, which the rounding undoes.

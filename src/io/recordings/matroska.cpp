@@ -11,7 +11,7 @@ namespace {
 constexpr std::uint32_t kSegment = 0x18538067, kSeekHead = 0x114D9B74, kCues = 0x1C53BB6B, kChapters = 0x1043A770;
 constexpr std::uint32_t kInfo = 0x1549A966, kTimestampScale = 0x2AD7B1;
 constexpr std::uint32_t kTracks = 0x1654AE6B, kTrackEntry = 0xAE, kTrackNumber = 0xD7, kTrackName = 0x536E;
-constexpr std::uint32_t kCodecPrivate = 0x63A2, kDefaultDuration = 0x23E383;
+constexpr std::uint32_t kCodecPrivate = 0x63A2, kDefaultDuration = 0x23E383, kTrackType = 0x83;
 constexpr std::uint32_t kTags = 0x1254C367, kTag = 0x7373, kSimpleTag = 0x67C8, kTagName = 0x45A3, kTagString = 0x4487;
 constexpr std::uint32_t kAttachments = 0x1941A469, kAttachedFile = 0x61A7, kFileName = 0x466E, kFileData = 0x465C;
 constexpr std::uint32_t kCluster = 0x1F43B675, kTimestamp = 0xE7, kSimpleBlock = 0xA3, kBlockGroup = 0xA0;
@@ -166,7 +166,7 @@ MatroskaFile::MatroskaFile(const Path& path, std::int64_t unfinished_tick_ns)
 }
 
 void MatroskaFile::parse_description(std::uint32_t id, std::string_view contents) {
-  constexpr std::int64_t kDefaultTickNs = 1'000'000;
+  constexpr std::int64_t kDefaultTickNs = 1'000'000, kAudioTrack = 2;
   if (id == kInfo) {
     has_info_ = true;
     const std::int64_t tick_ns = number_in(contents, kTimestampScale);
@@ -174,6 +174,7 @@ void MatroskaFile::parse_description(std::uint32_t id, std::string_view contents
     tick_ns_ = tick_ns > 0 ? tick_ns : kDefaultTickNs;
   }
   for (const std::string_view entry : children(contents, kTrackEntry)) {
+    has_sound_ = has_sound_ || number_in(entry, kTrackType) == kAudioTrack;
     tracks_.push_back({.number = number_in(entry, kTrackNumber),
                        .name = text_in(entry, kTrackName),
                        .codec_private = std::string(child(entry, kCodecPrivate)),

@@ -3,7 +3,7 @@
 #include <functional>
 #include <map>
 
-#include "io/recordings/binary_file.hpp"
+#include "core/binary_file.hpp"
 
 namespace vrecon {
 
@@ -41,6 +41,7 @@ class MatroskaFile {
   std::string tag(const std::string& name) const;
   std::string attachment(const std::string& name) const;
 
+  bool has_sound() const { return has_sound_; }
   bool is_unfinished() const { return !has_info_; }
 
   /// Shows all blocks in the order that they are stored in. It reads none of their data.
@@ -53,7 +54,7 @@ class MatroskaFile {
 
   BinaryFile file_;
   std::int64_t tick_ns_;
-  bool has_info_ = false;
+  bool has_info_ = false, has_sound_ = false;
   std::int64_t segment_end_ = 0, first_cluster_at_ = 0;
   std::vector<Track> tracks_;
   std::map<std::string, std::string> tags_, attachments_;

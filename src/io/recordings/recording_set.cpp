@@ -73,6 +73,16 @@ RecordingSet::RecordingSet(std::vector<std::unique_ptr<Recording>> recordings, R
   for (std::size_t camera = 0; camera < tracks_.size(); ++camera) add_warnings_about(camera, options.clocks);
 }
 
+std::optional<RecordingSet::Sound> RecordingSet::sound() const {
+  for (std::size_t camera = 0; camera < tracks_.size(); ++camera) {
+    const RecordingInfo& info = tracks_[camera].recording->info();
+    for (std::size_t index = 0; info.has_sound && index < table_.numbers.size(); ++index) {
+      if (depth_in(index, camera) != nullptr) return Sound{info.source, table_.numbers[index]};
+    }
+  }
+  return std::nullopt;
+}
+
 void RecordingSet::sample_while_all_cameras_run() {
   const auto is_present = [](int place) { return place != kNoImage; };
   std::int64_t first = 0, end = std::ssize(table_.numbers);

@@ -12,6 +12,15 @@ class RecordingSet : public StoredCapture {
   /// Takes one recording for each camera of the rig, in its order.
   RecordingSet(std::vector<std::unique_ptr<Recording>> recordings, Rig rig, const OpenOptions& options);
 
+  /// This is a recording that has a sound track.
+  struct Sound {
+    Path file;
+    std::int64_t first_frame = 0;  ///< The file starts with this frame.
+  };
+
+  /// Returns the first such recording, if there is any.
+  std::optional<Sound> sound() const;
+
  private:
   struct Track {
     std::unique_ptr<Recording> recording;

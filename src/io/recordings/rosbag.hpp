@@ -3,7 +3,7 @@
 #include <functional>
 #include <map>
 
-#include "io/recordings/binary_file.hpp"
+#include "core/binary_file.hpp"
 
 namespace vrecon {
 

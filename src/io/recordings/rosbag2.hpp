@@ -4,7 +4,7 @@
 #include <map>
 #include <memory>
 
-#include "io/recordings/binary_file.hpp"
+#include "core/binary_file.hpp"
 
 struct sqlite3;
 

@@ -21,6 +21,24 @@ FusedViews fuse_turn(const Window::Turn& turn) {
   return fuse_window(std::get<TrackableFrame>(turn.current->views), before, after);
 }
 
+/// Returns a painter of the frame's mesh, in the world's frame. A mesh without colours is painted grey.
+std::shared_ptr<const Painter> make_painter(const std::shared_ptr<const HeldFrame>& frame, const PhotoColors& colors,
+                                            Mesh mesh) {
+  std::vector<BakingPhoto> photos;
+  for (const DepthMap& map : frame->maps()) {
+    if (frame->photos[map.camera].empty()) continue;
+    Camera camera = frame->upright_rig.cameras[map.camera];
+    camera.world_from_depth = frame->world_from_upright * camera.world_from_depth;
+    const std::size_t sampled = photos.size();  // sample_photos skips the same cameras.
+    photos.push_back({.viewpoint = camera.color_viewpoint(),
+                      .image = {frame, &frame->photos[map.camera]},
+                      .samples = colors.samples[sampled].download(),
+                      .gain = colors.gains[sampled]});
+  }
+  mesh.colors.resize(mesh.vertices.size(), {128, 128, 128});
+  return std::make_shared<const Painter>(std::move(mesh), std::move(photos));
+}
+
 }  // namespace
 
 /// This records in a FrameResult how long each stage took.
@@ -118,35 +136,21 @@ void FrameMaker::make_mesh(const Window::Turn& turn, FrameResult& result) const 
   transform(mesh, turn.current->world_from_upright);
   result.mesh = mesh.download();
   timer.finish("color");
-  if (options_.faces || options_.texture_px) simplify_and_bake(*turn.current, colors, result, timer);
+  if (options_.keep_painter || options_.texture_px) result.painter = make_painter(turn.current, colors, result.mesh);
+  if (options_.faces || options_.texture_px) simplify_and_bake(result, timer);
+  if (!options_.keep_painter) result.painter.reset();
 }
 
-void FrameMaker::simplify_and_bake(const HeldFrame& frame, const PhotoColors& colors, FrameResult& result,
-                                   StageTimer& timer) const {
+void FrameMaker::simplify_and_bake(FrameResult& result, StageTimer& timer) const {
   Simplified simplified = simplify(result.mesh, options_.faces.value_or(std::numeric_limits<int>::max()));
   timer.finish("simplify");
-  if (options_.texture_px && !colors.samples.empty()) {
-    result.texture = bake_texture(simplified, result.mesh, baking_photos(frame, colors), *options_.texture_px);
+  if (options_.texture_px && !result.mesh.colors.empty()) {
+    result.texture = bake_texture(simplified, *result.painter, *options_.texture_px);
     timer.finish("bake_texture");
   } else if (options_.texture_px) {
     result.warnings.emplace_back("no texture: no camera has a colour image");
   }
   result.mesh = std::move(simplified.mesh);
-}
-
-std::vector<BakingPhoto> FrameMaker::baking_photos(const HeldFrame& frame, const PhotoColors& colors) const {
-  std::vector<BakingPhoto> photos;
-  for (const DepthMap& map : frame.maps()) {
-    if (frame.photos[map.camera].empty()) continue;
-    Camera camera = frame.upright_rig.cameras[map.camera];
-    camera.world_from_depth = frame.world_from_upright * camera.world_from_depth;
-    const std::size_t sampled = photos.size();  // sample_photos skips the same cameras.
-    photos.push_back({.viewpoint = camera.color_viewpoint(),
-                      .image = &frame.photos[map.camera],
-                      .samples = colors.samples[sampled].download(),
-                      .gain = colors.gains[sampled]});
-  }
-  return photos;
 }
 
 }  // namespace vrecon

@@ -47,11 +47,7 @@ class FrameMaker {
   DeviceMesh find_surface(std::span<const DepthMap> maps, StageTimer& timer) const;
 
   /// Simplifies the result's mesh and bakes its texture, as the options ask. This runs on the CPU.
-  void simplify_and_bake(const HeldFrame& frame, const PhotoColors& colors, FrameResult& result,
-                         StageTimer& timer) const;
-
-  /// Returns the frame's photos as bake_texture takes them, in the world's frame.
-  std::vector<BakingPhoto> baking_photos(const HeldFrame& frame, const PhotoColors& colors) const;
+  void simplify_and_bake(FrameResult& result, StageTimer& timer) const;
 
   ReconstructorOptions options_;
   std::optional<GeoNet> geonet_;

@@ -6,7 +6,9 @@
 
 #include "core/digest.hpp"
 #include "fusion/still_volume.hpp"
+#include "io/recordings/recording_set.hpp"
 #include "pipeline/run/resume_plan.hpp"
+#include "pipeline/run/take_recorder.hpp"
 
 namespace vrecon {
 namespace {
@@ -17,15 +19,46 @@ ReconstructorOptions side_by_side(ReconstructorOptions options, const FrameSourc
   return options;
 }
 
+/// A take is simplified and textured as it is tracked, so its frames are made whole.
+ReconstructorOptions for_frames(ReconstructorOptions options, MeshFormat format) {
+  if (format != MeshFormat::kTake) return options;
+  options.faces = options.texture_px = std::nullopt;
+  options.keep_painter = true;
+  return options;
+}
+
+/// Returns the sound that the user gave, or else that of a recording.
+std::optional<Soundtrack> find_sound(const FrameSource& source, const OutputOptions& output) {
+  constexpr double kMostOffsetMs = 1e8;
+  if (!(std::abs(output.audio_offset_ms) < kMostOffsetMs))
+    throw Error("the sound's offset is {:g} ms; expected less than a day", output.audio_offset_ms)
+        .about("audio_offset_ms");
+  const double offset_s = output.audio_offset_ms / 1000;
+  if (output.audio) return Soundtrack{*output.audio, offset_s};
+  const auto* recordings = dynamic_cast<const RecordingSet*>(&source);
+  const std::optional<RecordingSet::Sound> own = recordings != nullptr ? recordings->sound() : std::nullopt;
+  if (own) return Soundtrack{own->file, offset_s + double(own->first_frame) / source.rig().fps};
+  if (offset_s != 0) throw Error("the sound has an offset, but there is no sound").about("audio");
+  return std::nullopt;
+}
+
 /// Writes the meshes of a capture into a folder. Reading, computing and writing each have a thread of their own.
 class Run {
  public:
-  Run(FrameSource& source, const Path& out, const ReconstructorOptions& options, const OutputOptions& output)
+  Run(FrameSource& source, const Path& out, const ReconstructorOptions& options, const OutputOptions& output,
+      const std::optional<Soundtrack>& sound)
       : frame_count_(source.size()),
         folder_(out, source.rig(), options, output, [&source](std::int64_t number) { return source.stamp(number); }),
         plan_(source, folder_, window_reach(options)),
-        meshes_(plan_, side_by_side(options, source)) {
+        meshes_(plan_, side_by_side(for_frames(options, output.format), source)) {
     folder_.open(meshes_.survey(), since_start_.seconds(), frame_count_);
+    if (output.format == MeshFormat::kTake) {
+      folder_.set_take({.sound = sound, .capture_frames = std::ssize(source.all_numbers())});
+      take_.emplace(folder_, options.faces.value_or(kTakeFaces), options.texture_px.value_or(kTakeTexturePx),
+                    source.rig().fps);
+    } else if (sound) {
+      notes_.push_back(sound->file.string() + " has sound, which only the format take keeps");
+    }
   }
 
   FuseSummary complete(const Progress& progress) {
@@ -38,6 +71,7 @@ class Run {
         report_progress();
       }
       await_writing();
+      if (take_) take_->end_group();
       if (plan_.kept_count() > 0) report_progress();
     } catch (const Error& error) {
       abandon(error.what());
@@ -62,12 +96,15 @@ class Run {
       }
     };
     attempt([&] { await_writing(); });
+    if (take_) attempt([&] { take_->end_group(/*is_interrupted=*/true); });
     if (folder_.is_touched()) attempt([&] { finish(reason); });
   }
 
   FuseSummary finish(const std::optional<std::string>& stopped_by = {}) {
     if (last_mesh_) folder_.add_preview(last_mesh_->mesh);
-    return folder_.finish(plan_.kept(), meshes_.warnings(), stopped_by);
+    std::vector<std::string> notes = meshes_.warnings();
+    notes.insert(notes.end(), notes_.begin(), notes_.end());
+    return folder_.finish(plan_.kept(), notes, stopped_by);
   }
 
   void await_writing() {
@@ -89,9 +126,11 @@ class Run {
     if (record.faces > 0) last_mesh_ = has_preview_ ? nullptr : result;
 
     await_writing();
-    writing_ = std::async(std::launch::async, [this, record, result, is_preview] {
-      set_thread_count(1);
+    writing_ = std::async(std::launch::async, [this, record, result, is_preview, threads = thread_count()] {
+      // Tracking is most of a take's work, while writing files is little.
+      set_thread_count(take_ ? threads : 1);
       if (is_preview) folder_.add_preview(result->mesh);
+      if (take_) return take_->add(record, *result);
       folder_.add(record, *result);
     });
   }
@@ -101,6 +140,8 @@ class Run {
   OutputFolder folder_;
   ResumePlan plan_;
   MeshStream meshes_;
+  std::optional<TakeRecorder> take_;
+  std::vector<std::string> notes_;
   std::int64_t made_count_ = 0;
   bool has_preview_ = false;
   std::shared_ptr<const FrameResult> last_mesh_;  ///< It is kept until there is a preview.
@@ -111,7 +152,16 @@ class Run {
 
 FuseSummary fuse(FrameSource& source, const Path& out, const ReconstructorOptions& options, const Progress& progress,
                  const OutputOptions& output) {
-  return Run(source, out, options, output).complete(progress);
+  const std::optional<Soundtrack> sound = find_sound(source, output);
+  if (output.format == MeshFormat::kTake) {
+    validate(options);
+    if (options.faces > kMostCodedFaces)
+      throw Error("a take has {} faces; expected at most {}", options.faces.value_or(0), kMostCodedFaces);
+    check_take_can_be_written(options.texture_px.value_or(kTakeTexturePx), sound);
+  } else if (output.audio) {
+    throw Error("only a take has sound; expected the format take").about("format");
+  }
+  return Run(source, out, options, output, sound).complete(progress);
 }
 
 FuseSummary fuse(const StillSequence& sequence, const Path& out, const ReconstructorOptions& options,
@@ -121,6 +171,8 @@ FuseSummary fuse(const StillSequence& sequence, const Path& out, const Reconstru
     throw Error("this is a still scene from a moving camera, not people before a rig; expected the surface tsdf")
         .about("surface");
   if (options.texture_px) throw Error("a still scene gets vertex colours; expected no texture").about("texture_px");
+  if (output.format == MeshFormat::kTake || output.audio)
+    throw Error("a still scene is one mesh; expected no sound, and another format than take").about("format");
   Rig rig{{sequence.camera}};
   rig.cameras[0].world_from_depth = sequence.shots.at(0).world_from_depth;
   Occurrences damaged;

@@ -3,8 +3,10 @@
 #include <fstream>
 #include <vrecon/core/error.hpp>
 
+#include "io/mesh/blender_script.hpp"
 #include "io/mesh/playback.hpp"
 #include "io/mesh/usd_take.hpp"
+#include "io/take/take_layout.hpp"
 #include "pipeline/run/journal.hpp"
 #include "pipeline/run/report.hpp"
 
@@ -30,6 +32,7 @@ bool is_blank(const Path& file) {
 }  // namespace
 
 std::vector<Path> OutputFiles::of_frame(std::int64_t number) const {
+  if (format_ == MeshFormat::kTake) return {};
   const bool usd = format_ == MeshFormat::kUsd;
   const std::string name = frame_name(number);
   const Path folder = usd ? out_ / kUsdFolder : out_;
@@ -42,7 +45,9 @@ std::vector<Path> OutputFiles::of_frame(std::int64_t number) const {
 
 std::vector<Path> OutputFiles::of_take() const {
   std::vector<Path> files = {out_ / kReportFile, out_ / kPreviewFile};
-  if (format_ == MeshFormat::kUsd) files.insert(files.end(), {out_ / kUsdStageFile, out_ / kUsdManifestFile});
+  if (format_ == MeshFormat::kUsd)
+    files.insert(files.end(), {out_ / kUsdStageFile, out_ / kUsdManifestFile, out_ / kBlenderScript});
+  if (format_ == MeshFormat::kTake) files.push_back(out_ / kTakeFile);
   return files;
 }
 
@@ -50,12 +55,14 @@ std::vector<FileContents> OutputFiles::encode(const FrameResult& result, const V
   std::vector<FileContents> files = format_ == MeshFormat::kUsd
                                         ? encode_usd_frame(out_, result.number, result.mesh, result.texture, up)
                                         : encode_mesh(of_frame(result.number)[0], result.mesh, result.texture, up);
-  files.push_back(encode_playback_frame(out_, result.number, result.mesh, up));
+  files.push_back(encode_playback_frame(out_, result.number, result.mesh, result.texture));
   return files;
 }
 
 bool OutputFiles::is_own(const Path& file) const {
   if (file == out_ / kPreviewFile) return RunReport::is_own(out_ / kReportFile) || exists(RunJournal(out_).folder());
+  if (file.parent_path().parent_path() == RunJournal(out_).folder() || (file == out_ / kTakeFile && is_take_file(file)))
+    return true;
   if (file == out_ / kReportFile ? RunReport::is_own(file) : has_own_mark(file)) return true;
   return is_blank(file) && exists(RunJournal(out_).folder());
 }
@@ -93,7 +100,8 @@ void OutputFiles::remove_temporaries_of(const Path& file) const {
 std::vector<Path> OutputFiles::find_own_files() const {
   std::vector<Path> files = list_entries();
   std::erase_if(files, [](const Path& file) { return !frame_of(file); });
-  for (const char* name : {kUsdStageFile, kUsdManifestFile, kPlaybackPage, kSubjectsPicture, kPreviewFile, kReportFile})
+  for (const char* name : {kUsdStageFile, kUsdManifestFile, kBlenderScript, kTakeFile, kPlaybackPage, kSubjectsPicture,
+                           kPreviewFile, kReportFile})
     files.push_back(out_ / name);
   std::erase_if(files, [&](const Path& file) { return !is_regular_file(file) || !is_own(file); });
   return files;

@@ -14,7 +14,7 @@ class OutputFiles {
   OutputFiles(Path out, MeshFormat format, bool textured)
       : out_(std::move(out)), format_(format), textured_(textured) {}
 
-  /// Returns the files that a frame may have in this run. The mesh's comes first.
+  /// Returns the files that a frame may have in this run. The mesh's comes first. A take's frames have none.
   std::vector<Path> of_frame(std::int64_t number) const;
 
   /// Returns the files of the take as a whole that this run cannot do without.

@@ -27,6 +27,12 @@ Occupant compare_with_occupant(const FileContents& file) {
   return present.size() == file.bytes.size() ? Occupant::kSameSize : Occupant::kOther;
 }
 
+/// Returns whether a run is so small beside its folder's take that it should do no work for each frame of the take.
+bool is_small_part(std::int64_t own_frames, std::int64_t take_frames) {
+  constexpr std::int64_t kShortTakeFrames = 4 * RunJournal::kBlockFrames, kSmallPartsInTake = 10;
+  return take_frames > kShortTakeFrames + kSmallPartsInTake * own_frames;
+}
+
 std::string describe_move(const Path& folder, std::string_view reason) {
   return fmt::format("an earlier run's files are moved to {} ({})", folder.string(), reason);
 }
@@ -53,9 +59,8 @@ void OutputFolder::open(const Survey& survey, double survey_seconds, std::option
   if (!exists(out_)) return;
 
   // A small part of a long take does not list all that the other parts wrote. It checks each file as it replaces it.
-  constexpr std::int64_t kMostListedPerFrame = 10, kAlwaysListed = 4 * RunJournal::kBlockFrames;
   const std::int64_t recorded = RunJournal::kBlockFrames * std::ssize(journal_.blocks());
-  if (!frame_count || recorded <= kAlwaysListed + kMostListedPerFrame * *frame_count) inspect_files();
+  if (!frame_count || !is_small_part(*frame_count, recorded)) inspect_files();
 
   if (!output_.resume) return;
   const RunJournal::Lock lock(out_);
@@ -132,9 +137,10 @@ void OutputFolder::set_witness(std::int64_t number) {
   journal_.set_identity(identity_);
 }
 
-void OutputFolder::write_frame(Record& record, const FrameResult& result) {
-  const std::vector<FileContents> contents = files_.encode(result, up_);
-  std::vector<Path> earlier_files = files_.of_frame(record.number);
+void OutputFolder::write_files(const std::vector<FileContents>& contents, std::vector<Path> earlier_files,
+                               Record& record) {
+  claim();
+  if (!identity_.witness) set_witness(record.number);
   bool differs = false;
   for (const FileContents& file : contents) {
     const Occupant occupant = compare_with_occupant(file);
@@ -158,19 +164,38 @@ void OutputFolder::write_frame(Record& record, const FrameResult& result) {
     record.files[name] = file.bytes.size();
     record.digests[name] = Digest().add(file.bytes).value();
   }
-  record.mesh = files_.of_frame(record.number)[0].lexically_relative(out_).string();
+}
+
+void OutputFolder::enter(Record record) {
+  record.elapsed = since_record_.lap();
+  if (is_claimed_) {
+    claim();
+    journal_.append(record);
+  }
+  added_[record.number] = std::move(record);
 }
 
 void OutputFolder::add(Record record, const FrameResult& result) {
   const Stopwatch clock;
-  const bool has_mesh = !result.mesh.faces.empty();
-  if (is_claimed_ || has_mesh) claim();
-  if (has_mesh && !identity_.witness) set_witness(record.number);
-  if (has_mesh) write_frame(record, result);
+  if (!result.mesh.faces.empty()) {
+    const std::vector<Path> files = files_.of_frame(record.number);
+    write_files(files_.encode(result, up_), files, record);
+    record.mesh = files[0].lexically_relative(out_).string();
+  }
   record.writing = clock.seconds();
-  record.elapsed = since_record_.lap();
-  if (is_claimed_) journal_.append(record);
-  added_[record.number] = std::move(record);
+  enter(std::move(record));
+}
+
+void OutputFolder::add_group(std::vector<Record> records, std::string bytes) {
+  const std::string file = GroupSpan{records.front().number, records.back().number}.file();
+  Record written{.number = records.front().number};
+  write_files({{out_ / file, std::move(bytes)}}, {out_ / file}, written);
+  for (Record& record : records) {
+    record.mesh = file;
+    record.files = written.files;
+    record.digests = written.digests;
+    enter(std::move(record));
+  }
 }
 
 void OutputFolder::add_preview(const Mesh& mesh) {
@@ -203,6 +228,23 @@ bool OutputFolder::write_subjects_picture(std::vector<std::string>& notes) const
   return true;
 }
 
+void OutputFolder::write_take_file(std::int64_t own_frames, std::int64_t recorded_frames,
+                                   std::vector<std::string>& notes) const {
+  if (!take_) return;
+  if (recorded_frames < take_->capture_frames && is_small_part(own_frames, recorded_frames)) {
+    notes.push_back(
+        fmt::format("{} is left as it was, for the last part of the take or a resumed run to renew", kTakeFile));
+    return;
+  }
+  const TakeInfo info{
+      .fps = rig_.fps, .texture_px = options_.texture_px.value_or(kTakeTexturePx), .up = up_, .front = front()};
+  if (!assemble_take(out_, journal_, info, take_->sound, notes)) return;
+  encode_take_scripts(out_, [&](const FileContents& script) {
+    files_.check_free(script.path);
+    write_file(script.path, script.bytes);
+  });
+}
+
 void OutputFolder::write_page(std::span<const std::string_view> entries, std::vector<std::string>& notes) const {
   const bool has_subjects_picture = write_subjects_picture(notes);
   if (const Path page = out_ / kPlaybackPage; exists(page) && !files_.is_own(page)) {
@@ -212,8 +254,9 @@ void OutputFolder::write_page(std::span<const std::string_view> entries, std::ve
   const Playback playback{.title = (absolute(out_) / "").lexically_normal().parent_path().filename().string(),
                           .fps = rig_.fps,
                           .up = up_,
-                          .front = -rig_.cameras[0].world_from_depth.linear().col(2),
-                          .has_subjects_picture = has_subjects_picture};
+                          .front = front(),
+                          .has_subjects_picture = has_subjects_picture,
+                          .is_take = take_.has_value()};
   write_playback_page(out_, playback, entries);
 }
 
@@ -230,8 +273,12 @@ FuseSummary OutputFolder::finish(const Records& kept, std::vector<std::string> n
   for (const auto& [number, record] : own_records) own_blocks.insert(RunJournal::block_of(number));
   const TakeOverview overview(out_, journal_, own_blocks);
   const Tally& whole = overview.tally();
+  write_take_file(std::ssize(own_records), whole.frames.count(), notes);
   write_page(overview.page_entries(), notes);
-  if (!whole.usd_clips.empty()) write_usd_stage(out_, whole.usd_clips, rig_.fps);
+  if (!whole.usd_clips.empty()) {
+    for (const FileContents& file : encode_usd_stage(out_, whole.usd_clips, rig_.fps, /*has_sound=*/false))
+      write_file(file.path, file.bytes);
+  }
 
   // An error does not undo an earlier mesh of its frame, so the journal may not show this call's errors.
   const Tally own(own_records);

@@ -3,6 +3,7 @@
 #include "pipeline/run/journal.hpp"
 #include "pipeline/run/output_files.hpp"
 #include "pipeline/run/report.hpp"
+#include "pipeline/run/take_groups.hpp"
 
 namespace vrecon {
 
@@ -26,6 +27,17 @@ class OutputFolder {
 
   /// Writes a frame's files, and then its record.
   void add(Record record, const FrameResult& result);
+
+  /// Writes the file of a take's group, and then the records of its frames.
+  void add_group(std::vector<Record> records, std::string bytes);
+
+  /// What finish() needs to know about a run in the format take.
+  struct Take {
+    std::optional<Soundtrack> sound;
+    std::int64_t capture_frames = 0;  ///< This counts the whole capture's, and is 0 if that is not known.
+  };
+  void set_take(Take take) { take_ = std::move(take); }
+
   void add_preview(const Mesh& mesh);
   bool is_touched() const { return is_claimed_; }
 
@@ -35,6 +47,7 @@ class OutputFolder {
                      const std::optional<std::string>& stopped_by = {});
 
  private:
+  Vec3 front() const { return -rig_.cameras[0].world_from_depth.linear().col(2); }
   void inspect_files();
 
   /// Returns how the run that is in the folder differs from this one, if it does.
@@ -43,7 +56,13 @@ class OutputFolder {
   /// Makes the folder this run's, by joining the run that is there or by moving that aside.
   void claim();
   void set_witness(std::int64_t number);
-  void write_frame(Record& record, const FrameResult& result);
+
+  /// Writes files, and enters them in the record. If any replaces other bytes, the `earlier_files` are moved aside.
+  void write_files(const std::vector<FileContents>& contents, std::vector<Path> earlier_files, Record& record);
+  void enter(Record record);
+
+  /// Puts take.mp4 together, unless this run is a small part of a long take that others are still to add to.
+  void write_take_file(std::int64_t own_frames, std::int64_t recorded_frames, std::vector<std::string>& notes) const;
   void move_outdated_frames_aside();
   bool write_subjects_picture(std::vector<std::string>& notes) const;  ///< Returns whether there is one.
   void write_page(std::span<const std::string_view> entries, std::vector<std::string>& notes) const;
@@ -62,6 +81,7 @@ class OutputFolder {
   std::vector<std::string> moves_;
   std::optional<Path> replaced_folder_;  ///< It takes the files of frames that now give another mesh.
   Records added_;
+  std::optional<Take> take_;
   bool is_resumed_ = false, is_claimed_ = false;
   Stopwatch since_start_, since_record_;
 };

@@ -6,6 +6,7 @@
 #include <vrecon/io/mesh_file.hpp>
 
 #include "camera/upright.hpp"
+#include "pipeline/run/take_groups.hpp"
 
 namespace vrecon {
 namespace {
@@ -21,7 +22,7 @@ std::string RunReport::entry_of(const Record& record) {
   double seconds = 0;
   for (const auto& [stage, time] : record.stages) seconds += time;
   return dump({{"number", record.number},
-               {"mesh", or_null(record.mesh)},
+               {"mesh", GroupSpan::of(record) ? Json(kTakeFile) : or_null(record.mesh)},
                {"vertices", record.vertices},
                {"faces", record.faces},
                {"seconds", rounded(seconds, 1e4)},
@@ -29,7 +30,7 @@ std::string RunReport::entry_of(const Record& record) {
                {"warnings", record.warnings}});
 }
 
-RunReport::RunReport(const Rig& rig, Json options) : options_(std::move(options)) {
+RunReport::RunReport(const Rig& rig, Json options) : options_(std::move(options)), fps_(rig.fps) {
   options_["threads"] = thread_count();
   for (const Camera& camera : rig.cameras) cameras_.push_back(camera.name);
 }
@@ -61,6 +62,7 @@ void RunReport::write(const Path& file, const FuseSummary& summary, const Tally&
       {"format", "vrecon-report-1"},
       {"vrecon", VRECON_VERSION},
       {"options", options_},
+      {"fps", fps_},
       {"meshes", summary.meshes},
       {"seconds", rounded(summary.seconds, 1e3)},
       {"survey_seconds", rounded(survey_seconds_, 1e3)},

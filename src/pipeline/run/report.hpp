@@ -24,6 +24,7 @@ class RunReport {
  private:
   std::vector<std::string> cameras_;
   Json options_, color_corrections_ = Json::object(), corrections_ = Json::object(), upright_;
+  float fps_;
   double survey_seconds_ = 0;
 };
 

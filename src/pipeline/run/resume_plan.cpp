@@ -57,6 +57,17 @@ std::uint64_t ResumePlan::window_stamp(std::int64_t number) {
 }
 
 const Record* ResumePlan::valid_record(std::int64_t number) {
+  const Record* record = unchanged_record(number);
+  const std::optional<GroupSpan> group = record != nullptr ? GroupSpan::of(*record) : std::nullopt;
+  if (!group) return record;
+  for (std::int64_t other = group->first; other <= group->last; ++other) {
+    const Record* its = unchanged_record(other);
+    if (its == nullptr || its->digests != record->digests) return nullptr;
+  }
+  return record;
+}
+
+const Record* ResumePlan::unchanged_record(std::int64_t number) {
   if (!folder_.is_resumed()) return nullptr;
   const auto [verdict, is_new] = verdicts_.try_emplace(number, nullptr);
   if (!is_new) return verdict->second;

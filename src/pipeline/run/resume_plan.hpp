@@ -41,7 +41,10 @@ class ResumePlan : public FrameSource {
   /// Returns a digest of all images that go into a frame's mesh.
   std::uint64_t window_stamp(std::int64_t number);
 
-  /// Returns the earlier record of a frame if that still holds, and otherwise null.
+  /// Returns the earlier record of a frame if its input and its files are unchanged, and otherwise null.
+  const Record* unchanged_record(std::int64_t number);
+
+  /// Does the same, but keeps the frames of a take's group only all together.
   const Record* valid_record(std::int64_t number);
 
   /// Counts the frame as kept, if it can be.

@@ -1,4 +1,4 @@
-#include "io/recordings/binary_file.hpp"
+#include "core/binary_file.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -13,6 +13,9 @@ BinaryFile::BinaryFile(const Path& path) : descriptor_(open(path.c_str(), O_RDON
   // Listing the images reads a few bytes of each, and reading ahead from there would load the whole file.
   posix_fadvise(descriptor_, 0, 0, POSIX_FADV_RANDOM);
 }
+
+BinaryFile::BinaryFile(int descriptor)
+    : descriptor_(fcntl(descriptor, F_DUPFD_CLOEXEC, 0)), size_(lseek(descriptor, 0, SEEK_END)) {}
 
 BinaryFile::~BinaryFile() { close(descriptor_); }
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstring>
+#include <functional>
+#include <iosfwd>
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/files.hpp>
 
@@ -10,6 +12,10 @@ namespace vrecon {
 class BinaryFile {
  public:
   explicit BinaryFile(const Path& path);
+
+  /// Reads a file that is open already. The caller keeps its descriptor.
+  explicit BinaryFile(int descriptor);
+
   ~BinaryFile();
   BinaryFile(const BinaryFile&) = delete;
   BinaryFile& operator=(const BinaryFile&) = delete;
@@ -48,5 +54,23 @@ struct ByteReader {
   /// Takes a 32-bit length and then that many bytes, as ROS stores text and arrays.
   std::string_view counted() { return take(get<std::uint32_t>()); }
 };
+
+/// Collects the bytes that a ByteReader takes.
+struct ByteWriter {
+  std::string bytes;
+
+  template <class T>
+  void put(const T& value) {
+    bytes.append(reinterpret_cast<const char*>(&value), sizeof(T));
+  }
+
+  void put_counted(std::string_view more) {
+    put(std::uint32_t(more.size()));
+    bytes += more;
+  }
+};
+
+/// Does what write_file does, for a file that is too large to hold in memory: `write` puts the bytes into a stream.
+void write_streamed_file(const Path& path, const std::function<void(std::ostream&)>& write);
 
 }  // namespace vrecon

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <vrecon/core/files.hpp>
+#include <vrecon/geometry/mesh.hpp>
+#include <vrecon/geometry/texture.hpp>
+
+/// Reads the take.mp4 that `vrecon-fuse --format take` writes (docs/take-format.md). Link vrecon::files.
+///
+///     TakeReader take("out/take.mp4");
+///     const TakeFrame frame = take.read(take.info().first_frame);
+namespace vrecon {
+
+/// What a take file says about itself.
+struct TakeInfo {
+  float fps = 30;                ///< The number of frames a second.
+  std::int64_t first_frame = 0;  ///< The number that its first frame has in the capture.
+  std::int64_t frame_count = 0;  ///< The frames are numbered on from there, without gaps.
+  int texture_px = 0;            ///< The side of the texture.
+  Vec3 up = Vec3::UnitY();       ///< The world's upward direction.
+  Vec3 front = Vec3::UnitZ();    ///< The direction from the subject toward the first camera.
+  bool has_sound = false;        ///< Whether the file has a sound track.
+};
+
+/// One frame of a take.
+struct TakeFrame {
+  std::int64_t number = 0;  ///< Its number in the capture.
+  bool is_keyframe = true;  ///< Any other frame has the faces and texture coordinates of the one before.
+  Mesh mesh;                ///< In the rig's world, with colours from the texture. Empty if nobody is in the frame.
+  Texture texture;          ///< Empty if the mesh is.
+};
+
+/// Gives the frames of a take file in any order. Reading them in rising order is quickest; any other frame is decoded
+/// from its keyframe on. The textures are decoded by the program ffmpeg.
+class TakeReader {
+ public:
+  /// Reads the header. Throws an Error if the file is no take, or is damaged, cut off or beyond the format's limits.
+  explicit TakeReader(const Path& path);
+  ~TakeReader();
+  TakeReader(const TakeReader&) = delete;
+  TakeReader& operator=(const TakeReader&) = delete;
+
+  /// Returns what the header says.
+  const TakeInfo& info() const;
+
+  /// Returns the numbers of the keyframes. A stretch of empty frames begins with one too.
+  const std::vector<std::int64_t>& keyframes() const;
+
+  /// Returns a frame. Throws an Error if the take has none of that number, or if its part of the file is damaged.
+  TakeFrame read(std::int64_t number);
+
+ private:
+  class Decoder;
+  std::unique_ptr<Decoder> decoder_;
+};
+
+}  // namespace vrecon

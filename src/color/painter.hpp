@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+
+#include "color/color_samples.hpp"
+
+namespace vrecon {
+
+/// This is one photo, as the colouring of a mesh used it.
+struct BakingPhoto {
+  Viewpoint viewpoint;
+  std::shared_ptr<const Image<Rgb>> image;
+  std::vector<ColorSample> samples;  ///< There is one for each vertex, as balance_photos left it.
+  Vec3 gain = Vec3::Ones();          ///< This is what balance_photos found for the photo.
+};
+
+/// This gives the colour anywhere on a mesh. It is the mean of the vertices around, plus the detail: how each photo at
+/// the point differs from what it showed at those vertices.
+class Painter {
+ public:
+  struct Paint {
+    Vec3 color;
+    float confidence = 0;  ///< This says how well the photos see the point, from 0 to 1.
+  };
+
+  /// The mesh must have colours. Without photos, every point gets its fallback.
+  Painter(Mesh mesh, std::vector<BakingPhoto> photos);
+
+  const Mesh& mesh() const { return mesh_; }
+  const Adjacency& adjacency() const { return adjacency_; }
+
+  /// Returns the sum of the weights that the photos have at a vertex. One that sees it squarely has 1.
+  float photo_weight(int v) const;
+
+  /// Returns the colour at a point, given a vertex `v` near it. Where the photos see the point badly their detail is
+  /// smeared, so the result fades into `fallback`.
+  Paint paint(int v, const Vec3& point_m, const Vec3& fallback) const;
+
+ private:
+  /// This is a weighted sum of colours, followed by the sum of the weights.
+  using Vec4 = Eigen::Vector4f;
+
+  /// This is what painting needs of a BakingPhoto, beside its `vertex_samples_`.
+  struct Photo {
+    Viewpoint viewpoint;
+    std::shared_ptr<const Image<Rgb>> image;
+    std::vector<Vec2> shifts_m;  ///< These are the vertices' ColorSample::shift_m.
+    Vec3 gain;
+  };
+
+  Paint blend_at(int v, const Vec3& point_m, const Vec3& fallback) const;
+
+  Mesh mesh_;
+  Adjacency adjacency_;
+  std::vector<Photo> photos_;
+  float radius2_;                     ///< Vertices are averaged within the root of this.
+  std::vector<Vec4> vertex_samples_;  ///< There is one for each vertex and photo.
+};
+
+}  // namespace vrecon

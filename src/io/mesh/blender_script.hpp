@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vrecon/core/files.hpp>
+
+namespace vrecon {
+
+inline constexpr const char* kBlenderScript = "open_in_blender.py";
+inline constexpr const char* kSoundFile = "take.wav";
+
+/// What Blender's importers do not take from a GLB or a USD stage.
+struct BlenderTake {
+  std::string file;
+  float fps = 30;
+  std::int64_t first = 0, last = 0;               ///< These are the frames that it has in Blender.
+  std::vector<std::array<std::int64_t, 2>> gaps;  ///< Each is a first frame without a mesh, and the next with one.
+  bool has_sound = false;                         ///< If so, kSoundFile lies beside it, and starts at `first`.
+};
+
+/// Returns tools/open_in_blender.py, filled in for a take in the folder `out`.
+FileContents encode_blender_script(const Path& out, const BlenderTake& take);
+
+}  // namespace vrecon

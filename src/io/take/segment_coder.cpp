@@ -1,0 +1,60 @@
+#include "io/take/segment_coder.hpp"
+
+#include "take/steadying.hpp"
+
+namespace vrecon {
+namespace {
+
+/// Positions are rounded to multiples of this, which moves them by a tenth of a millimetre on average.
+constexpr float kTakeStepM = 0.0004f;
+
+}  // namespace
+
+void CodedSegment::end_before(std::int64_t frame) {
+  const auto count = std::size_t(std::clamp(frame, first_frame, end_frame()) - first_frame);
+  pictures.resize(count);
+  meshes.resize(std::min(count, meshes.size()));
+}
+
+std::string encode_segments(std::span<const CodedSegment> segments) {
+  ByteWriter writer;
+  for (const CodedSegment& segment : segments) {
+    writer.put(segment.first_frame);
+    writer.put(segment.end_frame());
+    for (std::size_t i = 0; i < segment.pictures.size(); ++i) {
+      writer.put_counted(segment.pictures[i]);
+      writer.put_counted(segment.meshes[i]);
+    }
+  }
+  return std::move(writer.bytes);
+}
+
+std::vector<CodedSegment> decode_segments(std::string_view bytes) {
+  std::vector<CodedSegment> segments;
+  for (ByteReader reader{bytes}; !reader.rest.empty();) {
+    CodedSegment& segment = segments.emplace_back(reader.get<std::int64_t>());
+    for (const auto end = reader.get<std::int64_t>(); segment.end_frame() < end;) {
+      segment.pictures.emplace_back(reader.counted());
+      segment.meshes.emplace_back(reader.counted());
+    }
+  }
+  return segments;
+}
+
+SegmentCoder::SegmentCoder(std::int64_t first_frame, const Mesh& keyframe, const Texture& texture, float fps)
+    : first_frame_(first_frame), geometry_(keyframe, texture, kTakeStepM), video_(texture.image.width, fps) {}
+
+void SegmentCoder::add(const Mesh& mesh, const Texture& texture) {
+  video_.add(texture.image, first_frame_ + std::ssize(meshes_));
+  meshes_.push_back(mesh);
+}
+
+CodedSegment SegmentCoder::finish() {
+  CodedSegment segment{.first_frame = first_frame_};
+  steady_motion(meshes_);
+  for (const Mesh& mesh : meshes_) segment.meshes.push_back(geometry_.encode(mesh));
+  segment.pictures = video_.finish();
+  return segment;
+}
+
+}  // namespace vrecon

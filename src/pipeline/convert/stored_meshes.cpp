@@ -1,0 +1,81 @@
+#include "pipeline/convert/stored_meshes.hpp"
+
+#include <charconv>
+#include <numeric>
+
+#include "io/mesh/own_meshes.hpp"
+#include "io/mesh/playback.hpp"
+#include "io/take/take_layout.hpp"
+#include "pipeline/run/output_files.hpp"
+#include "pipeline/run/report.hpp"
+
+namespace vrecon {
+namespace {
+
+/// The report of version 0.4.0 has no frame rate, but its page does. Returns 0 if there is no such page.
+float fps_in_page(const Path& page) {
+  constexpr std::string_view kKey = R"({"fps":)";
+  if (!has_own_mark(page)) return 0;
+  const std::string text = read_file(page);
+  const std::size_t at = text.find(kKey);
+  float fps = 0;
+  if (at != std::string::npos) std::from_chars(&text[at + kKey.size()], text.data() + text.size(), fps);
+  return fps;
+}
+
+}  // namespace
+
+StoredMeshes::StoredMeshes(const Path& source) : source_(source) {
+  if (!is_directory(source)) {
+    open_take(source);
+  } else if (RunReport::is_own(source / kReportFile)) {
+    open_folder();
+  } else if (exists(source / kTakeFile)) {
+    open_take(source / kTakeFile);
+  } else {
+    throw Error("{} has no {}; expected a folder that vrecon-fuse has finished, or a {}", source.string(), kReportFile,
+                kTakeFile);
+  }
+}
+
+void StoredMeshes::open_take(const Path& file) {
+  take_file_ = file;
+  info_ = take_.emplace(file).info();
+  numbers_.resize(info_.frame_count);
+  std::iota(numbers_.begin(), numbers_.end(), info_.first_frame);
+}
+
+void StoredMeshes::open_folder() try {
+  const Json report = Json::parse(read_file(source_ / kReportFile));
+  const auto named = std::ranges::find(kMeshFormatNames, report.at("options").at("format").get<std::string>(),
+                                       [](const auto& choice) { return std::string(choice.first); });
+  if (named == kMeshFormatNames.end()) throw Error("{} has a format that this version does not know", source_.string());
+  format_ = named->second;
+  if (format_ == MeshFormat::kTake) return open_take(source_ / kTakeFile);
+
+  for (int i = 0; i < 9; ++i) upright_from_world_(i / 3, i % 3) = report.at("upright_from_world").at(i / 3).at(i % 3);
+  info_.up = upright_from_world_.row(1);
+  for (const Json& frame : report.at("frames")) {
+    if (!frame.at("mesh").is_null()) numbers_.push_back(frame.at("number"));
+  }
+  const float fps = report.contains("fps") ? report["fps"].get<float>() : fps_in_page(source_ / kPlaybackPage);
+  if (fps > 0) {
+    info_.fps = fps;
+  } else {
+    warnings_.push_back(
+        fmt::format("{} does not say its frame rate, which is taken to be {:g}", source_.string(), info_.fps));
+  }
+} catch (const Json::exception& error) {
+  throw Error("{} is damaged: {}", (source_ / kReportFile).string(), error.what());
+}
+
+TakeFrame StoredMeshes::read(std::int64_t number) {
+  if (take_) return take_->read(number);
+  auto [mesh, texture] = read_own_mesh(OutputFiles(source_, format_, /*textured=*/false).of_frame(number)[0]);
+  if (format_ == MeshFormat::kGlb || format_ == MeshFormat::kUsd) {
+    for (Vec3& vertex : mesh.vertices) vertex = upright_from_world_.transpose() * vertex;
+  }
+  return {.number = number, .mesh = std::move(mesh), .texture = std::move(texture)};
+}
+
+}  // namespace vrecon

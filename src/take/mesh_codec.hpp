@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string>
+#include <vrecon/geometry/mesh.hpp>
+#include <vrecon/geometry/texture.hpp>
+
+/// The coding of a keyframe's mesh, and of its tracked frames after it. docs/take-format.md defines the bytes, and
+/// web/mesh_codec.js decodes them too.
+namespace vrecon {
+
+inline constexpr int kMostCodedFaces = 1'000'000;
+
+/// Each value is predicted from those of two earlier neighbours, which are called its parents.
+using Parents = std::vector<std::array<int, 2>>;
+
+class MeshEncoder {
+ public:
+  /// Takes the faces and the atlas, which may be empty. Positions are rounded to multiples of `step_m`.
+  MeshEncoder(const Mesh& keyframe, const Texture& atlas, float step_m);
+
+  /// Returns the bytes of the keyframe, and after that of each mesh that has the keyframe's faces.
+  std::string encode(const Mesh& mesh);
+
+ private:
+  float step_m_;
+  std::string topology_;    ///< These bytes open the keyframe. They are cleared once it is coded.
+  std::vector<int> order_;  ///< For each coded vertex, this is the mesh's.
+  Parents parents_;
+  std::vector<std::vector<int>> previous_;  ///< These are the channels of the frame before.
+};
+
+class MeshDecoder {
+ public:
+  /// Takes a keyframe's bytes, and then those of each frame after it. Throws an Error if they are damaged. The vertices
+  /// and faces have another order than the encoder was given.
+  void decode(std::string_view bytes);
+
+  const Mesh& mesh() const { return mesh_; }
+
+  /// The atlas has no image.
+  const Texture& atlas() const { return atlas_; }
+
+ private:
+  float step_m_ = 0;
+  Mesh mesh_;
+  Texture atlas_;
+  Parents parents_;
+  std::vector<std::vector<int>> channels_;
+};
+
+}  // namespace vrecon

@@ -1,0 +1,89 @@
+// Joins the page's controls to a player.
+import { FramePlayer } from "./frame_player.js";
+import { Orbit } from "./orbit.js";
+import { Renderer } from "./renderer.js";
+import { scriptSource, webSource } from "./take_file.js";
+import { TakePlayer } from "./take_player.js";
+
+const element = (id) => document.getElementById(id);
+
+function fail(error) {
+  element("notes").textContent = error.message;
+}
+
+// The page's address may have the options that docs/takes.md lists.
+function setUpLook(run, options) {
+  document.title = element("title").textContent = run.title;
+  document.body.classList.toggle("embedded", options.has("embed"));
+  document.body.classList.toggle("light", options.get("background") === "light");
+  element("background").onclick = () => document.body.classList.toggle("light");
+  element("copy").hidden = run.piece_bytes > 0;
+  if (run.subjects) {
+    element("subjects-picture").src = run.subjects;
+    element("subjects").hidden = false;
+  }
+}
+
+function setUpControls(player, options) {
+  const [video, sound] = [element("video"), element("sound")];
+  const play = (on) => {
+    player.play(on);
+    element("play").textContent = on ? "Pause" : "Play";
+  };
+  const togglePlaying = () => play(element("play").textContent === "Play");
+  const seek = (index) => {
+    play(false);
+    player.seek(Math.min(Math.max(index, 0), player.count - 1));
+  };
+  const mute = (on) => {
+    video.muted = on;
+    sound.textContent = on ? "Unmute" : "Mute";
+  };
+  element("scrub").max = player.count - 1;
+  element("scrub").oninput = (event) => seek(event.target.valueAsNumber);
+  element("play").onclick = togglePlaying;
+  sound.hidden = !player.info?.sound;
+  sound.onclick = () => mute(!video.muted);
+  addEventListener("keydown", (event) => {
+    if (event.target !== document.body) return;
+    if (event.key === " ") togglePlaying();
+    if (event.key === "ArrowLeft") seek(player.wanted - 1);
+    if (event.key === "ArrowRight") seek(player.wanted + 1);
+  });
+  // Browsers let a page start by itself only in silence.
+  if (options.has("autoplay")) {
+    mute(true);
+    play(true);
+  }
+}
+
+async function start() {
+  // src/io/mesh/playback.cpp writes this description of the run.
+  const run = JSON.parse(element("run").textContent);
+  const options = new URLSearchParams(location.search);
+  setUpLook(run, options);
+
+  const renderer = new Renderer(element("canvas"));
+  const draw = () => renderer.draw(orbit, element("view").value);
+  const orbit = new Orbit(element("canvas"), run.upright, run.yaw, draw);
+  addEventListener("resize", draw);
+  element("view").onchange = (event) => {
+    element("legend").hidden = event.target.value !== "confidence";
+    draw();
+  };
+
+  const notes = new Map(run.frames.map((frame) => [frame.number, frame.notes]));
+  const show = (index, number, mesh, problem = mesh ? "" : "This frame has no mesh.") => {
+    if (mesh && !orbit.target) orbit.frame(mesh.points);
+    renderer.setMesh(mesh);
+    draw();
+    element("number").textContent = `Frame ${number}`;
+    element("notes").textContent = [...(notes.get(number) ?? []), problem].join("\n");
+    if (!element("scrub").matches(":active")) element("scrub").value = index;
+  };
+  if (run.piece_bytes === 0) return setUpControls(new FramePlayer(run, renderer, show), options);
+  const read = location.protocol === "file:" ? scriptSource(run.piece_bytes) : webSource();
+  setUpControls(await TakePlayer.open(read, element("video"), renderer, show, fail), options);
+}
+
+start().catch(fail);
