@@ -70,6 +70,7 @@ if(NOT VRECON_GPU_TARGETS_ONLY)
     SOURCES io/formats_test.cpp io/fuzz_test.cpp io/import_test.cpp io/pairing_test.cpp io/photos_test.cpp
             io/recordings_test.cpp io/still_test.cpp
             segmentation/people_test.cpp support/recordings.cpp synth/simulator_test.cpp
+            take/coding_test.cpp take/tracking_test.cpp
     LIBRARIES vrecon::io vrecon::part::synth nlohmann_json::nlohmann_json realsense2::realsense2)
   vrecon_tests(experiment_tests SOURCES experiments/experiments_test.cpp LIBRARIES experiments)
   if(VRECON_SPECULAR)
@@ -91,6 +92,7 @@ if(NOT VRECON_GPU_TARGETS_ONLY)
     vrecon_pytest(programs/test_specular)
   endif()
   if(VRECON_PYTHON)
+    vrecon_pytest(programs/test_take)
     vrecon_pytest(python/test_arrays)
     vrecon_pytest(python/test_db3)
     vrecon_pytest(python/test_distributed)

@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from helpers import run
+from helpers import Z_UP_FROM_Y_UP, edit_rig, run
 
 
 def pytest_addoption(parser):
@@ -46,6 +46,20 @@ def long_capture(take, tmp_path_factory):
         for number in range(3, 12):
             shutil.copy(first.with_stem(f"{2 - abs(number % 4 - 2):06}"), first.with_stem(f"{number:06}"))
     return folder
+
+
+@pytest.fixture(scope="session")
+def z_up(take, tmp_path_factory):
+    """The take's capture, in a world whose +Z is up."""
+
+    def turn(rig):
+        rig["up"] = [0, 0, 1]
+        for camera in rig["cameras"]:
+            camera["world_from_depth"] = (Z_UP_FROM_Y_UP @ camera["world_from_depth"]).tolist()
+
+    capture = shutil.copytree(take / "capture", tmp_path_factory.mktemp("z") / "capture")
+    edit_rig(capture, turn)
+    return capture
 
 
 @pytest.fixture

@@ -82,35 +82,6 @@ void take_channel(ByteReader& bytes, std::span<int> values, const Parents& paren
   }
 }
 
-/// Returns the length of the bytes, and then their zlib stream. Residuals seldom repeat, so it looks only for runs.
-std::string deflated(std::string& bytes) {
-  constexpr int kMemoryLevel = 7;  // This makes blocks of 8192 symbols, so that each channel gets codes of its own.
-  std::string result;
-  put_varint(result, std::uint32_t(bytes.size()));
-  z_stream stream{};
-  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS, kMemoryLevel, Z_RLE) != Z_OK) throw std::bad_alloc();
-  const std::size_t start = result.size();
-  result.resize(start + deflateBound(&stream, bytes.size()));
-  stream.next_in = reinterpret_cast<Bytef*>(bytes.data());
-  stream.avail_in = bytes.size();
-  stream.next_out = reinterpret_cast<Bytef*>(result.data() + start);
-  stream.avail_out = result.size() - start;
-  deflate(&stream, Z_FINISH);
-  result.resize(start + stream.total_out);
-  deflateEnd(&stream);
-  return result;
-}
-
-std::string inflated(std::string_view given) {
-  ByteReader bytes{given};
-  std::string result(take_count(bytes, kMostInflatedBytes, "bytes"), '\0');
-  uLongf size = result.size();
-  const int status = uncompress(reinterpret_cast<Bytef*>(result.data()), &size,
-                                reinterpret_cast<const Bytef*>(std::to_address(bytes.rest.begin())), bytes.rest.size());
-  if (status != Z_OK || size != result.size()) throw Error("a mesh cannot be unpacked");
-  return result;
-}
-
 std::span<unsigned> indices_of(std::vector<Vec3i>& faces) {
   return {reinterpret_cast<unsigned*>(faces.data()), 3 * faces.size()};
 }
@@ -147,6 +118,34 @@ std::vector<Vec3i> faces_over(std::span<const int> vertex_of_corner, std::vector
 }
 
 }  // namespace
+
+std::string deflate_mesh(std::string bytes) {
+  constexpr int kMemoryLevel = 7;  // This makes blocks of 8192 symbols, so that each channel gets codes of its own.
+  std::string result;
+  put_varint(result, std::uint32_t(bytes.size()));
+  z_stream stream{};
+  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS, kMemoryLevel, Z_RLE) != Z_OK) throw std::bad_alloc();
+  const std::size_t start = result.size();
+  result.resize(start + deflateBound(&stream, bytes.size()));
+  stream.next_in = reinterpret_cast<Bytef*>(bytes.data());
+  stream.avail_in = bytes.size();
+  stream.next_out = reinterpret_cast<Bytef*>(result.data() + start);
+  stream.avail_out = result.size() - start;
+  deflate(&stream, Z_FINISH);
+  result.resize(start + stream.total_out);
+  deflateEnd(&stream);
+  return result;
+}
+
+std::string inflate_mesh(std::string_view given) {
+  ByteReader bytes{given};
+  std::string result(take_count(bytes, kMostInflatedBytes, "bytes"), '\0');
+  uLongf size = result.size();
+  const int status = uncompress(reinterpret_cast<Bytef*>(result.data()), &size,
+                                reinterpret_cast<const Bytef*>(std::to_address(bytes.rest.begin())), bytes.rest.size());
+  if (status != Z_OK || size != result.size()) throw Error("a mesh cannot be unpacked");
+  return result;
+}
 
 // A corner is a vertex together with one place in the atlas. Without an atlas, each vertex has one corner.
 MeshEncoder::MeshEncoder(const Mesh& keyframe, const Texture& atlas, float step_m) : step_m_(step_m) {
@@ -197,11 +196,11 @@ std::string MeshEncoder::encode(const Mesh& mesh) {
     put_channel(bytes, values, previous_[channel], parents_);
     previous_[channel].swap(values);
   }
-  return deflated(bytes);
+  return deflate_mesh(std::move(bytes));
 }
 
 void MeshDecoder::decode(std::string_view given) {
-  const std::string all = inflated(given);
+  const std::string all = inflate_mesh(given);
   ByteReader bytes{all};
   if (channels_.empty()) {
     step_m_ = std::bit_cast<float>(take_varint(bytes));

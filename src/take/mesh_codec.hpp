@@ -13,6 +13,11 @@ inline constexpr int kMostCodedFaces = 1'000'000;
 /// Each value is predicted from those of two earlier neighbours, which are called its parents.
 using Parents = std::vector<std::array<int, 2>>;
 
+/// These are the coding's outer layer: the number of bytes, and then their zlib stream. Residuals seldom repeat, so it
+/// looks only for runs. Inflating throws an Error if the stream is damaged or too long.
+std::string deflate_mesh(std::string bytes);
+std::string inflate_mesh(std::string_view given);
+
 class MeshEncoder {
  public:
   /// Takes the faces and the atlas, which may be empty. Positions are rounded to multiples of `step_m`.

@@ -5,11 +5,16 @@
 #include <vrecon/io/rig_import.hpp>
 #include <vrecon/io/still_sequence.hpp>
 
+#include "color/atlas.hpp"
+#include "geometry/corners.hpp"
 #include "io/calibration/calibration_formats.hpp"
+#include "io/mesh/own_meshes.hpp"
+#include "io/mesh/usd_take.hpp"
 #include "io/photos/photo_poses.hpp"
 #include "support/calibrations.hpp"
 #include "support/recordings.hpp"
 #include "support/scenes.hpp"
+#include "take/mesh_codec.hpp"
 
 namespace vrecon::test {
 namespace {
@@ -99,6 +104,19 @@ void fuzz(int rounds, std::uint32_t seed) {
       "transforms.json",
       R"({"w": 8, "h": 6, "fl_x": 7, "k1": 0.1, "frames": [{"file_path": "a", "transform_matrix": [[1,0,0,0],[0,1,0,0],[0,0,1,0]]}]})",
       read_transforms);
+
+  // A take's checksums and deflating stop nearly all damage, so the meshes are damaged underneath both.
+  const Mesh ball_mesh = mesh_of({ball(Vec3::Zero(), 0.03f)}, 0.01f);
+  Texture atlas;
+  unwrap(ball_mesh, 256, atlas);
+  check("mesh", inflate_mesh(MeshEncoder(ball_mesh, atlas, 0.001f).encode(ball_mesh)), [](const Path& file) {
+    MeshDecoder decoder;
+    decoder.decode(deflate_mesh(read_file(file)));
+    vertex_of_each_corner(decoder.mesh(), decoder.atlas());
+    vertex_normals(decoder.mesh());
+  });
+  check("clip.usda", encode_usd_frame({}, 0, ball_mesh, {}, Vec3::UnitY())[0].bytes,
+        [](const Path& file) { vertex_normals(read_own_mesh(file).mesh); });
 
   const auto read_scene = [](const Path& file) { open_still_sequence(file.parent_path()); };
   write_file(folder.path / "tum/depth.txt", "# freiburg1\n1.0 depth/a.png\n");

@@ -1,31 +1,17 @@
 """Each format is read back by another program: trimesh or OpenUSD."""
 
 import json
-import shutil
 import struct
 
 import numpy as np
 import pytest
 import trimesh
-from helpers import assert_closed_and_outward, edit_rig, fuse, points_of, read_ply, run, write_png
+from helpers import Z_UP_FROM_Y_UP, assert_closed_and_outward, fuse, points_of, read_ply, run, write_png
 from PIL import Image
 from pxr import Sdf, Usd, UsdGeom, UsdShade
 
 LIGHT = ("--voxel-mm", 10, "--faces", 6000)
 TEXTURE = ("--texture", 512)
-Z_UP_FROM_Y_UP = np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1.0]])
-
-
-@pytest.fixture(scope="module")
-def z_up(take, tmp_path_factory):
-    def turn(rig):
-        rig["up"] = [0, 0, 1]
-        for camera in rig["cameras"]:
-            camera["world_from_depth"] = (Z_UP_FROM_Y_UP @ camera["world_from_depth"]).tolist()
-
-    capture = shutil.copytree(take / "capture", tmp_path_factory.mktemp("z") / "capture")
-    edit_rig(capture, turn)
-    return capture
 
 
 @pytest.fixture(scope="module")

@@ -1,13 +1,16 @@
-"""index.html, opened from the disk in a headless Chromium that can reach no host."""
+"""index.html in a headless Chromium that can reach no host: from the disk, and from a server on loopback."""
 
 import io
 import json
 import re
 import shutil
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
-from helpers import QUICK, edit_rig, fuse, write_png
+from helpers import QUICK, SMALL_TAKE, edit_rig, fuse, points_of, read_ply, write_clicks, write_png
 from PIL import Image
 from selenium import webdriver
 from selenium.webdriver.support.ui import Select, WebDriverWait
@@ -22,7 +25,7 @@ def browser():
     options = webdriver.ChromeOptions()
     for flag in ("headless", "no-sandbox", "disable-dev-shm-usage", "enable-unsafe-swiftshader", "window-size=900,800"):
         options.add_argument(f"--{flag}")
-    options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND")
+    options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
     options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
     with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
         yield driver
@@ -35,10 +38,49 @@ def result(take, tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="module")
+def take_result(long_capture, tmp_path_factory):
+    """A take of twelve frames, at 4 a second so that a slow machine shows each. Frame 5 is empty."""
+    folder = tmp_path_factory.mktemp("take")
+    capture = shutil.copytree(long_capture, folder / "capture")
+    edit_rig(capture, lambda rig: rig.update(fps=4))
+    for camera in capture.glob("cam*"):
+        write_png(camera / "mask/000005.png", np.zeros((576, 640), "u1"))
+    assert fuse(capture, folder, *SMALL_TAKE, "--audio", write_clicks(folder / "clicks.wav", [0.5])).returncode == 0
+    return folder
+
+
+@contextmanager
+def serving(folder, *, ranges):
+    """Serves a folder, but holds back the last byte of take.mp4 until the event that it yields is set."""
+    finish = threading.Event()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            whole = (folder / self.path.split("?")[0].lstrip("/")).read_bytes()
+            asked = re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", "")) if ranges else None
+            begin, end = (int(asked[1]), int(asked[2]) + 1) if asked else (0, len(whole))
+            self.send_response(206 if asked else 200)
+            self.send_header("Content-Type", "video/mp4" if "mp4" in self.path else "text/html")
+            self.end_headers()
+            self.wfile.write(whole[begin : end - 1])
+            if "mp4" in self.path and end == len(whole):
+                finish.wait()
+            self.wfile.write(whole[end - 1 : end])
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}", finish
+        finally:
+            finish.set()
+            server.shutdown()
+
+
 class Page:
-    def __init__(self, browser, folder):
+    def __init__(self, browser, place):
         self.browser = browser
-        browser.get((folder / "index.html").as_uri())
+        browser.get(place if isinstance(place, str) else (place / "index.html").as_uri())
         self.wait_for("Frame 0")
 
     def __getitem__(self, name):
@@ -106,7 +148,7 @@ def test_of_a_thousand_frames_only_those_near_the_shown_one_are_loaded(browser, 
     folder = shutil.copytree(result, tmp_path / "long")
     text = (folder / "index.html").read_text()
     (listed,) = re.findall(r'type="application/json">(.*?)</script>', text)
-    frames = [{"number": n, "script": f"playback/{n:06}.js", "notes": []} for n in range(1000)]
+    frames = [{"number": n, "mesh": True, "notes": []} for n in range(1000)]
     (folder / "index.html").write_text(text.replace(listed, json.dumps(json.loads(listed) | {"frames": frames})))
     for number in (900, 901):
         shutil.copy(folder / "playback/000002.js", folder / f"playback/{number:06}.js")
@@ -124,7 +166,7 @@ def test_names_from_the_users_files_stay_text(browser, capture, tmp_path):
     (capture / "cam1").rename(capture / name)
     edit_rig(capture, lambda rig: rig["cameras"][1].update(name=name))
     write_png(capture / name / "mask/000000.png", np.zeros((576, 640), "u1"))
-    out = tmp_path / "<b>été &amp; TAKE_AS_JSON #1"
+    out = tmp_path / "<b>été &amp; RUN_AS_JSON #1"
     assert fuse(capture, out, *QUICK).returncode == 0
     page = Page(browser, out)
     assert browser.title == page["title"].text == out.name
@@ -138,3 +180,80 @@ def test_a_users_own_page_stays(capture, out):
     result = fuse(capture, out, *QUICK)
     assert (result.returncode, "no playback page" in result.stderr) == (0, True)
     assert (out / "index.html").read_text() == "mine"
+
+
+def test_the_page_decodes_the_faces_that_were_coded(browser, take, out):
+    assert fuse(take / "capture", out, "--frames", ":1", "--faces", 30000).returncode == 0
+    Page(browser, out)
+    script = """loadScript(numberedScript(0)).then(({mesh}) => inflate(fromBase64(mesh))).then((bytes) => {
+        const decoder = new MeshDecoder();
+        decoder.decode(bytes);
+        arguments[0]([[...decoder.mesh().points], [...decoder.topology.triangles]]);
+    })"""
+    points, triangles = (np.reshape(values, (-1, 3)) for values in browser.execute_async_script(script))
+    vertices, faces = read_ply(out / "000000.ply")
+    assert triangles.shape == faces.shape
+    volumes = [np.linalg.det(corners).sum() for corners in (points[triangles], points_of(vertices)[faces])]
+    assert volumes[0] == pytest.approx(volumes[1], rel=1e-3)
+    assert np.allclose(np.sort(points, axis=0), np.sort(points_of(vertices), axis=0), atol=0.00021)
+
+
+def test_a_texture_and_a_take_look_as_the_vertex_colours_do(browser, take, result, take_result, out):
+    assert fuse(take / "capture", out, "--faces", 3000, "--texture", 2048).returncode == 0
+    pictures = []
+    for folder in (result, out, take_result):
+        page = Page(browser, folder)
+        page.scrub(2)
+        pictures.append(page.picture())
+    for picture in pictures[1:]:
+        assert np.median(np.abs(picture - pictures[0])[subject(pictures[0])]) < 6
+
+
+def test_a_take_plays_with_sound_loops_and_scrubs(browser, take_result):
+    page = Page(browser, take_result)
+    first = page.picture()
+    page.scrub(5)
+    assert not subject(page.picture())[100:].any()  # The frame's notes lie above that.
+    page.scrub(9)
+    assert np.mean(subject(page.picture()) != subject(first)) > 0.001
+    page["play"].click()
+    page.wait_for("Frame 1")
+    assert page["video"].get_property("webkitAudioDecodedByteCount") > 0
+    assert not page["video"].get_property("muted")
+    page.scrub(0)
+    assert np.array_equal(page.picture(), first)
+    assert browser.get_log("browser") == []
+
+
+@pytest.mark.parametrize("ranges", [True, False])
+def test_a_take_starts_from_a_web_host_before_all_has_arrived(browser, take_result, tmp_path, ranges):
+    for name in ("index.html", "take.mp4"):
+        shutil.copy(take_result / name, tmp_path)
+    with serving(tmp_path, ranges=ranges) as (address, finish):
+        page = Page(browser, f"{address}/index.html")
+        assert subject(page.picture()).sum() > 10000
+        finish.set()
+        page.scrub(11)
+        assert subject(page.picture()).sum() > 10000
+        assert browser.get_log("browser") == []
+
+
+def test_an_embedded_take_starts_by_itself_on_a_light_background(browser, take_result):
+    (take_result / "blog.html").write_text('<iframe src="index.html?embed&autoplay&background=light"></iframe>')
+    browser.get((take_result / "blog.html").as_uri())
+    browser.switch_to.frame(0)
+    WebDriverWait(browser, 60).until(lambda _: browser.find_element("id", "scrub").get_property("valueAsNumber") > 1)
+    assert not browser.find_element("id", "title").is_displayed()
+    assert (
+        browser.find_element("tag name", "body").value_of_css_property("background-color") == "rgba(244, 244, 242, 1)"
+    )
+    browser.switch_to.default_content()
+
+
+def test_two_fingers_zoom(browser, take_result):
+    page = Page(browser, take_result)
+    before = subject(page.picture()).sum()
+    for kind, gap in (("touchStart", 200), ("touchMove", 150), ("touchMove", 100), ("touchEnd", 0)):
+        fingers = [{"x": 450 + side * gap, "y": 300, "id": side + 1} for side in (-1, 1) if gap]
+        browser.execute_cdp_cmd("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+    assert subject(page.picture()).sum() == pytest.approx(before / 4, rel=0.15)

@@ -4,6 +4,7 @@ import json
 import re
 import struct
 import subprocess
+import wave
 import zlib
 from pathlib import Path
 
@@ -12,6 +13,8 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 QUICK = ("--surface", "tsdf", "--voxel-mm", 15)
+SMALL_TAKE = ("--format", "take", "--voxel-mm", 12, "--faces", 3000, "--texture", 256)
+Z_UP_FROM_Y_UP = np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1.0]])
 
 
 def run(*arguments):
@@ -75,3 +78,15 @@ def write_png(path, pixels, claimed_size=None):
     chunks = [b"IHDR" + header, b"IDAT" + zlib.compress(rows), b"IEND"]
     framed = (struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks)
     path.write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(framed))
+
+
+def write_clicks(path, times_s):
+    """Writes a second of silence, with a short tone from each of these times on."""
+    rate = 44100
+    samples = np.zeros(rate, "<i2")
+    for time_s in times_s:
+        samples[int(time_s * rate) :][:441] = 30000 * np.sin(2 * np.pi * 1000 * np.arange(441) / rate)
+    with wave.open(str(path), "wb") as sound:
+        sound.setparams((1, 2, rate, 0, "NONE", ""))
+        sound.writeframes(samples.tobytes())
+    return path

@@ -1,0 +1,112 @@
+#include <vrecon/metrics/comparison.hpp>
+
+#include "support/scenes.hpp"
+#include "take/steadying.hpp"
+#include "take/take_tracker.hpp"
+
+namespace vrecon::test {
+namespace {
+
+Vec3 spots(const Vec3& point_m) { return 128 + 100 * (70 * point_m.array()).sin(); }
+
+/// Returns the frame of a shape that is measured all over. It is grey, unless it has spots that have moved by `motion`.
+/// A photo from +Z then shows them on the side that faces it.
+Painter frame_of(const Shape& shape, const std::optional<Pose>& motion = {}) {
+  Mesh mesh = mesh_of(shape);
+  mesh.confidence.assign(mesh.vertices.size(), 1);
+  const std::vector<Vec3> normals = vertex_normals(mesh);
+  // This photo has no detail to add, since it is of one colour.
+  BakingPhoto photo{.viewpoint = ring(1).cameras[0].depth_viewpoint(), .image = std::make_shared<Image<Rgb>>(240, 220)};
+  for (std::size_t v = 0; v < mesh.vertices.size(); ++v) {
+    const bool is_seen = motion && normals[v].z() > 0;
+    mesh.colors[v] = is_seen ? to_rgb(spots(motion->inverse() * mesh.vertices[v])) : Rgb{128, 128, 128};
+    photo.samples.push_back({.weight = is_seen ? 1.0f : 0});
+  }
+  return {mesh, {photo}};
+}
+
+Pose turn_about_y(float angle_rad) { return Pose(Eigen::AngleAxisf(angle_rad, Vec3::UnitY())); }
+
+/// Returns the mean distance of the vertices from where the motion would have taken those of the keyframe.
+float slip_m(const Mesh& keyframe, const Mesh& tracked, const Pose& motion) {
+  float sum = 0;
+  for (std::size_t v = 0; v < keyframe.vertices.size(); ++v)
+    sum += (motion * keyframe.vertices[v] - tracked.vertices[v]).norm();
+  return sum / float(keyframe.vertices.size());
+}
+
+}  // namespace
+
+TEST_CASE("A keyframe follows an arm that swings 5 cm a frame") {
+  const auto swung = [](int frame) {
+    Shape shape = doll();
+    shape[2].to_m.z() += 0.05f * float(frame);
+    return shape;
+  };
+  TakeTracker tracker(3000, 256);
+  REQUIRE(tracker.add(frame_of(swung(-3))));
+  const std::vector<Vec3i> faces = tracker.mesh().faces;
+  for (int frame = -2; frame <= 0; ++frame) {
+    CHECK(!tracker.add(frame_of(swung(frame))));
+    CHECK(tracker.mesh().faces == faces);
+    CHECK(compare(tracker.mesh(), mesh_of(swung(frame)), {.samples = 5000}).chamfer_mm < 0.5f);
+  }
+}
+
+TEST_CASE("A column that spins is followed by its colours, and its far side keeps those it was seen with") {
+  const Shape column = {{{0, -0.15f, 0}, {0, 0.15f, 0}, 0.1f}};
+  constexpr float kStepRad = 0.12f;
+  constexpr int kFrames = 8;
+  TakeTracker tracker(3000, 256);
+  tracker.add(frame_of(column, Pose::Identity()));
+  const Mesh keyframe = tracker.mesh();
+  for (int frame = 1; frame <= kFrames; ++frame)
+    CHECK(!tracker.add(frame_of(column, turn_about_y(kStepRad * float(frame)))));
+  CHECK(slip_m(keyframe, tracker.mesh(), turn_about_y(kStepRad * kFrames)) < 0.004f);
+
+  const Texture& texture = tracker.texture();
+  float error = 0, count = 0;
+  for (std::size_t f = 0; f < keyframe.faces.size(); ++f) {
+    const int v = keyframe.faces[f][0];
+    if (keyframe.vertices[v].z() < 0.02f || tracker.mesh().vertices[v].z() > -0.02f) continue;
+    const Vec2 at_px = 256 * texture.uvs[texture.faces[f][0]].array() - 0.5f;
+    error += (bilinear(texture.image, at_px.x(), at_px.y()) - spots(keyframe.vertices[v])).norm();
+    ++count;
+  }
+  CHECK(count > 50);
+  CHECK(error / count < 40);  // Grey would be off by 120.
+}
+
+TEST_CASE("Two who meet keep their keyframe, and two who part, or one who enters, get a new one") {
+  const auto pair_at = [](float x_m) { return Shape{ball({-x_m, 0, 0}, 0.12f), ball({x_m, 0, 0}, 0.12f)}; };
+  TakeTracker meeting(2000, 256), parting(2000, 256);
+  meeting.add(frame_of(pair_at(0.15f)));
+  for (const float x_m : {0.135f, 0.12f, 0.11f}) CHECK(!meeting.add(frame_of(pair_at(x_m))));
+
+  for (const float x_m : {0.1f, 0.115f, 0.13f, 0.145f, 0.16f}) parting.add(frame_of(pair_at(x_m)));
+  CHECK(count_parts(parting.mesh()) == 2);
+  Shape three = pair_at(0.16f);
+  three.push_back(ball({0, 0.3f, 0}, 0.06f));
+  CHECK(parting.add(frame_of(three)));
+  CHECK(count_parts(parting.mesh()) == 3);
+}
+
+TEST_CASE("Steadying takes out noise, and leaves a steady acceleration and a sudden jump") {
+  const Mesh still = mesh_of({ball(Vec3::Zero(), 0.05f)}, 0.01f);
+  const auto steadied_error_m = [&](float noise_m, const auto& offset_m) {
+    Random random(1);
+    std::vector<Mesh> frames(12, still);
+    for (int t = 0; t < 12; ++t) {
+      frames[t].confidence.assign(still.vertices.size(), 1);
+      for (Vec3& p : frames[t].vertices) p += random.normal(noise_m) * p.normalized() + Vec3(offset_m(float(t)), 0, 0);
+    }
+    steady_motion(frames);
+    return slip_m(still, frames[6], Pose(Eigen::Translation3f(offset_m(6), 0, 0)));
+  };
+  const auto falling = [](float t) { return 0.005f * t * t; };
+  CHECK(steadied_error_m(0, falling) < 1e-6f);
+  CHECK(steadied_error_m(0.0005f, falling) < 0.85f * 0.8f * 0.0005f);  // Noise alone is off by 0.8 of its deviation.
+  CHECK(steadied_error_m(0, [](float t) { return t < 6 ? 0 : 0.05f; }) < 0.0002f);
+}
+
+}  // namespace vrecon::test
