@@ -18,16 +18,12 @@ Texture bake_texture(const Simplified& target, const Painter& painter, int side_
   Texture texture;
   const std::vector<Chart> charts = unwrap(mesh, side_px, texture);
   texture.image = {side_px, side_px};
-  std::vector<Vec3> colors(mesh.colors.size());
-  std::ranges::transform(mesh.colors, colors.begin(), to_vec);
   Image<std::uint8_t> painted(side_px, side_px);
   parallel_for(std::ssize(charts), [&](std::int64_t c) {
     for (const Texel& texel : list_texels(charts[c], texture)) {
       const Vec3i& face = mesh.faces[texel.face];
-      const Painter::Paint paint = painter.paint(target.sources[face[texel.nearest_corner()]],
-                                                 interpolate(mesh.vertices, face, texel.barycentric),
-                                                 interpolate(colors, face, texel.barycentric));
-      texture.image.pixels[texel.pixel] = to_rgb(paint.color);
+      const Vec3 point_m = interpolate(mesh.vertices, face, texel.barycentric);
+      texture.image.pixels[texel.pixel] = to_rgb(painter.paint(target.sources[face[texel.nearest_corner()]], point_m).color);
       painted.pixels[texel.pixel] = 1;
     }
   });

@@ -39,13 +39,13 @@ float Painter::photo_weight(int v) const {
   return sum;
 }
 
-Painter::Paint Painter::paint(int v, const Vec3& point_m, const Vec3& fallback) const {
+Painter::Paint Painter::paint(int v, const Vec3& point_m) const {
   Paint result;
-  detail::with_best_instructions([&] { result = blend_at(v, point_m, fallback); });
+  detail::with_best_instructions([&] { result = blend_at(v, point_m); });
   return result;
 }
 
-Painter::Paint Painter::blend_at(int v, const Vec3& point_m, const Vec3& fallback) const {
+Painter::Paint Painter::blend_at(int v, const Vec3& point_m) const {
   v = walk_toward(mesh_, adjacency_, v, point_m);
 
   // Average the colours, and each photo's samples, over the nearest vertex and its neighbours.
@@ -73,7 +73,7 @@ Painter::Paint Painter::blend_at(int v, const Vec3& point_m, const Vec3& fallbac
     detail += sampled[p].w() * (pixel - sampled[p].hnormalized()).homogeneous();
   }
   const float confidence = clamp(detail.w() / (kConfidentWeight * base.w()), 0, 1);
-  return {fallback + confidence * (base.hnormalized() + detail.hnormalized() - fallback), confidence};
+  return {base.hnormalized() + confidence * detail.hnormalized(), confidence};
 }
 
 }  // namespace vrecon

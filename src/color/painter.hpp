@@ -23,7 +23,7 @@ class Painter {
     float confidence = 0;  ///< This says how well the photos see the point, from 0 to 1.
   };
 
-  /// The mesh must have colours. Without photos, every point gets its fallback.
+  /// The mesh must have colours. There need be no photos.
   Painter(Mesh mesh, std::vector<BakingPhoto> photos);
 
   const Mesh& mesh() const { return mesh_; }
@@ -33,8 +33,8 @@ class Painter {
   float photo_weight(int v) const;
 
   /// Returns the colour at a point, given a vertex `v` near it. Where the photos see the point badly their detail is
-  /// smeared, so the result fades into `fallback`.
-  Paint paint(int v, const Vec3& point_m, const Vec3& fallback) const;
+  /// smeared, and so is faded out.
+  Paint paint(int v, const Vec3& point_m) const;
 
  private:
   /// This is a weighted sum of colours, followed by the sum of the weights.
@@ -48,7 +48,7 @@ class Painter {
     Vec3 gain;
   };
 
-  Paint blend_at(int v, const Vec3& point_m, const Vec3& fallback) const;
+  Paint blend_at(int v, const Vec3& point_m) const;
 
   Mesh mesh_;
   Adjacency adjacency_;

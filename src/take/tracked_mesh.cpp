@@ -125,11 +125,12 @@ float TrackedMesh::misfit_m2(const TrackingTarget& target) const {
     const int v = target.probes()[p];
     uncovered[p] = std::uint8_t(tree.closest(target.mesh().vertices[v], tolerance_m(v)).face < 0);
   });
-  float area_m2 = target.area_per_probe_m2() * float(std::ranges::count(uncovered, 1));
+  const float uncovered_m2 = target.area_per_probe_m2() * float(std::ranges::count(uncovered, 1));
 
-  // Nor may it stand out of the target, as a web does when two parts separate. Where they meet, it may sink in unseen.
-  std::vector<float> outside_m2(mesh_.faces.size());
-  parallel_for(std::ssize(outside_m2), [&](std::int64_t f) {
+  // Nor may it stand out of the target, as a web does when two parts separate, or be folded over on it. Where parts
+  // meet, it may sink in unseen.
+  std::vector<float> wrong_m2(mesh_.faces.size());
+  parallel_for(std::ssize(wrong_m2), [&](std::int64_t f) {
     const Vec3i& face = mesh_.faces[f];
     const Vec3 center_m = interpolate(mesh_.vertices, face, Vec3::Constant(1 / 3.0f));
     const int v = target.walk(matches_[face[0]], center_m);
@@ -137,9 +138,11 @@ float TrackedMesh::misfit_m2(const TrackingTarget& target) const {
     const float height_m = target.height_m(v, center_m);
     const bool stands_out =
         height_m > tolerance_m(v) || (height_m > 0 && offset_m.norm() > kMaxDisplacementM + tolerance_m(v));
-    if (stands_out) outside_m2[f] = mesh_.area_vector(face).norm();
+    const Vec3 area_m2 = mesh_.area_vector(face);
+    const bool is_folded = offset_m.norm() < kMeasuredToleranceM && area_m2.dot(target.normal(v)) < 0;
+    if (stands_out || is_folded) wrong_m2[f] = area_m2.norm();
   });
-  return std::accumulate(outside_m2.begin(), outside_m2.end(), area_m2);
+  return std::accumulate(wrong_m2.begin(), wrong_m2.end(), uncovered_m2);
 }
 
 }  // namespace vrecon

@@ -67,14 +67,11 @@ void TrackedTexture::paint(const TrackedMesh& tracked, const TrackingTarget& tar
   constexpr float kForgetting = 1;        // A well-seen texel is then about the mean of its last two frames.
   constexpr float kNoiseLevels = 20;
   const Mesh& mesh = tracked.mesh();
-  std::vector<Vec3> fallbacks(mesh.vertices.size());
-  std::ranges::transform(tracked.matches(), fallbacks.begin(), [&](int v) { return target.color(0, v); });
   parallel_for(std::ssize(texels_), [&](std::int64_t t) {
     const Texel& texel = texels_[t];
     const Vec3i& face = mesh.faces[texel.face];
-    const Painter::Paint paint = target.painter().paint(tracked.matches()[face[texel.nearest_corner()]],
-                                                        interpolate(mesh.vertices, face, texel.barycentric),
-                                                        interpolate(fallbacks, face, texel.barycentric));
+    const Vec3 point_m = interpolate(mesh.vertices, face, texel.barycentric);
+    const Painter::Paint paint = target.painter().paint(tracked.matches()[face[texel.nearest_corner()]], point_m);
     Memory& memory = memories_[texel.pixel];
     const Vec3 change = paint.color - memory.color;
     const float weight = std::lerp(kUnseenWeight, 1.0f, square(paint.confidence));
