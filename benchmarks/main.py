@@ -16,6 +16,7 @@ import rigs
 import rooms
 import simulated
 import speed
+import takes
 from bench import Bench
 
 PARTS: dict[str, Callable[[Bench], None]] = {
@@ -32,9 +33,10 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "calibration": rigs.print_calibration,
     "mirrors": mirrors.print_mirrors,
     "simulated_mirrors": mirrors.print_simulated_mirrors,
-    # These two come last because they load meshes, and a child's peak memory starts at that of this process.
+    # These come last because they load meshes, and a child's peak memory starts at that of this process.
     "simulated": simulated.print_simulated,
     "export": export.print_export,
+    "takes": takes.print_takes,
 }
 PARTS_WITHOUT_DATA = {"simulated", "live"}
 DEFAULT_SHARED = Path(__file__).resolve().parents[2] / "shared"

@@ -46,6 +46,7 @@ requirements:
     - nlohmann_json
     - pugixml
     - yaml-cpp
+    - zlib
     - zstd
   run:
     - python
@@ -70,6 +71,8 @@ tests:
       - test -s out/000000.ply -a -s out/000001.ply
       - python -c "import vrecon; assert vrecon.evaluate('out', 'take/truth').chamfer_mm < 2"
       - python -c "import vrecon; assert len(list(vrecon.reconstruct('take/capture', voxel_mm=15))) == 2"
+      - vrecon-fuse take/capture -o video --format take --voxel-mm 10 --texture 256
+      - vrecon-convert video/take.mp4 -o glb --format glb
       - vrecon-rig --version
       - vrecon-specular --version
   - script:

@@ -23,7 +23,8 @@ Texture bake_texture(const Simplified& target, const Painter& painter, int side_
     for (const Texel& texel : list_texels(charts[c], texture)) {
       const Vec3i& face = mesh.faces[texel.face];
       const Vec3 point_m = interpolate(mesh.vertices, face, texel.barycentric);
-      texture.image.pixels[texel.pixel] = to_rgb(painter.paint(target.sources[face[texel.nearest_corner()]], point_m).color);
+      texture.image.pixels[texel.pixel] =
+          to_rgb(painter.paint(target.sources[face[texel.nearest_corner()]], point_m).color);
       painted.pixels[texel.pixel] = 1;
     }
   });
