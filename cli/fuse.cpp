@@ -1,5 +1,6 @@
 #include <vrecon/core/error.hpp>
 #include <vrecon/fuse.hpp>
+#include <vrecon/mesh_server.hpp>
 
 #include "program.hpp"
 
@@ -11,10 +12,22 @@ int main(int argc, char** argv) {
   std::optional<std::array<float, 6>> bounds_m;
   std::string frames = ":";
   float voxel_mm = 1000 * options.voxel_m;
+  bool is_served = false;
+  ServerOptions serving;
   const auto job = [&] {
     asked.reading.frames = FrameRange::parse(frames);
     options.voxel_m = voxel_mm / 1000;
     if (bounds_m) options.stage.bounds_m = Box(Vec3(bounds_m->data()), Vec3(bounds_m->data() + 3));
+    std::optional<MeshServer> server;
+    if (is_served) {
+      asked.output.server = &server.emplace(serving);
+      fmt::print("Watch at {}\n", server->url());
+      std::fflush(stdout);
+    }
+    if (server && out.empty()) {
+      watch(asked, *server, [](const std::string& warning) { cli::note("warning: " + warning); });
+      return 0;
+    }
     const FuseSummary summary = fuse(asked, out, cli::progress_bar("Reconstructing"));
     for (const std::string& warning : summary.warnings) cli::note("warning: " + warning);
     for (const std::string& error : summary.errors) cli::note("vrecon-fuse: " + error);
@@ -36,9 +49,30 @@ int main(int argc, char** argv) {
            "A capture folder; .mkv, .bag or .db3 recordings, or a folder of them; realsense: for live cameras; or a "
            "still scene in the TUM, 7-Scenes or Open3D layout")
         ->required();
-    app.add_option("-o,--out", out, "The folder for the meshes, report.json, preview.png and index.html")
-        ->type_name("DIR")
-        ->required();
+    CLI::Option* out_option =
+        app.add_option("-o,--out", out, "The folder for the meshes, report.json, preview.png and index.html")
+            ->type_name("DIR");
+    CLI::Option* serve_option =
+        app.add_option("--serve", serving.port, "Show the meshes in a browser as they are made; -o is then optional")
+            ->type_name("[PORT]")
+            ->expected(0, 1)
+            ->capture_default_str()
+            ->check(cli::within(0, 65535));
+    app.add_option("--serve-host", serving.host,
+                   "The address to listen on; 0.0.0.0 lets other machines in, with a token")
+        ->type_name("ADDRESS")
+        ->needs(serve_option);
+    app.parse_complete_callback([&is_served, &out, out_option, serve_option] {
+      is_served = serve_option->count() > 0;
+      if (out.empty() && (!is_served || out_option->count() > 0)) throw CLI::RequiredError("--out");
+    });
+    // Options take effect in the order that they are declared in, so the others override this one.
+    const auto use_preset = [&](Preset preset) {
+      options = preset_options(preset);
+      voxel_mm = 1000 * options.voxel_m;
+    };
+    cli::add_choice_function<Preset>(app, "--preset", use_preset, {kPresetNames.begin(), kPresetNames.end()},
+                                     "live is the fastest that still looks right");
     cli::add_frames_option(app, frames);
     app.add_flag("--resume", asked.output.resume, "Make only the frames that an interrupted run left missing");
     cli::add_choice(app, "--format", asked.output.format, kMeshFormatNames,

@@ -42,6 +42,9 @@ void keep_freed_memory() {
   constexpr int kMegabyte = 1 << 20;
   mallopt(M_MMAP_THRESHOLD, 32 * kMegabyte);
   mallopt(M_TRIM_THRESHOLD, 256 * kMegabyte);
+  // Each frame has a thread of its own, and an arena for each would keep several frames' memory that others cannot use.
+  constexpr int kThreadsPerArena = 4;
+  mallopt(M_ARENA_MAX, std::max(1, thread_count() / kThreadsPerArena));
 }
 
 /// Returns the flag for an option that the library names as Python does, such as "--rig" for "rig".

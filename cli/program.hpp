@@ -30,18 +30,25 @@ void add_frames_option(CLI::App& app, std::string& frames);
 /// Adds --time-offset-ms, which may be repeated.
 void add_time_offset_option(CLI::App& app, std::map<std::string, double>& offsets_ms);
 
-/// Adds an option that takes one of some words. The first word must stand for what `value` already is.
+/// Adds an option that takes one of some words, and calls `use` with what it stands for. The first is the default.
+template <class T>
+CLI::Option* add_choice_function(CLI::App& app, const std::string& name, const std::function<void(T)>& use,
+                                 const std::vector<std::pair<std::string, T>>& choices, const std::string& help) {
+  std::string words;
+  for (const auto& choice : choices) words += (words.empty() ? "" : "|") + choice.first;
+  const auto choose = [use, choices, name, words](const std::string& given) {
+    const auto chosen = std::ranges::find(choices, given, &std::pair<std::string, T>::first);
+    if (chosen == choices.end()) throw CLI::ValidationError(name, "it is " + given + "; expected " + words);
+    use(chosen->second);
+  };
+  return app.add_option_function<std::string>(name, choose, help)->type_name(words)->default_str(choices[0].first);
+}
+
+/// Adds such an option that sets `value`. The first word must stand for what that already is.
 template <class T>
 CLI::Option* add_choice(CLI::App& app, const std::string& name, T& value,
                         const std::vector<std::pair<std::string, T>>& choices, const std::string& help) {
-  std::string words;
-  for (const auto& choice : choices) words += (words.empty() ? "" : "|") + choice.first;
-  const auto choose = [&value, choices, name, words](const std::string& given) {
-    const auto chosen = std::ranges::find(choices, given, &std::pair<std::string, T>::first);
-    if (chosen == choices.end()) throw CLI::ValidationError(name, "it is " + given + "; expected " + words);
-    value = chosen->second;
-  };
-  return app.add_option_function<std::string>(name, choose, help)->type_name(words)->default_str(choices[0].first);
+  return add_choice_function<T>(app, name, [&value](T chosen) { value = chosen; }, choices, help);
 }
 
 /// Adds such an option for an enumeration whose words the library defines.

@@ -29,6 +29,7 @@ requirements:
     - assimp 6.*
     - cgal-cpp 6.*
     - cli11
+    - cpp-httplib >=0.43
     - eigen 5.*
     - embree 4.*
     - ffmpeg 8.*

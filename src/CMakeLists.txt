@@ -17,7 +17,7 @@ if(VRECON_GPU_TARGETS_ONLY)
 endif()
 
 foreach(folder IN ITEMS take io/text io/image io/board io/calibration io/photos io/capture io/take io/mesh io/recordings
-                        io/import io/still pipeline/evaluation pipeline/rig pipeline/run pipeline/convert rays synth)
+                        io/import io/still pipeline/evaluation pipeline/rig pipeline/serve pipeline/run pipeline/convert rays synth)
   add_subdirectory(${folder})
 endforeach()
 vrecon_component(files COMPONENTS core PARTS io/capture io/mesh io/photos pipeline/evaluation)

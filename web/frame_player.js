@@ -5,14 +5,19 @@ import { inflate, MeshDecoder } from "./mesh_codec.js";
 const FRAMES_AHEAD = 8;
 const LOADS_AT_ONCE = 3;
 
+// Takes the bytes of a coded mesh, and those of its texture, of which there may be none.
+export async function decodeLightCopy(coded, jpeg) {
+  const decoder = new MeshDecoder();
+  decoder.decode(await inflate(coded));
+  return { mesh: decoder.mesh(), image: jpeg.length > 0 ? await createImageBitmap(new Blob([jpeg])) : null };
+}
+
 // Returns the frame's mesh and image, or its problem.
 async function loadFrame(frame) {
   if (!frame.mesh) return {};
   try {
     const { mesh, texture } = await loadScript(numberedScript(frame.number));
-    const decoder = new MeshDecoder();
-    decoder.decode(await inflate(fromBase64(mesh)));
-    return { mesh: decoder.mesh(), image: texture && (await createImageBitmap(new Blob([fromBase64(texture)]))) };
+    return await decodeLightCopy(fromBase64(mesh), fromBase64(texture));
   } catch (error) {
     return { problem: error.message };
   }

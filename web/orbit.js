@@ -10,7 +10,7 @@ const clamp = (x, limit) => Math.min(Math.max(x, -limit), limit);
 
 export class Orbit {
   // `upright` holds the rows of the rotation that takes the world's up to +Y. `changed` is called after each move.
-  constructor(canvas, upright, yaw, changed) {
+  constructor(canvas, { upright, yaw }, changed) {
     Object.assign(this, { canvas, upright, yaw, pitch: 0.1, distance: 4, target: null });
     const pointers = new Map();
     canvas.oncontextmenu = (event) => event.preventDefault();

@@ -1,5 +1,6 @@
 // Joins the page's controls to a player.
 import { FramePlayer } from "./frame_player.js";
+import { watchLive } from "./live_player.js";
 import { Orbit } from "./orbit.js";
 import { Renderer } from "./renderer.js";
 import { scriptSource, webSource } from "./take_file.js";
@@ -17,7 +18,7 @@ function setUpLook(run, options) {
   document.body.classList.toggle("embedded", options.has("embed"));
   document.body.classList.toggle("light", options.get("background") === "light");
   element("background").onclick = () => document.body.classList.toggle("light");
-  element("copy").hidden = run.piece_bytes > 0;
+  element("copy").hidden = run.piece_bytes !== 0;
   if (run.subjects) {
     element("subjects-picture").src = run.subjects;
     element("subjects").hidden = false;
@@ -65,20 +66,32 @@ async function start() {
 
   const renderer = new Renderer(element("canvas"));
   const draw = () => renderer.draw(orbit, element("view").value);
-  const orbit = new Orbit(element("canvas"), run.upright, run.yaw, draw);
+  const orbit = new Orbit(element("canvas"), run.view, draw);
   addEventListener("resize", draw);
   element("view").onchange = (event) => {
     element("legend").hidden = event.target.value !== "confidence";
     draw();
   };
 
-  const notes = new Map(run.frames.map((frame) => [frame.number, frame.notes]));
-  const show = (index, number, mesh, problem = mesh ? "" : "This frame has no mesh.") => {
+  const showMesh = (mesh, label, notes) => {
     if (mesh && !orbit.target) orbit.frame(mesh.points);
     renderer.setMesh(mesh);
     draw();
-    element("number").textContent = `Frame ${number}`;
-    element("notes").textContent = [...(notes.get(number) ?? []), problem].join("\n");
+    element("number").textContent = label;
+    element("notes").textContent = notes.join("\n");
+  };
+  if (run.live) {
+    element("play").hidden = element("scrub").hidden = true;
+    return watchLive(({ number, fps, delay_ms, notes, view }, mesh, image) => {
+      if (!orbit.target) Object.assign(orbit, view);
+      if (image) renderer.setImage(image);
+      showMesh(mesh, `Frame ${number}, ${fps.toFixed(1)} a second, ${delay_ms.toFixed(0)} ms late`, notes);
+    }, fail);
+  }
+
+  const notes = new Map(run.frames.map((frame) => [frame.number, frame.notes]));
+  const show = (index, number, mesh, problem = mesh ? "" : "This frame has no mesh.") => {
+    showMesh(mesh, `Frame ${number}`, [...(notes.get(number) ?? []), problem]);
     if (!element("scrub").matches(":active")) element("scrub").value = index;
   };
   if (run.piece_bytes === 0) return setUpControls(new FramePlayer(run, renderer, show), options);

@@ -9,6 +9,8 @@
 ///     const FuseSummary summary = fuse({.capture = {"capture"}, .output = {.format = MeshFormat::kGlb}}, "out");
 namespace vrecon {
 
+class MeshServer;
+
 /// docs/export.md describes the formats. kTake is one small file of tracked meshes, with a video texture and sound.
 enum class MeshFormat : std::uint8_t { kPly, kObj, kGlb, kUsd, kTake };
 
@@ -31,6 +33,10 @@ struct OutputOptions {
   /// For MeshFormat::kTake: a sound file, or a video with sound. Without one, a recording's own sound is used.
   std::optional<Path> audio;
   double audio_offset_ms = 0;  ///< The sound starts this long after frame 0. It is negative if it started earlier.
+
+  /// If there is one, it shows each mesh as well. A stored capture is then played at its own rate, as cameras would
+  /// give it, and the frames that come too late are left out of the folder too.
+  MeshServer* server = nullptr;
 };
 
 struct FuseSummary {
@@ -63,5 +69,11 @@ struct FuseJob {
   OutputOptions output;
 };
 FuseSummary fuse(const FuseJob& job, const Path& out, const Progress& progress = {});
+
+/// Shows the job's meshes on a server, and writes nothing. It returns when live cameras stop. A stored capture is
+/// played at its own rate, again and again, until `progress` throws. `warn` is told what is noticed about the capture
+/// as a whole.
+void watch(const FuseJob& job, MeshServer& server, const std::function<void(const std::string&)>& warn,
+           const Progress& progress = {});
 
 }  // namespace vrecon

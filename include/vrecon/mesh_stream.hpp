@@ -10,8 +10,9 @@ namespace vrecon {
 ///     MeshStream meshes({"capture"});
 ///     while (const std::optional<FrameResult> result = meshes.next()) show(*result);
 ///
-/// It surveys the capture first, reads the next frame while one is computed, and goes on past a damaged frame. A range
-/// of frames gives the same meshes as the whole capture does there.
+/// It surveys the capture first, reads the next frame while one is computed (unless `frames_at_once` is set to 1, for
+/// the least delay), and goes on past a damaged frame. A range of frames gives the same meshes as the whole capture
+/// does there.
 class MeshStream {
  public:
   /// Opens whatever open_capture takes. `background` is a capture of the empty room, and may be left out.

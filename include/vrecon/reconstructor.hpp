@@ -38,7 +38,7 @@ struct ReconstructorOptions {
 
   SurfaceMethod surface = SurfaceMethod::kNetwork;
   ColorMethod color = ColorMethod::kNetwork;
-  float voxel_m = 0.005f;  ///< From 1 to 20 mm. Time and the number of faces grow with its inverse square.
+  float voxel_m = 0.006f;  ///< From 1 to 20 mm. Time and the number of faces grow with its inverse square.
   Device device = Device::kAuto;
   std::optional<Path> weights_folder;  ///< Its networks replace those that come with vrecon.
   StageOptions stage;                  ///< This says how to find the subjects where there are no masks.
@@ -50,8 +50,22 @@ struct ReconstructorOptions {
   /// needs its own memory. Unless it is set, a Reconstructor takes 1 and fuse() up to 4. No mesh depends on it.
   std::optional<int> frames_at_once;
 
+  /// Depth is binned to pixels of about this width, from 2 to 20 mm. The work on each view falls with its square.
+  float depth_pixel_m = kDepthPixelM;
+
   bool keep_painter = false;  ///< Results get a `painter`, which the tracking of a take needs.
 };
+
+/// A set of options for one purpose.
+enum class Preset : std::uint8_t {
+  kDefault,  ///< These are the defaults of ReconstructorOptions.
+  kLive,     ///< These are the fastest that still look right: no window, coarser depth and meshes, and no ColorNet.
+};
+
+inline constexpr Names<Preset, 2> kPresetNames = {{{"default", Preset::kDefault}, {"live", Preset::kLive}}};
+
+/// Returns a preset's options, of which any may then be changed.
+ReconstructorOptions preset_options(Preset preset);
 
 /// Throws an Error that names an option that is out of range.
 void validate(const ReconstructorOptions& options);

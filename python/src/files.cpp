@@ -6,6 +6,7 @@
 #include <vrecon/io/rig_import.hpp>
 #include <vrecon/io/rig_jobs.hpp>
 #include <vrecon/io/take_file.hpp>
+#include <vrecon/mesh_server.hpp>
 
 #include "core.hpp"
 #include "pipeline/run/occurrences.hpp"
@@ -246,6 +247,46 @@ void bind_takes(py::module_& module) {
       "meshes there were.");
 }
 
+/// A MeshServer that can be closed before Python collects it.
+struct Server {
+  std::shared_ptr<MeshServer> open;
+  std::string url;
+
+  void close() {
+    std::shared_ptr<MeshServer> closing = std::move(open);
+    compute([&] { closing.reset(); });
+  }
+};
+
+void bind_server(py::module_& module) {
+  py::class_<Server>(module, "Server", R"(Shows meshes in a browser, at `url`, as vrecon-fuse --serve does.
+
+With `port` 0 it picks a free one. `up` is the upward direction in the meshes' world.)")
+      .def(py::init([](int port, const std::string& host, const std::array<float, 3>& up) {
+             const auto server = std::make_shared<MeshServer>(ServerOptions{port, host});
+             server->set_view(Vec3(up.data()), Vec3::UnitZ());
+             return Server{server, server->url()};
+           }),
+           "port"_a = ServerOptions().port, py::kw_only(), "host"_a = ServerOptions().host,
+           "up"_a = std::array<float, 3>{0, 1, 0})
+      .def_readonly("url", &Server::url)
+      .def(
+          "show",
+          [](const Server& self, const FrameResult& mesh, double delay_s) {
+            constexpr double kLongestDelayS = 3600;
+            if (!self.open) throw Error("the server is closed");
+            if (!(delay_s >= 0 && delay_s <= kLongestDelayS))
+              throw Error("delay_s is {}; expected 0 to {}", delay_s, kLongestDelayS);
+            checked(mesh);
+            self.open->show(mesh, MeshServer::Clock::now() - std::chrono::microseconds(std::llround(1e6 * delay_s)));
+          },
+          "mesh"_a, py::kw_only(), "delay_s"_a = 0.0,
+          "Makes this the mesh that viewers get next, without waiting for them. Its images arrived `delay_s` ago.")
+      .def("close", &Server::close, "Stops listening.")
+      .def("__enter__", [](const py::object& self) { return self; })
+      .def("__exit__", [](Server& self, const py::args&) { self.close(); });
+}
+
 void bind_rig_jobs(py::module_& module) {
   module.def("read_rig", &read_rig, "path"_a, "Reads a rig.json.");
   module.def(
@@ -313,6 +354,7 @@ void bind_files(py::module_& module) {
 `path` may be a binary file object. Its `format` is then "ply", "obj" or "glb"; by default that of its name, or "ply".)");
   bind_jobs(module);
   bind_takes(module);
+  bind_server(module);
   bind_rig_jobs(module);
 }
 

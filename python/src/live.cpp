@@ -102,6 +102,9 @@ Options::Options(const py::kwargs& given) {
     if (std::string word; take(name, word)) value = choice_of(word, names, name);
   };
   ReconstructorOptions& options = reconstruction;
+  Preset preset = Preset::kDefault;
+  choose("preset", preset, kPresetNames);
+  options = preset_options(preset);
   take("window", options.window);
   take("look_ahead", options.look_ahead);
   choose("surface", options.surface, kSurfaceNames);

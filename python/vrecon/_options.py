@@ -15,6 +15,8 @@ Progress = Callable[[int, int], object]
 class Options(TypedDict, total=False):
     """The keyword arguments of `reconstruct`, `fuse` and `Reconstructor`. Their defaults are those of vrecon-fuse."""
 
+    preset: Literal["default", "live"]
+    """The preset "live" changes the defaults below to the fastest that still look right."""
     window: int
     """How many frames are fused into each mesh: 1, 3, 5 or 7."""
     look_ahead: bool

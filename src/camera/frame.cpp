@@ -53,8 +53,11 @@ FrameSet without_photos(const FrameSet& frame) {
 void cut_soft_matte(Image<std::uint8_t>& mask) {
   constexpr int kOpaque = 255;
   // Nearly all masks have only two levels, which a quick pass shows.
-  const std::uint8_t highest = mask.empty() ? 0 : std::ranges::max(mask.pixels);
-  if (std::ranges::count(mask.pixels, 0) + std::ranges::count(mask.pixels, highest) >= std::ssize(mask.pixels)) return;
+  std::uint8_t highest = 0;
+  for (const std::uint8_t level : mask.pixels) highest = std::max(highest, level);
+  std::uint8_t any_between = 0;
+  for (const std::uint8_t level : mask.pixels) any_between |= level == highest ? 0 : level;
+  if (any_between == 0) return;
 
   // Most pixels of a label lie between others of that label. Those of a matte's edge lie between other levels.
   std::int64_t partial = 0, flat = 0;

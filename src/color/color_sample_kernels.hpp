@@ -25,10 +25,22 @@ struct LookUpDepth {
   ImageView<const Vec3> warp_m;  ///< This and the next two are the map's ViewWarp and median depth.
   float warp_origin_px = 0, median_m = 0;
   const Vec3* vertices_m = nullptr;
-  Vec3* projected = nullptr;  ///< This gets each vertex's pixel in the photo and its depth, which is NaN outside it.
+  const Vec3* normals = nullptr;
+
+  /// This gets each vertex's pixel in the photo and its depth. That is NaN outside the photo, and on the far side.
+  Vec3* projected = nullptr;
   DepthCues* cues = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
+    constexpr float kFarSideCosine = 0.3f;  // Beyond it a photo has no say, or a face would show on the back of a head.
+    cues[i] = {};
+    const Vec3 offset_m = vertices_m[i] - photo_viewpoint.center_m;
+    const float away_m = normals[i].dot(offset_m);
+    if (away_m > 0 && square(away_m) > square(kFarSideCosine) * offset_m.squaredNorm()) {
+      projected[i] = {0, 0, NAN};
+      return;
+    }
+
     const Vec3 in_map = crop.locate(vertices_m[i]);
     Vec3 shift_m = Vec3::Zero();
     if (warp_m.width > 0) {
@@ -38,7 +50,6 @@ struct LookUpDepth {
     projected[i] = photo_viewpoint.project(vertices_m[i] - shift_m);
     if (projected[i].z() == 0) projected[i].z() = NAN;
 
-    cues[i] = {};
     if (in_map.z() == 0) return;
     const int x = round_int(in_map.x()), y = round_int(in_map.y());
     const bool measured = depth_m(x, y) > 0;
@@ -135,16 +146,15 @@ struct LookUpColors {
   ColorSample* samples = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
-    constexpr float kFarSideCosine = -0.3f;  // Below it a photo has no say, or a face would show on the back of a head.
     constexpr float kMinBlendCosine = 0.05f;  // Below it a sample is left out of the plain blend.
 
     const Vec3 at = projected[i];
-    const Vec3 offset_m = vertices_m[i] - viewpoint.center_m, sight = offset_m * (1 / offset_m.norm());
-    const float facing = -normals[i].dot(sight);
-    if (!(at.z() > 0) || facing < kFarSideCosine || cues[i].behind_furniture) {
+    if (!(at.z() > 0) || cues[i].behind_furniture) {
       samples[i] = {};
       return;
     }
+    const Vec3 offset_m = vertices_m[i] - viewpoint.center_m, sight = offset_m * (1 / offset_m.norm());
+    const float facing = -normals[i].dot(sight);
     const Vec3 soft = soft_color(at, normals[i] + facing * sight);
     const int column = round_int((at.x() - buffer.first_px.x()) * buffer.cells_per_px);
     const int row = round_int((at.y() - buffer.first_px.y()) * buffer.cells_per_px);

@@ -88,6 +88,7 @@ Buffer<ColorSample> sample_photo(const Camera& camera, const DepthMap& map, cons
                      .warp_origin_px = map.warp.origin_px,
                      .median_m = map.median_m,
                      .vertices_m = mesh.vertices.data(),
+                     .normals = normals.data(),
                      .projected = projected.data(),
                      .cues = cues.data()});
   const Box box = bounds(projected);

@@ -36,12 +36,11 @@ Extent find_extent(const View& view) {
 }
 
 /// Returns how many pixels along each side are binned into one, where a pixel is `native_pixel_m` wide on the subject.
-int choose_bin_factor(const Lens& lens, const Eigen::AlignedBox2i& box_px, float native_pixel_m) {
-  constexpr float kWantedPixelM = 0.0045f;
+int choose_bin_factor(const Lens& lens, const Eigen::AlignedBox2i& box_px, float native_pixel_m, float wanted_pixel_m) {
   constexpr float kRoundingBias = 0.35f;  // The factor rounds up only from 0.65, which favours finer pixels.
   constexpr float kMaxCropPixels = 2e6f;  // A larger crop is binned further.
   constexpr int kMaxFactor = 32;
-  const float for_pixel_size = kWantedPixelM / native_pixel_m + kRoundingBias;
+  const float for_pixel_size = wanted_pixel_m / native_pixel_m + kRoundingBias;
   const float for_crop_size = 1 + std::sqrt(float(box_px.volume()) / kMaxCropPixels);
   const int limit = std::min({kMaxFactor, lens.width, lens.height});
   return int(clamp(std::max(for_pixel_size, for_crop_size), 1, float(limit)));
@@ -94,7 +93,7 @@ DepthMap DepthMap::to(Device device) const {
           .warp = {.shifts_m = warp.shifts_m.to(device), .origin_px = warp.origin_px}};
 }
 
-Emptied prepare_depth(const View& view, const Camera& camera, DepthMap& map, Device device) {
+Emptied prepare_depth(const View& view, const Camera& camera, DepthMap& map, Device device, float pixel_m) {
   if (view.depth.empty()) return Emptied::kDropped;
   const Extent extent = find_extent(view);
   const Eigen::AlignedBox2i& box = extent.box_px;
@@ -104,7 +103,7 @@ Emptied prepare_depth(const View& view, const Camera& camera, DepthMap& map, Dev
   const Lens& whole = camera.depth;
   map.median_m = extent.median * camera.depth_unit_m;
   const float native_pixel_m = map.median_m / std::sqrt(whole.fx * whole.fy);
-  const int factor = choose_bin_factor(whole, box, native_pixel_m);
+  const int factor = choose_bin_factor(whole, box, native_pixel_m, pixel_m);
   map.pixel_m = native_pixel_m * float(factor);
 
   // The crop is the mask's box with the border that the filters need, and a width that is a multiple of that border.
@@ -141,11 +140,12 @@ Emptied prepare_depth(const View& view, const Camera& camera, DepthMap& map, Dev
   return clean(map) ? Emptied::kNo : Emptied::kByCleaning;
 }
 
-std::vector<Emptied> prepare_views(const FrameSet& frame, const Rig& rig, std::vector<DepthMap>& maps, Device device) {
+std::vector<Emptied> prepare_views(const FrameSet& frame, const Rig& rig, std::vector<DepthMap>& maps, Device device,
+                                   float pixel_m) {
   std::vector<Emptied> outcomes(frame.views.size());
   maps.resize(outcomes.size());
   parallel_for(std::ssize(outcomes), [&](std::int64_t c) {
-    outcomes[c] = prepare_depth(frame.views[c], rig.cameras[c], maps[c], device);
+    outcomes[c] = prepare_depth(frame.views[c], rig.cameras[c], maps[c], device, pixel_m);
     maps[c].camera = int(c);
   });
   std::erase_if(maps, [&](const DepthMap& map) { return outcomes[map.camera] != Emptied::kNo; });

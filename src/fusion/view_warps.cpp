@@ -110,11 +110,14 @@ class WarpedView {
 
   std::optional<Contact> find_contact(const Vec3& world_m, const Vec3& world_normal,
                                       const ViewAlignmentOptions& options) const {
-    constexpr float kOpposedCosine = -0.7f, kLeastThicknessM = 0.006f;
+    constexpr float kOpposedCosine = -0.7f, kLeastThicknessM = 0.006f, kFarBehindGaps = 2;
     const Viewpoint& viewpoint = map_->crop.viewpoint;
     const Vec3 warped_m = viewpoint.rotation * (world_m - viewpoint.center_m);
     const Vec3 rough = surface_.measured.crop.locate(warped_m);
     if (rough.z() == 0) return std::nullopt;
+    // Most points lie far behind what this view sees there, even if the warp moves them.
+    const float measured_m = surface_.measured.depth_m(round_int(rough.x()), round_int(rough.y()));
+    if (measured_m > 0 && rough.z() - measured_m > kFarBehindGaps * options.max_gap_m) return std::nullopt;
     const Vec3 point_m = warped_m - displacement_m(warped_m, rough.head<2>());
     const Vec3 seen = surface_.measured.crop.locate(point_m);
     if (seen.z() == 0) return std::nullopt;

@@ -39,9 +39,10 @@ bool has_depth(const FrameSet& frame) {
 
 class Intake::State {
  public:
-  State(const Rig& rig, StageOptions options, Device device, bool follow_rig)
+  State(const Rig& rig, StageOptions options, Device device, bool follow_rig, float pixel_m)
       : options_(std::move(options)),
         device_(resolve(device)),
+        pixel_m_(pixel_m),
         follows_rig_(follow_rig),
         settings_{{.rig = rig}},
         learner_(options_),
@@ -82,7 +83,7 @@ class Intake::State {
       found = std::move(marked);
 
     set_upright(setting.rig);
-    const std::vector<Emptied> steps = prepare_views(found ? *found : given, upright_, maps, device_);
+    const std::vector<Emptied> steps = prepare_views(found ? *found : given, upright_, maps, device_, pixel_m_);
     std::vector<DepthMap> copies;
     for (const DepthMap& map : maps) {
       if (device_ == Device::kCuda) copies.push_back(map.to(Device::kCpu));
@@ -132,6 +133,7 @@ class Intake::State {
 
   StageOptions options_;
   Device device_;
+  float pixel_m_;
   bool follows_rig_;
   bool is_upright_settled_ = false;
   std::vector<Setting> settings_;
@@ -142,8 +144,8 @@ class Intake::State {
   Pose world_from_upright_ = Pose::Identity();
 };
 
-Intake::Intake(const Rig& rig, StageOptions options, Device device, bool follow_rig)
-    : state_(std::make_unique<State>(rig, std::move(options), device, follow_rig)) {}
+Intake::Intake(const Rig& rig, StageOptions options, Device device, bool follow_rig, float pixel_m)
+    : state_(std::make_unique<State>(rig, std::move(options), device, follow_rig, pixel_m)) {}
 Intake::~Intake() = default;
 Intake::Intake(Intake&&) noexcept = default;
 Intake& Intake::operator=(Intake&&) noexcept = default;

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
-from helpers import QUICK, SMALL_TAKE, edit_rig, fuse, points_of, read_ply, write_clicks, write_png
+from helpers import QUICK, SMALL_TAKE, edit_rig, fuse, points_of, read_ply, watching, write_clicks, write_png
 from PIL import Image
 from selenium import webdriver
 from selenium.webdriver.support.ui import Select, WebDriverWait
@@ -257,3 +257,18 @@ def test_two_fingers_zoom(browser, take_result):
         fingers = [{"x": 450 + side * gap, "y": 300, "id": side + 1} for side in (-1, 1) if gap]
         browser.execute_cdp_cmd("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
     assert subject(page.picture()).sum() == pytest.approx(before / 4, rel=0.15)
+
+
+def test_a_recording_is_watched_live_with_its_rate_and_delay(browser, long_capture):
+    with watching(long_capture, "--preset", "live") as url:
+        browser.get(url)
+        label = browser.find_element("id", "number")
+        first = WebDriverWait(browser, 60).until(lambda _: label.text)
+        WebDriverWait(browser, 60).until(lambda _: label.text != first)
+        assert re.fullmatch(r"Frame \d+, [\d.]+ a second, \d+ ms late", label.text)
+        picture = Image.open(io.BytesIO(browser.find_element("id", "canvas").screenshot_as_png)).convert("RGB")
+        assert subject(np.asarray(picture)[90:]).sum() > 10000
+        assert browser.get_log("browser") == []
+    WebDriverWait(browser, 60).until(lambda _: "has stopped" in browser.find_element("id", "notes").text)
+    browser.get("about:blank")
+    browser.get_log("browser")

@@ -6,6 +6,7 @@ import struct
 import subprocess
 import wave
 import zlib
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,17 @@ def run(*arguments):
 
 def fuse(capture, out, *options):
     return run("vrecon-fuse", capture, "-o", out, *options)
+
+
+@contextmanager
+def watching(capture, *options):
+    """Runs vrecon-fuse --serve on a free port, and yields its address."""
+    command = [str(word) for word in ("vrecon-fuse", capture, "--serve", 0, *options)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process.stdout.readline().split()[-1]
+        finally:
+            process.kill()
 
 
 def mesh_names(folder):

@@ -9,6 +9,9 @@ namespace vrecon {
 /// DepthMap::free_m keeps about this far to the side of anything that a camera measured.
 inline constexpr float kFreeMarginM = 0.022f;
 
+/// By default, a view is binned until its pixels are about this wide on the subject.
+inline constexpr float kDepthPixelM = 0.0045f;
+
 /// This depth stands for "nothing here".
 inline constexpr float kFar = 1e9f;
 
@@ -46,7 +49,7 @@ struct ViewWarp {
   float origin_px = 0;  ///< The first node lies in this column and row of the map.
 };
 
-/// One view made ready for fusion and the networks: cropped, binned to about 4.5 mm a pixel, and cleaned.
+/// One view made ready for fusion and the networks: cropped, binned, and cleaned.
 struct DepthMap {
   int camera = 0;                    ///< The camera's index in the rig.
   Crop crop;                         ///< Where the images below lie in the camera's view.
@@ -104,12 +107,13 @@ enum class Emptied : std::uint8_t {
 
 /// Crops, bins and cleans one view into `map`, which is usable only if the result is Emptied::kNo. Cleaning drops
 /// flying pixels, specks, and the background that a loose mask takes in. The view must have a mask.
-Emptied prepare_depth(const View& view, const Camera& camera, DepthMap& map, Device device = Device::kCpu);
+Emptied prepare_depth(const View& view, const Camera& camera, DepthMap& map, Device device = Device::kCpu,
+                      float pixel_m = kDepthPixelM);
 
 /// Prepares all views of a frame, and fills `maps` with those that have any depth left. Returns what became of each
 /// view.
 std::vector<Emptied> prepare_views(const FrameSet& frame, const Rig& rig, std::vector<DepthMap>& maps,
-                                   Device device = Device::kCpu);
+                                   Device device = Device::kCpu, float pixel_m = kDepthPixelM);
 
 /// Returns the world points of every `step`th pixel of every `step`th row that has a depth. The map may be on either
 /// device.

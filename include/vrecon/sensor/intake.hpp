@@ -44,8 +44,9 @@ struct Survey {
 class Intake {
  public:
   /// With `follow_rig`, the poses are corrected from the frames as they come, unless a survey has covered the whole
-  /// take.
-  explicit Intake(const Rig& rig, StageOptions options = {}, Device device = Device::kCpu, bool follow_rig = false);
+  /// take. `pixel_m` is as for prepare_depth().
+  explicit Intake(const Rig& rig, StageOptions options = {}, Device device = Device::kCpu, bool follow_rig = false,
+                  float pixel_m = kDepthPixelM);
   ~Intake();
   Intake(Intake&&) noexcept;
   Intake& operator=(Intake&&) noexcept;

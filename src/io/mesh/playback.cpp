@@ -23,6 +23,9 @@ constexpr std::string_view kPage =
 #include "playback_page.inc"
     ;
 
+/// The page has these words where the description of its run goes.
+constexpr std::string_view kRunSlot = "RUN_AS_JSON";
+
 using Json = nlohmann::json;
 
 /// Returns JSON without a "<", so that no name in it can end the script element that it stands in.
@@ -108,24 +111,26 @@ std::string light_jpeg(const Image<Rgb>& image) {
 
 }  // namespace
 
-FileContents encode_playback_frame(const Path& out, std::int64_t number, const Mesh& mesh, const Texture& texture) {
+LightCopy make_light_copy(const Mesh& mesh, const Texture& texture) {
   // A mesh of more than kShownWhole faces is thinned out once, and then again until it has at most kMostFaces. That
   // would tear an atlas, so a textured mesh stays whole for as long as it can.
   constexpr std::size_t kShownWhole = 50000, kMostFaces = 300000;
   constexpr float kStepM = 0.0004f;  // Positions are rounded to multiples of this.
-  const auto coded = [](const Mesh& shown, const Texture& atlas) {
-    return base64(MeshEncoder(shown, atlas, kStepM).encode(shown));
-  };
   if (!texture.empty() && std::ssize(mesh.faces) <= kMostCodedFaces) {
     const Mesh plain{.vertices = mesh.vertices, .faces = mesh.faces, .confidence = mesh.confidence};
-    return playback_script(
-        out, number,
-        fmt::format(R"({{mesh: "{}", texture: "{}"}})", coded(plain, texture), base64(light_jpeg(texture.image))));
+    return {MeshEncoder(plain, texture, kStepM).encode(plain), light_jpeg(texture.image)};
   }
   Mesh thin;
   if (mesh.faces.size() > kShownWhole) thin = thin_out(mesh);
   while (thin.faces.size() > kMostFaces) thin = thin_out(thin);
-  return playback_script(out, number, fmt::format(R"({{mesh: "{}"}})", coded(thin.faces.empty() ? mesh : thin, {})));
+  const Mesh& shown = thin.faces.empty() ? mesh : thin;
+  return {.mesh = MeshEncoder(shown, {}, kStepM).encode(shown)};
+}
+
+FileContents encode_playback_frame(const Path& out, std::int64_t number, const Mesh& mesh, const Texture& texture) {
+  const LightCopy copy = make_light_copy(mesh, texture);
+  return playback_script(out, number,
+                         fmt::format(R"({{mesh: "{}", texture: "{}"}})", base64(copy.mesh), base64(copy.jpeg)));
 }
 
 void encode_take_scripts(const Path& out, const std::function<void(const FileContents&)>& use) {
@@ -138,20 +143,29 @@ std::string playback_entry(std::int64_t number, bool has_mesh, const std::vector
   return text_for_page({{"number", number}, {"mesh", has_mesh}, {"notes", notes}});
 }
 
+std::string describe_view(const Vec3& up, const Vec3& front) {
+  const Eigen::Matrix3f upright = upright_from_world(up);
+  const Vec3 toward = upright * front;
+  return fmt::format(R"({{"upright":[{}],"yaw":{}}})", fmt::join(upright.reshaped<Eigen::RowMajor>(), ","),
+                     std::atan2(toward.x(), toward.z()));
+}
+
+std::string live_page() {
+  const std::string run =
+      fmt::format(R"({{"title":"Live","live":true,"view":{}}})", describe_view(Vec3::UnitY(), Vec3::UnitZ()));
+  return std::string(kPage).replace(kPage.find(kRunSlot), kRunSlot.size(), run);
+}
+
 void write_playback_page(const Path& out, const Playback& playback, std::span<const std::string_view> entries) {
-  constexpr std::string_view kSlot = "RUN_AS_JSON";
-  const Eigen::Matrix3f upright = upright_from_world(playback.up);
-  const Vec3 front = upright * playback.front;
   const std::string opening =
-      fmt::format(R"({{"title":{},"fps":{},"upright":[{}],"yaw":{},"subjects":"{}","piece_bytes":{},"frames":[)",
-                  text_for_page(playback.title), playback.fps, fmt::join(upright.reshaped<Eigen::RowMajor>(), ","),
-                  std::atan2(front.x(), front.z()), playback.has_subjects_picture ? kSubjectsPicture : "",
-                  playback.is_take ? kTakePieceBytes : 0);
+      fmt::format(R"({{"title":{},"fps":{},"view":{},"subjects":"{}","piece_bytes":{},"frames":[)",
+                  text_for_page(playback.title), playback.fps, describe_view(playback.up, playback.front),
+                  playback.has_subjects_picture ? kSubjectsPicture : "", playback.is_take ? kTakePieceBytes : 0);
   // The entries of a long take are large, so the page is written in pieces instead of being joined first.
-  const std::size_t slot = kPage.find(kSlot);
+  const std::size_t slot = kPage.find(kRunSlot);
   std::vector<std::string_view> pieces = {kPage.substr(0, slot), opening};
   pieces.insert(pieces.end(), entries.begin(), entries.end());
-  pieces.insert(pieces.end(), {"]}", kPage.substr(slot + kSlot.size())});
+  pieces.insert(pieces.end(), {"]}", kPage.substr(slot + kRunSlot.size())});
   write_file(out / kPlaybackPage, pieces);
 }
 

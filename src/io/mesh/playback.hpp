@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <vrecon/camera/rig.hpp>
 #include <vrecon/io/mesh_file.hpp>
 
 /// A page that plays a take in a browser, straight from the disk or from a web host.
@@ -10,7 +11,14 @@ inline constexpr const char* kPlaybackPage = "index.html";
 inline constexpr const char* kSubjectsPicture = "subjects.jpg";
 inline constexpr const char* kPlaybackFolder = "playback";
 
-/// Returns the file playback/NNNNNN.js, a light copy of the mesh. It is a script because a page on disk may load
+/// This is a frame as the page gets it: small, and quick to make and to decode.
+struct LightCopy {
+  std::string mesh;  ///< A MeshEncoder wrote this.
+  std::string jpeg;  ///< This is the texture, and may be empty.
+};
+LightCopy make_light_copy(const Mesh& mesh, const Texture& texture);
+
+/// Returns the file playback/NNNNNN.js, which holds a light copy. It is a script because a page on disk may load
 /// nothing else.
 FileContents encode_playback_frame(const Path& out, std::int64_t number, const Mesh& mesh, const Texture& texture);
 
@@ -28,6 +36,15 @@ struct Playback {
   bool has_subjects_picture = false;               ///< If so, the page offers kSubjectsPicture.
   bool is_take = false;  ///< If so, it plays the take file instead of the frames' own scripts.
 };
+
+/// Returns the side from which a take is first shown.
+inline Vec3 toward_first_camera(const Rig& rig) { return -rig.cameras[0].world_from_depth.linear().col(2); }
+
+/// Returns the JSON object that tells the page which way is up, and from which side to look first.
+std::string describe_view(const Vec3& up, const Vec3& front);
+
+/// Returns the page as a MeshServer serves it.
+std::string live_page();
 
 /// Writes the page into the folder `out`. `entries` holds each frame's playback_entry, in order and with commas between
 /// them, in any number of pieces.

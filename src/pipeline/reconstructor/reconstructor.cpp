@@ -16,6 +16,11 @@ StageOptions stage_options_of(const ReconstructorOptions& options) {
 
 }  // namespace
 
+ReconstructorOptions preset_options(Preset preset) {
+  if (preset == Preset::kDefault) return {};
+  return {.window = 1, .color = ColorMethod::kBlend, .voxel_m = 0.012f, .depth_pixel_m = 0.01f};
+}
+
 WindowReach window_reach(const ReconstructorOptions& options) {
   const int ahead = options.look_ahead ? options.window / 2 : 0;
   return {options.window - 1 - ahead, ahead};
@@ -27,6 +32,9 @@ void validate(const ReconstructorOptions& options) {
   }
   if (!(options.voxel_m > 0.000999f && options.voxel_m < 0.020001f)) {
     throw Error("the voxel size is {:g} mm; expected 1 to 20", 1000 * options.voxel_m);
+  }
+  if (!(options.depth_pixel_m >= 0.002f && options.depth_pixel_m <= 0.02f)) {
+    throw Error("the depth's pixels are {:g} mm wide; expected 2 to 20", 1000 * options.depth_pixel_m);
   }
   if (options.faces) check_face_count(*options.faces);
   if (options.texture_px) check_texture_side(*options.texture_px);
@@ -42,7 +50,7 @@ class Reconstructor::Pipeline {
   Pipeline(const Rig& rig, const ReconstructorOptions& options)
       : options_(options),
         at_once_(options.frames_at_once.value_or(1)),
-        intake_(rig, stage_options_of(options), options.device, options.refine_poses),
+        intake_(rig, stage_options_of(options), options.device, options.refine_poses, options.depth_pixel_m),
         maker_(options),
         window_(window_reach(options).back, window_reach(options).ahead) {}
 

@@ -6,7 +6,9 @@
 
 #include "core/digest.hpp"
 #include "fusion/still_volume.hpp"
+#include "io/mesh/playback.hpp"
 #include "io/recordings/recording_set.hpp"
+#include "pipeline/run/paced_source.hpp"
 #include "pipeline/run/resume_plan.hpp"
 #include "pipeline/run/take_recorder.hpp"
 
@@ -19,9 +21,11 @@ ReconstructorOptions side_by_side(ReconstructorOptions options, const FrameSourc
   return options;
 }
 
-/// A take is simplified and textured as it is tracked, so its frames are made whole.
-ReconstructorOptions for_frames(ReconstructorOptions options, MeshFormat format) {
-  if (format != MeshFormat::kTake) return options;
+/// Frames that are watched are made one at a time, for the least delay. A take is simplified and textured as it is
+/// tracked, so its frames are made whole.
+ReconstructorOptions for_frames(ReconstructorOptions options, const OutputOptions& output) {
+  if (output.server != nullptr && !options.frames_at_once) options.frames_at_once = 1;
+  if (output.format != MeshFormat::kTake) return options;
   options.faces = options.texture_px = std::nullopt;
   options.keep_painter = true;
   return options;
@@ -49,9 +53,12 @@ class Run {
       const std::optional<Soundtrack>& sound)
       : frame_count_(source.size()),
         folder_(out, source.rig(), options, output, [&source](std::int64_t number) { return source.stamp(number); }),
-        plan_(source, folder_, window_reach(options)),
-        meshes_(plan_, side_by_side(for_frames(options, output.format), source)) {
+        server_(output.server),
+        paced_(source),
+        plan_(server_ != nullptr ? paced_ : source, folder_, window_reach(options)),
+        meshes_(plan_, side_by_side(for_frames(options, output), source)) {
     folder_.open(meshes_.survey(), since_start_.seconds(), frame_count_);
+    if (server_ != nullptr) server_->set_view(meshes_.survey().up, toward_first_camera(source.rig()));
     if (output.format == MeshFormat::kTake) {
       folder_.set_take({.sound = sound, .capture_frames = std::ssize(source.all_numbers())});
       take_.emplace(folder_, options.faces.value_or(kTakeFaces), options.texture_px.value_or(kTakeTexturePx),
@@ -67,6 +74,7 @@ class Run {
     };
     try {
       while (std::optional<FrameResult> result = meshes_.next()) {
+        if (server_ != nullptr) server_->show(*result, paced_.take_arrival(result->number));
         start_writing(*std::move(result));
         report_progress();
       }
@@ -116,8 +124,8 @@ class Run {
     Record record = Record::of(*result);
     const ResumePlan::Reading reading = plan_.take_reading(record.number);
     record.reading = reading.seconds;
-    // Without a stamp, a resumed run makes the frame again.
-    if (!record.error && !meshes_.is_failing()) record.stamp = reading.stamp;
+    // Without a stamp, a resumed run makes the frame again. One that was watched may have lacked its neighbours.
+    if (!record.error && !meshes_.is_failing() && server_ == nullptr) record.stamp = reading.stamp;
 
     // The preview shows the first mesh past the middle of the take, or else the last one before it.
     ++made_count_;
@@ -138,6 +146,8 @@ class Run {
   Stopwatch since_start_;
   std::optional<std::int64_t> frame_count_;
   OutputFolder folder_;
+  MeshServer* server_;
+  PacedSource paced_;
   ResumePlan plan_;
   MeshStream meshes_;
   std::optional<TakeRecorder> take_;
@@ -171,8 +181,8 @@ FuseSummary fuse(const StillSequence& sequence, const Path& out, const Reconstru
     throw Error("this is a still scene from a moving camera, not people before a rig; expected the surface tsdf")
         .about("surface");
   if (options.texture_px) throw Error("a still scene gets vertex colours; expected no texture").about("texture_px");
-  if (output.format == MeshFormat::kTake || output.audio)
-    throw Error("a still scene is one mesh; expected no sound, and another format than take").about("format");
+  if (output.format == MeshFormat::kTake || output.audio || output.server != nullptr)
+    throw Error("a still scene is one mesh; expected no take, sound or server");
   Rig rig{{sequence.camera}};
   rig.cameras[0].world_from_depth = sequence.shots.at(0).world_from_depth;
   Occurrences damaged;

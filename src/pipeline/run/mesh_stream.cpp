@@ -1,6 +1,7 @@
 #include <deque>
 #include <future>
 #include <vrecon/core/error.hpp>
+#include <vrecon/core/parallel.hpp>
 #include <vrecon/mesh_stream.hpp>
 
 namespace vrecon {
@@ -8,7 +9,10 @@ namespace vrecon {
 class MeshStream::Pipeline {
  public:
   Pipeline(FrameSource& source, const ReconstructorOptions& options, std::unique_ptr<FrameSource> owned = {})
-      : owned_(std::move(owned)), source_(source), reconstructor_(source.rig(), options) {
+      : owned_(std::move(owned)),
+        source_(source),
+        reconstructor_(source.rig(), options),
+        reading_policy_(options.frames_at_once == 1 ? std::launch::deferred : std::launch::async) {
     const WindowReach reach = window_reach(options);
     source.add_context(reach.back, reach.ahead);
     survey_ = reconstructor_.survey(source);
@@ -45,7 +49,12 @@ class MeshStream::Pipeline {
 
  private:
   void read_ahead() {
-    reading_ = std::async(std::launch::async, [this] { return source_.next(); });
+    // A thread of its own gets only some of the cores, since idle threads spin for a while after each parallel loop.
+    const int threads = reading_policy_ == std::launch::async ? (thread_count() + 1) / 2 : thread_count();
+    reading_ = std::async(reading_policy_, [this, threads] {
+      set_thread_count(threads);
+      return source_.next();
+    });
   }
 
   void advance() {
@@ -58,7 +67,7 @@ class MeshStream::Pipeline {
 
   void finish() {
     if (std::exchange(at_end_, true)) return;
-    if (reading_.valid()) reading_.wait();
+    reading_ = {};  // This waits for a frame that is being read.
     source_warnings_ = source_.warnings();
     add(reconstructor_.flush());
   }
@@ -68,6 +77,7 @@ class MeshStream::Pipeline {
   std::unique_ptr<FrameSource> owned_;
   FrameSource& source_;
   Reconstructor reconstructor_;
+  std::launch reading_policy_;
   Survey survey_;
   std::vector<std::string> source_warnings_;  ///< A copy, since the source may be busy reading.
   std::deque<FrameResult> ready_;

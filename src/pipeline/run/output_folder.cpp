@@ -236,8 +236,10 @@ void OutputFolder::write_take_file(std::int64_t own_frames, std::int64_t recorde
         fmt::format("{} is left as it was, for the last part of the take or a resumed run to renew", kTakeFile));
     return;
   }
-  const TakeInfo info{
-      .fps = rig_.fps, .texture_px = options_.texture_px.value_or(kTakeTexturePx), .up = up_, .front = front()};
+  const TakeInfo info{.fps = rig_.fps,
+                      .texture_px = options_.texture_px.value_or(kTakeTexturePx),
+                      .up = up_,
+                      .front = toward_first_camera(rig_)};
   if (!assemble_take(out_, journal_, info, take_->sound, notes)) return;
   encode_take_scripts(out_, [&](const FileContents& script) {
     files_.check_free(script.path);
@@ -254,7 +256,7 @@ void OutputFolder::write_page(std::span<const std::string_view> entries, std::ve
   const Playback playback{.title = (absolute(out_) / "").lexically_normal().parent_path().filename().string(),
                           .fps = rig_.fps,
                           .up = up_,
-                          .front = front(),
+                          .front = toward_first_camera(rig_),
                           .has_subjects_picture = has_subjects_picture,
                           .is_take = take_.has_value()};
   write_playback_page(out_, playback, entries);

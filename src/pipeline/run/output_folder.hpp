@@ -47,7 +47,6 @@ class OutputFolder {
                      const std::optional<std::string>& stopped_by = {});
 
  private:
-  Vec3 front() const { return -rig_.cameras[0].world_from_depth.linear().col(2); }
   void inspect_files();
 
   /// Returns how the run that is in the folder differs from this one, if it does.

@@ -14,19 +14,19 @@ std::int64_t add_saturating(std::int64_t number, int offset) {
 }  // namespace
 
 ResumePlan::ResumePlan(FrameSource& source, const OutputFolder& folder, WindowReach reach)
-    : source_(source), folder_(folder), reach_(reach) {
+    : ForwardingSource(source), folder_(folder), reach_(reach) {
   source.pass_over([this](std::int64_t number) { return keep_unread(number); });
 }
 
 std::optional<FrameSet> ResumePlan::next() {
   const Stopwatch clock;
-  std::optional<FrameSet> frame = source_.next();
+  std::optional<FrameSet> frame = source().next();
   if (!frame || frame->context) return frame;
   frame->context = keep(frame->number);
   if (frame->context) return frame;
-  const std::uint64_t stamp = window_stamp(frame->number);
+  const std::uint64_t digest = window_stamp(frame->number);
   const std::scoped_lock alone(mutex_);
-  readings_[frame->number] = {stamp, clock.seconds()};
+  readings_[frame->number] = {digest, clock.seconds()};
   return frame;
 }
 
@@ -50,7 +50,7 @@ std::uint64_t ResumePlan::window_stamp(std::int64_t number) {
   std::vector<std::uint64_t> window;
   for (int offset = -reach_.back; offset <= reach_.ahead; ++offset) {
     const auto [known, is_new] = stamps_.try_emplace(add_saturating(number, offset));
-    if (is_new) known->second = source_.stamp(known->first);
+    if (is_new) known->second = stamp(known->first);
     window.push_back(known->second);
   }
   return Digest().add(window).value();

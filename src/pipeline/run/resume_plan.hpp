@@ -2,13 +2,14 @@
 
 #include <mutex>
 
+#include "pipeline/run/forwarding_source.hpp"
 #include "pipeline/run/output_folder.hpp"
 
 namespace vrecon {
 
 /// A capture as one run reads it. Frames that a resumed run may keep are given only as context, or not read at all. Of
 /// the others it notes what their records need: the stamp of their input, and the time that reading took.
-class ResumePlan : public FrameSource {
+class ResumePlan : public ForwardingSource {
  public:
   struct Reading {
     std::optional<std::uint64_t> stamp;
@@ -16,21 +17,11 @@ class ResumePlan : public FrameSource {
   };
 
   ResumePlan(FrameSource& source, const OutputFolder& folder, WindowReach reach);
-  ~ResumePlan() override { source_.pass_over({}); }
+  ~ResumePlan() override { source().pass_over({}); }
   ResumePlan(const ResumePlan&) = delete;
   ResumePlan& operator=(const ResumePlan&) = delete;
 
-  const Rig& rig() const override { return source_.rig(); }
   std::optional<FrameSet> next() override;
-  std::optional<std::int64_t> size() const override { return source_.size(); }
-  void sample(int count, bool with_color, const Visitor& visit) override { source_.sample(count, with_color, visit); }
-  std::span<const std::int64_t> all_numbers() const override { return source_.all_numbers(); }
-  std::optional<FrameSet> peek(std::int64_t number, bool with_color) const override {
-    return source_.peek(number, with_color);
-  }
-  void shift_views(const std::vector<ViewShifts>& shifts) override { source_.shift_views(shifts); }
-  void add_context(int before, int after) override { source_.add_context(before, after); }
-  std::vector<std::string> warnings() const override { return source_.warnings(); }
 
   /// Any thread may call these three while another reads.
   Reading take_reading(std::int64_t number);
@@ -53,7 +44,6 @@ class ResumePlan : public FrameSource {
   /// Does the same, but only if no frame that is still to be made needs this one as a neighbour.
   bool keep_unread(std::int64_t number);
 
-  FrameSource& source_;
   const OutputFolder& folder_;
   WindowReach reach_;
   std::map<std::int64_t, std::uint64_t> stamps_;

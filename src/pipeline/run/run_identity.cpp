@@ -38,6 +38,7 @@ Json describe_options(const ReconstructorOptions& options, MeshFormat format) {
           {"surface", name_of(options.surface, kSurfaceNames)},
           {"color", name_of(options.color, kColorNames)},
           {"voxel_mm", std::round(1e6 * options.voxel_m) / 1e3},
+          {"depth_pixel_mm", std::round(1e6 * options.depth_pixel_m) / 1e3},
           {"refine_poses", options.refine_poses},
           {"format", name_of(format, kMeshFormatNames)},
           {"faces", or_null(options.faces)},

@@ -1,0 +1,38 @@
+#include <vrecon/core/error.hpp>
+#include <vrecon/fuse.hpp>
+
+#include "io/mesh/playback.hpp"
+#include "pipeline/run/paced_source.hpp"
+
+namespace vrecon {
+
+void watch(const FuseJob& job, MeshServer& server, const std::function<void(const std::string&)>& warn,
+           const Progress& progress) {
+  if (job.capture.size() == 1 && is_still_sequence(job.capture[0]))
+    throw Error("a still scene is one mesh; expected a capture of people to watch");
+  const std::unique_ptr<FrameSource> source = open_capture(job.capture, job.reading);
+  PacedSource paced(*source);
+  Reconstructor reconstructor(paced.rig(), with_background(job.reconstruction, job.background, paced.rig()));
+  const Survey survey = reconstructor.survey(paced);
+  for (const std::vector<std::string>& warnings : {survey.warnings, paced.warnings()})
+    std::ranges::for_each(warnings, warn);
+  server.set_view(survey.up, toward_first_camera(paced.rig()));
+
+  std::int64_t shown = 0;
+  const auto show = [&](const std::vector<FrameResult>& results) {
+    for (const FrameResult& result : results) server.show(result, paced.take_arrival(result.number));
+    shown += std::ssize(results);
+    if (progress) progress(shown, 0);
+  };
+  for (bool is_running = true; is_running;) {
+    try {
+      std::optional<FrameSet> frame = paced.next();
+      show(frame ? reconstructor.push(*std::move(frame)) : reconstructor.flush());
+      is_running = frame || paced.rewind();
+    } catch (const FrameError& error) {
+      show({{.number = error.frame(), .error = error.what()}});
+    }
+  }
+}
+
+}  // namespace vrecon
