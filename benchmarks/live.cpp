@@ -94,10 +94,10 @@ struct Timing {
   std::vector<StageTime> stages;  ///< These are the stages of one of the last frames.
 };
 
-Timing time_reconstruction(const Rig& rig, std::span<const FrameSet> poses, Device device, int frames_at_once) {
+Timing time_reconstruction(const Rig& rig, std::span<const FrameSet> poses, const ReconstructorOptions& options) {
   constexpr int kWarmUpFrames = 4;
-  const int frames = device == Device::kCuda ? 300 : 30;
-  Reconstructor reconstructor(rig, {.device = device, .frames_at_once = frames_at_once});
+  const int frames = options.device == Device::kCuda ? 300 : 30;
+  Reconstructor reconstructor(rig, options);
   Timing timing;
   std::vector<double> pushes_s;
   Stopwatch clock;
@@ -122,20 +122,24 @@ void measure(Device device) {
   std::vector<FrameSet> poses(kPoses);
   for (int p = 0; p < kPoses; ++p) poses[p] = record(make_figure(kSwingPerPoseM * float(p)), rig, random);
 
-  const auto name = name_of(device, kDeviceNames);
   fmt::print(
-      "| Device | Frames at once | Frames a second | ms from the last input to a mesh |\n| --- | --- | --- | --- |\n");
-  const Timing single = time_reconstruction(rig, poses, device, 1);
-  fmt::print("| {} | 1 | {:.1f} | {:.1f} |\n", name, single.frames_per_second, 1000 * single.median_push_s);
+      "| On {} | Frames at once | Frames a second | ms from the last input to a mesh |\n| --- | --- | --- | --- |\n",
+      name_of(device, kDeviceNames));
+  std::string stages;
+  for (const auto& [name, preset] : kPresetNames) {
+    ReconstructorOptions options = preset_options(preset);
+    options.device = device;
+    const Timing single = time_reconstruction(rig, poses, options);
+    fmt::print("| {} | 1 | {:.1f} | {:.1f} |\n", name, single.frames_per_second, 1000 * single.median_push_s);
+    stages += fmt::format("\nOne frame's stages with the preset {}, in ms:", name);
+    for (const auto& [stage, seconds] : single.stages) stages += fmt::format(" {} {:.1f}", stage, 1000 * seconds);
 
-  // With several frames at once, the time of a push says nothing about the delay.
-  const int at_once = std::clamp(thread_count(), 2, 4);
-  const Timing several = time_reconstruction(rig, poses, device, at_once);
-  fmt::print("| {} | {} | {:.1f} |  |\n", name, at_once, several.frames_per_second);
-
-  fmt::print("\nOne frame's stages, in ms:");
-  for (const auto& [stage, seconds] : single.stages) fmt::print(" {} {:.1f}", stage, 1000 * seconds);
-  fmt::print("\n\n");
+    // With several frames at once, the time of a push says nothing about the delay.
+    const int at_once = std::clamp(thread_count(), 2, 4);
+    options.frames_at_once = at_once;
+    fmt::print("| {} | {} | {:.1f} |  |\n", name, at_once, time_reconstruction(rig, poses, options).frames_per_second);
+  }
+  fmt::print("{}\n\n", stages);
 }
 
 }  // namespace

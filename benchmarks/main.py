@@ -1,6 +1,7 @@
 """Measures vrecon beside its peers, and prints Markdown tables. Run it on a machine that is doing nothing else.
 
-The parts "simulated" and "live" make their own scenes. All others need the benchmark's data, which is not distributed.
+The parts "simulated", "live" and "breadth" make their own scenes. All others need the benchmark's data, which is not
+distributed.
 """
 
 import argparse
@@ -9,6 +10,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import breadth
 import export
 import mirrors
 import people
@@ -26,6 +28,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "speed": speed.print_speed,
     "scaling": speed.print_scaling,
     "live": speed.print_live,
+    "breadth": breadth.print_breadth,
     "fusion": people.print_fusion,
     "raw": rigs.print_raw,
     "rooms": rooms.print_rooms,
@@ -38,7 +41,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "export": export.print_export,
     "takes": takes.print_takes,
 }
-PARTS_WITHOUT_DATA = {"simulated", "live"}
+PARTS_WITHOUT_DATA = {"simulated", "live", "breadth"}
 DEFAULT_SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 

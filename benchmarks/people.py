@@ -12,7 +12,12 @@ from bench import Bench, Cost, Figures, print_table, timed
 
 PEOPLE = ["ball", "pair", "skirt", "sweater"]
 STUDIO = ["jacket", "kick", "plaid"]
-OURS = {"vrecon": [], "vrecon `--window 1`": ["--window", "1"], "vrecon `--surface tsdf`": ["--surface", "tsdf"]}
+OURS = {
+    "vrecon": [],
+    "vrecon `--preset live`": ["--preset", "live"],
+    "vrecon `--window 1`": ["--window", "1"],
+    "vrecon `--surface tsdf`": ["--surface", "tsdf"],
+}
 PEERS = {"Screened Poisson": "poisson", "Open3D TSDF": "tsdf"}
 
 

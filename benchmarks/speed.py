@@ -11,7 +11,6 @@ from statistics import median
 from bench import Bench, print_table
 from people import OURS, PEERS, fuse, link_frames
 
-QUICKEST = {"vrecon `--window 1 --voxel-mm 10`": ["--window", "1", "--voxel-mm", "10"]}
 ROUNDS = 3
 PEER_FRAMES = 9
 
@@ -43,7 +42,7 @@ def measure(bench: Bench, capture: Path, options: Sequence[str]) -> Measurement:
 def time_each_method(bench: Bench) -> dict[str, float]:
     """Returns each method's seconds for a frame."""
     seconds = {}
-    for method, options in (OURS | QUICKEST).items():
+    for method, options in OURS.items():
         seconds[method] = measure(bench, skirt(bench), options).seconds_per_frame
     for method, name in PEERS.items():
         figures = bench.tool("peers.py", name, skirt(bench), bench.work / name, str(PEER_FRAMES))
@@ -81,8 +80,8 @@ def print_scaling(bench: Bench) -> None:
     runs: dict[str, tuple[Path, list[str]]] = {
         "skirt, 30 frames": (skirt(bench), []),
         "skirt, 300 frames": (link_frames(skirt(bench), bench.work / "long", to_and_fro), []),
-        "skirt, 10 mm": (skirt(bench), ["--voxel-mm", "10"]),
-        "skirt, 2.5 mm": (skirt(bench), ["--voxel-mm", "2.5"]),
+        "skirt, 12 mm": (skirt(bench), ["--voxel-mm", "12"]),
+        "skirt, 3 mm": (skirt(bench), ["--voxel-mm", "3"]),
     }
     for cameras in ("3", "8"):
         take = bench.work / f"cameras{cameras}"

@@ -6,10 +6,8 @@ import subprocess
 from pathlib import Path
 from statistics import mean
 
-from bench import Bench, evaluate, print_table
+from bench import Bench, evaluate, print_table, timed
 from people import fuse
-
-import vrecon
 
 VARIANTS = {
     "`--format take`": ["--format", "take"],
@@ -38,11 +36,17 @@ def megabits_a_second(out: Path) -> float:
     return float(8e-6 * size * report["fps"] / report["meshes"])
 
 
+def convert(source: Path, out: Path, kind: str) -> int:
+    """Returns the number of meshes."""
+    timed("vrecon-convert", source, "-o", out, "--format", kind)
+    return len(list(out.glob(f"*.{kind}")))
+
+
 def print_dance(bench: Bench) -> None:
     scene, rows = bench.shared / "bench/takes/dance", []
     out, converted = bench.work / "dance", bench.work / "dance-obj"
     for name, options in VARIANTS.items():
-        seconds = fuse(scene / "capture", out, options).seconds / vrecon.convert(out, converted, format="obj")
+        seconds = fuse(scene / "capture", out, options).seconds / convert(out, converted, "obj")
         score = bench.tool("score_take.py", scene, converted)
         figures = [megabits_a_second(out), *(score[key] for key in COLUMNS.values()), seconds]
         rows.append([name, *("" if figure is None else f"{figure:.3g}" for figure in figures)])
@@ -59,10 +63,10 @@ def print_simulated_takes(bench: Bench) -> None:
         subprocess.run([*simulate, "--assets", bench.shared / "assets/humans"], check=True, stdout=subprocess.DEVNULL)
         fuse(scene / "capture", scene / "own", [])
         fuse(scene / "capture", scene / "take", ["--format", "take"])
-        vrecon.convert(scene / "take", scene / "tracked")
+        convert(scene / "take", scene / "tracked", "ply")
         truths = sorted((scene / "truth").glob("*.ply"))[1::3]
         own, tracked = ([evaluate(scene / of / t.name, t)["chamfer_mm"] for t in truths] for of in ("own", "tracked"))
-        keyframes = len(vrecon.Take(scene / "take/take.mp4").keyframes)
+        keyframes = (scene / "take/take.mp4").read_bytes().count(b"vrecon-take-mesh")
         worst = max(after / before for after, before in zip(tracked, own, strict=True))
         figures = [megabits_a_second(scene / "take"), SIMULATED_FRAMES / keyframes, mean(own), mean(tracked), worst]
         rows.append([name, *(f"{figure:.3g}" for figure in figures)])

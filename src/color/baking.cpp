@@ -20,13 +20,11 @@ Texture bake_texture(const Simplified& target, const Painter& painter, int side_
   texture.image = {side_px, side_px};
   Image<std::uint8_t> painted(side_px, side_px);
   parallel_for(std::ssize(charts), [&](std::int64_t c) {
-    for (const Texel& texel : list_texels(charts[c], texture)) {
-      const Vec3i& face = mesh.faces[texel.face];
-      const Vec3 point_m = interpolate(mesh.vertices, face, texel.barycentric);
-      texture.image.pixels[texel.pixel] =
-          to_rgb(painter.paint(target.sources[face[texel.nearest_corner()]], point_m).color);
-      painted.pixels[texel.pixel] = 1;
-    }
+    paint_texels(list_texels(charts[c], texture), mesh, target.sources, painter,
+                 [&](const Texel& texel, const Painter::Paint& paint) {
+                   texture.image.pixels[texel.pixel] = to_rgb(paint.color);
+                   painted.pixels[texel.pixel] = 1;
+                 });
   });
   fill_gaps(std::move(painted), texture.image);
   return texture;

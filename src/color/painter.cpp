@@ -2,7 +2,6 @@
 
 #include <vrecon/core/parallel.hpp>
 
-#include "core/launch.hpp"
 #include "geometry/vertex_walk.hpp"
 
 namespace vrecon {
@@ -21,59 +20,64 @@ Painter::Painter(Mesh mesh, std::vector<BakingPhoto> photos)
     : mesh_(std::move(mesh)),
       adjacency_(mesh_),
       radius2_(kRadius2InVertexAreas * float(area_m2(mesh_)) / float(mesh_.vertices.size())),
-      vertex_samples_(mesh_.vertices.size() * photos.size()) {
+      sums_per_vertex_(1 + photos.size()),
+      vertex_sums_(mesh_.vertices.size() * sums_per_vertex_) {
   for (BakingPhoto& photo : photos)
-    photos_.push_back({photo.viewpoint, std::move(photo.image), std::vector<Vec2>(mesh_.vertices.size()), photo.gain});
+    photos_.push_back({photo.viewpoint, std::move(photo.image), std::vector<Vec3>(mesh_.vertices.size()), photo.gain});
   parallel_for(std::ssize(mesh_.vertices), [&](std::int64_t v) {
+    vertex_sums_[v * sums_per_vertex_] = to_vec(mesh_.colors[v]).homogeneous();
     for (std::size_t p = 0; p < photos.size(); ++p) {
       const ColorSample& sample = photos[p].samples[v];
-      vertex_samples_[v * photos.size() + p] = sample.weight * sample.sharp.homogeneous();
-      photos_[p].shifts_m[v] = sample.shift_m;
+      vertex_sums_[v * sums_per_vertex_ + 1 + p] = sample.weight * sample.sharp.homogeneous();
+      photos_[p].shifts_m[v] = photos_[p].viewpoint.rotation.topRows<2>().transpose() * sample.shift_m;
     }
   });
 }
 
 float Painter::photo_weight(int v) const {
   float sum = 0;
-  for (std::size_t p = 0; p < photos_.size(); ++p) sum += vertex_samples_[v * photos_.size() + p].w();
+  for (std::size_t p = 0; p < photos_.size(); ++p) sum += vertex_sums_[v * sums_per_vertex_ + 1 + p].w();
   return sum;
 }
 
 Painter::Paint Painter::paint(int v, const Vec3& point_m) const {
-  Paint result;
-  detail::with_best_instructions([&] { result = blend_at(v, point_m); });
-  return result;
-}
-
-Painter::Paint Painter::blend_at(int v, const Vec3& point_m) const {
   v = walk_toward(mesh_, adjacency_, v, point_m);
 
-  // Average the colours, and each photo's samples, over the nearest vertex and its neighbours.
-  const float radius2 = radius2_ + (mesh_.vertices[v] - point_m).squaredNorm();
-  Vec4 base = Vec4::Zero();
-  std::array<Vec4, kMaxCameras> sampled;
-  sampled.fill(Vec4::Zero());
+  // The colours, and each photo's samples, are averaged over the nearest vertex and its neighbours.
+  constexpr std::size_t kMostVertices = 16;
+  struct Neighbour {
+    float weight;
+    const Vec4* sums;
+  };
+  std::array<Neighbour, kMostVertices> around;
+  std::size_t count = 0;
+  const float per_radius2 = 1 / (radius2_ + (mesh_.vertices[v] - point_m).squaredNorm());
   const auto add = [&](int n) {
-    const float nearness = 1 - (mesh_.vertices[n] - point_m).squaredNorm() / radius2;
-    if (nearness <= 0) return;
-    const float weight = nearness * square(nearness);
-    base += weight * to_vec(mesh_.colors[n]).homogeneous();
-    for (std::size_t p = 0; p < photos_.size(); ++p) sampled[p] += weight * vertex_samples_[n * photos_.size() + p];
+    const float nearness = clamp(1 - (mesh_.vertices[n] - point_m).squaredNorm() * per_radius2, 0, 1);
+    if (count < kMostVertices) around[count++] = {nearness * square(nearness), &vertex_sums_[n * sums_per_vertex_]};
   };
   add(v);
   for (const int n : adjacency_.of(v)) add(n);
+  const auto average = [&](std::size_t index) {
+    Vec4 sum = Vec4::Zero();
+    for (const auto& [weight, sums] : std::span(around).first(count)) sum += weight * sums[index];
+    return sum;
+  };
 
-  Vec4 detail(0, 0, 0, 1e-9f);
+  const Vec4 base = average(0);
+  Vec3 detail = Vec3::Zero();
+  float detail_weight = 1e-9f;
   for (std::size_t p = 0; p < photos_.size(); ++p) {
-    if (sampled[p].w() == 0) continue;
-    const Viewpoint& viewpoint = photos_[p].viewpoint;
-    const Vec3 at = viewpoint.project(point_m - viewpoint.rotation.topRows<2>().transpose() * photos_[p].shifts_m[v]);
+    const Vec4 sampled = average(1 + p);
+    if (sampled.w() == 0) continue;
+    const Photo& photo = photos_[p];
+    const Vec3 at = photo.viewpoint.project(point_m - photo.shifts_m[v]);
     if (at.z() == 0) continue;
-    const Vec3 pixel = photos_[p].gain.cwiseProduct(bilinear(photos_[p].image->view(), at.x(), at.y()));
-    detail += sampled[p].w() * (pixel - sampled[p].hnormalized()).homogeneous();
+    detail += sampled.w() * photo.gain.cwiseProduct(bilinear(photo.image->view(), at.x(), at.y())) - sampled.head<3>();
+    detail_weight += sampled.w();
   }
-  const float confidence = clamp(detail.w() / (kConfidentWeight * base.w()), 0, 1);
-  return {base.hnormalized() + confidence * detail.hnormalized(), confidence};
+  const float confidence = clamp(detail_weight / (kConfidentWeight * base.w()), 0, 1);
+  return {base.head<3>() * (1 / base.w()) + detail * (confidence / detail_weight), confidence, v};
 }
 
 }  // namespace vrecon

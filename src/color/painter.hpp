@@ -21,6 +21,7 @@ class Painter {
   struct Paint {
     Vec3 color;
     float confidence = 0;  ///< This says how well the photos see the point, from 0 to 1.
+    int vertex = 0;        ///< This is the nearest one, and a good start for a point beside this one.
   };
 
   /// The mesh must have colours. There need be no photos.
@@ -40,21 +41,20 @@ class Painter {
   /// This is a weighted sum of colours, followed by the sum of the weights.
   using Vec4 = Eigen::Vector4f;
 
-  /// This is what painting needs of a BakingPhoto, beside its `vertex_samples_`.
+  /// This is what painting needs of a BakingPhoto, beside its `vertex_sums_`.
   struct Photo {
     Viewpoint viewpoint;
     std::shared_ptr<const Image<Rgb>> image;
-    std::vector<Vec2> shifts_m;  ///< These are the vertices' ColorSample::shift_m.
+    std::vector<Vec3> shifts_m;  ///< These are the vertices' ColorSample::shift_m, in the world.
     Vec3 gain;
   };
-
-  Paint blend_at(int v, const Vec3& point_m) const;
 
   Mesh mesh_;
   Adjacency adjacency_;
   std::vector<Photo> photos_;
-  float radius2_;                     ///< Vertices are averaged within the root of this.
-  std::vector<Vec4> vertex_samples_;  ///< There is one for each vertex and photo.
+  float radius2_;  ///< Vertices are averaged within the root of this.
+  std::size_t sums_per_vertex_;
+  std::vector<Vec4> vertex_sums_;  ///< Each vertex has its colour, and then its sample of each photo.
 };
 
 }  // namespace vrecon

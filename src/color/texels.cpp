@@ -77,6 +77,7 @@ std::vector<Texel> list_texels(const Chart& chart, const Texture& texture) {
   const Eigen::AlignedBox2i box_px = box_of(chart, texture);
   const Image<NearestPoint> nearest = rasterize(chart, box_px, texture);
   std::vector<Texel> texels;
+  texels.reserve(std::ranges::count_if(nearest.pixels, [](const NearestPoint& point) { return point.face >= 0; }));
   for (int y = 0; y < nearest.height; ++y) {
     for (int x = 0; x < nearest.width; ++x) {
       const int pixel = (box_px.min().y() + y) * texture.image.width + box_px.min().x() + x;

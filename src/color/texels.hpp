@@ -1,6 +1,7 @@
 #pragma once
 
 #include "color/atlas.hpp"
+#include "color/painter.hpp"
 
 namespace vrecon {
 
@@ -25,6 +26,21 @@ inline Vec3 interpolate(std::span<const Vec3> values, const Vec3i& face, const V
 
 /// Returns the texels of a chart and of its gutter, row by row. The texture's image must have its size.
 std::vector<Texel> list_texels(const Chart& chart, const Texture& texture);
+
+/// Calls `use(texel, paint)` for each of some texels of a mesh. `matches` has, for each of its vertices, one of the
+/// painter's that lies near it.
+template <class Use>
+void paint_texels(std::span<const Texel> texels, const Mesh& mesh, std::span<const int> matches, const Painter& painter,
+                  const Use& use) {
+  Painter::Paint paint;
+  for (int last_face = -1; const Texel& texel : texels) {
+    const Vec3i& face = mesh.faces[texel.face];
+    const int near =
+        std::exchange(last_face, texel.face) == texel.face ? paint.vertex : matches[face[texel.nearest_corner()]];
+    paint = painter.paint(near, interpolate(mesh.vertices, face, texel.barycentric));
+    use(texel, paint);
+  }
+}
 
 /// Floods the colours of the `painted` pixels outward over the rest, since mipmaps blend texels from that far.
 void fill_gaps(Image<std::uint8_t> painted, Image<Rgb>& image);

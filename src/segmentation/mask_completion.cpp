@@ -62,12 +62,14 @@ class HoleFinder {
       if (rim_share_of_subject() > (is_small ? kHeadRimShare : kEnclosedRimShare)) take_hole();
     }
     for (const auto& [x, y] : rim) {
-      flood(x, y, [&](int u, int v) { return is_void(u, v); });
-      if (hole_area_m2(x, y) < largest_enclosed_m2_ && rim_share_of_subject() > kBorderingRimShare) take_hole();
+      if (flood_small_void(x, y) && rim_share_of_subject() > kBorderingRimShare) take_hole();
     }
   }
 
  private:
+  /// These are the values of `visited_`, which is 0 at first.
+  static constexpr std::uint8_t kVisited = 1, kInHole = 2, kVast = 3;
+
   float depth_m(int x, int y) const { return float(view_.depth(x, y)) * camera_.depth_unit_m; }
 
   /// Returns the area of the present hole, if it lies at the depth of this pixel.
@@ -108,7 +110,7 @@ class HoleFinder {
     const auto add_neighbours = [&](Pixel pixel) {
       for (const auto& [u, v] : neighbours_of(pixel.first, pixel.second)) {
         if (!visited_.contains(u, v) || view_.depth(u, v) != 0 || visited_(u, v) != 0 || !test(u, v)) continue;
-        visited_(u, v) = 1;
+        visited_(u, v) = kVisited;
         hole_.emplace_back(u, v);
       }
     };
@@ -116,8 +118,25 @@ class HoleFinder {
     for (std::size_t next = 0; next < hole_.size();) add_neighbours(hole_[next++]);
   }
 
+  /// Floods the void beside a pixel, and returns whether it is small enough to be enclosed. The far room may fill most
+  /// of the image, so it gives up at that size, or on meeting a void that was given up.
+  bool flood_small_void(int x, int y) {
+    bool is_small = true;
+    flood(x, y, [&](int u, int v) {
+      const auto is_vast = [&](Pixel p) {
+        return visited_.contains(p.first, p.second) && visited_(p.first, p.second) == kVast;
+      };
+      if (!is_void(u, v)) return false;
+      is_small =
+          is_small && hole_area_m2(x, y) < largest_enclosed_m2_ && std::ranges::none_of(neighbours_of(u, v), is_vast);
+      return is_small;
+    });
+    if (is_small) return true;
+    for (const auto& [u, v] : hole_) visited_(u, v) = kVast;
+    return false;
+  }
+
   float rim_share_of_subject() {
-    constexpr std::uint8_t kInHole = 2;
     for (const auto& [x, y] : hole_) visited_(x, y) = kInHole;
     int rim = 0, on_subject = 0;
     for (const auto& [x, y] : hole_) {

@@ -66,17 +66,17 @@ void TrackedTexture::paint(const TrackedMesh& tracked, const TrackingTarget& tar
   constexpr float kUnseenWeight = 0.01f;  // This is the weight of a colour that was only spread from its surroundings.
   constexpr float kForgetting = 1;        // A well-seen texel is then about the mean of its last two frames.
   constexpr float kNoiseLevels = 20;
-  const Mesh& mesh = tracked.mesh();
-  parallel_for(std::ssize(texels_), [&](std::int64_t t) {
-    const Texel& texel = texels_[t];
-    const Vec3i& face = mesh.faces[texel.face];
-    const Vec3 point_m = interpolate(mesh.vertices, face, texel.barycentric);
-    const Painter::Paint paint = target.painter().paint(tracked.matches()[face[texel.nearest_corner()]], point_m);
+  constexpr std::int64_t kTexelsPerRange = 4096;
+  const auto remember = [&](const Texel& texel, const Painter::Paint& paint) {
     Memory& memory = memories_[texel.pixel];
     const Vec3 change = paint.color - memory.color;
     const float weight = std::lerp(kUnseenWeight, 1.0f, square(paint.confidence));
     memory.color += memory.mean.gain(weight, kForgetting, change.squaredNorm() / square(kNoiseLevels)) * change;
     texture_.image.pixels[texel.pixel] = to_rgb(memory.color);
+  };
+  parallel_ranges(std::ssize(texels_), kTexelsPerRange, [&](std::int64_t begin, std::int64_t end) {
+    paint_texels(std::span(texels_).subspan(begin, end - begin), tracked.mesh(), tracked.matches(), target.painter(),
+                 remember);
   });
 }
 
