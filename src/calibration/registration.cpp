@@ -7,7 +7,6 @@
 #include <vrecon/core/parallel.hpp>
 
 #include "calibration/pose_system.hpp"
-#include "core/launch.hpp"
 #include "core/statistics.hpp"
 
 namespace vrecon {
@@ -107,7 +106,7 @@ void add_matches(PoseSystem& system, std::span<const ScanPair> pairs, std::span<
                           weight);
       ++match_counts[p];
     };
-    detail::with_best_instructions([&] { for_each_match(pairs[p], poses, reach_m, options.stride, add_match); });
+    for_each_match(pairs[p], poses, reach_m, options.stride, add_match);
   });
 
   const int matches = std::reduce(match_counts.begin(), match_counts.end());

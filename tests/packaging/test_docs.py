@@ -56,7 +56,7 @@ def test_compiled_snippets_are_lines_of_the_examples(texts):
 
 @pytest.mark.parametrize("texts", snippets(""))
 def test_commands_that_need_cameras_or_hours_use_options_that_exist(texts):
-    for command, rest in re.findall(r"(vrecon-rig [a-z]+|vrecon-[a-z]+)\b([^#\n]*)", "\n".join(texts)):
+    for command, rest in re.findall(r"(vrecon-rig [a-z]+|vrecon-[a-z]+)(?![\w-])([^#\n]*)", "\n".join(texts)):
         options = re.findall(r"--[\w-]+", run(*command.split(), "--help").stdout)
         assert set(re.findall(r"--[\w-]+", rest)) <= set(options), command
 

@@ -32,7 +32,7 @@ def test_help_shows_nothing_of_the_parser(command):
 
 def test_help_names_the_values_and_gives_the_defaults():
     shown = " ".join(run("vrecon-fuse", "--help").stdout.split())
-    for words in "--out DIR", "--rig FILE", "--faces N", "--format ply|obj|glb|usd", "(default: ply)", "(default: 5)":
+    for words in "--out DIR", "--rig FILE", "--faces N", "--format ply|obj|glb|usd", "(default: ply)", "(default: 6)":
         assert words in shown
 
 
