@@ -28,7 +28,8 @@ int main(int argc, char** argv) {
       watch(asked, *server, [](const std::string& warning) { cli::note("warning: " + warning); });
       return 0;
     }
-    const FuseSummary summary = fuse(asked, out, cli::progress_bar("Reconstructing"));
+    const Progress bar = cli::progress_bar("Reconstructing");
+    const FuseSummary summary = fuse(asked, out, server ? cli::until_interrupted(bar) : bar);
     for (const std::string& warning : summary.warnings) cli::note("warning: " + warning);
     for (const std::string& error : summary.errors) cli::note("vrecon-fuse: " + error);
     if (summary.meshes == 0) throw Error("no frame gave a mesh, for the reasons above");

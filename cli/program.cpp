@@ -3,6 +3,8 @@
 #include <malloc.h>
 #include <unistd.h>
 
+#include <atomic>
+#include <csignal>
 #include <indicators/progress_bar.hpp>
 #include <iostream>
 #include <vrecon/core/error.hpp>
@@ -147,6 +149,18 @@ void add_time_offset_option(CLI::App& app, std::map<std::string, double>& offset
   app.add_option_function<std::vector<std::string>>(kFlag, add, "Add X to this camera's timestamps; may be repeated")
       ->type_name("CAMERA=X")
       ->allow_extra_args(false);
+}
+
+Progress until_interrupted(const Progress& progress) {
+  static std::atomic<bool> is_interrupted = false;
+  std::signal(SIGINT, [](int) {
+    is_interrupted = true;
+    std::signal(SIGINT, SIG_DFL);
+  });
+  return [progress](std::int64_t done, std::int64_t total) {
+    if (is_interrupted) throw Error("it was interrupted");
+    if (progress) progress(done, total);
+  };
 }
 
 Progress progress_bar(const std::string& label) {

@@ -2,7 +2,10 @@
 
 import json
 import resource
+import shutil
+import signal
 import struct
+import subprocess
 import time
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection
@@ -140,6 +143,16 @@ def test_with_a_folder_it_records_the_frames_that_were_not_too_late(capture, out
     assert mesh_names(out) == ["000000.ply", "000002.ply"]
     assert fuse(capture, out, "--preset", "live", "--resume").returncode == 0
     assert len(mesh_names(out)) == 3
+
+
+def test_ctrl_c_finishes_the_folder(long_capture, tmp_path, out):
+    capture = shutil.copytree(long_capture, tmp_path / "capture")
+    edit_rig(capture, lambda rig: rig.update(fps=1))
+    with subprocess.Popen(["vrecon-fuse", capture, "-o", out, "--preset", "live", "--serve", "0"]) as process:
+        while process.poll() is None and not mesh_names(out):
+            time.sleep(0.05)
+        process.send_signal(signal.SIGINT)
+    assert 0 < read_report(out)["meshes"] == len(mesh_names(out)) < 12
 
 
 def test_without_serving_a_folder_is_required(take):

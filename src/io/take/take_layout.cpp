@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "io/take/texture_video.hpp"
 
@@ -26,7 +27,8 @@ std::uint32_t box_size(std::string_view opening, std::string_view type) {
 bool has_header_box(const BinaryFile& file) try {
   std::int64_t at = 0;
   for (const char* type : {"ftyp", "moov"}) at += box_size(file.read(at, kBoxHeaderBytes), type);
-  return at < kMostHeaderBytes && file.read(at + kBoxHeaderBytes, std::ssize(kHeaderBoxName)) == kHeaderBoxName;
+  return std::cmp_less(at, kMostHeaderBytes) &&
+         file.read(at + kBoxHeaderBytes, std::ssize(kHeaderBoxName)) == kHeaderBoxName;
 } catch (const Error&) {
   return false;
 }

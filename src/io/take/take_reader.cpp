@@ -21,7 +21,7 @@ void color_from_texture(Mesh& mesh, const Texture& texture) {
 }  // namespace
 
 /// This decodes one segment's frames, in order.
-class SegmentDecoder {
+class SegmentDecoder {  // NOLINT(misc-use-internal-linkage): GCC warns of a member whose type has internal linkage.
  public:
   SegmentDecoder(const TakeHeader& header, std::string bytes) : bytes_(std::move(bytes)) {
     ByteReader boxes{bytes_};
@@ -92,7 +92,7 @@ class TakeReader::Decoder {
   void open(std::size_t segment) {
     std::string bytes = file_.read(offsets_[segment], header_.segments[segment].bytes);
     if (checksum_of(bytes) != header_.segments[segment].checksum) throw Error("its part of the file is damaged");
-    decoder_.emplace(header_, std::move(bytes));
+    decoder_ = std::make_unique<SegmentDecoder>(header_, std::move(bytes));
     segment_ = segment;
   }
 
@@ -101,7 +101,7 @@ class TakeReader::Decoder {
   TakeHeader header_;
   std::vector<std::int64_t> keyframes_, offsets_;  ///< These have an entry for each segment.
   std::size_t segment_ = 0;                        ///< This is the one that `decoder_` has.
-  std::optional<SegmentDecoder> decoder_;
+  std::unique_ptr<SegmentDecoder> decoder_;
 };
 
 TakeReader::TakeReader(const Path& path) {

@@ -21,12 +21,14 @@ Image<Rgb> bar_code(std::int64_t frame_number, int width) {
 }
 
 std::vector<std::string> encoder_arguments(int side_px, float fps) {
+  // The colours are tagged as sRGB, so that browsers leave them as they are.
+  constexpr const char* kToYuv =
+      "scale=out_color_matrix=bt709:out_range=tv:flags=area+accurate_rnd,format=yuv420p,"
+      "setparams=color_primaries=bt709:color_trc=iec61966-2-1";
   // clang-format off
   return {"-f", "rawvideo", "-pixel_format", "rgb24", "-framerate", fmt::format("{}", fps),
           "-video_size", fmt::format("{}x{}", side_px, side_px + kBarCodeRows), "-i", "fd:",
-          // The colours are tagged as sRGB, so that browsers leave them as they are.
-          "-vf", "scale=out_color_matrix=bt709:out_range=tv:flags=area+accurate_rnd,format=yuv420p,"
-                 "setparams=color_primaries=bt709:color_trc=iec61966-2-1",
+          "-vf", kToYuv,
           // With one thread, the bytes do not depend on the machine.
           "-c:v", "libx264", "-threads", "1", "-preset", "faster", "-tune", "psnr", "-crf", "22",
           "-x264-params", "bframes=0:keyint=infinite:scenecut=0:stitchable=1:aud=1",

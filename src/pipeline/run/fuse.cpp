@@ -7,6 +7,7 @@
 #include "core/digest.hpp"
 #include "fusion/still_volume.hpp"
 #include "io/mesh/playback.hpp"
+#include "io/recordings/live_capture.hpp"
 #include "io/recordings/recording_set.hpp"
 #include "pipeline/run/paced_source.hpp"
 #include "pipeline/run/resume_plan.hpp"
@@ -165,6 +166,10 @@ FuseSummary fuse(FrameSource& source, const Path& out, const ReconstructorOption
   const std::optional<Soundtrack> sound = find_sound(source, output);
   if (output.format == MeshFormat::kTake) {
     validate(options);
+    if (output.server != nullptr || dynamic_cast<const LiveCapture*>(&source) != nullptr)
+      throw Error(
+          "a take is too slow to make live, and most of its frames would be empty; expected a recording, not watched")
+          .about("format");
     if (options.faces > kMostCodedFaces)
       throw Error("a take has {} faces; expected at most {}", options.faces.value_or(0), kMostCodedFaces);
     check_take_can_be_written(options.texture_px.value_or(kTakeTexturePx), sound);

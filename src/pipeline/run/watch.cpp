@@ -26,9 +26,12 @@ void watch(const FuseJob& job, MeshServer& server, const std::function<void(cons
   };
   for (bool is_running = true; is_running;) {
     try {
-      std::optional<FrameSet> frame = paced.next();
-      show(frame ? reconstructor.push(*std::move(frame)) : reconstructor.flush());
-      is_running = frame || paced.rewind();
+      if (std::optional<FrameSet> frame = paced.next()) {
+        show(reconstructor.push(std::move(*frame)));
+      } else {
+        show(reconstructor.flush());
+        is_running = paced.rewind();
+      }
     } catch (const FrameError& error) {
       show({{.number = error.frame(), .error = error.what()}});
     }
