@@ -10,7 +10,7 @@
 #include <vrecon/geometry/marching_cubes.hpp>
 #include <vrecon/implicit/geonet.hpp>
 #include <vrecon/io/capture_folder.hpp>
-#include <vrecon/sensor/intake.hpp>
+#include <vrecon/reconstructor.hpp>
 
 #include "fusion/tracking.hpp"
 #include "implicit/architecture.hpp"
@@ -113,7 +113,7 @@ void print_stage(const char* stage, double amount, const char* unit, double rate
 }
 
 void print_limits(const CaptureFolder& capture) {
-  constexpr float kVoxelM = 0.005f;
+  const float voxel_m = ReconstructorOptions().voxel_m;
   const PeakRates rates = measure_peak_rates();
 
   // The frame is reconstructed once, to count its pixels, points and vertices.
@@ -129,7 +129,7 @@ void print_limits(const CaptureFolder& capture) {
   }
   const Observation observation(maps);
   VoxelGrid grid;
-  const auto points = double(sample_field(GeoNet().infer(observation), kVoxelM, grid, Precision::kApproximate));
+  const auto points = double(sample_field(GeoNet().infer(observation), voxel_m, grid, Precision::kApproximate));
   const auto vertices = double(marching_cubes(grid).vertices.size());
   const GeoNetLayers<double, double> net{MultiplyAddCounter()};
   const ColorNetLayers<double, double> color{MultiplyAddCounter()};
