@@ -74,8 +74,13 @@ const Record* ResumePlan::unchanged_record(std::int64_t number) {
   const auto [block, is_unread] = earlier_by_block_.try_emplace(RunJournal::block_of(number));
   if (is_unread) block->second = folder_.journal().records(block->first);
   const auto found = block->second.find(number);
-  if (found != block->second.end() && found->second.stamp == window_stamp(number) && folder_.is_intact(found->second))
-    verdict->second = &found->second;
+  if (found == block->second.end() || found->second.stamp != window_stamp(number)) return nullptr;
+  const Record& record = found->second;
+
+  // The frames of a take's group share one file, which need not be read again for each of them.
+  const Record* before = verdicts_.contains(number - 1) ? verdicts_.at(number - 1) : nullptr;
+  const bool is_known_intact = before != nullptr && before->files == record.files && before->digests == record.digests;
+  if (is_known_intact || folder_.is_intact(record)) verdict->second = &record;
   return verdict->second;
 }
 
