@@ -12,6 +12,7 @@ cmake --install build-conda
 
 cmake --install build-conda --component python --prefix "$SP_DIR"
 cp python/vrecon/{*.py,*.pyi,py.typed} "$SP_DIR/vrecon/"
+cp -r python/vrecon/specular "$SP_DIR/vrecon/"
 
 # This record tells pip that the package is installed.
 record=$SP_DIR/vrecon-$PKG_VERSION.dist-info

@@ -37,6 +37,7 @@ requirements:
     - healpix_cxx
     - indicators
     - libgomp
+    - libheif * lgpl*
     - libhwy
     - libopencv 4.13.* headless*
     - librealsense * *cpu*
@@ -56,6 +57,8 @@ requirements:
     # The public headers include Eigen.
     - ${{ pin_compatible('eigen', upper_bound='x.x') }}
     - ${{ pin_compatible('meshoptimizer', upper_bound='x.x') }}
+    # Its other build links x265, which is under the GPL.
+    - libheif * lgpl*
     # The other builds of these two would bring Qt and CUDA.
     - libopencv * headless*
     - librealsense * *cpu*

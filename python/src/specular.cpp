@@ -1,5 +1,6 @@
 #include <vrecon/specular/job.hpp>
 
+#include "io/photos/photo_poses.hpp"
 #include "support.hpp"
 
 namespace vrecon::python {
@@ -40,6 +41,29 @@ specular::Options options_of(const std::string& method, const std::string& devic
           .device = choice_of(device, kDeviceNames, "device")};
 }
 
+/// Returns the file, the lens and world_from_camera of each photo that has a pose.
+py::list read_cameras(const Path& capture) {
+  py::list cameras;
+  for (const PosedFile& file : compute([&] { return read_poses(capture); }).files)
+    cameras.append(py::make_tuple(file.photo, file.camera.lens, to_array(file.camera.world_from_camera.matrix())));
+  return cameras;
+}
+
+/// Returns the pixels of (N, 3) points in the camera's axes. They are NaN for a point that the lens cannot see.
+Dense<float> project(const Lens& lens, const Dense<float>& points) {
+  const auto given = points.unchecked<2>();
+  if (given.shape(1) != 3) throw Error("the points have {} coordinates; expected 3", given.shape(1));
+  Dense<float> pixels({given.shape(0), py::ssize_t{2}});
+  const float field_radius = lens.field_radius();
+  for (py::ssize_t i = 0; i < given.shape(0); ++i) {
+    const Vec3 point(given.data(i, 0));
+    const bool is_seen = point.head<2>().norm() < field_radius * point.z();
+    Vec2::Map(pixels.mutable_data(i, 0)) =
+        is_seen ? lens.project_px(point) : Vec2::Constant(std::numeric_limits<float>::quiet_NaN());
+  }
+  return pixels;
+}
+
 void bind_specular(py::module_& module) {
   py::class_<Photo>(module, "Photo", R"(What is kept of one photo of an object.
 
@@ -47,6 +71,9 @@ void bind_specular(py::module_& module) {
 x right, y down and z forward.)")
       .def(py::init(&make_photo), "image"_a, "mask"_a, "lens"_a, "world_from_camera"_a, "name"_a = "a photo")
       .def_property_readonly("name", [](const Photo& photo) { return text_of(photo.camera.name); });
+  // With these two, `prepare` sees the cameras as the solver will.
+  module.def("_read_cameras", &read_cameras);
+  module.def("_project", &project);
   module.def(
       "read_photos",
       [](const Path& capture) {
@@ -58,7 +85,7 @@ x right, y down and z forward.)")
       "capture"_a, "Reads the posed and masked photos of a capture.");
   module.def(
       "read_panorama", [](const Path& path) { return adopt<float>(compute([&] { return read_panorama(path); })); },
-      "path"_a, "Reads an .hdr or .exr file as (H, W, 3) linear light.");
+      "path"_a, "Reads an .hdr or .exr file, or an sRGB JPEG or PNG, as (H, W, 3) linear light.");
   module.def(
       "reconstruct",
       [](const std::vector<Photo>& photos, const py::object& panorama, const std::string& method,
@@ -91,7 +118,7 @@ x right, y down and z forward.)")
 }  // namespace
 }  // namespace vrecon::python
 
-PYBIND11_MODULE(specular, module) {
-  module.doc() = "Mirror-like objects, from posed photos and a panorama.";
+PYBIND11_MODULE(_specular, module) {
+  module.doc() = "The compiled part of vrecon.specular.";
   vrecon::python::bind_specular(module);
 }

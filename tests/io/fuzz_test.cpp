@@ -8,6 +8,7 @@
 #include "color/atlas.hpp"
 #include "geometry/corners.hpp"
 #include "io/calibration/calibration_formats.hpp"
+#include "io/image/claimed_size.hpp"
 #include "io/mesh/own_meshes.hpp"
 #include "io/mesh/usd_take.hpp"
 #include "io/photos/photo_poses.hpp"
@@ -67,6 +68,11 @@ int attack(const Path& file, const std::string& clean, int rounds, Random& rando
   return refused;
 }
 
+std::string npy_bytes(std::string_view type, std::string_view shape, std::string_view values) {
+  const std::string header = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': {}, }}\n", type, shape);
+  return std::string("\x93NUMPY\1\0", 8) + char(header.size()) + '\0' + header + std::string(values);
+}
+
 void fuzz(int rounds, std::uint32_t seed) {
   const TemporaryFolder folder;
   Random random(seed);
@@ -91,10 +97,22 @@ void fuzz(int rounds, std::uint32_t seed) {
   write_mkv(folder.path / "a.mkv", camera, {0, 1});
   check("a.mkv", read_file(folder.path / "a.mkv"), play, 10);
 
-  const std::string npy_header = "{'descr': '<u2', 'fortran_order': False, 'shape': (2, 3), }\n";
-  check("depth.npy",
-        std::string("\x93NUMPY\1\0", 8) + char(npy_header.size()) + '\0' + npy_header + std::string(12, '@'),
+  check("depth.npy", npy_bytes("<u2", "(2, 3)", std::string(12, '@')),
         [&](const Path& file) { read_depth(file, camera); });
+
+  const std::array<double, 17> llff_row = {0, 1, 0, 0, 6, 1, 0, 0, 0, 8, 0, 0, -1, 0, 7, 1, 2};
+  write_file(folder.path / "llff/images/a.jpg", "");
+  check("llff/poses_bounds.npy",
+        npy_bytes("<f8", "(1, 17)", {reinterpret_cast<const char*>(llff_row.data()), sizeof(llff_row)}), read_llff);
+
+  // This is the start of a JPEG, whose EXIF data holds only the orientation 6.
+  check("a.jpg",
+        std::string("\xFF\xD8\xFF\xE1\0\x1E"
+                    "Exif\0\0MM\0*\0\0\0\x08\0\1\1\x12\0\3\0\0\0\1\0\6\0\0",
+                    34),
+        [](const Path& file) {
+          if (claimed_orientation(read_file(file)) != 6) throw Error("the orientation is lost");
+        });
 
   const auto read_model = [](const Path& file) { read_colmap(file.parent_path()); };
   write_colmap(folder.path / "model", {{"a b.jpg", camera.depth}, {"c.jpg", camera.color_lens()}});

@@ -2,6 +2,8 @@
 #include <vrecon/io/images.hpp>
 #include <vrecon/io/photo_folder.hpp>
 
+#include "io/photos/mask_orientation.hpp"
+#include "io/photos/photo_choice.hpp"
 #include "io/photos/photo_poses.hpp"
 #include "support/scenes.hpp"
 
@@ -115,6 +117,58 @@ TEST_CASE("Real transforms.json files give their known values") {
   CHECK(looks_along(lego, {0.0133, -0.9539, -0.2997}));
 }
 
+TEST_CASE("A real LLFF capture gives its known values") {
+  const auto cape = cameras_of(read_llff(shared_file("samples/shiny/gold_cape/poses_bounds.npy")));
+  REQUIRE(cape.size() == 40);
+  CHECK(cape[0].name.starts_with("IMG_5881"));
+  CHECK((is_posed_at(cape[0], {2.9416, 1.6631, -0.7681}) && looks_along(cape[0], {-0.8588, -0.1063, 0.5011})));
+  CHECK((cape[0].world_from_camera.linear().col(0) - Eigen::Vector3d(0.5040, -0.3499, 0.7896)).norm() < 2e-4);
+  CHECK((cape[0].lens.width == 800 && cape[0].lens.fy == Approx(1686.235) && cape[0].lens.cx == 399.5f));
+}
+
+TEST_CASE("The edges of real and rendered photos tell whether their masks were turned") {
+  const Path capture = shared_file(GENERATE("samples/shiny/gold_cape", "bench/mirrors/table/capture",
+                                            "bench/mirrors/phone/capture", "bench/mirrors/elephant/capture"));
+  const std::vector<Path> photos = list_files(capture / "images"), masks = list_files(capture / "masks");
+  REQUIRE(photos.size() == masks.size());
+  for (std::size_t i = 0; i < photos.size(); ++i) {
+    const Image<Vec3> photo = read_linear(photos[i]).color;
+    const Image<std::uint8_t> mask = read_matte(masks[i]);
+    for (int orientation = 2; orientation <= 8; ++orientation) {
+      INFO(photos[i] << ", orientation " << orientation);
+      CHECK(bool(orient_mask(mask, photo, orientation).pixels == mask.pixels));
+    }
+  }
+}
+
+TEST_CASE("A panorama in linear light is preferred to one in sRGB") {
+  const TemporaryFolder folder;
+  write_file(folder.path / "panorama preview.jpg", "");
+  CHECK(!has_panorama(folder.path));
+  CHECK_THROWS_WITH(find_panorama(folder.path), ContainsSubstring("neither"));
+  write_file(folder.path / "panorama.JPG", "");
+  CHECK((has_panorama(folder.path) && find_panorama(folder.path).filename() == "panorama.JPG"));
+  write_file(folder.path / "panorama.hdr", "");
+  CHECK(find_panorama(folder.path).filename() == "panorama.hdr");
+  write_file(folder.path / "panorama.exr", "");
+  CHECK(has_panorama(folder.path));
+  CHECK_THROWS_WITH(find_panorama(folder.path), ContainsSubstring("both panorama.hdr and panorama.exr"));
+}
+
+TEST_CASE("Photos of the room take no place from those of the object") {
+  const int of_object = GENERATE(10, 100), of_room = GENERATE(60, 200);
+  std::vector<PosedFile> files(of_object + of_room);
+  for (int i = 0; i < std::ssize(files); ++i) {
+    files[i].camera.name = i < of_object ? "object" : "room";
+    files[i].camera.world_from_camera = Eigen::AngleAxisd(2.4 * i, Eigen::Vector3d::UnitY());
+  }
+  const std::vector<bool> chosen =
+      choose_photos(files, [](const PosedFile& file) { return file.camera.name == "object"; });
+  CHECK(std::count(chosen.begin(), chosen.begin() + of_object, true) == std::min(of_object, kMaxPhotos));
+  const auto rooms = std::count(chosen.begin() + of_object, chosen.end(), true);
+  CHECK((rooms > 20 && rooms <= kMaxPhotos));
+}
+
 TEST_CASE("A COLMAP text model reads the same however it was saved") {
   const std::string first = "7 1 0 0 0 0 0 2 3 my photos/a b.jpg", second = "9 0 1 0 0 1e0 +0 2. 3 z.jpg";
   const std::string images =
@@ -180,7 +234,7 @@ TEST_CASE("Photos are read as linear light, and soft masks are cut at half") {
   CHECK(read_panorama(linear)(3, 3).isApprox(Vec3(40, 20, 10), 0.01f));
   write_image(linear, Image<Vec3>(kMaxImageSide + 1, 1, Vec3::Ones()));
   CHECK_THROWS_WITH(read_panorama(linear), ContainsSubstring("8193 x 1"));
-  CHECK_THROWS_WITH(read_panorama(folder.path / "a.png"), ContainsSubstring("linear light"));
+  CHECK(read_panorama(folder.path / "a.png").pixels == coded.color.pixels);
 
   Image<std::uint8_t> soft(3, 1);
   soft.pixels = {3, 100, 250};

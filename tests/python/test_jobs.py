@@ -89,9 +89,9 @@ def test_it_works_beside_other_packages(take, other, first):
 
 
 def test_the_stubs_match_and_everything_has_a_docstring():
-    specular = pytest.importorskip("vrecon.specular")
+    specular = pytest.importorskip("vrecon._specular")
     aliases = vars(vrecon._options)
-    for module, stub in ((vrecon._core, "_core.pyi"), (specular, "specular.pyi")):
+    for module, stub in ((vrecon._core, "_core.pyi"), (specular, "_specular.pyi")):
         declared = {}
         exec("from __future__ import annotations\n" + (ROOT / "python/vrecon" / stub).read_text(), declared)
         public = {name: item for name, item in declared.items() if name[0] != "_" and name not in aliases}

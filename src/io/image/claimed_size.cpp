@@ -45,29 +45,58 @@ ClaimedSize exr_size(std::string_view header) {
   return {corners.signed_at(8) - corners.signed_at(0) + 1, corners.signed_at(12) - corners.signed_at(4) + 1};
 }
 
-/// A JPEG is a chain of segments, of which the start-of-frame segment holds the height and then the width.
-ClaimedSize jpeg_size(const Numbers& file) {
-  constexpr int kFirstFrameMarker = 0xC0, kLastFrameMarker = 0xC3;
+/// A JPEG is a chain of segments. Returns the contents of the first for which `is_wanted(marker, contents)` holds.
+template <class IsWanted>
+std::string_view jpeg_segment(const Numbers& file, const IsWanted& is_wanted) {
   for (std::size_t segment = 2; file.at(segment, 1) == 0xFF; segment += 2 + file.at(segment + 2, 2)) {
-    const std::int64_t marker = file.at(segment + 1, 1);
-    if (marker >= kFirstFrameMarker && marker <= kLastFrameMarker)
-      return {file.at(segment + 7, 2), file.at(segment + 5, 2)};
+    const std::string_view contents = file.bytes.substr(std::min(segment + 4, file.bytes.size()));
+    if (is_wanted(file.at(segment + 1, 1), contents)) return contents;
   }
   return {};
 }
 
-/// A TIFF's first directory has a tagged entry for each of the width and the height.
-ClaimedSize tiff_size(const Numbers& file) {
-  constexpr int kWidthTag = 256, kHeightTag = 257, kShortType = 3, kEntryBytes = 12;
+/// A JPEG's start-of-frame segment holds the height and then the width.
+ClaimedSize jpeg_size(const Numbers& file) {
+  constexpr int kFirstFrameMarker = 0xC0, kLastFrameMarker = 0xC3;
+  const Numbers frame{jpeg_segment(file, [](std::int64_t marker, std::string_view /*contents*/) {
+    return marker >= kFirstFrameMarker && marker <= kLastFrameMarker;
+  })};
+  return {frame.at(3, 2), frame.at(1, 2)};
+}
+
+/// Returns the value with this tag in the first directory of a TIFF, or 0 if there is none.
+std::int64_t tiff_value(std::string_view tiff, int tag) {
+  constexpr int kShortType = 3, kEntryBytes = 12;
+  const Numbers file{tiff, tiff.starts_with("II") ? std::endian::little : std::endian::big};
   const std::int64_t directory = file.at(4, 4), entry_count = file.at(directory, 2);
-  ClaimedSize size;
   for (std::int64_t i = 0; i < entry_count; ++i) {
     const std::int64_t entry = directory + 2 + kEntryBytes * i;
-    const std::int64_t value = file.at(entry + 8, file.at(entry + 2, 2) == kShortType ? 2 : 4);
-    if (file.at(entry, 2) == kWidthTag) size.width = value;
-    if (file.at(entry, 2) == kHeightTag) size.height = value;
+    if (file.at(entry, 2) == tag) return file.at(entry + 8, file.at(entry + 2, 2) == kShortType ? 2 : 4);
   }
-  return size;
+  return 0;
+}
+
+ClaimedSize tiff_size(std::string_view tiff) {
+  constexpr int kWidthTag = 256, kHeightTag = 257;
+  return {tiff_value(tiff, kWidthTag), tiff_value(tiff, kHeightTag)};
+}
+
+/// Returns the bytes from a JPEG's EXIF data on, which are laid out as a TIFF.
+std::string_view jpeg_exif(const Numbers& file) {
+  constexpr int kExifMarker = 0xE1;
+  static constexpr std::string_view kOpening("Exif\0\0", 6);
+  const std::string_view exif = jpeg_segment(file, [](std::int64_t marker, std::string_view contents) {
+    return marker == kExifMarker && contents.starts_with(kOpening);
+  });
+  return exif.empty() ? exif : exif.substr(kOpening.size());
+}
+
+/// Returns a PNG's EXIF data. Each of its chunks is a length, a name, the contents and a checksum.
+std::string_view png_exif(const Numbers& file) {
+  for (std::size_t chunk = 8; chunk + 8 <= file.bytes.size(); chunk += 12 + file.at(chunk, 4)) {
+    if (file.bytes.substr(chunk + 4, 4) == "eXIf") return file.bytes.substr(chunk + 8, file.at(chunk, 4));
+  }
+  return {};
 }
 
 }  // namespace
@@ -78,10 +107,18 @@ ClaimedSize claimed_size(std::string_view bytes) {
   if (bytes.starts_with("v/1\x01")) return exr_size(bytes.substr(0, kLongestTextHeaderBytes));
   if (bytes.starts_with("\x89PNG")) return {big.at(16, 4), big.at(20, 4)};
   if (bytes.starts_with("\xFF\xD8")) return jpeg_size(big);
-  if (bytes.starts_with("II*")) return tiff_size(little);
-  if (bytes.starts_with(std::string_view("MM\0*", 4))) return tiff_size(big);
+  if (bytes.starts_with("II*") || bytes.starts_with(std::string_view("MM\0*", 4))) return tiff_size(bytes);
   if (bytes.starts_with("BM")) return {little.signed_at(18), std::abs(little.signed_at(22))};
   return {};
+}
+
+int claimed_orientation(std::string_view bytes) {
+  constexpr int kOrientationTag = 274, kLastOrientation = 8;
+  std::string_view exif;
+  if (bytes.starts_with("\x89PNG")) exif = png_exif({bytes});
+  if (bytes.starts_with("\xFF\xD8")) exif = jpeg_exif({bytes});
+  const std::int64_t orientation = tiff_value(exif, kOrientationTag);
+  return orientation >= 1 && orientation <= kLastOrientation ? int(orientation) : 1;
 }
 
 }  // namespace vrecon

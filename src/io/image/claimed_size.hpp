@@ -13,4 +13,7 @@ struct ClaimedSize {
 /// bytes. OpenCV tells the size only after decoding the whole image, which is too late to refuse an enormous one.
 ClaimedSize claimed_size(std::string_view bytes);
 
+/// Returns the EXIF orientation of a JPEG or PNG, from 1 to 8. It is 1, which is upright, if the file gives none.
+int claimed_orientation(std::string_view bytes);
+
 }  // namespace vrecon

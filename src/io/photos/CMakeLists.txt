@@ -2,4 +2,4 @@
 vrecon_part(
   HEADERS io/photo_folder.hpp
   USES io/image io/text
-  LINKS $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+  LINKS opencv_core opencv_imgproc vrecon_heif $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -6,29 +6,16 @@
 #include <vrecon/io/images.hpp>
 #include <vrecon/io/photo_folder.hpp>
 
+#include "io/image/claimed_size.hpp"
+#include "io/photos/mask_orientation.hpp"
+#include "io/photos/photo_choice.hpp"
+#include "io/photos/photo_file.hpp"
 #include "io/photos/photo_poses.hpp"
 
 namespace vrecon {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Reads the capture's COLMAP model or, if it has none, its transforms.json.
-std::vector<PosedFile> read_poses(const Path& folder) {
-  if (!fs::is_directory(folder)) throw Error("{} is not a folder; expected a photo capture", folder.string());
-  for (const Path& model : {folder / "sparse", folder / "sparse" / "0"}) {
-    if (!exists(model / "images.bin") && !exists(model / "images.txt")) continue;
-    std::vector<PosedFile> files;
-    for (const PosedCamera& camera : read_colmap(model))
-      files.push_back({.camera = camera, .photo = folder / "images" / camera.name});
-    return files;
-  }
-  for (const char* name : {"transforms.json", "transforms_train.json"}) {
-    if (exists(folder / name)) return read_transforms(folder / name);
-  }
-  throw Error("{} has no poses; expected a COLMAP model in sparse/ or sparse/0/, or a transforms.json",
-              folder.string());
-}
 
 /// Returns the file that holds a photo's mask. Unless the poses name one, the mask of images/a.jpg is masks/a.jpg.png,
 /// masks/a.png or masks/a.jpg, or else the photo's own alpha channel.
@@ -42,54 +29,63 @@ Path find_mask(const Path& folder, const PosedFile& file) {
     if (path != file.photo && fs::is_regular_file(path)) return path;
     if (std::ranges::count(tried, path.string()) == 0) tried.push_back(path.string());
   }
-  if (has_transparency(file.photo)) return file.photo;
+  if (!is_heif(file.photo) && has_transparency(file.photo)) return file.photo;
   throw Error("{} has no mask; tried {}", file.camera.name, fmt::join(tried, " and "));
 }
 
 /// Adds the images in the folder that have no pose to those that the capture leaves out.
-void list_unposed(const Path& images, const std::vector<PosedFile>& files, PhotoFolder& capture) {
+void list_unposed(const Path& images, const Poses& poses, PhotoFolder& capture) {
   if (!fs::is_directory(images)) return;
-  const std::set<std::string> extensions = {".jpg", ".jpeg", ".png", ".exr", ".tif", ".tiff"};
+  const std::vector<std::string> extensions = photo_extensions();
   std::set<Path> unposed;
   for (const Path& path : fs::recursive_directory_iterator(images)) {
-    if (extensions.contains(extension_of(path)) && !path.filename().string().starts_with('.'))
+    if (std::ranges::count(extensions, extension_of(path)) > 0 && !path.filename().string().starts_with('.'))
       unposed.insert(path.lexically_normal());
   }
-  for (const PosedFile& file : files) unposed.erase(file.photo.lexically_normal());
+  for (const PosedFile& file : poses.files) unposed.erase(file.photo.lexically_normal());
   for (const Path& path : unposed) {
-    capture.left_out.push_back({path.lexically_relative(images.lexically_normal()).string(), "no pose"});
+    const auto reason = poses.reason_by_photo.find(path);
+    capture.left_out.push_back({path.lexically_relative(images.lexically_normal()).string(),
+                                reason == poses.reason_by_photo.end() ? "no pose" : reason->second});
   }
 }
 
-/// Chooses up to kMaxPhotos photos by farthest-point sampling of their viewing directions.
-std::vector<bool> spread_widely(const std::vector<PosedFile>& files) {
-  constexpr double kAlreadyChosen = 2;  // This is above any cosine.
-  const auto forward_of = [&](std::size_t i) -> Eigen::Vector3d {
-    return files[i].camera.world_from_camera.linear().col(2);
-  };
-  std::vector<bool> chosen(files.size());
-  std::vector<double> cosine_to_nearest_chosen(files.size(), -1);
-  for (int count = 0; count < kMaxPhotos && count < std::ssize(files); ++count) {
-    const auto next = std::ranges::min_element(cosine_to_nearest_chosen) - cosine_to_nearest_chosen.begin();
-    const Eigen::Vector3d forward = forward_of(next);
-    for (std::size_t i = 0; i < files.size(); ++i)
-      cosine_to_nearest_chosen[i] = std::max(cosine_to_nearest_chosen[i], forward_of(i).dot(forward));
-    cosine_to_nearest_chosen[next] = kAlreadyChosen;
-    chosen[next] = true;
-  }
-  return chosen;
+/// Returns the lens of a resized copy of the photo. If the copy has another shape, beyond the rounding of its sides,
+/// the lens is returned as it is, and crop_photo names both sizes.
+Lens resized(Lens lens, int width, int height) {
+  const float scale_x = float(width) / float(lens.width), scale_y = float(height) / float(lens.height);
+  if (std::abs(scale_x - scale_y) > 1 / float(lens.width) + 1 / float(lens.height)) return lens;
+  lens.width = width;
+  lens.height = height;
+  lens.fx *= scale_x;
+  lens.fy *= scale_y;
+  lens.cx = (lens.cx + 0.5f) * scale_x - 0.5f;
+  lens.cy = (lens.cy + 0.5f) * scale_y - 0.5f;
+  return lens;
+}
+
+Photo read_masked_photo(const Path& folder, const PosedFile& file) {
+  const Path mask_file = find_mask(folder, file);
+  Image<std::uint8_t> mask = read_matte(mask_file);
+  const LinearImage image = read_photo(file.photo);
+  if (mask_file != file.photo)
+    mask = orient_mask(std::move(mask), image.color, claimed_orientation(read_file(file.photo, kMaxImageFileBytes)));
+  PosedCamera camera = file.camera;
+  if (file.may_be_resized) camera.lens = resized(camera.lens, image.color.width, image.color.height);
+  return crop_photo(camera, image, mask);
 }
 
 }  // namespace
 
 PhotoFolder read_photo_folder(const Path& folder, const Progress& progress) {
-  std::vector<PosedFile> files = read_poses(folder);
+  Poses poses = read_poses(folder);
+  std::vector<PosedFile>& files = poses.files;
   if (files.empty()) throw Error("{}: the poses name no photo", folder.string());
   const auto twice = std::ranges::adjacent_find(files, {}, &PosedFile::photo);
   if (twice != files.end()) throw Error("{} has two poses; expected one", twice->camera.name);
 
   PhotoFolder capture;
-  list_unposed(folder / "images", files, capture);
+  list_unposed(folder / "images", poses, capture);
   const Path first = files.front().photo;
   std::erase_if(files, [&](const PosedFile& file) {
     const bool missing = !fs::is_regular_file(file.photo);
@@ -98,12 +94,12 @@ PhotoFolder read_photo_folder(const Path& folder, const Progress& progress) {
   });
   if (files.empty()) throw Error("none of the photos that have a pose is there; the first is {}", first.string());
 
-  const std::vector<bool> chosen = spread_widely(files);
+  const std::vector<bool> chosen = choose_photos(
+      files, [&](const PosedFile& file) { return std::ranges::max(read_matte(find_mask(folder, file)).pixels) != 0; });
   for (std::size_t i = 0; i < files.size(); ++i) {
     const PosedFile& file = files[i];
     if (chosen[i]) {
-      const Image<std::uint8_t> mask = read_matte(find_mask(folder, file));
-      capture.photos.push_back(crop_photo(file.camera, read_linear(file.photo), mask));
+      capture.photos.push_back(read_masked_photo(folder, file));
     } else {
       capture.left_out.push_back(
           {file.camera.name, fmt::format("beyond the {} that are spread most widely", kMaxPhotos)});
@@ -111,23 +107,6 @@ PhotoFolder read_photo_folder(const Path& folder, const Progress& progress) {
     if (progress) progress(std::int64_t(i) + 1, std::ssize(files));
   }
   return capture;
-}
-
-Path find_panorama(const Path& folder) {
-  const Path hdr = folder / "panorama.hdr", exr = folder / "panorama.exr";
-  if (exists(hdr) != exists(exr)) return exists(hdr) ? hdr : exr;
-  throw Error("{} has {}; expected one of them, or the name of another panorama", folder.string(),
-              exists(hdr) ? "both panorama.hdr and panorama.exr" : "neither panorama.hdr nor panorama.exr")
-      .about("panorama");
-}
-
-Image<Vec3> read_panorama(const Path& path) {
-  LinearImage panorama = read_linear(path);
-  if (std::isfinite(panorama.white)) {
-    throw Error("{} has 8 or 16 bits, in which lamps and sky are clipped; expected linear light, as .hdr or .exr",
-                path.string());
-  }
-  return std::move(panorama.color);
 }
 
 }  // namespace vrecon

@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <vrecon/io/images.hpp>
 
+#include "io/photos/photo_file.hpp"
 #include "io/photos/photo_poses.hpp"
 #include "io/text/json_field.hpp"
 
@@ -52,7 +52,7 @@ Lens parse_lens(const LensFields& fields, const Path& photo) {
   if (const auto width = fields.find("w"), height = fields.find("h"); width && height) {
     lens = {.width = width->whole_number(), .height = height->whole_number()};
   } else {
-    const Image<std::uint8_t> image = read_mask(photo);
+    const Image<Vec3> image = read_photo(photo).color;
     lens = {.width = image.width, .height = image.height};
   }
   const std::optional<float> fx = fields.focal_length("x", lens.width), fy = fields.focal_length("y", lens.height);
