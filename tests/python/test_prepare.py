@@ -17,9 +17,10 @@ from vrecon.specular import _masks, _prepare, _survey
 from vrecon.specular._aim import find_target
 from vrecon.specular._length import measure_length
 from vrecon.specular._masks import outline_object
+from vrecon.specular._outlines import without_doubtful_holes
 from vrecon.specular._photos import stored_box
 from vrecon.specular._prepare import Options, prepare
-from vrecon.specular._views import Proposal, View, iou, read_views
+from vrecon.specular._views import WHOLE_PHOTO, Proposal, View, iou, read_views
 from vrecon.specular._volume import Volume, agreed_volume
 
 LENS = vrecon.Lens(160, 120, 180, 180, 79.5, 59.5)
@@ -72,7 +73,7 @@ class FakeSegmenter:
     def propose(self, photo, window, box, inside):
         view = next(view for view in self.views if view.photo == photo)
         (left, top), (right, bottom) = np.round(window * view.size_px).astype(int)
-        columns, rows = (inside * view.size_px).astype(int).T
+        columns, rows = ((box.mean(0, keepdims=True) if inside is None else inside) * view.size_px).astype(int).T
         proposals = [Proposal(np.full((1, 1), -8, "f4"), window, 0.1)]
         for balls in self.things:
             mask = silhouette(view, *(balls[:1] if photo.name in self.fooled else balls))
@@ -140,6 +141,13 @@ def test_the_length_is_within_its_doubt_which_grows_without_level_photos(tmp_pat
     length, doubt = measure_length(volume, views)
     assert least_doubt <= doubt < most_doubt
     assert length == pytest.approx(0.29, rel=doubt + 0.01)
+
+
+def test_only_the_holes_that_the_segmenter_is_sure_of_are_kept():
+    logits = np.full((5, 9), 3, "f4")
+    logits[2] = -9, -2, 3, -2, -3, 3, -2, -6, 3
+    kept = Proposal(without_doubtful_holes(logits), WHOLE_PHOTO, 1).mask(logits.shape)
+    assert np.flatnonzero(~kept[2]).tolist() == [0, 1, 6, 7]
 
 
 def test_a_box_chooses_the_object(tmp_path):

@@ -7,12 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vrecon.specular._views import LEAST_LOGIT, WHOLE_PHOTO, Box, Mask, Points, Proposal, Segmenter, View, iou, resample
-from vrecon.specular._volume import Volume, agreed_volume
+from vrecon.specular._volume import Volume, agreed_volume, bounds
 
 # Masks are fused at this size.
 MASK_SIDE_PX = 800
 
 PROMPT_POINTS = 6
+
+# A hole in a region is believed only if its log-odds fall below this somewhere, which is a chance of 2%.
+SURE_HOLE_LOGIT = -4
 
 # Log-odds of 1 weigh as much as lying one cell within the volume's silhouette. So the segmenter places the edges that
 # it sees, up to these many cells outside and inside the silhouette, and the volume settles the rest. A silhouette is
@@ -69,16 +72,29 @@ def inner_places(silhouette: Mask) -> Points:
     return places[spread_out(places, PROMPT_POINTS, first=int(depth[ridge].argmax()))]
 
 
-def prompt_with(volume: Volume, view: View, window: Box, segmenter: Segmenter) -> Proposal:
-    """Prompts with places in the volume's silhouette, and returns the proposal that is most like that.
+def without_doubtful_holes(logits: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Fills the holes that the segmenter is unsure of. They are mostly reflections, and each would drill a tunnel."""
+    _, gaps = cv2.connectedComponents((logits <= LEAST_LOGIT).astype(np.uint8), connectivity=4)
+    is_doubtful = (gaps > 0) & ~np.isin(gaps, gaps[logits < SURE_HOLE_LOGIT])
+    return np.where(is_doubtful, 0, logits).astype(np.float32)
 
-    It gives no box, which the segmenter would fill with whatever the object stands on.
+
+def prompt_with(volume: Volume, view: View, window: Box, segmenter: Segmenter) -> Proposal:
+    """Prompts once with the box of the volume's silhouette and once with places in it, and averages the two answers.
+
+    The segmenter tends to fill a box with whatever the object stands on, and to miss the parts that no place lies on.
+    It is unsure of both errors, so that the other answer outweighs them.
     """
     silhouette = volume.silhouette(view)
     if not silhouette.any():
         return Proposal(np.full((1, 1), 2 * LEAST_LOGIT, np.float32), window, score=0)
-    proposals = segmenter.propose(view.photo, window, None, inner_places(silhouette))
-    return max(proposals, key=lambda proposal: iou(proposal.mask(silhouette.shape), silhouette))
+
+    def answer(box: Box | None, inside: Points | None) -> Proposal:
+        proposals = segmenter.propose(view.photo, window, box, inside)
+        return max(proposals, key=lambda proposal: iou(proposal.mask(silhouette.shape), silhouette))
+
+    a, b = answer(bounds(places_of(silhouette)), None), answer(None, inner_places(silhouette))
+    return Proposal(without_doubtful_holes((a.logits + b.logits) / 2), window, (a.score + b.score) / 2)
 
 
 def fuse(regions: dict[View, Proposal], space: Volume) -> Outlines:

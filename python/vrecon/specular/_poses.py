@@ -30,6 +30,9 @@ MAPPING = {
     "random_seed": 0,
 }
 
+# COLMAP matches a block of this many photos with another at a time, and heeds Ctrl-C only between blocks.
+BLOCK_PHOTOS = 10
+
 # Photos share a lens if they have the same size and the same values of these tags.
 LENS_TAGS = (ExifTags.Base.LensModel, ExifTags.Base.FocalLength, ExifTags.Base.FocalLengthIn35mmFilm)
 
@@ -93,7 +96,7 @@ def find_poses(images: Path, names: list[str], cache: Path, threads: int, say: S
         find_features(images, groups, database, threads)
     # COLMAP skips the pairs that an interrupted run has left in the database.
     say(f"Matching {len(names) * (len(names) - 1) // 2} pairs of photos")
-    pycolmap.match_exhaustive(database, {"num_threads": threads})
+    pycolmap.match_exhaustive(database, {"num_threads": threads}, {"block_size": BLOCK_PHOTOS})
     say("Finding the poses")
     with tempfile.TemporaryDirectory() as scratch:
         models = pycolmap.incremental_mapping(database, images, scratch, {"num_threads": threads} | MAPPING)

@@ -51,14 +51,14 @@ class Sam:
         return [level.float() for level in torch.load(file)]
 
     @torch.inference_mode()
-    def propose(self, photo: Path, window: Box, box: Box | None, inside: Points) -> list[Proposal]:
+    def propose(self, photo: Path, window: Box, box: Box | None, inside: Points | None) -> list[Proposal]:
         def to_input(points: Points) -> torch.Tensor:
             return torch.tensor(INPUT_SIDE_PX * (points - window[0]) / (window[1] - window[0]), dtype=torch.float32)
 
         found = self.network(
             image_embeddings=self.embedding(photo, window),
             input_boxes=None if box is None else to_input(box).reshape(1, 1, 4),
-            input_points=to_input(inside)[None, None],
+            input_points=None if inside is None else to_input(inside)[None, None],
         )
         masks, scores = found.pred_masks[0, 0].numpy(), found.iou_scores[0, 0].tolist()
         return [

@@ -28,8 +28,8 @@ MIN_PHOTOS = 6
 
 WHOLE_PHOTO = np.array([[0.0, 0.0], [1.0, 1.0]])
 
-# What one mask misses is carved away, while what it adds is cut off by the others. So odds of 1 to 2 are enough.
-LEAST_LOGIT = np.float32(np.log(1 / 2))
+# What one mask misses is carved away, while what it adds is cut off by the others. So odds of 1 to 3 are enough.
+LEAST_LOGIT = np.float32(np.log(1 / 3))
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,8 +83,8 @@ class Proposal:
 
 
 class Segmenter(Protocol):
-    def propose(self, photo: Path, window: Box, box: Box | None, inside: Points) -> list[Proposal]:
-        """Looks at a window of a photo, and returns regions that hold the places `inside`, and fill any `box`."""
+    def propose(self, photo: Path, window: Box, box: Box | None, inside: Points | None) -> list[Proposal]:
+        """Returns regions in a window of a photo that fill the box and hold the places, where those are given."""
 
 
 def read_views(capture: Path) -> list[View]:
