@@ -145,7 +145,7 @@ def test_the_length_is_within_its_doubt_which_grows_without_level_photos(tmp_pat
 
 def test_only_the_holes_that_the_segmenter_is_sure_of_are_kept():
     logits = np.full((5, 9), 3, "f4")
-    logits[2] = -9, -2, 3, -2, -3, 3, -2, -6, 3
+    logits[2] = -2, -2, 3, -2, -3, 3, -2, -6, 3
     kept = Proposal(without_doubtful_holes(logits), WHOLE_PHOTO, 1).mask(logits.shape)
     assert np.flatnonzero(~kept[2]).tolist() == [0, 1, 6, 7]
 

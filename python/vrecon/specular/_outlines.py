@@ -74,8 +74,10 @@ def inner_places(silhouette: Mask) -> Points:
 
 def without_doubtful_holes(logits: NDArray[np.float32]) -> NDArray[np.float32]:
     """Fills the holes that the segmenter is unsure of. They are mostly reflections, and each would drill a tunnel."""
-    _, gaps = cv2.connectedComponents((logits <= LEAST_LOGIT).astype(np.uint8), connectivity=4)
-    is_doubtful = (gaps > 0) & ~np.isin(gaps, gaps[logits < SURE_HOLE_LOGIT])
+    # The padding counts as sure background, so that a gap which reaches the window's border is no hole.
+    padded = np.pad(logits, 1, constant_values=-np.inf)
+    _, gaps = cv2.connectedComponents((padded <= LEAST_LOGIT).astype(np.uint8), connectivity=4)
+    is_doubtful = ((gaps > 0) & ~np.isin(gaps, gaps[padded < SURE_HOLE_LOGIT]))[1:-1, 1:-1]
     return np.where(is_doubtful, 0, logits).astype(np.float32)
 
 
