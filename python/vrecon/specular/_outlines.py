@@ -96,7 +96,7 @@ def prompt_with(volume: Volume, view: View, window: Box, segmenter: Segmenter) -
         return max(proposals, key=lambda proposal: iou(proposal.mask(silhouette.shape), silhouette))
 
     a, b = answer(bounds(places_of(silhouette)), None), answer(None, inner_places(silhouette))
-    return Proposal(without_doubtful_holes((a.logits + b.logits) / 2), window, (a.score + b.score) / 2)
+    return Proposal(without_doubtful_holes((a.logits + b.logits) / np.float32(2)), window, (a.score + b.score) / 2)
 
 
 def fuse(regions: dict[View, Proposal], space: Volume) -> Outlines:
