@@ -72,9 +72,10 @@ void make_mirror_capture(const Arguments& arguments, const std::string& object) 
   if (std::error_code absent; std::filesystem::equivalent(object, arguments.out / "truth.ply", absent)) {
     throw Error("{} would be overwritten; choose another output folder", object);
   }
-  const MirrorStudio studio(shape == mirror_shape_names().end() ? read_mesh(object) : make_mirror_shape(shape->second),
-                            arguments.panorama ? read_panorama(*arguments.panorama) : make_panorama(options.seed),
-                            options);
+  const MirrorStudio studio(
+      shape == mirror_shape_names().end() ? read_mesh(object)
+                                          : make_mirror_shape(shape->second, kMirrorVoxelM, options.seed),
+      arguments.panorama ? read_panorama(*arguments.panorama) : make_panorama(options.seed), options);
   studio.write(arguments.out, cli::progress_bar("Rendering"));
   fmt::print("{} photos in {}, the true shape in {}\n", options.photos, (arguments.out / "capture").string(),
              (arguments.out / "truth.ply").string());
@@ -86,7 +87,8 @@ void declare_mirror(CLI::App& app, Arguments& arguments) {
     return option->get_name() != "--out" && option->get_name() != "--help" && option->get_name() != "--version";
   });
   auto* mirror = app.add_option("--mirror", arguments.mirror,
-                                "Photograph a mirror object: a mesh file (Z up), or dented, part, pebble or relief")
+                                "Photograph a mirror object: a mesh file (Z up), or dented, milled, part, pebble, "
+                                "relief or ribbed")
                      ->type_name("OBJECT");
   for (CLI::Option* option : of_people) mirror->excludes(option);
   MirrorStudioOptions& studio = arguments.studio;
@@ -102,10 +104,21 @@ void declare_mirror(CLI::App& app, Arguments& arguments) {
             ->type_name("R G B")
             ->check(cli::within(0.0, 1.0)),
         app.add_flag("--matte", studio.matte, "Paint it, so that it mirrors nothing"),
+        app.add_flag("--stained", studio.stained, "Give it patches of another tint"),
+        app.add_flag("--fresnel", studio.fresnel, "Make it reflect all light at grazing angles, as metal does"),
+        app.add_option("--roughness-rad", studio.roughness_rad, "The typical tilt of its microscopic facets")
+            ->check(cli::within(0.0, 0.2)),
+        app.add_flag("--table", studio.table, "Stand it on a table, and photograph it from above only"),
+        app.add_flag("--turntable", studio.turntable, "Turn the object, and not the camera around it"),
+        app.add_option("--room-photos", studio.room_photos, "Add this many photos of the surroundings alone")
+            ->check(cli::within(0, 1000)),
+        app.add_option("--contrast", studio.contrast, "The contrast that the tone curve of --phone adds, from 0 to 1")
+            ->check(cli::within(0.0, 1.0)),
         app.add_flag("--phone", studio.phone,
                      "Clipped JPEGs of unequal exposure, a distorting lens, a turned panorama"),
-        app.add_option("--loose-px", studio.loose_px, "Make the masks too large by this many pixels")
-            ->check(cli::within(0.0, 50.0)),
+        app.add_option("--loose-px", studio.loose_px,
+                       "Make the masks too large by this many pixels; less than 0 is too small")
+            ->check(cli::within(-50.0, 50.0)),
         app.add_option("--pose-error-deg", studio.pose_error_deg, "Make the poses wrong by this many degrees")
             ->check(cli::within(0.0, 10.0)),
         app.add_option("--walls-m", studio.walls_m, "Put the panorama on the walls of a room, this far away")}) {

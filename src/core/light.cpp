@@ -1,4 +1,7 @@
+#include <algorithm>
 #include <vrecon/core/light.hpp>
+
+#include "core/srgb.hpp"
 
 namespace vrecon {
 
@@ -12,11 +15,7 @@ const std::array<float, 256>& linear_levels() {
 }
 
 Rgb srgb_from_linear(const Vec3& light) {
-  // This is the sRGB transfer function (IEC 61966-2-1), scaled to 8-bit levels.
-  const auto encode = [](float x) {
-    return 255 * (x <= 0.0031308f ? 12.92f * x : 1.055f * std::pow(x, 1 / 2.4f) - 0.055f);
-  };
-  return to_rgb(light.unaryExpr(encode));
+  return to_rgb(light.unaryExpr([](float x) { return 255 * encode_srgb(x); }));
 }
 
 template <class T>
@@ -28,21 +27,26 @@ Image<T> blurred(const Image<T>& image, float sigma_px) {
   Eigen::ArrayXf weights = Eigen::ArrayXf::LinSpaced(radius_px + 1, 0, float(radius_px) / sigma_px);
   weights = (-0.5f * weights.square()).exp();
   weights /= 2 * weights.sum() - 1;
-  const auto blur_along = [&](const Image<T>& input, int dx, int dy) {
-    Image<T> output = input;
-    for (int y = 0; y < input.height; ++y) {
-      for (int x = 0; x < input.width; ++x) {
-        T sum = weights[0] * input(x, y);
-        for (int k = 1; k <= radius_px; ++k) {
-          sum += weights[k] * (input(std::max(x - k * dx, 0), std::max(y - k * dy, 0)) +
-                               input(std::min(x + k * dx, input.width - 1), std::min(y + k * dy, input.height - 1)));
-        }
-        output(x, y) = sum;
-      }
-    }
-    return output;
+
+  // Whole rows are added up as arrays of floats: first the rows above and below, and then shifted copies of that sum.
+  constexpr int kChannels = sizeof(T) / sizeof(float);
+  const Eigen::Index row_size = kChannels * image.width, padding = kChannels * radius_px;
+  const auto row = [&](int y) {
+    return Eigen::ArrayXf::Map(reinterpret_cast<const float*>(&image(0, std::clamp(y, 0, image.height - 1))), row_size);
   };
-  return blur_along(blur_along(image, 1, 0), 0, 1);
+  Image<T> output = image;
+  Eigen::ArrayXf padded(row_size + 2 * padding);
+  const auto shifted = [&](int dx) { return padded.segment(padding + kChannels * dx, row_size); };
+  for (int y = 0; y < image.height; ++y) {
+    shifted(0) = weights[0] * row(y);
+    for (int k = 1; k <= radius_px; ++k) shifted(0) += weights[k] * (row(y - k) + row(y + k));
+    padded.head(padding) = shifted(0).head(kChannels).replicate(radius_px, 1);
+    padded.tail(padding) = shifted(0).tail(kChannels).replicate(radius_px, 1);
+    auto sum = Eigen::ArrayXf::Map(reinterpret_cast<float*>(&output(0, y)), row_size);
+    sum = weights[0] * shifted(0);
+    for (int k = 1; k <= radius_px; ++k) sum += weights[k] * (shifted(-k) + shifted(k));
+  }
+  return output;
 }
 template Image<float> blurred(const Image<float>&, float);
 template Image<Vec3> blurred(const Image<Vec3>&, float);

@@ -59,6 +59,105 @@ float pebble_distance(const Vec3& p, const NoiseField& noise) {
   return ellipsoid + bumps;
 }
 
+/// A block or a disc from which tools of random kinds and sizes have cut.
+class MilledPart {
+ public:
+  explicit MilledPart(Random& random)
+      : half_size_m_{random.uniform(0.07f, 0.09f), random.uniform(0.05f, 0.08f), random.uniform(0.03f, 0.06f)},
+        round_(random.chance(0.4f)) {
+    // Each of the six sides gets one cut, and the first cuts are all of different kinds.
+    const int first_kind = random.below(kToolCount);
+    for (int side = 0; Cut& cut : cuts_) {
+      cut.axis = side / 2;
+      cut.sign = side % 2 == 0 ? 1 : -1;
+      cut.tool = Tool((first_kind + side++) % kToolCount);
+      cut.center_m = Vec2{random.uniform(-0.012f, 0.012f), random.uniform(-0.012f, 0.012f)};
+      cut.radius_m = random.uniform(0.014f, 0.032f);
+      cut.depth_m = random.uniform(0.005f, 0.016f);
+    }
+  }
+
+  float distance(const Vec3& p) const {
+    float result = round_ ? std::max(p.head<2>().norm() - half_size_m_.x(), std::abs(p.z()) - half_size_m_.z())
+                          : box_distance(p, Vec3::Zero(), half_size_m_);
+    for (const Cut& cut : cuts_) {
+      const float side_m = half_size_m_[round_ && cut.axis == 1 ? 0 : cut.axis];
+      const Vec2 across = Vec2(p[(cut.axis + 1) % 3], p[(cut.axis + 2) % 3]) - cut.center_m;
+      result = std::max(result, -cut.distance(across, cut.sign * p[cut.axis] - side_m + cut.depth_m));
+    }
+    return result;
+  }
+
+ private:
+  enum class Tool : std::uint8_t { kPocket, kCone, kSlot, kBowl, kRoundPocket, kGroove };
+  static constexpr int kToolCount = 6;
+
+  struct Cut {
+    Tool tool = Tool::kPocket;
+    int axis = 0;
+    float sign = 1;
+    Vec2 center_m;
+    float radius_m = 0, depth_m = 0;
+
+    /// Returns the distance from the removed solid, of a point that is this far above the cut's deepest place.
+    float distance(const Vec2& across_m, float height_m) const {
+      const Vec2 wall_normal = Vec2(depth_m, -radius_m).normalized();
+      const float bowl_radius_m = (square(radius_m) + square(depth_m)) / (2 * depth_m);
+      switch (tool) {
+        case Tool::kPocket:
+          return std::max(across_m.cwiseAbs().maxCoeff() - radius_m, -height_m);
+        case Tool::kRoundPocket:
+          return std::max(across_m.norm() - radius_m, -height_m);
+        case Tool::kSlot:
+          return std::max(std::abs(across_m.x()) - radius_m / 2, -height_m);
+        case Tool::kCone:
+          return wall_normal.dot(Vec2(across_m.norm(), height_m));
+        case Tool::kGroove:
+          return wall_normal.dot(Vec2(std::abs(across_m.y()), height_m));
+        default:
+          return std::hypot(across_m.norm(), height_m - bowl_radius_m) - bowl_radius_m;
+      }
+    }
+  };
+
+  Vec3 half_size_m_;
+  bool round_;
+  std::array<Cut, 6> cuts_;
+};
+
+/// A few lobes that meet in the middle, covered in wavy ribs.
+class RibbedFigure {
+ public:
+  explicit RibbedFigure(Random& random)
+      : waves_(random), across_ribs_(random.direction() / random.uniform(0.004f, 0.009f)) {
+    for (Lobe& lobe : lobes_) {
+      lobe.radius_m = random.uniform(0.015f, 0.04f);
+      lobe.end_m = random.direction() * (0.1f - lobe.radius_m);
+    }
+  }
+
+  float distance(const Vec3& p) const {
+    constexpr float kBodyRadiusM = 0.045f, kJointRoundingM = 0.02f, kWaveLengthM = 0.04f;
+    constexpr float kRibSlope = 0.45f;  // The ribs' flanks are this steep.
+    float result = sphere_distance(p, Vec3::Zero(), kBodyRadiusM);
+    for (const Lobe& lobe : lobes_) {
+      result = smooth_min(result, capsule_distance(p, Vec3::Zero(), lobe.end_m, lobe.radius_m), kJointRoundingM);
+    }
+    const float phase = 2 * kPi * (across_ribs_.dot(p) + 0.5f * waves_(p / kWaveLengthM));
+    return result + kRibSlope * std::sin(phase) / (2 * kPi * across_ribs_.norm());
+  }
+
+ private:
+  struct Lobe {
+    Vec3 end_m;
+    float radius_m = 0;
+  };
+
+  NoiseField waves_;
+  Vec3 across_ribs_;  ///< Its length is the number of ribs in a metre.
+  std::array<Lobe, 5> lobes_;
+};
+
 /// Made-up surroundings, as a function from a direction to the linear light that comes from there.
 class Landscape {
  public:
@@ -92,14 +191,13 @@ class Landscape {
 }  // namespace
 
 const std::map<std::string, MirrorShape>& mirror_shape_names() {
-  static const std::map<std::string, MirrorShape> names = {{"dented", MirrorShape::kDented},
-                                                           {"part", MirrorShape::kPart},
-                                                           {"relief", MirrorShape::kRelief},
-                                                           {"pebble", MirrorShape::kPebble}};
+  static const std::map<std::string, MirrorShape> names = {
+      {"dented", MirrorShape::kDented}, {"part", MirrorShape::kPart},     {"relief", MirrorShape::kRelief},
+      {"pebble", MirrorShape::kPebble}, {"milled", MirrorShape::kMilled}, {"ribbed", MirrorShape::kRibbed}};
   return names;
 }
 
-Mesh make_mirror_shape(MirrorShape shape, float voxel_m) {
+Mesh make_mirror_shape(MirrorShape shape, float voxel_m, std::uint32_t seed) {
   constexpr float kHalfSizeM = 0.13f;      // Every shape fits in a cube that reaches this far from the origin.
   constexpr float kOffGridVoxels = 0.37f;  // The part is shifted by this much, so that no flat face lies on the grid.
   // Bumps make these functions change faster than true distances, which the mesher relies on to skip empty space.
@@ -108,7 +206,12 @@ Mesh make_mirror_shape(MirrorShape shape, float voxel_m) {
 
   Random random(1);
   const NoiseField noise(random);
+  Random seeded(seed, 1);
+  const MilledPart milled(seeded);
+  const RibbedFigure ribbed(seeded);
   const auto distance = [&](const Vec3& p) {
+    if (shape == MirrorShape::kMilled) return milled.distance(p + Vec3::Constant(kOffGridVoxels * voxel_m));
+    if (shape == MirrorShape::kRibbed) return ribbed.distance(p);
     if (shape == MirrorShape::kDented) return dented_distance(p);
     if (shape == MirrorShape::kPart) return part_distance(p + Vec3::Constant(kOffGridVoxels * voxel_m));
     if (shape == MirrorShape::kRelief) return relief_distance(p, noise);

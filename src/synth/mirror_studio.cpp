@@ -6,7 +6,9 @@
 #include <vrecon/io/images.hpp>
 #include <vrecon/io/mesh_file.hpp>
 
+#include "core/srgb.hpp"
 #include "core/statistics.hpp"
+#include "geometry/fibonacci.hpp"
 #include "io/photos/photo_poses.hpp"
 #include "synth/noise_field.hpp"
 
@@ -15,6 +17,23 @@ namespace {
 
 // The cameras stand about this many of the object's radii from its middle.
 constexpr float kCameraRadii = 3.6f;
+
+// Streams 0 and 1 of the seed turn and paint the panorama, and those from 2 on belong to the photos.
+constexpr std::uint32_t kFirstPhotoStream = 2;
+constexpr std::uint32_t kTableStream = 1U << 16U;
+constexpr std::uint32_t kStainStream = kTableStream + 1;
+
+NoiseField make_stains(std::uint32_t seed) {
+  Random random(seed, kStainStream);
+  return NoiseField(random);
+}
+
+/// Returns the linear value that sRGB would store as a phone's tone curve stores this one. The curve is a blend of
+/// sRGB's with the smoothstep of it, which darkens shadows and compresses highlights.
+float with_contrast(float light, float contrast) {
+  const float stored = encode_srgb(light);
+  return linear_from_srgb(std::lerp(stored, stored * stored * (3 - 2 * stored), contrast));
+}
 
 // This file marks a folder as simulated, and so as safe to overwrite. It holds the opening and the number of photos.
 constexpr std::string_view kStudioMarkFile = "simulated.txt";
@@ -65,24 +84,26 @@ std::vector<Eigen::Matrix3f> corner_normals(const Mesh& mesh) {
   return normals;
 }
 
-void fill_disc(Image<std::uint8_t>& mask, int x, int y, float radius_px) {
+void fill_disc(Image<std::uint8_t>& mask, int x, int y, float radius_px, std::uint8_t value) {
   for (int dy = -int(radius_px); dy <= int(radius_px); ++dy) {
     for (int dx = -int(radius_px); dx <= int(radius_px); ++dx) {
-      if (float(dx * dx + dy * dy) <= square(radius_px) && mask.contains(x + dx, y + dy)) mask(x + dx, y + dy) = 255;
+      if (float(dx * dx + dy * dy) <= square(radius_px) && mask.contains(x + dx, y + dy)) mask(x + dx, y + dy) = value;
     }
   }
 }
 
-/// Grows a mask as if it were drawn by hand, by an amount that wanders around `loose_px` along the outline.
+/// Grows a mask as if it were drawn by hand, by an amount that wanders around `loose_px` along the outline. A negative
+/// amount shrinks it.
 Image<std::uint8_t> loosened(const Image<std::uint8_t>& mask, float loose_px, const NoiseField& noise) {
   constexpr float kWanderShare = 0.3f, kWanderLengthPx = 30;
+  const std::uint8_t growing = loose_px > 0 ? 255 : 0;
   Image<std::uint8_t> loose = mask;
   for (int y = 1; y + 1 < mask.height; ++y) {
     for (int x = 1; x + 1 < mask.width; ++x) {
-      const bool is_interior = (mask(x - 1, y) & mask(x + 1, y) & mask(x, y - 1) & mask(x, y + 1)) != 0;
-      if (mask(x, y) == 0 || is_interior) continue;
+      const std::array neighbours = {mask(x - 1, y), mask(x + 1, y), mask(x, y - 1), mask(x, y + 1)};
+      if (mask(x, y) != growing || std::ranges::count(neighbours, growing) == 4) continue;
       const float wander = clamp(1 + kWanderShare * noise(Vec3(float(x), float(y), 0) / kWanderLengthPx), 0, 2);
-      fill_disc(loose, x, y, 0.5f + loose_px * wander);
+      fill_disc(loose, x, y, 0.5f + std::abs(loose_px) * wander, growing);
     }
   }
   return loose;
@@ -126,14 +147,6 @@ Lens make_lens(const MirrorStudioOptions& options) {
   return lens;
 }
 
-/// Returns one of `count` directions that a Fibonacci spiral spreads evenly over the sphere.
-Vec3 spiral_direction(int number, int count) {
-  const float z = 1 - (2 * float(number) + 1) / float(count);
-  const float azimuth_rad = float(number) * kPi * (3 - std::sqrt(5.0f));
-  const float radius = std::sqrt(1 - z * z);
-  return {radius * std::cos(azimuth_rad), radius * std::sin(azimuth_rad), z};
-}
-
 }  // namespace
 
 MirrorStudio::MirrorStudio(Mesh mesh, Image<Vec3> panorama, const MirrorStudioOptions& options)
@@ -142,7 +155,8 @@ MirrorStudio::MirrorStudio(Mesh mesh, Image<Vec3> panorama, const MirrorStudioOp
       options_(options),
       rays_(mesh_),
       corner_normals_(corner_normals(mesh_)),
-      middle_m_(bounds(mesh_).center()) {
+      middle_m_(bounds(mesh_).center()),
+      stains_(make_stains(options.seed)) {
   for (const Vec3& vertex : mesh_.vertices) radius_m_ = std::max(radius_m_, (vertex - middle_m_).norm());
   if (!(radius_m_ > 0)) throw Error("the mesh has no size; expected an object to photograph");
   if (const float least_m = 1.2f * kCameraRadii * radius_m_; options.walls_m && !(*options.walls_m > least_m)) {
@@ -153,19 +167,34 @@ MirrorStudio::MirrorStudio(Mesh mesh, Image<Vec3> panorama, const MirrorStudioOp
   std::ranges::transform(panorama_.pixels, brightness.begin(), [](const Vec3& light) { return light.mean(); });
   typical_light_ = quantile(brightness, 0.6f) + 1e-9f;  // It is divided by, so it must be above 0.
   if (options.phone) panorama_from_world_ = Random(options.seed).turn(2).toRotationMatrix();
+  if (options.table) {
+    Random random(options.seed, kTableStream);
+    table_.emplace(bounds(mesh_), random);
+  }
 }
 
-Vec3 MirrorStudio::surroundings(const Vec3& origin_m, const Vec3& direction) const {
-  const Vec3 ray = panorama_from_world_ * direction;
+Vec3 MirrorStudio::surroundings(const Vec3& origin_m, const Vec3& direction,
+                                const Eigen::Matrix3f& panorama_from_world) const {
+  const Vec3 ray = panorama_from_world * direction;
   if (!options_.walls_m) return look_up_panorama(panorama_, ray);
 
   // The panorama is what the middle of the room sees, so the ray is followed to the first wall that it meets.
-  const Vec3 start_m = panorama_from_world_ * (origin_m - middle_m_);
+  const Vec3 start_m = panorama_from_world * (origin_m - middle_m_);
   const Eigen::Array3f to_walls_m = (*options_.walls_m - (start_m.array() * ray.array().sign())) / ray.array().abs();
   return look_up_panorama(panorama_, start_m + ray * to_walls_m.minCoeff());
 }
 
-MirrorStudio::TracedRay MirrorStudio::trace(Vec3 origin_m, Vec3 direction) const {
+Vec3 MirrorStudio::reflectance(const Vec3& point_m, float cosine) const {
+  constexpr float kStainRadii = 0.5f;  // Stains are about this many of the object's radii across.
+  const Vec3 stain_tint(0.6f, 0.3f, 0.15f);
+  Vec3 tint = options_.tint;
+  if (options_.stained && stains_(point_m / (kStainRadii * radius_m_)) > 0) tint.array() *= stain_tint.array();
+  // This is Schlick's approximation.
+  return options_.fresnel ? tint + (Vec3::Ones() - tint) * std::pow(1 - cosine, 5.0f) : tint;
+}
+
+MirrorStudio::TracedRay MirrorStudio::trace(Vec3 origin_m, Vec3 direction, const Vec2& facet,
+                                            const Eigen::Matrix3f& panorama_from_world) const {
   constexpr int kMaxBounces = 8;         // A ray that has not left the object by then is black.
   constexpr float kLiftRadii = 1e-4f;    // A reflected ray starts this far off the surface, so as not to hit it again.
   constexpr float kMatteShading = 0.6f;  // Paint is brighter by this share on top, and darker by it below.
@@ -173,11 +202,20 @@ MirrorStudio::TracedRay MirrorStudio::trace(Vec3 origin_m, Vec3 direction) const
   Vec3 throughput = Vec3::Ones();
   for (int bounces = 0; bounces < kMaxBounces; ++bounces) {
     const auto hit = rays_.cast(origin_m, direction);
-    if (!hit) return {.light = throughput.cwiseProduct(surroundings(origin_m, direction)), .bounces = bounces};
-    const Vec3 shading_normal = (corner_normals_[hit->face] * hit->weights).normalized();
+    if (!hit) {
+      // The object stands on the table, so a ray that meets both meets the object first.
+      const std::optional<float> to_table_m = table_ ? table_->distance_along(origin_m, direction) : std::nullopt;
+      const Vec3 light = to_table_m ? Vec3(typical_light_ * table_->albedo(origin_m + *to_table_m * direction))
+                                    : surroundings(origin_m, direction, panorama_from_world);
+      return {.light = throughput.cwiseProduct(light), .bounces = bounces};
+    }
+    Vec3 shading_normal = (corner_normals_[hit->face] * hit->weights).normalized();
+    const Vec3 tangent = shading_normal.unitOrthogonal();
+    shading_normal += options_.roughness_rad * (facet.x() * tangent + facet.y() * shading_normal.cross(tangent));
+    shading_normal.normalize();
     Vec3 face_normal = mesh_.area_vector(mesh_.faces[hit->face]).normalized();
     if (face_normal.dot(direction) > 0) face_normal = -face_normal;
-    throughput.array() *= options_.tint.array();
+    throughput.array() *= reflectance(origin_m + hit->distance * direction, -face_normal.dot(direction)).array();
     if (options_.matte) {
       return {.light = throughput * typical_light_ * (1 + kMatteShading * shading_normal.z()), .bounces = 1};
     }
@@ -193,15 +231,23 @@ MirrorStudio::Shot MirrorStudio::render(const Viewpoint& viewpoint, float exposu
   const Lens& lens = viewpoint.lens;
   Shot shot{.image = {.color = Image<Vec3>(lens.width, lens.height, Vec3::Zero())},
             .mask = Image<std::uint8_t>(lens.width, lens.height)};
-  const auto trace_pixel = [&](float x, float y) {
-    return trace(viewpoint.center_m, viewpoint.ray(x, y).normalized());
+  // On a turntable, the surroundings turn about the object as the camera does.
+  const Vec3 outward = viewpoint.center_m - middle_m_;
+  const float turn_rad = options_.turntable ? -std::atan2(outward.y(), outward.x()) : 0;
+  const Eigen::Matrix3f panorama_from_world = panorama_from_world_ * Eigen::AngleAxisf(turn_rad, Vec3::UnitZ());
+
+  // The rays of a pixel also share out the facets. Their offsets are scaled to a standard deviation of 1.
+  const auto trace_pixel = [&](int x, int y, const Vec2& offset_px) {
+    constexpr float kFacetPerPx = 2.72f;
+    const Vec3 ray = viewpoint.ray(float(x) + offset_px.x(), float(y) + offset_px.y()).normalized();
+    return trace(viewpoint.center_m, ray, kFacetPerPx * offset_px.reverse(), panorama_from_world);
   };
 
   // One ray through the centre of each pixel gives the mask.
   parallel_for(lens.height, [&](std::int64_t row) {
     const int y = int(row);
     for (int x = 0; x < lens.width; ++x) {
-      const TracedRay ray = trace_pixel(float(x), float(y));
+      const TracedRay ray = trace_pixel(x, y, Vec2::Zero());
       shot.image.color(x, y) = ray.light;
       shot.mask(x, y) = ray.bounces > 0 ? 255 : 0;
     }
@@ -217,32 +263,48 @@ MirrorStudio::Shot MirrorStudio::render(const Viewpoint& viewpoint, float exposu
         light *= exposure;
         continue;
       }
-      for (const Vec2& offset : offsets_px) light += trace_pixel(float(x) + offset.x(), float(y) + offset.y()).light;
+      for (const Vec2& offset : offsets_px) light += trace_pixel(x, y, offset).light;
       light *= exposure / float(1 + offsets_px.size());
     }
   });
   return shot;
 }
 
-MirrorStudio::Shot MirrorStudio::shoot(int number) const {
-  // Streams 0 and 1 of the seed turn and paint the panorama.
-  Random random(options_.seed, 2 + number);
-  const Lens lens = make_lens(options_);
+Pose MirrorStudio::place_camera(int number, Random& random) const {
+  // These are the sines of the lowest and highest elevations from which an object on a table is seen.
+  constexpr float kLowestOverTable = 0.2f, kHighestOverTable = 0.92f;
+  const bool of_room = number >= options_.photos;
+  Vec3 outward = of_room          ? fibonacci_direction(number - options_.photos, options_.room_photos, 0, 1)
+                 : options_.table ? fibonacci_direction(number, options_.photos, kLowestOverTable, kHighestOverTable)
+                                  : fibonacci_direction(number, options_.photos);
 
   // The camera is held by hand: its place, its aim and its roll are all a little off.
-  const Vec3 outward = spiral_direction(number, options_.photos) + random.normal3(0.08f);
+  outward += random.normal3(0.08f);
   const float distance_m = kCameraRadii * radius_m_ * random.uniform(0.93f, 1.1f);
+  const Vec3 eye_m = middle_m_ + distance_m * outward.normalized();
   const Vec3 target_m = middle_m_ + random.normal3(0.03f * radius_m_);
   const Vec3 up = Vec3::UnitZ() + random.normal3(0.1f);
-  Pose world_from_camera = look_at(middle_m_ + distance_m * outward.normalized(), target_m, up);
+  return look_at(eye_m, of_room ? 2 * eye_m - target_m : target_m, up);
+}
+
+MirrorStudio::Shot MirrorStudio::shoot(int number) const {
+  Random random(options_.seed, kFirstPhotoStream + number);
+  const Lens lens = make_lens(options_);
+  Pose world_from_camera = place_camera(number, random);
+  const float distance_m = (world_from_camera.translation() - middle_m_).norm();
 
   const float exposure = options_.phone ? random.log_uniform(0.2f, 0.4f) / typical_light_ : 1;
   Shot shot = render({lens, world_from_camera}, exposure);
   if (options_.phone) {
     shot.image.white = 1;
     for (Vec3& light : shot.image.color.pixels) light = light.cwiseMin(1);
+    if (options_.contrast > 0) {
+      for (Vec3& light : shot.image.color.pixels) {
+        light = light.unaryExpr([&](float value) { return with_contrast(value, options_.contrast); });
+      }
+    }
   }
-  if (options_.loose_px > 0) shot.mask = loosened(shot.mask, options_.loose_px, NoiseField(random));
+  if (options_.loose_px != 0) shot.mask = loosened(shot.mask, options_.loose_px, NoiseField(random));
 
   const float error_rad = options_.pose_error_deg * kPi / 180;
   world_from_camera.rotate(Eigen::AngleAxisf(error_rad, random.direction()));
@@ -255,11 +317,12 @@ MirrorStudio::Shot MirrorStudio::shoot(int number) const {
 void MirrorStudio::write(const Path& folder, const Progress& progress) const {
   const Path capture = folder / "capture";
   clear_earlier_capture(folder);
-  write_file(folder / kStudioMarkFile, fmt::format("{}{}\n", kMarkOpening, options_.photos));
+  const int count = options_.photos + options_.room_photos;
+  write_file(folder / kStudioMarkFile, fmt::format("{}{}\n", kMarkOpening, count));
   write_ply(folder / "truth.ply", mesh_);
   write_image(capture / "panorama.hdr", panorama_);
   std::vector<PosedCamera> cameras;
-  for (int number = 0; number < options_.photos; ++number) {
+  for (int number = 0; number < count; ++number) {
     const Shot shot = shoot(number);
     const Image<Vec3>& color = shot.image.color;
     if (options_.phone) {
@@ -271,7 +334,7 @@ void MirrorStudio::write(const Path& folder, const Progress& progress) const {
     }
     write_image(capture / "masks" / (shot.camera.name + ".png"), shot.mask);
     cameras.push_back(shot.camera);
-    if (progress) progress(number + 1, options_.photos);
+    if (progress) progress(number + 1, count);
   }
   write_colmap(capture / "sparse", cameras);
 }
