@@ -16,16 +16,16 @@ int main(int argc, char** argv) {
     return 0;
   };
   return cli::run("vrecon-specular", argc, argv, [&](CLI::App& app) {
-    app.description("Makes a closed mesh of a mirror-like object from posed photos, their masks and a panorama.");
+    app.description("Makes a closed mesh of a mirror-like object from posed photos and their masks.");
     app.footer("Example:\n  vrecon-specular capture -o teapot.ply");
-    app.add_option("CAPTURE", capture, "A folder with sparse/ or transforms.json, images/, masks/ and panorama.hdr")
-        ->required();
+    app.add_option("CAPTURE", capture, "A folder with images/, masks/, the poses and perhaps a panorama")->required();
     app.add_option("-o,--out", out, "The .ply file; a report and a picture are written beside it")
         ->type_name("FILE")
         ->required();
     cli::add_choice(app, "--method", options.reconstruction.method, specular::kMethodNames,
                     "paper follows Godard et al.; hull uses the masks alone; oxholm1 to 3 are for comparison");
-    app.add_option("--panorama", options.panorama_file, "Use this .hdr or .exr file instead of the capture's")
+    app.add_option("--panorama", options.panorama_file,
+                   "Use this panorama instead of the capture's, or of estimating one")
         ->type_name("FILE");
     cli::add_choice(app, "--device", options.reconstruction.device, kDeviceNames, "auto is the CPU");
     cli::add_threads_option(app);

@@ -75,7 +75,8 @@ if(NOT VRECON_GPU_TARGETS_ONLY)
   vrecon_tests(experiment_tests SOURCES experiments/experiments_test.cpp LIBRARIES experiments)
   if(VRECON_SPECULAR)
     vrecon_tests(specular_tests
-      SOURCES specular/likelihood_test.cpp specular/mesh_repair_test.cpp specular/reconstruct_test.cpp
+      SOURCES specular/faults_test.cpp specular/likelihood_test.cpp specular/mesh_repair_test.cpp
+              specular/reconstruct_test.cpp specular/surroundings_test.cpp
       LIBRARIES vrecon::specular vrecon::part::synth hwy::hwy)
   endif()
 

@@ -1,6 +1,7 @@
 #include <vrecon/specular/job.hpp>
 
 #include "io/photos/photo_poses.hpp"
+#include "pipeline/specular/report.hpp"
 #include "support.hpp"
 
 namespace vrecon::python {
@@ -29,9 +30,12 @@ Photo make_photo(const py::object& image, const py::object& mask, const Lens& le
 py::object to_python(specular::Result result) {
   py::object lighting = py::none();
   if (std::optional<specular::Lighting>& found = result.lighting) {
+    py::object estimated = py::none();
+    if (!found->estimated_panorama.empty()) estimated = adopt<float>(std::move(found->estimated_panorama));
     lighting = result_class("Lighting")(to_array(found->panorama_from_world.cast<double>()), found->panorama_distance,
                                         to_array(found->tint.cast<double>()), found->agreement,
-                                        adopt<std::uint8_t>(std::move(found->comparison)));
+                                        adopt<std::uint8_t>(std::move(found->comparison)), found->fresnel,
+                                        found->roughness_rad, estimated);
   }
   return result_class("MirrorResult")(FrameResult{.mesh = std::move(result.mesh)}, to_array(result.origin), lighting);
 }
@@ -67,7 +71,8 @@ Dense<float> project(const Lens& lens, const Dense<float>& points) {
 void bind_specular(py::module_& module) {
   py::class_<Photo>(module, "Photo", R"(What is kept of one photo of an object.
 
-`image` is uint8 sRGB or linear floats, in red, green, blue order. `mask` is not 0 on the object. The camera's axes are
+`image` is uint8 sRGB or linear floats, in red, green, blue order. `mask` is not 0 on the object, and all 0 for a photo
+of the room alone. The camera's axes are
 x right, y down and z forward.)")
       .def(py::init(&make_photo), "image"_a, "mask"_a, "lens"_a, "world_from_camera"_a, "name"_a = "a photo")
       .def_property_readonly("name", [](const Photo& photo) { return text_of(photo.camera.name); });
@@ -91,15 +96,16 @@ x right, y down and z forward.)")
       [](const std::vector<Photo>& photos, const py::object& panorama, const std::string& method,
          const std::string& device, std::optional<int> threads, const py::object& progress) {
         const specular::Options options = options_of(method, device);
-        if (panorama.is_none() && options.method != specular::Method::kHull)
-          throw Error("there is no panorama; only the method \"hull\" does without");
         const Image<Vec3> light = light_of(panorama, "the panorama");
-        return to_python(
-            compute([&] { return specular::reconstruct(photos, light, options, progress_of(progress)); }, threads));
+        specular::Result result =
+            compute([&] { return specular::reconstruct(photos, light, options, progress_of(progress)); }, threads);
+        for (const std::string& warning : specular::collect_warnings({}, result)) warn(warning);
+        return to_python(std::move(result));
       },
       "photos"_a, "panorama"_a = py::none(), py::kw_only(), "method"_a = "default", "device"_a = "auto",
       "threads"_a = py::none(), "progress"_a = py::none(),
-      "Makes a closed mesh of a mirror-like object from its photos and an equirectangular panorama in linear light.");
+      "Makes a closed mesh of a mirror-like object from its photos. The panorama is equirectangular and in "
+      "linear light, and is estimated if it is None.");
   module.def(
       "reconstruct_folder",
       [](const Path& capture, const Path& out, const std::string& method, const std::optional<Path>& panorama,

@@ -86,6 +86,12 @@ class Lighting:
     """This is 1 if the reflections match the photos perfectly, and 0 if a matte object would match as well."""
     comparison: NDArray[np.uint8]
     """A picture of some photos beside their re-renderings and the differences."""
+    fresnel: float
+    """How fully the tint gives way to white at grazing angles. It is 1 for a real metal."""
+    roughness_rad: float
+    """The typical tilt of the facets that are too small for the mesh."""
+    estimated_panorama: NDArray[np.float32] | None
+    """The surroundings in linear light, as (H, W, 3), if no panorama was given."""
 
 
 @dataclass(frozen=True)
@@ -96,4 +102,4 @@ class MirrorResult:
     origin: NDArray[np.float64]
     """Add this to each vertex. It is zero unless the object lies too far out for 32-bit floats."""
     lighting: Lighting | None
-    """This is None for the method "hull", which looks at no reflections."""
+    """This is None if the mesh is only the visual hull."""

@@ -19,7 +19,7 @@ void check_photo_size(const PosedCamera& camera, const char* what, int width, in
               lens.height, advice);
 }
 
-/// Returns the bounding box of the mask. Throws if the mask cannot be that of an object.
+/// Returns the bounding box of the mask, which may be empty. Throws if the mask cannot be that of an object.
 Window find_object(const std::string& name, const Image<std::uint8_t>& mask) {
   Window object;
   int on_border = 0;
@@ -30,7 +30,6 @@ Window find_object(const std::string& name, const Image<std::uint8_t>& mask) {
       if (x == 0 || y == 0 || x == mask.width - 1 || y == mask.height - 1) ++on_border;
     }
   }
-  if (object.isEmpty()) throw Error("{}: the mask is all black; expected the object in white", name);
   if (std::ranges::count(mask.pixels, 0) == 0) {
     throw Error("{}: the mask is all white; expected black around the object", name);
   }
@@ -58,27 +57,22 @@ T mean_over(const Vec2& corner, float side, const Lens& lens, const T& zero, con
   return sum / square(side);
 }
 
-/// Divides the photo into square cells, and takes a small patch from the middle of each cell that the mask does not
-/// touch.
-std::vector<Photo::Patch> sample_background(const Lens& lens, const Image<Vec3>& color,
-                                            const Image<std::uint8_t>& mask) {
-  constexpr int kCellsOnLongerSide = 40;
-  constexpr int kMinCellPx = 4;
-  constexpr float kPatchRad = 0.006f;  // A patch is about as wide as a pixel of a panorama.
-  const int cell = std::max(kMinCellPx, std::max(lens.width, lens.height) / kCellsOnLongerSide);
-  const float side = clamp(kPatchRad * lens.fx, 1, float(cell));
-  std::vector<Photo::Patch> patches;
-  for (int y = 0; y + cell <= lens.height; y += cell) {
-    for (int x = 0; x + cell <= lens.width; x += cell) {
-      const Vec2 corner{float(x), float(y)}, middle = corner + Vec2::Constant(float(cell) / 2);
-      const auto mask_at = [&](int i, int j) { return float(mask(i, j)); };
-      if (mean_over(corner, float(cell), lens, 0.0f, mask_at) > 0) continue;
-      const Vec2 patch_corner = middle - Vec2::Constant(side / 2);
-      patches.push_back({.ray = lens.ray(middle.x() - 0.5f, middle.y() - 0.5f).normalized(),
-                         .color = mean_over<Vec3>(patch_corner, side, lens, Vec3::Zero(), color.view())});
+/// Bins the photo's pixels until it is small, but still as sharp as a panorama needs to be.
+Photo::Background shrink_background(const Lens& lens, const Image<Vec3>& color, const Image<std::uint8_t>& mask) {
+  constexpr int kMaxSidePx = 400;
+  const int factor = std::min({(std::max(lens.width, lens.height) - 1) / kMaxSidePx + 1, lens.width, lens.height});
+  const Lens binned = lens.binned(factor);
+  Photo::Background background{.lens = binned,
+                               .color = Image<Vec3>(binned.width, binned.height, Vec3::Zero()),
+                               .object_share = Image<float>(binned.width, binned.height)};
+  const float weight = 1 / square(float(factor));
+  for (int y = 0; y < binned.height * factor; ++y) {
+    for (int x = 0; x < binned.width * factor; ++x) {
+      background.color(x / factor, y / factor) += weight * color(x, y);
+      if (mask(x, y) != 0) background.object_share(x / factor, y / factor) += weight;
     }
   }
-  return patches;
+  return background;
 }
 
 }  // namespace
@@ -89,9 +83,13 @@ Photo crop_photo(const PosedCamera& camera, const LinearImage& image, const Imag
   const Lens& lens = camera.lens;
   validate(lens, camera.name + ": ");
 
+  Photo photo{
+      .camera = camera, .image = {.white = image.white}, .background = shrink_background(lens, image.color, mask)};
+  Window window = find_object(camera.name, mask);
+  if (window.isEmpty()) return photo;
+
   // The crop leaves a margin of a few pixels plus a small part of the object's size.
   constexpr int kMinMarginPx = 8, kObjectPxPerMarginPx = 50;
-  Window window = find_object(camera.name, mask);
   const Eigen::Vector2i border =
       Eigen::Vector2i::Constant(kMinMarginPx + window.sizes().maxCoeff() / kObjectPxPerMarginPx);
   window = Window(window.min() - border, window.max() + border);
@@ -101,10 +99,8 @@ Photo crop_photo(const PosedCamera& camera, const LinearImage& image, const Imag
   const float step = std::max(1.0f, size.maxCoeff() / float(side_px));
   const int width = std::max(2, int(size.x() / step)), height = std::max(2, int(size.y() / step));
 
-  Photo photo{.camera = camera,
-              .image = {.color = Image<Vec3>(width, height, Vec3::Zero()), .white = image.white},
-              .coverage = Image<float>(width, height),
-              .background = sample_background(lens, image.color, mask)};
+  photo.image.color = Image<Vec3>(width, height, Vec3::Zero());
+  photo.coverage = Image<float>(width, height);
   photo.camera.lens = {.width = width,
                        .height = height,
                        .fx = lens.fx / step,

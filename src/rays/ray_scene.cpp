@@ -42,11 +42,14 @@ struct RayScene::Handles {
   std::unique_ptr<RTCSceneTy, decltype(&rtcReleaseScene)> scene{rtcNewScene(device()), rtcReleaseScene};
 };
 
-RayScene::RayScene(const Mesh& mesh) : handles_(std::make_unique<Handles>()) {
+RayScene::RayScene(const Mesh& mesh, Lifetime lifetime) : handles_(std::make_unique<Handles>()) {
   RTCScene scene = handles_->scene.get();
   rtcSetSceneFlags(scene, RTC_SCENE_FLAG_ROBUST);
+  const RTCBuildQuality quality = lifetime == Lifetime::kShort ? RTC_BUILD_QUALITY_LOW : RTC_BUILD_QUALITY_MEDIUM;
+  rtcSetSceneBuildQuality(scene, quality);
   if (!mesh.faces.empty()) {
     RTCGeometry geometry = rtcNewGeometry(device(), RTC_GEOMETRY_TYPE_TRIANGLE);
+    rtcSetGeometryBuildQuality(geometry, quality);
     set_buffer(geometry, RTC_BUFFER_TYPE_VERTEX, RTC_FORMAT_FLOAT3, mesh.vertices);
     set_buffer(geometry, RTC_BUFFER_TYPE_INDEX, RTC_FORMAT_UINT3, mesh.faces);
     rtcCommitGeometry(geometry);

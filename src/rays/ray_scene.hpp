@@ -16,7 +16,10 @@ class RayScene {
     Vec3 weights;    ///< The barycentric weights of the face's three vertices.
   };
 
-  explicit RayScene(const Mesh& mesh);
+  /// A scene that will take few rays is built more quickly, and each ray then takes a little longer.
+  enum class Lifetime : std::uint8_t { kLong, kShort };
+
+  explicit RayScene(const Mesh& mesh, Lifetime lifetime = Lifetime::kLong);
   ~RayScene();
   RayScene(const RayScene&) = delete;
   RayScene& operator=(const RayScene&) = delete;

@@ -40,8 +40,43 @@ HWY_INLINE Floats dot(const Vec3Lanes& a, const Vec3& b) {
   return a.x * broadcast(b.x()) + a.y * broadcast(b.y()) + a.z * broadcast(b.z());
 }
 
+/// Returns a * x + b * y in each lane.
+HWY_INLINE Vec3Lanes combine(Floats a, const Vec3Lanes& x, Floats b, const Vec3& y) {
+  return {a * x.x + b * broadcast(y.x()), a * x.y + b * broadcast(y.y()), a * x.z + b * broadcast(y.z())};
+}
+
+/// Holds one point of the octahedral square in each lane.
+struct Vec2Lanes {
+  Floats u, v;
+};
+
+/// Computes to_octahedral() in each lane.
+HWY_INLINE Vec2Lanes octahedral_of(const Vec3Lanes& direction) {
+  const Floats one = broadcast(1.0f);
+  const Floats inverse_l1_norm = one / (hn::Abs(direction.x) + hn::Abs(direction.y) + hn::Abs(direction.z));
+  const Floats x = direction.x * inverse_l1_norm;
+  const Floats y = direction.y * inverse_l1_norm;
+  const auto lower_hemisphere = hn::Lt(direction.z, broadcast(0.0f));
+  return {hn::IfThenElse(lower_hemisphere, hn::CopySign(one - hn::Abs(y), x), x),
+          hn::IfThenElse(lower_hemisphere, hn::CopySign(one - hn::Abs(x), y), y)};
+}
+
+/// Computes Probe::map_position() in each lane.
+HWY_INLINE Vec2Lanes map_position(const Probe& probe, const Vec3Lanes& ray) {
+  const Floats one = broadcast(1.0f);
+  const Vec3Lanes on_sphere = combine(one - dot(ray, probe.parallax), ray, one, probe.parallax);
+  const Floats descent = dot(ray, -probe.ground.up);
+  const auto descends = hn::Gt(descent, broadcast(0.0f));
+  if (hn::AllFalse(kTag, descends)) return octahedral_of(on_sphere);
+  const Vec3Lanes on_table = combine(broadcast(probe.ground.height), ray, descent, probe.ground.from_eye);
+  return octahedral_of({hn::IfThenElse(descends, on_table.x, on_sphere.x),
+                        hn::IfThenElse(descends, on_table.y, on_sphere.y),
+                        hn::IfThenElse(descends, on_table.z, on_sphere.z)});
+}
+
 /// Computes octahedral_cell() in each lane.
-HWY_INLINE Ints cell_of(Floats u, Floats v, int side) {
+HWY_INLINE Ints cell_of(const Vec2Lanes& position, int side) {
+  const auto [u, v] = position;
   const Floats half = broadcast(0.5f * float(side));
   const Floats last = broadcast(float(side - 1));
   const Ints column = hn::ConvertInRangeTo(kIntTag, hn::Min(hn::Max(u * half + half, broadcast(0.0f)), last));
@@ -64,26 +99,11 @@ struct Prediction {
 /// Reflects a view's ray about each lane's normal, and looks it up in the surroundings.
 HWY_INLINE Prediction predict(const ScoreNormals& kernel, const Probe::ViewSample& sample, const Vec3Lanes& normal) {
   const Probe& probe = *kernel.probes;
-  const Floats one = broadcast(1.0f);
   const Floats twice_cosine = dot(normal, -2 * sample.ray);
-  const Vec3Lanes reflected{broadcast(sample.ray.x()) + twice_cosine * normal.x,
-                            broadcast(sample.ray.y()) + twice_cosine * normal.y,
-                            broadcast(sample.ray.z()) + twice_cosine * normal.z};
-
-  // This block computes Probe::map_position() as (u, v).
-  const Floats along = one - dot(reflected, probe.parallax);
-  const Vec3Lanes direction{reflected.x * along + broadcast(probe.parallax.x()),
-                            reflected.y * along + broadcast(probe.parallax.y()),
-                            reflected.z * along + broadcast(probe.parallax.z())};
-  const Floats inverse_l1_norm = one / (hn::Abs(direction.x) + hn::Abs(direction.y) + hn::Abs(direction.z));
-  const Floats x = direction.x * inverse_l1_norm;
-  const Floats y = direction.y * inverse_l1_norm;
-  const auto lower_hemisphere = hn::Lt(direction.z, broadcast(0.0f));
-  const Floats u = hn::IfThenElse(lower_hemisphere, hn::CopySign(one - hn::Abs(y), x), x);
-  const Floats v = hn::IfThenElse(lower_hemisphere, hn::CopySign(one - hn::Abs(x), y), y);
+  const Vec3Lanes reflected = combine(twice_cosine, normal, broadcast(1.0f), sample.ray);
 
   // The visibility map has only eight 32-bit words, so each lane picks its word by comparisons, without a gather.
-  const Ints cell = cell_of(u, v, kVisibilitySide);
+  const Ints cell = cell_of(octahedral_of(reflected), kVisibilitySide);
   const Ints word_index = hn::ShiftRight<5>(cell);
   Ints word = broadcast(0);
   VRECON_UNROLL
@@ -94,7 +114,7 @@ HWY_INLINE Prediction predict(const ScoreNormals& kernel, const Probe::ViewSampl
   const auto informative = hn::And(unoccluded, hn::Gt(twice_cosine, broadcast(0.0f)));
 
   const Ints texels = hn::GatherIndex(kIntTag, reinterpret_cast<const std::int32_t*>(kernel.surroundings.data),
-                                      cell_of(u, v, kernel.surroundings.width));
+                                      cell_of(map_position(probe, reflected), kernel.surroundings.width));
   const Floats deviation = byte_of(texels, 24);
   const Floats noise = broadcast(kTermScale * kernel.variance_weight) * deviation * deviation +
                        broadcast(kTermScale * 255 * 255 * kernel.noise_floor);

@@ -27,6 +27,14 @@ struct Probe {
   /// The point's position divided by the radius of the surroundings. It is zero if those are infinitely far away.
   Vec3 parallax;
 
+  /// The plane of a table under the object. Rays that descend are looked up by where they meet it.
+  struct Ground {
+    Vec3 up = Vec3::Zero();        ///< The plane's unit normal, or zero if there is no table.
+    Vec3 from_eye = Vec3::Zero();  ///< The point's position, relative to the place from which the map shows the plane.
+    float height = 0;              ///< The point's height above the plane.
+  };
+  Ground ground;
+
   /// An octahedral visibility map with one bit a cell, which is set if a ray that way does not hit the object.
   std::array<std::uint32_t, kVisibilitySide * kVisibilitySide / 32> open{};
 
@@ -36,11 +44,13 @@ struct Probe {
   /// Returns where a unit ray from the point lands on the octahedral map of the surroundings, to first order in the
   /// parallax.
   VRECON_HOST_DEVICE Vec2 map_position(const Vec3& ray) const {
+    const float descent = -ray.dot(ground.up);
+    if (descent > 0) return to_octahedral(ground.height * ray + descent * ground.from_eye);
     return to_octahedral(ray * (1 - ray.dot(parallax)) + parallax);
   }
 };
 
-/// Returns the tone in a texel made by Environment::pack, whose low three bytes are red, green and blue.
+/// Returns the tone in a texel made by Surroundings::pack, whose low three bytes are red, green and blue.
 VRECON_HOST_DEVICE inline Vec3 unpack_tone(std::uint32_t texel) {
   return Vec3(float(texel & 255U), float((texel >> 8U) & 255U), float((texel >> 16U) & 255U)) / 255;
 }
@@ -62,7 +72,7 @@ struct ScoreNormals {
   /// ProbeBatch needs a number of candidates that is a multiple of this, which is the widest vector that it uses.
   static constexpr int kMaxLanes = 16;
 
-  ImageView<const std::uint32_t> surroundings;  ///< The map that Environment::pack makes.
+  ImageView<const std::uint32_t> surroundings;  ///< The map that Surroundings::pack makes.
   const float* candidates = nullptr;            ///< Unit normals in the cone's axes: all x, then all y, then all z.
   int candidate_count = 0;
   float noise_floor = 0;  ///< This and the next two are the formula's constants.
@@ -101,6 +111,23 @@ struct ScoreNormals {
     task(i / candidate_count).score_candidate(int(i % candidate_count));
   }
 
+  /// What a view should show for some normal.
+  struct Expected {
+    Vec3 tone;
+    float noise = 0;  ///< The part of the view's term that does not depend on the photo.
+    bool informative = false;
+  };
+
+  VRECON_HOST_DEVICE Expected expect(const Probe& probe, const Probe::ViewSample& sample, const Vec3& normal) const {
+    const float cosine = -sample.ray.dot(normal);
+    const Vec3 reflected = sample.ray + 2 * cosine * normal;
+    const auto cell = unsigned(octahedral_cell(to_octahedral(reflected), kVisibilitySide));
+    const std::uint32_t texel = surroundings.data[octahedral_cell(probe.map_position(reflected), surroundings.width)];
+    return {.tone = unpack_tone(texel).cwiseMin(sample.ceiling),
+            .noise = noise_floor + variance_weight * square(unpack_deviation(texel)),
+            .informative = cosine > 0 && ((probe.open[cell / 32] >> (cell % 32)) & 1U) != 0};
+  }
+
   /// Writes the cost of candidate `c` at each depth. The kernel must have been narrowed by task().
   VRECON_HOST_DEVICE void score_candidate(int c) const {
     const Probe& probe = *probes;
@@ -109,13 +136,7 @@ struct ScoreNormals {
     for (int depth = 0; depth < depth_count; ++depth) cost[depth * candidate_count] = 0;
     for (int view = 0; view < probe.view_count; ++view) {
       const Probe::ViewSample& sample = probe.view_samples[view];
-      const float cosine = -sample.ray.dot(normal);
-      const Vec2 position = probe.map_position(sample.ray + 2 * cosine * normal);
-      const auto cell = unsigned(octahedral_cell(position, kVisibilitySide));
-      const bool informative = cosine > 0 && ((probe.open[cell / 32] >> (cell % 32)) & 1U) != 0;
-      const std::uint32_t texel = surroundings.data[octahedral_cell(position, surroundings.width)];
-      const Vec3 predicted = unpack_tone(texel).cwiseMin(sample.ceiling);
-      const float noise = noise_floor + variance_weight * square(unpack_deviation(texel));
+      const auto [predicted, noise, informative] = expect(probe, sample, normal);
       for (int depth = 0; depth < depth_count; ++depth) {
         const Vec3& observed = sample.tones[first_depth + depth];
         cost[depth * candidate_count] +=

@@ -11,3 +11,6 @@ find_path(CGAL_INCLUDE_DIR CGAL/version.h REQUIRED)
 find_path(HEALPIX_INCLUDE_DIR healpix_cxx/healpix_base.h REQUIRED)
 target_include_directories(${part} SYSTEM PRIVATE ${CGAL_INCLUDE_DIR} ${HEALPIX_INCLUDE_DIR})
 target_compile_definitions(${part} PRIVATE CGAL_DISABLE_GMP)
+
+# Without this, position-independent code could not inline the functions of one file into the hot loops of another.
+target_compile_options(${part} PRIVATE -fno-semantic-interposition)

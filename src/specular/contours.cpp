@@ -31,8 +31,8 @@ Image<VertexConstraint> outermost_by_cell(const View& view, float margin_px, con
   Image<VertexConstraint> cells(int(float(lens.width) / cell_px) + 1, int(float(lens.height) / cell_px) + 1,
                                 VertexConstraint{.vertex = kNoVertex});
   for (int v = 0; v < std::ssize(mesh.vertices); ++v) {
-    const float view_cosine = (mesh.vertices[v] - viewpoint.center_m).normalized().dot(directions[v]);
-    if (std::abs(view_cosine) > kMaxViewCosine) continue;
+    const Vec3 ray = mesh.vertices[v] - viewpoint.center_m;
+    if (square(ray.dot(directions[v])) > square(kMaxViewCosine) * ray.squaredNorm()) continue;
     const Vec3 projected = viewpoint.project(mesh.vertices[v]);
     const float inside_px = view.distance_inside_mask(projected.x(), projected.y());
     if (projected.z() == 0 || inside_px - margin_px > kMaxInsidePx) continue;
@@ -78,6 +78,20 @@ std::vector<ContourMatch> collect_matches(const Image<VertexConstraint>& cells) 
   return matches;
 }
 
+/// Adds constraints that lift vertices out of the table, and that keep those on it which rest there.
+void add_table_constraints(const Table& table, const Mesh& mesh, std::span<const Vec3> directions, float weight,
+                           std::vector<VertexConstraint>& constraints) {
+  constexpr float kMaxRestingHeight = 0.5f;
+  constexpr float kMinRestingCosine = 0.8f;  // A vertex rests on the table only if it faces down this squarely.
+  for (int v = 0; v < std::ssize(mesh.vertices); ++v) {
+    const float height = table.height_of(mesh.vertices[v]);
+    const float descent = -directions[v].dot(table.up());
+    if (height < (descent > kMinRestingCosine ? kMaxRestingHeight : 0)) {
+      constraints.push_back({.vertex = v, .target = height, .weight = weight, .jacobian = descent});
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<VertexConstraint> contour_constraints(const Scene& scene, const Mesh& mesh,
@@ -87,7 +101,7 @@ std::vector<VertexConstraint> contour_constraints(const Scene& scene, const Mesh
   constexpr float kOutlierDeviations = 2;  // The robust losses bend at a residual of this many times the noise.
 
   std::vector<std::vector<ContourMatch>> matches_by_view(scene.views.size());
-  parallel_for(std::ssize(matches_by_view), [&](std::int64_t i) {
+  quick_for(std::ssize(matches_by_view), [&](std::int64_t i) {
     matches_by_view[i] =
         collect_matches(outermost_by_cell(scene.views[i], scene.margin_px, mesh, directions, edge_length));
   });
@@ -109,6 +123,9 @@ std::vector<VertexConstraint> contour_constraints(const Scene& scene, const Mesh
     const float excess = 1 + square(deviations_inside / kOutlierDeviations);
     VertexConstraint& constraint = constraints.emplace_back(match.constraint);
     constraint.weight = full_weight / (deviations_inside > 0 ? excess : std::sqrt(excess));
+  }
+  if (const std::optional<Table>& table = scene.surroundings.table) {
+    add_table_constraints(*table, mesh, directions, edge_length / square(kMinNoise), constraints);
   }
   return constraints;
 }

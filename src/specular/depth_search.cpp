@@ -2,6 +2,9 @@
 
 #include <vrecon/core/parallel.hpp>
 
+#include "core/launch.hpp"
+#include "geometry/fibonacci.hpp"
+
 namespace vrecon::specular {
 namespace {
 
@@ -30,25 +33,21 @@ struct CandidateCone {
 
   Eigen::Matrix<float, Eigen::Dynamic, 3> normals;
   Buffer<float> device_normals;
-  DeviceImage<std::uint32_t> surroundings;
+  Image<std::uint32_t> surroundings;
+  DeviceImage<std::uint32_t> device_surroundings;
 
-  CandidateCone(int count, float half_angle_rad, const Scene& scene, const Environment& environment)
+  CandidateCone(int count, float half_angle_rad, const Scene& scene)
       : normals(count, 3),
-        surroundings(scene.device,
-                     environment.pack(scene.placement, kBlurPerSpacing * half_angle_rad / std::sqrt(float(count)))) {
-    // The normals lie on a Fibonacci spiral: equal steps in z, and the golden angle from each to the next.
-    for (int i = 0; i < count; ++i) {
-      const float z = 1 - (1 - std::cos(half_angle_rad)) * float(i) / float(count);
-      const float azimuth = float(i) * kPi * (3 - std::sqrt(5.0f));
-      const float radius = std::sqrt(1 - z * z);
-      normals.row(i) << radius * std::cos(azimuth), radius * std::sin(azimuth), z;
-    }
+        surroundings(scene.surroundings.pack(kBlurPerSpacing * half_angle_rad / std::sqrt(float(count)))),
+        device_surroundings(scene.device, surroundings) {
+    for (int i = 0; i < count; ++i)
+      normals.row(i) = fibonacci_direction(i, count, /*lowest_z=*/std::cos(half_angle_rad));
     device_normals = {scene.device, std::span<const float>(normals.data(), normals.size())};
   }
 
   /// Returns the kernel that scores these normals at all depths.
   ScoreNormals kernel() const {
-    return {.surroundings = surroundings.view(),
+    return {.surroundings = device_surroundings.view(),
             .candidates = device_normals.data(),
             .candidate_count = int(normals.rows()),
             .noise_floor = square(kSearchToneNoise),
@@ -75,6 +74,34 @@ struct DepthProfile {
   std::array<Vec3, kMaxDepths> normals;
 };
 
+/// Returns, for each depth, the cost that the views would have by chance: if each had a normal of its own, drawn at
+/// random from the wide cone. Matching a plain sky is no evidence, since nearly every normal would.
+PerDepth chance_costs(const Probe& probe, const CandidateCone& wide, const CandidateCone& narrow) {
+  constexpr int kNormals = 16, kStride = 5;  // These cover the inner third of the cone, where most winners lie.
+  // Chance counts for only this share. At 1, the few views that look into a crevice would never suffice.
+  constexpr float kChanceShare = 0.6f;
+  ScoreNormals kernel = narrow.kernel();
+  kernel.surroundings = narrow.surroundings.view();
+  std::array<Vec3, kNormals> normals;
+  for (int i = 0; i < kNormals; ++i) normals[i] = probe.world_from_cone * wide.normals.row(i * kStride).transpose();
+
+  PerDepth costs = PerDepth::Zero();
+  for (const Probe::ViewSample& sample : std::span(probe.view_samples).first(probe.view_count)) {
+    const Eigen::Array<float, kMaxDepths, 3> observed =
+        Eigen::Array<float, 3, kMaxDepths>::Map(sample.tones[0].data()).transpose();
+    PerDepth likelihood = PerDepth::Zero();
+    for (const Vec3& normal : normals) {
+      const auto [tone, noise, informative] = kernel.expect(probe, sample, normal);
+      if (!informative) continue;
+      likelihood += (noise + (observed.col(0) - tone[0]).square() + (observed.col(1) - tone[1]).square() +
+                     (observed.col(2) - tone[2]).square())
+                        .inverse();
+    }
+    costs -= (kChanceShare * likelihood / kNormals).max(1 / kernel.uninformative_term).log();
+  }
+  return costs;
+}
+
 /// Fills in one profile for each probe.
 void find_best_normals(Device device, std::span<const Probe> probes, const CandidateCone& wide,
                        const CandidateCone& narrow, std::span<DepthProfile> profiles) {
@@ -88,8 +115,8 @@ void find_best_normals(Device device, std::span<const Probe> probes, const Candi
   std::vector<Eigen::Matrix3f> world_from_narrow(probes.size() * kMaxDepths);
   for (std::int64_t i = 0; i < std::ssize(world_from_narrow); ++i) {
     const WideCosts costs = WideCosts::Map(&wide_costs[i * kWideCount]) + tilt_costs;
-    int best = 0;
-    costs.minCoeff(&best);
+    // Finding the least cost first, and then its place, is several times as quick as Eigen's search for both.
+    const auto best = std::min<int>(std::ranges::find(costs, costs.minCoeff()) - costs.begin(), kWideCount - 1);
     world_from_narrow[i] = frame_about(probes[i / kMaxDepths].world_from_cone * wide.normals.row(best).transpose());
   }
 
@@ -101,10 +128,12 @@ void find_best_normals(Device device, std::span<const Probe> probes, const Candi
     int best = 0;
     const float best_cost = NarrowCosts::Map(&narrow_costs[i * kNarrowCount]).minCoeff(&best);
     profile.normals[depth] = world_from_narrow[i] * narrow.normals.row(best).transpose();
-    const float uninformative_cost = float(probe.view_count) * std::log(square(kUninformativeResidual));
     const float tilt_cost = kTiltCost * (1 - profile.normals[depth].dot(probe.world_from_cone.col(2)));
-    profile.costs[depth] = best_cost - uninformative_cost + tilt_cost;
+    profile.costs[depth] = best_cost + tilt_cost;
   }
+  detail::with_best_instructions([&] {
+    for (std::size_t i = 0; i < probes.size(); ++i) profiles[i].costs -= chance_costs(probes[i], wide, narrow);
+  });
 }
 
 /// Caps a vertex's costs at 0, and gives that worst cost to the offsets that would take it through the far side of the
@@ -172,30 +201,43 @@ VertexTarget choose_target(const DepthProfile& profile, const PerDepth& aggregat
 
 }  // namespace
 
-std::vector<VertexTarget> search_depths(const Scene& scene, const Environment& environment, const Mirror& mirror,
-                                        std::span<const Vec3> directions, float max_depth) {
+std::vector<VertexTarget> search_depths(const Scene& scene, const Mirror& mirror, std::span<const Vec3> directions,
+                                        float max_depth, std::span<const std::uint8_t> settled) {
+  constexpr float kSettledOffsetWeight = 0.2f;  // A settled vertex's depth may still follow its neighbours'.
   const Mesh& mesh = mirror.mesh();
-  const CandidateCone wide(kWideCount, kWideHalfAngleRad, scene, environment);
-  const CandidateCone narrow(kNarrowCount, kNarrowHalfAngleRad, scene, environment);
+  const CandidateCone wide(kWideCount, kWideHalfAngleRad, scene);
+  const CandidateCone narrow(kNarrowCount, kNarrowHalfAngleRad, scene);
   const PerDepth offsets = choose_offsets(max_depth);
+  std::vector<int> searched;
+  for (int v = 0; v < std::ssize(settled); ++v) {
+    if (settled[v] == 0) searched.push_back(v);
+  }
 
-  std::vector<DepthProfile> profiles(mesh.vertices.size());
-  std::vector<PerDepth> costs(profiles.size());
-  parallel_ranges(std::ssize(profiles), ProbeBatch::size_for(scene.device), [&](std::int64_t begin, std::int64_t end) {
+  std::vector<DepthProfile> profiles(searched.size());
+  std::vector<PerDepth> costs(mesh.vertices.size(), PerDepth::Zero());
+  parallel_ranges(std::ssize(searched), ProbeBatch::size_for(scene.device), [&](std::int64_t begin, std::int64_t end) {
     std::vector<Probe> probes;
     probes.reserve(end - begin);
-    for (std::int64_t v = begin; v < end; ++v) probes.push_back(mirror.probe(scene, int(v), directions[v], offsets));
+    detail::with_best_instructions([&] {
+      for (const int v : std::span(searched).subspan(begin, end - begin)) {
+        probes.push_back(mirror.probe(scene, v, directions[v], offsets));
+      }
+    });
     find_best_normals(scene.device, probes, wide, narrow, std::span(profiles).subspan(begin));
-    for (std::int64_t v = begin; v < end; ++v) {
-      rule_out_offsets(scene, mirror, mesh.vertices[v], directions[v], offsets, profiles[v].costs);
-      costs[v] = profiles[v].costs;
+    for (std::int64_t i = begin; i < end; ++i) {
+      const int v = searched[i];
+      rule_out_offsets(scene, mirror, mesh.vertices[v], directions[v], offsets, profiles[i].costs);
+      costs[v] = profiles[i].costs;
     }
   });
   aggregate_costs(mesh, costs);
 
-  std::vector<VertexTarget> targets(profiles.size());
-  parallel_for(std::ssize(targets),
-               [&](std::int64_t v) { targets[v] = choose_target(profiles[v], costs[v], offsets); });
+  std::vector<VertexTarget> targets;
+  for (const Vec3& normal : mirror.normals()) {
+    targets.push_back({.normal = normal, .normal_weight = 1, .offset_weight = kSettledOffsetWeight});
+  }
+  parallel_for(std::ssize(searched),
+               [&](std::int64_t i) { targets[searched[i]] = choose_target(profiles[i], costs[searched[i]], offsets); });
   return targets;
 }
 

@@ -23,6 +23,9 @@ void hull_distances(const Scene& scene, std::span<const Vec3> points, float reac
   for (std::size_t i = 0; i < points.size(); ++i) {
     box.extend(points[i]);
     distances[i] = points[i].norm() - scene.radius;
+    if (const std::optional<Table>& table = scene.surroundings.table) {
+      distances[i] = std::max(distances[i], -table->height_of(points[i]));
+    }
   }
   const float deep_inside = reach + kBoxRadiusPerDiagonal * box.diagonal().norm();
   for (const View& view : scene.views) {
@@ -72,19 +75,23 @@ Mesh carve_hull(const Scene& scene, float voxel_size) {
 
 void check_hull(const Scene& scene, const Mesh& hull) {
   constexpr float kMinShareCovered = 0.85f;
+  // Stray marks may leave a few masks poorly covered, but not a quarter of them.
+  constexpr float kMaxShareOfPoorMasks = 0.25f, kMinPoorShareCovered = 0.75f;
   constexpr float kRimPerRadius = 0.02f;  // Masks may disagree within this rim without being wrong.
   std::vector<float> shares(scene.views.size());
   parallel_for(std::ssize(shares),
                [&](std::int64_t i) { shares[i] = share_covered(scene.views[i], hull, kRimPerRadius * scene.radius); });
   std::vector<float> reordered = shares;
   const float median_share = quantile(reordered, 0.5f);
-  if (median_share >= kMinShareCovered) return;
+  const float poor_share = quantile(reordered, kMaxShareOfPoorMasks);
+  if (median_share >= kMinShareCovered && poor_share >= kMinPoorShareCovered) return;
 
   // A mask that is too small carves the hull down to itself, so it is the one that the hull fills best.
   const View& suspect = scene.views[std::ranges::max_element(shares) - shares.begin()];
   throw Error(
-      "the masks disagree: what lies inside all of them fills only {:.0f}% of a typical one; {}. Look first at {}",
-      100 * median_share, kAdvice, suspect.photo->camera.name);
+      "the masks disagree: what lies inside all of them fills only {:.0f}% or less of a quarter of them; {}. Look "
+      "first at {}",
+      100 * poor_share, kAdvice, suspect.photo->camera.name);
 }
 
 void keep_inside_hull(const Scene& scene, Mesh& mesh) {

@@ -6,11 +6,11 @@
 
 namespace vrecon::specular {
 
-/// Returns the visual hull, which is the solid that lies inside every mask once the scene's margin is taken off them.
-/// Throws if that solid is empty.
+/// Returns the visual hull, which is the solid that lies inside every mask once the scene's margin is taken off them,
+/// and above the table if there is one. Throws if that solid is empty.
 Mesh carve_hull(const Scene& scene, float voxel_size);
 
-/// Throws if the hull leaves much of a typical mask empty, which means that a mask or a pose is wrong. The message
+/// Throws if the hull leaves much of many masks empty, which means that a mask or a pose is wrong. The message
 /// names the likeliest photo.
 void check_hull(const Scene& scene, const Mesh& hull);
 

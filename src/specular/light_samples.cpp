@@ -3,19 +3,17 @@
 #include <algorithm>
 
 #include "core/random.hpp"
+#include "specular/exposures.hpp"
 
 namespace vrecon::specular {
 namespace {
 
-/// Adds a sample to a group, unless it is so dark that its logarithm is mostly noise, or so bright that it may be
-/// clipped. `white` is LinearImage::white.
-void add_sample(SampleGroup& group, const Vec3& origin, const Vec3& direction, const Vec3& color, float white) {
-  constexpr float kMinShareOfWhite = 0.002f;
-  constexpr float kMaxShareOfWhite = 0.95f;
-  const float darkest = std::isfinite(white) ? kMinShareOfWhite * white : 0;
-  if (color.minCoeff() > darkest && color.maxCoeff() < kMaxShareOfWhite * white) {
-    group.samples.push_back({.origin = origin, .direction = direction, .log_color = color.array().log()});
-  }
+/// Adds a sample to a group, unless it is too dark or too bright. `white` is LinearImage::white.
+void add_sample(const Scene& scene, SampleGroup& group, const Vec3& origin, const Vec3& direction, const Vec3& value,
+                float white) {
+  if (!is_well_exposed(value.minCoeff(), white) || !is_well_exposed(value.maxCoeff(), white)) return;
+  const Vec3 color = scene.tone_curve.light_at(value, white);
+  group.samples.push_back({.origin = origin, .direction = direction, .log_color = color.array().log()});
 }
 
 void shuffle_samples(SampleGroup& group) {
@@ -23,19 +21,7 @@ void shuffle_samples(SampleGroup& group) {
   std::ranges::shuffle(group.samples, random.engine());
 }
 
-}  // namespace
-
-SampleGroup sample_background(const View& view) {
-  SampleGroup group;
-  for (const auto& [ray, color] : view.photo->background) {
-    add_sample(group, view.viewpoint.center_m, view.viewpoint.rotation.transpose() * ray, color,
-               view.photo->image.white);
-  }
-  shuffle_samples(group);
-  return group;
-}
-
-SampleGroup sample_reflections(const View& view, const Mirror& rough_mesh) {
+SampleGroup sample_view(const Scene& scene, const View& view, const Mirror& rough_mesh) {
   constexpr int kSamplesPerSide = 60;  // The photo is sampled on a grid with about this many points a side.
   constexpr float kRimPx = 3;          // Pixels nearer to the outline may show the background.
   SampleGroup group{.min_blur_rad = kHullReflectionErrorRad};
@@ -47,7 +33,7 @@ SampleGroup sample_reflections(const View& view, const Mirror& rough_mesh) {
       LightPath path{.origin = view.viewpoint.center_m,
                      .direction = view.viewpoint.ray(float(x), float(y)).normalized()};
       if (rough_mesh.trace(path, /*max_bounces=*/1) && path.bounces == 1) {
-        add_sample(group, path.origin, path.direction, image.color(x, y), image.white);
+        add_sample(scene, group, path.origin, path.direction, image.color(x, y), image.white);
       }
     }
   }
@@ -55,12 +41,38 @@ SampleGroup sample_reflections(const View& view, const Mirror& rough_mesh) {
   return group;
 }
 
-Vec3 log_ratio(const LightSample& sample, const Environment& environment, const Placement& placement, float blur_rad) {
-  constexpr float kMinLight = 1e-4f;  // This keeps the logarithm finite where the panorama is black.
-  const Vec3 direction = placement.panorama_from_world * placement.hit_direction(sample.origin, sample.direction);
-  const Vec3 light = light_of(environment.mean_and_variance(direction, blur_rad).head<3>());
-  const Vec3 log_light = (light.array() + kMinLight).log();
-  return sample.log_color - log_light;
+}  // namespace
+
+SampleGroup sample_background(const Scene& scene, const Backdrop& backdrop) {
+  constexpr int kSamplesPerSide = 40;
+  constexpr float kPatchRad = 0.006f;  // A sample is about as wide as a pixel of a panorama.
+  const Lens& lens = backdrop.viewpoint().lens;
+  const int stride = std::max(1, std::max(lens.width, lens.height) / kSamplesPerSide);
+  const int level = backdrop.level_for(kPatchRad);
+  SampleGroup group;
+  for (int y = stride / 2; y < lens.height; y += stride) {
+    for (int x = stride / 2; x < lens.width; x += stride) {
+      const Vec3 ray = backdrop.viewpoint().ray(float(x), float(y)).normalized();
+      if (!ray_to_sphere(backdrop, ray, /*inverse_radius=*/0, scene.surroundings.table)) continue;
+      if (const std::optional<Vec3> value = backdrop.along(ray, level)) {
+        add_sample(scene, group, backdrop.center(), ray, *value, backdrop.white());
+      }
+    }
+  }
+  shuffle_samples(group);
+  return group;
+}
+
+std::vector<SampleGroup> sample_reflections(const Scene& scene, const Mirror& rough_mesh) {
+  std::vector<SampleGroup> groups(scene.views.size());
+  parallel_for(std::ssize(groups), [&](std::int64_t i) { groups[i] = sample_view(scene, scene.views[i], rough_mesh); });
+  return groups;
+}
+
+Vec3 log_light_at(const Environment& map, const Vec3& direction, float blur_rad) {
+  constexpr float kMinLight = 1e-4f;  // This keeps the logarithm finite where the map is black.
+  const Vec4 logs = (light_of(channels_of(map.mean_and_variance(direction, blur_rad))).array() + kMinLight).log();
+  return logs.head<3>();
 }
 
 }  // namespace vrecon::specular

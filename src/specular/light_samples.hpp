@@ -1,5 +1,6 @@
 #pragma once
 
+#include "specular/backdrop.hpp"
 #include "specular/mirror.hpp"
 
 /// The measurements from which the calibration starts: pixels for which the ray into the surroundings is known.
@@ -21,14 +22,14 @@ struct SampleGroup {
   float min_blur_rad = 0;            ///< The rays may be this far off, so the panorama must be blurred as much.
 };
 
-/// Returns samples of what a photo shows around the object. Their gain is the photo's exposure.
-SampleGroup sample_background(const View& view);
+/// Returns samples of what a photo shows around the object and beyond the table. Their gain is the photo's exposure.
+SampleGroup sample_background(const Scene& scene, const Backdrop& backdrop);
 
-/// Returns samples of what a photo shows after one reflection in a rough mesh. Their gain includes the object's tint.
-SampleGroup sample_reflections(const View& view, const Mirror& rough_mesh);
+/// Returns, for each view, samples of what it shows after one reflection in a rough mesh. Their gain includes the
+/// object's tint.
+std::vector<SampleGroup> sample_reflections(const Scene& scene, const Mirror& rough_mesh);
 
-/// Returns the logarithm of the ratio of a sample's colour to the panorama's light along its ray. If the placement is
-/// right, this is the logarithm of the group's gain.
-Vec3 log_ratio(const LightSample& sample, const Environment& environment, const Placement& placement, float blur_rad);
+/// Returns the logarithm of a map's mean light within about `blur_rad` of a direction.
+Vec3 log_light_at(const Environment& map, const Vec3& direction, float blur_rad);
 
 }  // namespace vrecon::specular

@@ -23,14 +23,14 @@ std::optional<float> find_first_edge(const View& view, const Vec2& outline_point
   const Vec2 inward = view.inward_direction(outline_point.x(), outline_point.y());
   const auto tone_at = [&](int sample) {
     const Vec2 p = outline_point + (kStartPx + kStridePx * float(sample)) * inward;
-    return bilinear(view.tones, p.x(), p.y());
+    return bilinear(view.tones.image, p.x(), p.y());
   };
   for (int start = 0; start < kSamples; ++start) {
     if ((tone_at(start + kEdgeSamples) - tone_at(start)).norm() < kEdgeContrast) continue;
     if (start + kEdgeSamples < kBackgroundSamples) return std::nullopt;
 
     // The edge is placed where the tone has gone half of the way from the background just before it to its extreme.
-    const Vec3 background = tone_at(start - 2);
+    const Vec4 background = tone_at(start - 2);
     float contrast = 0;
     for (int i = start; i <= start + 2 * kEdgeSamples; ++i) {
       contrast = std::max(contrast, (tone_at(i) - background).norm());

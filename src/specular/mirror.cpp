@@ -23,16 +23,8 @@ const VisibilityDirections& visibility_directions() {
 
 }  // namespace
 
-void LightPath::reflect(const Vec3& normal, const Eigen::Matrix3f& normal_jacobian) {
-  const float cosine = direction.dot(normal);
-  const Eigen::RowVector3f cosine_jacobian =
-      normal.transpose() * direction_jacobian + direction.transpose() * normal_jacobian;
-  direction_jacobian -= 2 * (normal * cosine_jacobian + cosine * normal_jacobian);
-  direction -= 2 * cosine * normal;
-  ++bounces;
-}
-
-Mirror::Mirror(const Mesh& mesh) : mesh_(&mesh), rays_(mesh), normals_(vertex_normals(mesh)) {}
+Mirror::Mirror(const Mesh& mesh)
+    : mesh_(&mesh), rays_(mesh, RayScene::Lifetime::kShort), normals_(vertex_normals(mesh)) {}
 
 Eigen::Matrix3f Mirror::curvature(int face) const {
   const Vec3i& corners = mesh_->faces[face];
@@ -60,10 +52,8 @@ bool Mirror::trace(LightPath& path, int max_bounces) const {
     const float cosine = face_normal.dot(path.direction);
     if (path.bounces >= max_bounces || cosine > -kGrazingCosine) return false;
 
-    // The ray moves to the hit, and its neighbours, which the differentials describe, slide into the face's plane.
-    path.origin += hit->distance * path.direction + kBounceLift * face_normal;
-    path.origin_jacobian += hit->distance * path.direction_jacobian;
-    path.origin_jacobian -= path.direction * (face_normal.transpose() * path.origin_jacobian / cosine);
+    path.advance(hit->distance, face_normal);
+    path.origin += kBounceLift * face_normal;
 
     Vec3 smooth_normal = Vec3::Zero();
     for (int i = 0; i < 3; ++i) smooth_normal += hit->weights[i] * normals_[face[i]];
@@ -72,21 +62,46 @@ bool Mirror::trace(LightPath& path, int max_bounces) const {
   return true;
 }
 
-Probe Mirror::probe(const Scene& scene, int vertex, const Vec3& direction, std::span<const float> offsets) const {
+void Mirror::trace_visibility(const Vec3& origin, const Vec3& normal, Probe& probe) const {
   constexpr float kHorizonCosine = -0.1f;  // Directions further below the tangent plane are blocked without a test.
+  // Every second cell of every second row is traced. The others are traced only if those beside them disagree.
+  constexpr unsigned kSawOpen = 1, kSawBlocked = 2;
+  std::array<std::array<unsigned, kVisibilitySide / 2>, kVisibilitySide / 2> coarse{};
+  const auto decide = [&](int x, int y, unsigned seen_nearby) {
+    const auto cell = unsigned(y * kVisibilitySide + x);
+    const Vec3& ray = visibility_directions()[cell];
+    if (ray.dot(normal) < kHorizonCosine) return 0U;
+    const bool open = seen_nearby == kSawOpen || (seen_nearby != kSawBlocked && !rays_.is_blocked(origin, ray));
+    if (open) probe.open[cell / 32] |= 1U << (cell % 32);
+    return open ? kSawOpen : kSawBlocked;
+  };
+  for (int y = 0; y < kVisibilitySide; y += 2) {
+    for (int x = 0; x < kVisibilitySide; x += 2) coarse[y / 2][x / 2] = decide(x, y, /*seen_nearby=*/0);
+  }
+  const auto after = [](int i) { return std::min(i + 1, kVisibilitySide - 1) / 2; };
+  for (int y = 0; y < kVisibilitySide; ++y) {
+    for (int x = 0; x < kVisibilitySide; ++x) {
+      if (x % 2 == 0 && y % 2 == 0) continue;
+      decide(x, y,
+             coarse[y / 2][x / 2] | coarse[y / 2][after(x)] | coarse[after(y)][x / 2] | coarse[after(y)][after(x)]);
+    }
+  }
+}
+
+Probe Mirror::probe(const Scene& scene, int vertex, const Vec3& direction, std::span<const float> offsets) const {
   constexpr float kMinViewCosine = 0.15f;  // Views that graze the surface more than this are left out.
   const Vec3& point = mesh_->vertices[vertex];
   Probe probe;
   probe.world_from_cone = frame_about(direction);
-  probe.parallax = scene.placement.inverse_radius * point;
-
-  // The visibility map is traced from one scene unit above the vertex.
-  const Vec3 lifted = point + normals_[vertex];
-  for (unsigned cell = 0; cell < visibility_directions().size(); ++cell) {
-    const Vec3& ray = visibility_directions()[cell];
-    if (!scene.inter_reflections || (ray.dot(direction) > kHorizonCosine && !rays_.is_blocked(lifted, ray))) {
-      probe.open[cell / 32] |= 1U << (cell % 32);
-    }
+  probe.parallax = scene.surroundings.placement.inverse_radius * point;
+  if (const std::optional<Table>& table = scene.surroundings.table) {
+    probe.ground = {
+        .up = table->up(), .from_eye = point - table->eye, .height = std::max(table->height_of(point), 0.0f)};
+  }
+  if (scene.inter_reflections) {
+    trace_visibility(point + normals_[vertex], direction, probe);  // The rays start one scene unit above the vertex.
+  } else {
+    probe.open.fill(~0U);
   }
 
   // A probe has room for only some views, so those that face the point most squarely come first. Their rays have the
@@ -104,10 +119,13 @@ Probe Mirror::probe(const Scene& scene, int vertex, const Vec3& direction, std::
     const View& view = *by_cosine[i].second;
     Probe::ViewSample& sample = probe.view_samples[i];
     sample.ray = (point - view.viewpoint.center_m).normalized();
-    sample.ceiling = view.ceiling;
+    sample.ceiling = view.tones.ceiling.head<3>();
+    // The offsets are short, so they map linearly to the photo.
+    const Vec3 projected = view.viewpoint.project_unclipped(point);
+    const Vec3 step = projected - view.viewpoint.project_unclipped(point - direction);
     for (std::size_t depth = 0; depth < offsets.size(); ++depth) {
-      const Vec3 projected = view.viewpoint.project_unclipped(point + offsets[depth] * direction);
-      sample.tones[depth] = bilinear(view.tones, projected.x(), projected.y());
+      const Vec3 at = projected + offsets[depth] * step;
+      sample.tones[depth] = bilinear(view.tones.image, at.x(), at.y()).head<3>();
     }
   }
   return probe;

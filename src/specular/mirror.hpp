@@ -10,19 +10,6 @@ namespace vrecon::specular {
 /// A set of views, in which bit i stands for Scene::views[i].
 using ViewSet = std::uint64_t;
 
-/// A ray with its differentials (Igehy, "Tracing Ray Differentials", 1999). The Jacobians are with respect to three
-/// parameters of the caller's choice, such as a position in the photo or a change of the surface.
-struct LightPath {
-  Vec3 origin;
-  Vec3 direction;
-  Eigen::Matrix3f origin_jacobian = Eigen::Matrix3f::Zero();
-  Eigen::Matrix3f direction_jacobian = Eigen::Matrix3f::Zero();
-  int bounces = 0;
-
-  /// Reflects the ray at its origin about a unit normal, whose Jacobian is with respect to the same parameters.
-  void reflect(const Vec3& normal, const Eigen::Matrix3f& normal_jacobian);
-};
-
 /// A closed mesh treated as a perfect mirror, which answers what sees a point and where a ray ends up. The mesh must
 /// outlive it, and a mesh that has moved needs a new one.
 class Mirror {
@@ -51,6 +38,9 @@ class Mirror {
   Probe probe(const Scene& scene, int vertex) const;
 
  private:
+  /// Fills in the probe's visibility map, for rays from `origin` that lie above the plane with this normal.
+  void trace_visibility(const Vec3& origin, const Vec3& normal, Probe& probe) const;
+
   const Mesh* mesh_;
   RayScene rays_;
   std::vector<Vec3> normals_;

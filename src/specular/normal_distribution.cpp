@@ -63,11 +63,10 @@ LogDensities to_log_densities(std::span<const Probe> probes, const Buffer<float>
 
 }  // namespace
 
-std::vector<VertexTarget> representative_normals(const Scene& scene, const Environment& environment,
-                                                 const Mirror& mirror, float blur_rad) {
+std::vector<VertexTarget> representative_normals(const Scene& scene, const Mirror& mirror, float blur_rad) {
   const Directions directions = healpix_cap(kHealpixOrder, kScoredCount);
   const BlurMatrix blur = von_mises_fisher_blur(directions, blur_rad);
-  const DeviceImage<std::uint32_t> surroundings(scene.device, environment.pack(scene.placement, kSurroundingsBlurRad));
+  const DeviceImage<std::uint32_t> surroundings(scene.device, scene.surroundings.pack(kSurroundingsBlurRad));
   const Buffer<float> candidates(scene.device, std::span(directions.data(), directions.size()));
   const ScoreNormals kernel{.surroundings = surroundings.view(),
                             .candidates = candidates.data(),

@@ -14,7 +14,6 @@ namespace vrecon::specular {
 
 /// Returns what the paper calls the representative normal of each vertex. The log-density is evaluated on HEALPix
 /// directions and blurred on the sphere by `blur_rad`, and choose_modes() then picks one of its modes.
-std::vector<VertexTarget> representative_normals(const Scene& scene, const Environment& environment,
-                                                 const Mirror& mirror, float blur_rad);
+std::vector<VertexTarget> representative_normals(const Scene& scene, const Mirror& mirror, float blur_rad);
 
 }  // namespace vrecon::specular

@@ -5,6 +5,7 @@
 #include "specular/hull.hpp"
 #include "specular/mesh_repair.hpp"
 #include "specular/normal_distribution.hpp"
+#include "specular/panorama_learning.hpp"
 #include "specular/remeshing.hpp"
 
 namespace vrecon::specular {
@@ -34,11 +35,13 @@ std::vector<VertexConstraint> frontier_constraints(const Mesh& mesh, std::span<c
 
 }  // namespace
 
-void update_gains_and_tones(Scene& scene, const Environment& environment, const Mirror& mirror) {
+void update_gains_and_tones(Scene& scene, const Mirror& mirror) {
   constexpr Blur kBlur{.photo_px = 0, .tilt_rad = 0.02f};
   scene.update_tones(kBlur.photo_px);
+  std::vector<Sight> sights = find_sights(scene, mirror);
   const ReflectionComparison comparison =
-      compare_reflections(scene, environment, mirror, find_visibility(scene, mirror), kBlur);
+      compare_reflections(scene, mirror, sights, {.blur = kBlur, .collect_light = scene.surroundings.is_estimated()});
+  learn_panorama(scene.surroundings, comparison.reflected_light, PanoramaDetail::kMiddle);
   refine_gains(scene, comparison, GainUpdate::kShared);
   scene.update_tones(kBlur.photo_px);
 }
@@ -56,16 +59,16 @@ void fit_surface_to_normals(const Scene& scene, Mesh& mesh, std::span<const Vert
   untangle(mesh, edge_length);
 }
 
-Mesh refine_by_normals(Scene& scene, const Environment& environment, Mesh mesh, float edge_length,
-                       const IterationCallback& on_iteration, const NormalRefinementOptions& options) {
+Mesh refine_by_normals(Scene& scene, Mesh mesh, float edge_length, const IterationCallback& on_iteration,
+                       const NormalRefinementOptions& options) {
   const std::vector<FrontierPoint> frontier_points = find_frontier_points(scene);
   const int last_iteration = std::max(options.iterations - 1, 1);
   for (int iteration = 0; iteration < options.iterations; ++iteration) {
     const float blur_deg =
         std::lerp(options.first_blur_deg, options.last_blur_deg, float(iteration) / float(last_iteration));
     const Mirror mirror(mesh);
-    update_gains_and_tones(scene, environment, mirror);
-    const std::vector<VertexTarget> targets = representative_normals(scene, environment, mirror, blur_deg * kPi / 180);
+    update_gains_and_tones(scene, mirror);
+    const std::vector<VertexTarget> targets = representative_normals(scene, mirror, blur_deg * kPi / 180);
     fit_surface_to_normals(scene, mesh, targets, frontier_points, edge_length, options);
     on_iteration(mesh, float(iteration + 1) / float(options.iterations));
   }

@@ -31,11 +31,11 @@ struct NormalRefinementOptions {
 
 /// Refines a visual hull whose edges are all about `edge_length` long. The scene must be calibrated, and its gains are
 /// refined along the way.
-Mesh refine_by_normals(Scene& scene, const Environment& environment, Mesh mesh, float edge_length,
-                       const IterationCallback& on_iteration, const NormalRefinementOptions& options = {});
+Mesh refine_by_normals(Scene& scene, Mesh mesh, float edge_length, const IterationCallback& on_iteration,
+                       const NormalRefinementOptions& options = {});
 
 /// Starts an iteration: it fits the gains to the current mesh, and brings the scene's tones up to date.
-void update_gains_and_tones(Scene& scene, const Environment& environment, const Mirror& mirror);
+void update_gains_and_tones(Scene& scene, const Mirror& mirror);
 
 /// Ends an iteration: it minimises the energy above, and then moves the mesh back inside the visual hull, remeshes it
 /// and removes its self-intersections.

@@ -2,6 +2,7 @@
 
 #include <vrecon/core/parallel.hpp>
 
+#include "core/launch.hpp"
 #include "specular/bilinear_gradient.hpp"
 
 namespace vrecon::specular {
@@ -9,14 +10,15 @@ namespace {
 
 using Eigen::Matrix3f;
 using Matrix32 = Eigen::Matrix<float, 3, 2>;
+using Matrix42 = Eigen::Matrix<float, 4, 2>;
+using Matrix43 = Eigen::Matrix<float, 4, 3>;
 
 constexpr int kMaxBounces = 3;
 
 /// The standard deviation of the blur that the lens, the pixel's area and the interpolation cause together.
 constexpr float kPixelSigmaPx = 0.55f;
 
-/// Views at more than 75 degrees of incidence are left out, since at the rim pixels take in the background and metals
-/// lose their tint.
+/// Views at more than 75 degrees of incidence are left out, since at the rim pixels take in the background.
 constexpr float kMinViewCosine = 0.25f;
 
 /// Visibility is reused while the mesh moves, so a view is also dropped if its cosine has since fallen to this.
@@ -36,7 +38,7 @@ struct Sensitivities {
 };
 
 /// Returns sigma^2, the variance that a residual is expected to have even if the mesh is right.
-float residual_variance(const Blur& blur, const Sensitivities& sensitivities, int bounces) {
+float residual_variance(float tilt_rad, const Sensitivities& sensitivities, int bounces) {
   constexpr float kToneNoise = 0.01f;
   constexpr float kTiltNoiseRad = 0.01f;    // The true surface has detail that is finer than a face.
   constexpr float kPositionNoisePx = 0.2f;  // The face's position in the photo is not exact.
@@ -45,7 +47,7 @@ float residual_variance(const Blur& blur, const Sensitivities& sensitivities, in
   constexpr float kBounceDirectionNoiseRad = 0.05f;
 
   const float per_bounce = square(kBounceToneNoise) + square(kBounceDirectionNoiseRad) * sensitivities.to_direction;
-  return square(kToneNoise) + square(kTiltNoiseRad + blur.tilt_rad / 2) * sensitivities.to_tilt +
+  return square(kToneNoise) + square(kTiltNoiseRad + tilt_rad / 2) * sensitivities.to_tilt +
          square(kPositionNoisePx) * sensitivities.to_pixel + float(bounces - 1) * per_bounce;
 }
 
@@ -54,7 +56,8 @@ struct FaceGeometry {
   Vec3 centroid;
   Matrix3f frame;  ///< This is frame_about() the face's normal.
   float area;
-  Matrix3f curvature = Matrix3f::Zero();  ///< This is Mirror::curvature(), which only the prediction needs.
+  Eigen::Matrix2f curvature = Eigen::Matrix2f::Zero();  ///< The normal's tilts for a step along each tangent.
+  float tilt_rad = 0;                                   ///< The error that the normal may still have.
 };
 
 FaceGeometry geometry_of(const Mesh& mesh, const Vec3i& face) {
@@ -66,24 +69,30 @@ FaceGeometry geometry_of(const Mesh& mesh, const Vec3i& face) {
 
 /// What one photo shows at a face's centroid.
 struct Observation {
-  Vec3 ray;  ///< The unit direction from the camera.
-  Vec3 tone;
-  Matrix32 tone_by_pixel;  ///< The photo's gradient.
+  Vec3 ray;        ///< The unit direction from the camera, in the axes of the face's frame.
+  float distance;  ///< The distance from the camera.
+  Vec4 tone;
+  Matrix42 tone_by_pixel;  ///< The photo's gradient.
   Vec2 pixel_by_move;      ///< The centroid's shift in the photo if the face moves one unit along its normal.
   float pixel_size;        ///< The size of a pixel at the face, in scene units.
   float area_px;           ///< The face's area in the photo, in square pixels.
 };
 
-/// Samples a photo at a face that it sees along `ray`, at this cosine of incidence.
-Observation observe(const View& view, const FaceGeometry& face, const Vec3& ray, float cosine) {
-  // The position stays just short of the last row and column, so that it has four pixels around it.
-  const Vec3 projected = view.viewpoint.project_unclipped(face.centroid);
-  const float x = clamp(projected.x(), 0, float(view.tones.width) - 1.001f);
-  const float y = clamp(projected.y(), 0, float(view.tones.height) - 1.001f);
-  const ValueAndGradient<Vec3> tone = bilinear_gradient(view.tones, int(x), int(y), x, y);
-
+/// Samples a photo at a face. Returns nothing if the face has turned away from it.
+std::optional<Observation> observe(const View& view, const FaceGeometry& face) {
   Observation observation;
-  observation.ray = ray;
+  const Vec3 from_camera = face.centroid - view.viewpoint.center_m;
+  observation.distance = from_camera.norm();
+  observation.ray = face.frame.transpose() * (from_camera / observation.distance);
+  const float cosine = -observation.ray.z();
+  if (!(cosine > kMinCosineAfterMoves)) return std::nullopt;
+
+  // The position stays just short of the last row and column, so that it has four pixels around it.
+  const Image<Vec4>& tones = view.tones.image;
+  const Vec3 projected = view.viewpoint.project_unclipped(face.centroid);
+  const float x = clamp(projected.x(), 0, float(tones.width) - 1.001f);
+  const float y = clamp(projected.y(), 0, float(tones.height) - 1.001f);
+  const ValueAndGradient<Vec4> tone = bilinear_gradient(tones, int(x), int(y), x, y);
   observation.tone = tone.value;
   observation.tone_by_pixel << tone.by_x, tone.by_y;
   observation.pixel_by_move =
@@ -95,33 +104,42 @@ Observation observe(const View& view, const FaceGeometry& face, const Vec3& ray,
 
 /// Returns the path of a camera's ray just after it is reflected by the face. Its differentials are with respect to the
 /// face's change, as FaceEnergy defines it.
-LightPath first_reflection(const FaceGeometry& face, const Vec3& ray, float camera_distance) {
+LightPath first_reflection(const FaceGeometry& face, const Observation& observed) {
   constexpr float kLift = 0.05f;  // The path starts this far above the face, so that it does not hit it again.
   const Vec3 normal = face.frame.col(2);
-  LightPath path{.origin = face.centroid + kLift * normal, .direction = ray};
+  const Vec3& ray = observed.ray;
+  const float cosine = -ray.z();
+  LightPath path{
+      .origin = face.centroid + kLift * normal, .direction = face.frame * Vec3(ray.x(), ray.y(), cosine), .bounces = 1};
   path.origin_jacobian.col(0) = normal;
-  path.direction_jacobian.col(0) = (normal - ray * ray.dot(normal)) / camera_distance;
-  Matrix3f normal_jacobian;
-  normal_jacobian << Vec3::Zero(), face.frame.leftCols<2>();
-  path.reflect(normal, normal_jacobian);
+  path.direction_jacobian.col(0) = (cosine * path.direction - normal) / observed.distance;
+  for (int tilt = 0; tilt < 2; ++tilt) {
+    path.direction_jacobian.col(1 + tilt) = 2 * (cosine * face.frame.col(tilt) - ray[tilt] * normal);
+  }
   return path;
 }
 
-/// Returns the footprint of a pixel in the surroundings, as the changes in the path's last direction for two steps of
-/// `width` at right angles to the camera's ray.
-Matrix32 footprint_of(const FaceGeometry& face, const Vec3& ray, float width, const LightPath& path) {
-  // The steps slide along the ray into the face's plane, where they tilt the normal, which turns the path.
-  const Vec3 normal = face.frame.col(2);
-  Matrix32 steps = frame_about(ray).leftCols<2>();
-  steps -= ray * (normal.transpose() * steps / ray.dot(normal));
-  return path.direction_jacobian.rightCols<2>() *
-         (face.frame.leftCols<2>().transpose() * face.curvature * steps * width);
+/// Returns the footprint of a pixel on the face, as the tilts of the normal for two steps of `width` at right angles
+/// to the camera's ray.
+Eigen::Matrix2f tilts_across_pixel(const FaceGeometry& face, const Vec3& ray, float width) {
+  // The steps slide along the ray into the face's plane, which stretches them by one over the cosine in its direction.
+  const float cosine = -ray.z();
+  const Eigen::Matrix2f steps =
+      Eigen::Matrix2f::Identity() + ray.head<2>() * ray.head<2>().transpose() / (cosine * (1 + cosine));
+  return face.curvature * steps * width;
 }
 
-/// Samples the surroundings over an elliptical footprint about `direction`, widened by `extra_variance` square radians.
-/// The direction and the result's Jacobian are in the world's axes.
-Environment::Sample sample_footprint(const Environment& environment, const Matrix3f& panorama_from_world,
-                                     const Vec3& direction, const Matrix32& footprint, float extra_variance) {
+/// Returns the smaller and the larger eigenvalue of a symmetric matrix.
+Vec2 eigenvalues_of(const Eigen::Matrix2f& matrix) {
+  const float mean = matrix.trace() / 2;
+  const float excess = Vec2(matrix(0, 0) - mean, matrix(0, 1)).norm();
+  return {mean - excess, mean + excess};
+}
+
+/// Samples a map over an elliptical footprint about `direction`, widened by `extra_variance` square radians. It also
+/// returns the variance of the blur that it used.
+std::pair<Environment::Sample, float> sample_footprint(const Environment& map, const Vec3& direction,
+                                                       const Matrix32& footprint, float extra_variance) {
   // A long ellipse is approximated by two round samples, one on each side of its centre along the major axis.
   constexpr float kMinRoundShare = 0.25f;  // A sample's variance is at least this share of the major axis's.
   constexpr float kMaxStepRad = 0.5f;
@@ -129,181 +147,260 @@ Environment::Sample sample_footprint(const Environment& environment, const Matri
   constexpr float kMinStepShare = 0.3f;
   constexpr float kMinSquaredStep = 1e-5f;
 
-  // The ellipse's two variances are the eigenvalues of its covariance, which are mean + excess and mean - excess.
   const Eigen::Matrix2f covariance = footprint.transpose() * footprint;
-  const float mean = covariance.trace() / 2;
-  const float half_difference = (covariance(0, 0) - covariance(1, 1)) / 2;
-  const float excess = std::hypot(half_difference, covariance(0, 1));
-  const Vec2 major_axis = half_difference > 0 ? Vec2(half_difference + excess, covariance(0, 1))
-                                              : Vec2(covariance(0, 1), excess - half_difference);
-
-  const float round_variance = std::max(mean - excess, kMinRoundShare * (mean + excess));
-  const float blur_rad = std::sqrt(round_variance + extra_variance);
-  const float step_rad = std::min(kMaxStepRad, std::sqrt(std::max(0.0f, mean + excess - round_variance)));
-  const Vec3 step = (footprint * major_axis).normalized() * step_rad;
+  const Vec2 variances = eigenvalues_of(covariance);
+  const float round_variance = std::max(variances.x(), kMinRoundShare * variances.y());
+  const float squared_step = std::min(square(kMaxStepRad), variances.y() - round_variance);
+  const bool is_long = squared_step > kMinStepShare * (round_variance + extra_variance) + kMinSquaredStep;
+  const float variance = (is_long ? round_variance : variances.mean()) + extra_variance;
 
   Environment::Sample sample;
-  if (step.squaredNorm() > kMinStepShare * square(blur_rad) + kMinSquaredStep) {
-    const Environment::Sample a = environment.sample(panorama_from_world * (direction + step), blur_rad);
-    const Environment::Sample b = environment.sample(panorama_from_world * (direction - step), blur_rad);
-    sample = {.tone = tone_of((light_of(a.tone) + light_of(b.tone)) / 2), .jacobian = (a.jacobian + b.jacobian) / 2};
+  if (is_long) {
+    // Taking away the smaller variance leaves a matrix whose columns lie along the major axis.
+    const Eigen::Matrix2f major_part = covariance - variances.x() * Eigen::Matrix2f::Identity();
+    const Vec2 major_axis = major_part.col(covariance(0, 0) > covariance(1, 1) ? 0 : 1);
+    const Vec3 step = (footprint * major_axis).normalized() * std::sqrt(squared_step);
+    const Environment::Sample a = map.sample(direction + step, variance);
+    const Environment::Sample b = map.sample(direction - step, variance);
+    sample = {.tone = tone_of((light_of(a.tone) + light_of(b.tone)) / 2),
+              .jacobian = (a.jacobian + b.jacobian) / 2,
+              .by_log_variance = (a.by_log_variance + b.by_log_variance) / 2,
+              .variance = (a.variance + b.variance) / 2};
   } else {
-    sample = environment.sample(panorama_from_world * direction, std::sqrt(mean + extra_variance));
+    sample = map.sample(direction, variance);
   }
-  sample.jacobian = sample.jacobian * panorama_from_world;
-  return sample;
+  return {sample, variance};
 }
 
-/// Dims a sample and its Jacobian by one more reflection in the object.
-void apply_tint(const Vec3& tint, Environment::Sample& sample) {
-  const Vec3 dimmed = tone_of(light_of(sample.tone).cwiseProduct(tint));
-  const Vec3 dimmed_by_tone = tone_derivative(dimmed).array() / (tone_derivative(sample.tone).array() + 1e-6f);
-  sample.jacobian = dimmed_by_tone.asDiagonal() * sample.jacobian;
-  sample.tone = dimmed;
+/// Multiplies the light of a tone by a factor, and returns the derivative of the new tone with respect to the old.
+Vec4 scale_light(const Vec4& factor, Vec4& tone) {
+  const Eigen::Array4f inverse_total = (1 + (factor.array() - 1) * tone.array().square()).inverse();
+  const Eigen::Array4f ratio = (factor.array() * inverse_total).sqrt();
+  tone.array() *= ratio;
+  return ratio * inverse_total;
 }
 
 /// The sums that all faces contribute to. Each range of faces has its own, so that threads do not share them.
 struct PartialSums {
   std::vector<NormalEquations<3>> gain_equations;
   NormalEquations<4> placement_equations;
+  NormalEquations<2> material_equations;
+  std::vector<ReflectedLight> reflected_light;
   double error = 0;        ///< The residuals' lengths, weighted by area.
   double matte_error = 0;  ///< The same sum for a matte object.
   double area_px = 0;
 };
 
+/// What a photo should show at a face, with its derivatives.
+struct Prediction {
+  Vec4 tone;
+  Matrix43 by_direction;  ///< The direction is that of the Landing.
+  Vec4 by_log_light;
+  Vec4 by_fresnel;
+  Vec4 by_squared_roughness;
+  Vec4 throughput;      ///< The factor by which the light was multiplied, beyond the gain of the view's tones.
+  float variance;       ///< The squared error that the surroundings' map is expected to have.
+  float blur_variance;  ///< The map was blurred by this many square radians.
+};
+
 /// Computes the terms of the photometric energy, one face at a time.
 class FaceComparer {
  public:
-  FaceComparer(const Scene& scene, const Environment& environment, const Mirror& mirror, const Blur& blur)
+  FaceComparer(const Scene& scene, const Mirror& mirror, const ComparisonOptions& options)
       : scene_(scene),
-        environment_(environment),
         mirror_(mirror),
-        blur_(blur),
-        footprint_px_(std::hypot(kPixelSigmaPx, blur.photo_px)) {}
+        options_(options),
+        footprint_px_(std::hypot(kPixelSigmaPx, options.blur.photo_px)),
+        tint_(padded(scene.material.tint, 1)),
+        grazing_boost_(tint_.cwiseMax(kMinTint).cwiseInverse() - Vec4::Ones()),
+        calibration_stride_(1 + int(mirror.mesh().faces.size()) / kCalibrationFaces) {
+    for (const View& view : scene.views) gain_drifts_.push_back(padded(view.gain.cwiseQuotient(view.tones.gain), 1));
+  }
 
-  /// Compares one face with each of `views`. It sets the face's energy, and adds to its support and to `sums`.
-  void compare_face(int face_index, ViewSet views, FaceEnergy& energy, float& support, PartialSums& sums) const {
+  /// Compares one face with the views that see it. It sets the face's energy and vote, and adds to `sums`.
+  void compare_face(int face_index, Sight& sight, FaceEnergy& energy, FaceVote& vote, PartialSums& sums) const {
     FaceGeometry face = geometry_of(mirror_.mesh(), mirror_.mesh().faces[face_index]);
-    face.curvature = mirror_.curvature(face_index);
+    face.curvature = face.frame.leftCols<2>().transpose() * mirror_.curvature(face_index) * face.frame.leftCols<2>();
+    face.tilt_rad = options_.blur.tilt_rad + options_.blur.doubted_tilt_rad * square(sight.doubt);
+    // The calibration needs only some of the faces of a fine mesh.
+    const bool calibrates = face_index % calibration_stride_ == 0;
+    const std::size_t first_light = sums.reflected_light.size();
+
     NormalEquations<3> face_equations;
-    std::array<std::pair<Vec3, float>, kMaxPhotos> tones_and_areas;
+    std::array<Vec4, kMaxPhotos> tones_and_areas;
     int count = 0;
-    Vec3 tone_sum = Vec3::Zero();
-    for (; views != 0; views &= views - 1) {
+    Vec4 tone_sum = Vec4::Zero();
+    for (ViewSet views = sight.views; views != 0; views &= views - 1) {
       const int view_index = std::countr_zero(views);
-      const View& view = scene_.views[view_index];
-      const Vec3 ray = (face.centroid - view.viewpoint.center_m).normalized();
-      const float cosine = -ray.dot(face.frame.col(2));
-      if (!(cosine > kMinCosineAfterMoves)) continue;
-      const Observation observed = observe(view, face, ray, cosine);
-      const std::optional<float> residual = add_residual(view_index, face, observed, face_equations, sums);
-      if (!residual) continue;
-      sums.error += observed.area_px * std::min(*residual, kMaxCountedResidual);
-      sums.area_px += observed.area_px;
-      support += 2 / (1 + square(*residual / kNeutralResidual)) - 1;
-      tones_and_areas[count++] = {observed.tone, observed.area_px};
-      tone_sum += observed.tone;
+      const std::optional<Observation> observed = observe(scene_.views[view_index], face);
+      if (!observed) continue;
+      LightPath path = first_reflection(face, *observed);
+      const ViewSet view_bit = ViewSet{1} << unsigned(view_index);
+      if (scene_.inter_reflections && (sight.unobstructed & view_bit) == 0) {
+        if (!mirror_.trace(path, kMaxBounces)) continue;
+        if (path.bounces == 1) sight.unobstructed |= view_bit;
+      }
+      const float residual =
+          add_residual(view_index, face, *observed, path, face_equations, calibrates ? &sums : nullptr);
+      sums.error += observed->area_px * std::min(residual, kMaxCountedResidual);
+      sums.area_px += observed->area_px;
+      vote.support += 2 / (1 + square(residual / kNeutralResidual)) - 1;
+      tones_and_areas[count++] = observed->tone + observed->area_px * Vec4::UnitW();
+      tone_sum += observed->tone;
     }
-    // A matte face would show the same tone in every view, and the best guess at that tone is their mean.
-    for (const auto& [tone, area_px] : std::span(tones_and_areas).first(count)) {
-      sums.matte_error += area_px * std::min((tone - tone_sum / float(count)).norm(), kMaxCountedResidual);
-    }
+    vote.voters = float(count);
+    vote.tilt_information = eigenvalues_of(face_equations.hessian.bottomRightCorner<2, 2>()).x() / (face.area + 1e-9f);
+    sight.doubt = 1 - vote.unanimity();
     energy = {.hessian = face_equations.hessian, .rhs = face_equations.rhs};
+
+    // A matte face would show the same tone in every view, and the best guess at that tone is their mean.
+    for (const Vec4& tone_and_area : std::span(tones_and_areas).first(count)) {
+      const float error = channels_of(tone_and_area - tone_sum / float(count)).norm();
+      sums.matte_error += tone_and_area.w() * std::min(error, kMaxCountedResidual);
+    }
+    // What a face shows of the panorama is believed as far as its views agree with it.
+    constexpr float kMinTrust = 0.2f;
+    const float trust = square(clamp(vote.support / (vote.voters + 2), kMinTrust, 1));
+    for (ReflectedLight& light : std::span(sums.reflected_light).subspan(first_light)) light.weight *= trust;
   }
 
  private:
-  /// Returns the tone that a photo should show for a path that ends in `direction`, and its Jacobian by that direction.
-  Environment::Sample predict(const FaceGeometry& face, const Observation& observed, const LightPath& path,
-                              const Vec3& direction) const {
-    const Matrix32 footprint = footprint_of(face, observed.ray, footprint_px_ * observed.pixel_size, path);
-    const float tilt_variance = square(blur_.tilt_rad) * path.direction_jacobian.rightCols<2>().squaredNorm() / 2;
-    Environment::Sample sample =
-        sample_footprint(environment_, scene_.placement.panorama_from_world, direction, footprint, tilt_variance);
-    // The view's gain already includes the tint of the first reflection.
-    for (int bounce = 1; bounce < path.bounces; ++bounce) apply_tint(scene_.tint, sample);
-    return sample;
-  }
+  static constexpr int kCalibrationFaces = 90000;
+  static constexpr float kMinTint = 0.1f;
 
-  /// Adds one view's residual to the equations of the face, the view's gain and the placement. Returns the residual's
-  /// length, or nothing if the ray does not escape from the object.
-  std::optional<float> add_residual(int view_index, const FaceGeometry& face, const Observation& observed,
-                                    NormalEquations<3>& face_equations, PartialSums& sums) const {
-    constexpr float kClippingTolerance = 0.01f;  // An observed tone this close to the ceiling counts as clipped.
-    const View& view = scene_.views[view_index];
-    LightPath path = first_reflection(face, observed.ray, (face.centroid - view.viewpoint.center_m).norm());
-    if (scene_.inter_reflections && !mirror_.trace(path, kMaxBounces)) return std::nullopt;
-    const Vec3 direction = scene_.placement.hit_direction(path.origin, path.direction);
-    auto [predicted, by_direction] = predict(face, observed, path, direction);
+  /// A map's error was measured on sharp pixels, and only this share of it is left after a reflection's blur.
+  static constexpr float kMapVarianceShare = 0.5f;
+
+  Prediction predict(int view_index, const FaceGeometry& face, const Observation& observed, int bounces,
+                     const Surroundings::Landing& landing) const {
+    const Matrix32 by_tilt = landing.jacobian.rightCols<2>();
+    const Matrix32 footprint = by_tilt * tilts_across_pixel(face, observed.ray, footprint_px_ * observed.pixel_size);
+    const float spread_per_tilt = by_tilt.squaredNorm() / 2;
+    const float tilt_variance = square(face.tilt_rad) + square(scene_.material.roughness_rad);
+    const auto [sample, blur_variance] =
+        sample_footprint(*landing.map, landing.direction, footprint, tilt_variance * spread_per_tilt);
+
+    // The view's gain already includes the tint of a first reflection that is seen head-on.
+    const float grazing = square(square(1 + observed.ray.z())) * (1 + observed.ray.z());
+    const Vec4 fresnel_factor = Vec4::Ones() + scene_.material.fresnel * grazing * grazing_boost_;
+    Vec4 throughput = gain_drifts_[view_index].cwiseProduct(fresnel_factor);
+    for (int bounce = 1; bounce < bounces; ++bounce) throughput.array() *= tint_.array();
+    Vec4 tone = sample.tone;
+    Vec4 by_sampled_tone = scale_light(throughput, tone);
 
     // The prediction is clipped as the photo is. A channel that is clipped in both says nothing about the direction.
-    Vec3 by_log_gain = tone_derivative(predicted);
-    for (int channel = 0; channel < 3; ++channel) {
-      if (predicted[channel] < view.ceiling[channel]) continue;
-      predicted[channel] = view.ceiling[channel];
-      if (observed.tone[channel] > predicted[channel] - kClippingTolerance) by_direction.row(channel).setZero();
-      by_log_gain[channel] = 0;
-    }
+    constexpr float kClippingTolerance = 0.01f;  // An observed tone this close to the ceiling counts as clipped.
+    const Vec4& ceiling = scene_.views[view_index].tones.ceiling;
+    const Vec4 unclipped = (tone.array() < ceiling.array()).cast<float>();
+    const Vec4 photo_unclipped = (observed.tone.array() < ceiling.array() - kClippingTolerance).cast<float>();
+    by_sampled_tone.array() *= unclipped.cwiseMax(photo_unclipped).array();
+    const Vec4 by_log_light = tone_derivative(tone).cwiseProduct(unclipped);
+    return {.tone = tone.cwiseMin(ceiling),
+            .by_direction = by_sampled_tone.asDiagonal() * sample.jacobian,
+            .by_log_light = by_log_light,
+            .by_fresnel = grazing * by_log_light.cwiseProduct(grazing_boost_).cwiseQuotient(fresnel_factor),
+            .by_squared_roughness =
+                by_sampled_tone.cwiseProduct(sample.by_log_variance) * (spread_per_tilt / blur_variance),
+            .throughput = throughput,
+            .variance = sample.variance,
+            .blur_variance = blur_variance};
+  }
 
-    Matrix3f by_face_change =
-        by_direction * (path.direction_jacobian + scene_.placement.inverse_radius * path.origin_jacobian);
+  /// Adds one view's residual to the equations of the face, and to those of the calibration if `sums` is given.
+  /// Returns the residual's length.
+  float add_residual(int view_index, const FaceGeometry& face, const Observation& observed, const LightPath& path,
+                     NormalEquations<3>& face_equations, PartialSums* sums) const {
+    const Surroundings::Landing landing = scene_.surroundings.land(path);
+    const Prediction predicted = predict(view_index, face, observed, path.bounces, landing);
+    Matrix43 by_face_change = predicted.by_direction * landing.jacobian;
     const Sensitivities sensitivities{.to_tilt = by_face_change.rightCols<2>().squaredNorm(),
                                       .to_pixel = observed.tone_by_pixel.squaredNorm(),
-                                      .to_direction = by_direction.squaredNorm()};
-    const float variance = residual_variance(blur_, sensitivities, path.bounces);
+                                      .to_direction = predicted.by_direction.squaredNorm()};
+    const float variance =
+        residual_variance(face.tilt_rad, sensitivities, path.bounces) + kMapVarianceShare * predicted.variance;
     // Moving the face also shifts it in the photo, which changes the observed side of the residual.
     by_face_change.col(0) -= observed.tone_by_pixel * observed.pixel_by_move;
 
-    const Vec3 residual = observed.tone - predicted;
+    const Vec4 residual = observed.tone - predicted.tone;
     const float weight = observed.area_px / (variance + 0.5f * residual.squaredNorm());
     face_equations.add(by_face_change, residual, weight);
 
     // The calibration uses direct reflections only.
-    if (path.bounces == 1) {
-      sums.gain_equations[view_index].add(by_log_gain.asDiagonal(), residual, weight);
-      Eigen::Matrix<float, 3, 4> by_placement;
-      by_placement << -by_direction.rowwise().cross(direction), by_direction * path.origin / scene_.radius;
-      sums.placement_equations.add(by_placement, residual, weight);
+    if (sums != nullptr && path.bounces == 1) {
+      NormalEquations<3>& gain = sums->gain_equations[view_index];
+      gain.hessian.diagonal() += weight * predicted.by_log_light.cwiseAbs2().head<3>();
+      gain.rhs += weight * predicted.by_log_light.cwiseProduct(residual).head<3>();
+      Matrix42 by_material;
+      by_material << predicted.by_fresnel, predicted.by_squared_roughness;
+      sums->material_equations.add(by_material, residual, weight);
+      if (!landing.on_table) add_to_panorama(observed, path, landing, predicted, weight, *sums);
     }
     return residual.norm();
   }
 
+  /// Records what a direct reflection says about the panorama: its placement if it was given, and otherwise its light.
+  void add_to_panorama(const Observation& observed, const LightPath& path, const Surroundings::Landing& landing,
+                       const Prediction& predicted, float weight, PartialSums& sums) const {
+    const Vec4 residual = observed.tone - predicted.tone;
+    if (!scene_.surroundings.is_estimated()) {
+      const Eigen::Matrix3f& panorama_from_world = scene_.surroundings.placement.panorama_from_world;
+      Eigen::Matrix<float, 3, 4> ray_by_placement;
+      ray_by_placement << Matrix3f::Identity().colwise().cross(path.direction), path.origin / scene_.radius;
+      sums.placement_equations.add(predicted.by_direction * (panorama_from_world * ray_by_placement), residual, weight);
+    } else if (options_.collect_light) {
+      Vec4 tone = observed.tone;
+      scale_light(predicted.throughput.cwiseInverse(), tone);
+      // A pixel on a tight curve mixes much of the panorama, and an outlier may be of something else altogether.
+      constexpr float kHalfWeightBlurRad = 0.045f;
+      const float sharpness = 1 / (1 + predicted.blur_variance / square(kHalfWeightBlurRad));
+      const float fit = 1 / (1 + residual.squaredNorm() / (square(kNeutralResidual) + predicted.variance));
+      sums.reflected_light.push_back({.direction = landing.direction,
+                                      .weight = float(calibration_stride_) * observed.area_px * sharpness * fit,
+                                      .tone = tone});
+    }
+  }
+
   const Scene& scene_;
-  const Environment& environment_;
   const Mirror& mirror_;
-  Blur blur_;
+  ComparisonOptions options_;
   float footprint_px_;  ///< The standard deviation of all the blur in the photos' tones.
+  Vec4 tint_;
+  Vec4 grazing_boost_;  ///< A real metal reflects more by this share at grazing incidence than head-on.
+  int calibration_stride_;
+  std::vector<Vec4> gain_drifts_;  ///< Each view's gain, divided by the one that its tones were made with.
 };
 
 }  // namespace
 
-std::vector<ViewSet> find_visibility(const Scene& scene, const Mirror& mirror) {
+std::vector<Sight> find_sights(const Scene& scene, const Mirror& mirror) {
   constexpr float kMinArea = 1e-6f;  // A smaller face has no reliable normal, and no view is said to see it.
-  std::vector<ViewSet> visibility(mirror.mesh().faces.size());
-  parallel_for(std::ssize(visibility), [&](std::int64_t f) {
+  std::vector<Sight> sights(mirror.mesh().faces.size());
+  parallel_for(std::ssize(sights), [&](std::int64_t f) {
     const FaceGeometry face = geometry_of(mirror.mesh(), mirror.mesh().faces[f]);
     if (face.area > kMinArea) {
-      visibility[f] = mirror.views_that_see(scene, face.centroid, face.frame.col(2), kMinViewCosine);
+      sights[f].views = mirror.views_that_see(scene, face.centroid, face.frame.col(2), kMinViewCosine);
     }
   });
-  return visibility;
+  return sights;
 }
 
-ReflectionComparison compare_reflections(const Scene& scene, const Environment& environment, const Mirror& mirror,
-                                         std::span<const ViewSet> visibility, const Blur& blur) {
+ReflectionComparison compare_reflections(const Scene& scene, const Mirror& mirror, std::span<Sight> sights,
+                                         const ComparisonOptions& options) {
   // The ranges have a fixed size and are summed in order, so that the result does not depend on the number of threads.
   constexpr int kFacesPerRange = 512;
-  const std::size_t face_count = visibility.size();
-  ReflectionComparison result{.face_energies = std::vector<FaceEnergy>(face_count),
-                              .support = std::vector<float>(face_count),
+  ReflectionComparison result{.face_energies = std::vector<FaceEnergy>(sights.size()),
+                              .votes = std::vector<FaceVote>(sights.size()),
                               .gain_equations = std::vector<NormalEquations<3>>(scene.views.size())};
-  std::vector<PartialSums> range_sums(face_count / kFacesPerRange + 1,
+  std::vector<PartialSums> range_sums(sights.size() / kFacesPerRange + 1,
                                       PartialSums{.gain_equations = result.gain_equations});
-  const FaceComparer comparer(scene, environment, mirror, blur);
-  parallel_ranges(std::ssize(visibility), kFacesPerRange, [&](std::int64_t begin, std::int64_t end) {
+  const FaceComparer comparer(scene, mirror, options);
+  parallel_ranges(std::ssize(sights), kFacesPerRange, [&](std::int64_t begin, std::int64_t end) {
     PartialSums& sums = range_sums[begin / kFacesPerRange];
-    for (std::int64_t f = begin; f < end; ++f) {
-      comparer.compare_face(int(f), visibility[f], result.face_energies[f], result.support[f], sums);
-    }
+    detail::with_best_instructions([&] {
+      for (std::int64_t f = begin; f < end; ++f) {
+        comparer.compare_face(int(f), sights[f], result.face_energies[f], result.votes[f], sums);
+      }
+    });
   });
 
   // The two divisors start just above 0, in case no face is seen.
@@ -313,6 +410,9 @@ ReflectionComparison compare_reflections(const Scene& scene, const Environment& 
   for (const PartialSums& sums : range_sums) {
     for (std::size_t i = 0; i < scene.views.size(); ++i) result.gain_equations[i] += sums.gain_equations[i];
     result.placement_equations += sums.placement_equations;
+    result.material_equations += sums.material_equations;
+    result.reflected_light.insert(result.reflected_light.end(), sums.reflected_light.begin(),
+                                  sums.reflected_light.end());
     error += sums.error;
     matte_error += sums.matte_error;
     area_px += sums.area_px;

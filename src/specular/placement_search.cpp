@@ -61,23 +61,27 @@ struct PlacementSearch {
   float max_inverse_radius = 0;
 
   float mismatch(const Placement& placement, const Resolution& resolution) const {
-    // Both sums start just above 0, so that the mismatch is 1 if there are no samples.
-    float unexplained = 1e-6f;
+    constexpr float kSrgbExponent = 2.2f;
+    // The sums start just above 0, so that the mismatch is 1 if there are no samples.
+    Eigen::Array2f unexplained = Eigen::Array2f::Constant(1e-6f);
     float total = 1e-6f;
     for (const SampleGroup& group : groups) {
       const int count = std::min(resolution.samples_per_group, int(group.samples.size()));
       if (count < 2) continue;
       const float blur_rad = std::max(resolution.blur_rad, group.min_blur_rad);
       Colors log_colors(3, count);
-      Colors log_ratios(3, count);
+      Colors log_lights(3, count);
       for (int i = 0; i < count; ++i) {
-        log_colors.col(i) = group.samples[i].log_color;
-        log_ratios.col(i) = log_ratio(group.samples[i], environment, placement, blur_rad);
+        const LightSample& sample = group.samples[i];
+        const Vec3 direction = placement.panorama_from_world * placement.hit_direction(sample.origin, sample.direction);
+        log_colors.col(i) = sample.log_color;
+        log_lights.col(i) = log_light_at(environment, direction, blur_rad);
       }
-      unexplained += truncated_deviation(log_ratios);
+      unexplained[0] += truncated_deviation(log_colors - log_lights);
+      unexplained[1] += truncated_deviation(log_colors - kSrgbExponent * log_lights);
       total += truncated_deviation(log_colors);
     }
-    return unexplained / total;
+    return unexplained.minCoeff() / total;
   }
 
   /// Runs a pattern search: it steps both ways along each of the four unknowns, and halves the step when none helps.
@@ -105,8 +109,8 @@ struct PlacementSearch {
   /// Returns a rough placement without needing a first guess.
   Placement search_globally() const {
     std::vector<Trial> trials = random_trials();
-    parallel_for(std::ssize(trials),
-                 [&](std::int64_t i) { trials[i].mismatch = mismatch(trials[i].placement, kTrialResolution); });
+    quick_for(std::ssize(trials),
+              [&](std::int64_t i) { trials[i].mismatch = mismatch(trials[i].placement, kTrialResolution); });
     keep_best(trials, kPromisingTrials);
     parallel_for(std::ssize(trials), [&](std::int64_t i) { trials[i] = descend(trials[i].placement, kTrialDescent); });
     keep_best(trials, 1);
@@ -143,22 +147,24 @@ Placement perturbed(const Placement& placement, const Vec3& rotation_rad, float 
           .inverse_radius = clamp(placement.inverse_radius + inverse_radius_change, 0, max_inverse_radius)};
 }
 
-PlacementEstimate search_placement(const Environment& environment, std::span<const SampleGroup> groups,
-                                   float max_inverse_radius) {
-  const std::size_t view_count = groups.size() / 2;
+PlacementEstimate search_placement(const Environment& environment, std::span<const SampleGroup> backgrounds,
+                                   std::span<const SampleGroup> reflections, float max_inverse_radius) {
+  std::vector<SampleGroup> groups(backgrounds.begin(), backgrounds.end());
+  groups.insert(groups.end(), reflections.begin(), reflections.end());
   const PlacementSearch by_all{environment, groups, max_inverse_radius};
-  const PlacementSearch by_backgrounds{environment, groups.first(view_count), max_inverse_radius};
+  const PlacementSearch by_backgrounds{environment, backgrounds, max_inverse_radius};
   Trial best = by_backgrounds.descend(by_all.search_globally(), kBackgroundDescent);
   best = by_backgrounds.descend(best.placement, kSharpBackgroundDescent);
 
-  PlacementEstimate estimate{.placement = best.placement, .background_matches = std::vector<bool>(view_count, false)};
+  PlacementEstimate estimate{.placement = best.placement,
+                             .background_matches = std::vector<bool>(backgrounds.size(), false)};
   if (best.mismatch > kMaxBackgroundMismatch) {
-    const PlacementSearch by_reflections{environment, groups.last(view_count)};
+    const PlacementSearch by_reflections{environment, reflections};
     estimate.placement = by_reflections.descend(by_reflections.search_globally(), kReflectionDescent).placement;
     return estimate;
   }
-  for (std::size_t i = 0; i < view_count; ++i) {
-    const PlacementSearch by_one_background{environment, groups.subspan(i, 1)};
+  for (std::size_t i = 0; i < backgrounds.size(); ++i) {
+    const PlacementSearch by_one_background{environment, backgrounds.subspan(i, 1)};
     estimate.background_matches[i] =
         by_one_background.mismatch(best.placement, kSharpBackgroundDescent.resolution) < kMaxBackgroundMismatch;
   }

@@ -12,6 +12,9 @@
 /// where light_s is the panorama's light along the sample's ray, and rho(x) = min(|x|, 1) in each channel. Subtracting
 /// the means removes each group's unknown gain. The mismatch is near 0 for the right placement, and 1 or more for one
 /// that explains nothing. It has many local minima, so random trials come first and a pattern search follows.
+///
+/// The photos' tone curve is not known yet. So the mismatch is also taken for photos that hold linear light but were
+/// decoded as sRGB, and the smaller of the two counts.
 namespace vrecon::specular {
 
 /// The blur of the panorama at which backgrounds are finally compared with it.
@@ -20,15 +23,13 @@ inline constexpr float kSharpBackgroundBlurRad = 0.006f;
 /// The result of the search.
 struct PlacementEstimate {
   Placement placement;
-  std::vector<bool> background_matches;  ///< It says for each view whether its background shows the panorama.
+  std::vector<bool> background_matches;  ///< It says for each background whether its background shows the panorama.
 };
 
-/// Finds the placement from the photos' backgrounds. If those show something else, such as a table, it uses the
+/// Finds the placement from the photos' backgrounds. If those show something else, such as a cloth, it uses the
 /// reflections alone, and puts the surroundings infinitely far away.
-///
-/// `groups` holds the background of each view, and then the reflections of each view.
-PlacementEstimate search_placement(const Environment& environment, std::span<const SampleGroup> groups,
-                                   float max_inverse_radius);
+PlacementEstimate search_placement(const Environment& environment, std::span<const SampleGroup> backgrounds,
+                                   std::span<const SampleGroup> reflections, float max_inverse_radius);
 
 /// Returns a placement that is turned by a rotation vector in the world's axes, and whose inverse radius is changed
 /// within the range from 0 to `max_inverse_radius`.

@@ -8,6 +8,7 @@
 #include <CGAL/hilbert_sort.h>
 
 #include <vrecon/core/error.hpp>
+#include <vrecon/core/parallel.hpp>
 
 namespace vrecon::specular {
 namespace {
@@ -60,10 +61,34 @@ Mesh remesh(const Mesh& mesh, float edge_length, int passes) {
 }
 
 std::vector<int> find_self_intersections(const Mesh& mesh) {
-  std::vector<std::pair<Face, Face>> pairs;
-  CGAL::Polygon_mesh_processing::self_intersections(to_surface(mesh), std::back_inserter(pairs));
+  // The mesh is cut into slabs that are tested in parallel. Two faces that meet do so in a slab that both reach into.
+  constexpr int kSlabs = 16;
+  std::vector<Kernel::Point_3> points;
+  for (const Vec3& p : mesh.vertices) points.emplace_back(p.x(), p.y(), p.z());
+  const Box box = bounds(mesh);
+  int axis = 0;
+  const float length = box.sizes().maxCoeff(&axis);
+  const auto slab_of = [&](int v) {
+    return int(clamp(kSlabs * (mesh.vertices[v] - box.min())[axis] / length, 0, kSlabs - 1));
+  };
+
+  std::array<std::vector<int>, kSlabs> found;
+  parallel_for(kSlabs, [&](std::int64_t slab) {
+    std::vector<int> indices;
+    std::vector<std::array<std::size_t, 3>> triangles;
+    for (int f = 0; f < std::ssize(mesh.faces); ++f) {
+      const Vec3i& face = mesh.faces[f];
+      const Vec3i slabs = face.unaryExpr(slab_of);
+      if (slab < slabs.minCoeff() || slab > slabs.maxCoeff()) continue;
+      indices.push_back(f);
+      triangles.push_back({std::size_t(face[0]), std::size_t(face[1]), std::size_t(face[2])});
+    }
+    std::vector<std::pair<std::size_t, std::size_t>> pairs;
+    CGAL::Polygon_mesh_processing::triangle_soup_self_intersections(points, triangles, std::back_inserter(pairs));
+    for (const auto& [first, second] : pairs) found[slab].insert(found[slab].end(), {indices[first], indices[second]});
+  });
   std::vector<int> faces;
-  for (const auto& [first, second] : pairs) faces.insert(faces.end(), {int(first), int(second)});
+  for (const std::vector<int>& of_slab : found) faces.insert(faces.end(), of_slab.begin(), of_slab.end());
   std::ranges::sort(faces);
   faces.erase(std::ranges::unique(faces).begin(), faces.end());
   return faces;

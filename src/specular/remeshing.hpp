@@ -2,12 +2,11 @@
 
 #include <vrecon/geometry/mesh.hpp>
 
-/// These functions wrap CGAL, which is slow to compile and so is included in only one file. They throw if a mesh is not
-/// manifold.
+/// These functions wrap CGAL, which is slow to compile and so is included in only one file.
 namespace vrecon::specular {
 
 /// Remeshes a closed mesh isotropically, to edges of about `edge_length`. Each pass also smooths it a little. Vertices
-/// that are close in space get close indices. Colours and confidence are not kept.
+/// that are close in space get close indices. Colours and confidence are not kept. Throws if the mesh is not manifold.
 Mesh remesh(const Mesh& mesh, float edge_length, int passes = 1);
 
 /// Returns the sorted indices of the faces that have no area, or that cut or touch another face other than at the

@@ -17,7 +17,6 @@ struct PixelComparison {
 /// Ray-traces the mesh and compares it with the photos.
 struct Renderer {
   const Scene& scene;
-  const Environment& environment;
   const Mirror& mirror;
 
   PixelComparison compare_pixel(const View& view, int x, int y) const {
@@ -25,8 +24,10 @@ struct Renderer {
     constexpr float kFootprintPx = 0.4f;    // Higher values blur the reflections more.
     const LinearImage& image = view.photo->image;
     // A photo that is not clipped has no white of its own, so a reflected light of 1 is shown as white.
-    const float exposure = 1 / (std::isfinite(image.white) ? image.white : view.gain.maxCoeff());
-    PixelComparison pixel{.photo = srgb_from_linear(exposure * image.color(x, y))};
+    const auto light_at = [&](const Vec3& value) { return scene.tone_curve.light_at(value, image.white); };
+    const float exposure =
+        1 / (std::isfinite(image.white) ? light_at(Vec3::Constant(image.white)) : view.gain).maxCoeff();
+    PixelComparison pixel{.photo = srgb_from_linear(exposure * light_at(image.color(x, y)))};
     if (view.inside_px(x, y) < 0) return pixel;
 
     // The ray's differentials span the pixel, and so give its footprint in the surroundings.
@@ -36,11 +37,11 @@ struct Renderer {
     const bool escaped = mirror.trace(path, kMaxRenderedBounces);
     if (path.bounces == 0) return pixel;
     if (escaped) {
-      const Placement& placement = scene.placement;
-      const Vec3 direction = placement.panorama_from_world * placement.hit_direction(path.origin, path.direction);
-      const Vec3 light = light_of(environment.sample(direction, path.direction_jacobian.norm() / 2).tone);
+      const Surroundings::Landing landing = scene.surroundings.land(path);
+      const float variance = landing.jacobian.squaredNorm() / 4 + square(2 * scene.material.roughness_rad);
+      const Vec3 light = light_of(landing.map->sample(landing.direction, variance).tone).head<3>();
       pixel.rendered = srgb_from_linear(exposure * light.array() * view.gain.array() *
-                                        scene.tint.array().pow(float(path.bounces - 1)));
+                                        scene.material.tint.array().pow(float(path.bounces - 1)));
     }
     pixel.difference = to_rgb((to_vec(pixel.photo) - to_vec(pixel.rendered)).cwiseAbs());
     pixel.on_object = true;
@@ -49,7 +50,7 @@ struct Renderer {
 
   /// Returns a view's mean difference on the object, in sRGB levels.
   float mean_error(const View& view) const {
-    constexpr int kStridePx = 2;  // A quarter of the pixels is enough for a mean.
+    constexpr int kStridePx = 4;  // A sixteenth of the pixels is enough for a mean.
     double sum = 0;
     double count = 1e-9;  // It starts just above 0, in case the view does not see the mesh.
     for (int y = 0; y < view.inside_px.height; y += kStridePx) {
@@ -104,8 +105,8 @@ std::vector<const View*> choose_views_to_show(const Scene& scene, const std::vec
 
 }  // namespace
 
-Rerendering rerender(const Scene& scene, const Environment& environment, const Mirror& mirror) {
-  const Renderer renderer{scene, environment, mirror};
+Rerendering rerender(const Scene& scene, const Mirror& mirror) {
+  const Renderer renderer{scene, mirror};
   Rerendering result{.errors = std::vector<float>(scene.views.size())};
   parallel_for(std::ssize(scene.views),
                [&](std::int64_t i) { result.errors[i] = renderer.mean_error(scene.views[i]); });

@@ -13,6 +13,6 @@ struct Rerendering {
 };
 
 /// Renders the mesh as a mirror in every view, with the scene's calibration, so that a user can judge the result.
-Rerendering rerender(const Scene& scene, const Environment& environment, const Mirror& mirror);
+Rerendering rerender(const Scene& scene, const Mirror& mirror);
 
 }  // namespace vrecon::specular

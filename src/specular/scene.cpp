@@ -22,20 +22,20 @@ Vec3 ray_through_centroid(const Photo& photo) {
 }
 
 /// Returns the point with the least sum of squared distances from the rays through the masks' centroids.
-Eigen::Vector3d triangulate_center(std::span<const Photo> photos) {
+Eigen::Vector3d triangulate_center(std::span<const Photo* const> photos) {
   // The Hessian's least eigenvalue, per photo, is the mean squared sine of the rays' angles from their common axis.
   // This bound asks for a spread of about 10 degrees.
   constexpr double kMinRaySpread = 0.03;
 
   // Positions are taken relative to the first camera, since the world's origin may be very far away.
-  const Eigen::Vector3d first_camera = photos[0].camera.world_from_camera.translation();
+  const Eigen::Vector3d first_camera = photos[0]->camera.world_from_camera.translation();
   Eigen::Matrix3d hessian = Eigen::Matrix3d::Zero();
   Eigen::Vector3d rhs = Eigen::Vector3d::Zero();
-  for (const Photo& photo : photos) {
-    const Eigen::Vector3d ray = photo.camera.world_from_camera.linear() * ray_through_centroid(photo).cast<double>();
+  for (const Photo* photo : photos) {
+    const Eigen::Vector3d ray = photo->camera.world_from_camera.linear() * ray_through_centroid(*photo).cast<double>();
     const Eigen::Matrix3d across_ray = Eigen::Matrix3d::Identity() - ray * ray.transpose();
     hessian += across_ray;
-    rhs += across_ray * (photo.camera.world_from_camera.translation() - first_camera);
+    rhs += across_ray * (photo->camera.world_from_camera.translation() - first_camera);
   }
   if (!(hessian.selfadjointView<Eigen::Lower>().eigenvalues().minCoeff() > kMinRaySpread * double(photos.size()))) {
     throw Error(
@@ -46,18 +46,18 @@ Eigen::Vector3d triangulate_center(std::span<const Photo> photos) {
 }
 
 /// Returns the median size of a pixel at the object's centre, in the world's units. Throws if a camera faces away.
-double median_pixel_size(std::span<const Photo> photos, const Eigen::Vector3d& center) {
+double median_pixel_size(std::span<const Photo* const> photos, const Eigen::Vector3d& center) {
   constexpr double kMinCosine = 0.5;  // The centre must lie within 60 degrees of each optical axis.
   std::vector<double> pixel_sizes;
-  for (const Photo& photo : photos) {
-    const Eigen::Vector3d in_camera = photo.camera.world_from_camera.inverse() * center;
+  for (const Photo* photo : photos) {
+    const Eigen::Vector3d in_camera = photo->camera.world_from_camera.inverse() * center;
     if (!(in_camera.z() > kMinCosine * in_camera.norm())) {
       throw Error(
           "{}: its camera does not face the point at which the masks meet; expected the poses of these photos, with "
           "camera axes as COLMAP or transforms.json has them",
-          photo.camera.name);
+          photo->camera.name);
     }
-    pixel_sizes.push_back(in_camera.z() / photo.camera.lens.fx);
+    pixel_sizes.push_back(in_camera.z() / photo->camera.lens.fx);
   }
   return quantile(pixel_sizes, 0.5f);
 }
@@ -72,6 +72,17 @@ float apparent_radius(const View& view) {
   return radius;
 }
 
+/// Returns View::known_px. A crop has a margin around the mask, so the mask can touch it only at the photo's border.
+Eigen::AlignedBox2f find_known_part(const Image<float>& coverage) {
+  constexpr float kEndless = 1e9f;
+  const auto mask = Eigen::ArrayXXf::Map(coverage.pixels.data(), coverage.width, coverage.height);
+  const int right = coverage.width - 1, bottom = coverage.height - 1;
+  const auto touches = [](const auto& border) { return (border > 0.5f).any(); };
+  return {
+      Vec2(touches(mask.row(0)) ? 0 : -kEndless, touches(mask.col(0)) ? 0 : -kEndless),
+      Vec2(touches(mask.row(right)) ? float(right) : kEndless, touches(mask.col(bottom)) ? float(bottom) : kEndless)};
+}
+
 }  // namespace
 
 float View::distance_inside_mask(float x_px, float y_px) const {
@@ -79,7 +90,9 @@ float View::distance_inside_mask(float x_px, float y_px) const {
   if (distance > 0) return distance;
   const float beyond_border =
       std::max({0.0f, -x_px, -y_px, x_px - float(inside_px.width - 1), y_px - float(inside_px.height - 1)});
-  return distance - beyond_border;
+  const Vec2 position(x_px, y_px);
+  const float beyond_known = (known_px.min() - position).cwiseMax(position - known_px.max()).maxCoeff();
+  return std::max(distance - beyond_border, beyond_known);
 }
 
 Vec2 View::inward_direction(float x_px, float y_px) const {
@@ -102,21 +115,30 @@ float View::distance_inside_cone(const Vec3& point, float margin_px) const {
   return distance_inside_mask(x_px, y_px) * depth / lens.fx;
 }
 
-Scene::Scene(std::span<const Photo> photos) : views(photos.size()) {
-  if (photos.size() < kMinPhotos || photos.size() > kMaxPhotos) {
-    throw Error("there are {} photos with a pose; expected {} to {}, and about 30 for a good result", photos.size(),
-                kMinPhotos, kMaxPhotos);
+Scene::Scene(std::span<const Photo> photos) {
+  std::vector<const Photo*> of_object, of_room;
+  for (const Photo& photo : photos) (photo.shows_object() ? of_object : of_room).push_back(&photo);
+  if (of_object.size() < kMinPhotos || of_object.size() > kMaxPhotos) {
+    throw Error("there are {} photos with a pose{}; expected {} to {}, and about 30 for a good result",
+                of_object.size(), of_room.empty() ? "" : " and a mask that is not all black", kMinPhotos, kMaxPhotos);
   }
-  world_origin = triangulate_center(photos);
-  world_unit = median_pixel_size(photos, world_origin);
+  world_origin = triangulate_center(of_object);
+  world_unit = median_pixel_size(of_object, world_origin);
 
-  std::vector<float> apparent_radii(photos.size());
-  parallel_for(std::ssize(photos), [&](std::int64_t i) {
-    Eigen::Isometry3d scene_from_camera = photos[i].camera.world_from_camera;
+  const auto viewpoint_of = [&](const Photo& photo) {
+    Eigen::Isometry3d scene_from_camera = photo.camera.world_from_camera;
     scene_from_camera.translation() = (scene_from_camera.translation() - world_origin) / world_unit;
-    views[i] = {.photo = &photos[i],
-                .viewpoint = Viewpoint(photos[i].camera.lens, scene_from_camera.cast<float>()),
-                .inside_px = signed_distance_field(photos[i].coverage)};
+    return Viewpoint(photo.camera.lens, scene_from_camera.cast<float>());
+  };
+  for (const Photo* photo : of_room) room_views.push_back({.photo = photo, .viewpoint = viewpoint_of(*photo)});
+  views.resize(of_object.size());
+  std::vector<float> apparent_radii(views.size());
+  parallel_for(std::ssize(views), [&](std::int64_t i) {
+    const Photo& photo = *of_object[i];
+    views[i] = {.photo = &photo,
+                .viewpoint = viewpoint_of(photo),
+                .inside_px = signed_distance_field(photo.coverage),
+                .known_px = find_known_part(photo.coverage)};
     apparent_radii[i] = apparent_radius(views[i]);
   });
   // A quantile ignores the few masks that may have stray marks, and the padding makes up for what it misses.
@@ -126,25 +148,28 @@ Scene::Scene(std::span<const Photo> photos) : views(photos.size()) {
 }
 
 void Scene::update_tones(float blur_px) {
-  // Values above this share of white count as clipped, since JPEG's ringing pulls clipped pixels a little below white.
-  constexpr float kClippedShare = 0.98f;
+  constexpr float kMaxGainDrift = 0.04f;
   parallel_for(std::ssize(views), [&](std::int64_t i) {
     View& view = views[i];
-    const LinearImage& image = view.photo->image;
     const Vec3 inverse_gain = view.gain.cwiseInverse();
-    const Vec3 max_light = (kClippedShare * image.white * inverse_gain).cwiseMin(kMaxLight);
-    view.ceiling = tone_of(max_light);
+    const float drift = (view.tones.gain.cwiseProduct(inverse_gain).array() - 1).abs().maxCoeff();
+    if (blur_px == view.tones.blur_px && drift < kMaxGainDrift) return;
 
-    // The image holds linear light until it has been blurred.
-    view.tones = image.color;
-    for (Vec3& pixel : view.tones.pixels) pixel = pixel.cwiseProduct(inverse_gain).cwiseMin(max_light);
-    view.tones = blurred(view.tones, blur_px);
-    for (Vec3& pixel : view.tones.pixels) pixel = tone_of(pixel);
+    const LinearImage& image = view.photo->image;
+    const Vec3 clipped = tone_curve.light_at(Vec3::Constant(kClippedShare * image.white), image.white);
+    const Vec3 max_light = clipped.cwiseProduct(inverse_gain).cwiseMin(surroundings.max_light);
+    Image<Vec3> light = image.color;
+    for (Vec3& pixel : light.pixels) {
+      pixel = tone_curve.light_at(pixel, image.white).cwiseProduct(inverse_gain).cwiseMin(max_light);
+    }
+    light = blurred(light, blur_px);
+    view.tones = {.image = Image<Vec4>(light.width, light.height),
+                  .gain = view.gain,
+                  .blur_px = blur_px,
+                  .ceiling = tone_of(padded(max_light))};
+    std::ranges::transform(light.pixels, view.tones.image.pixels.begin(),
+                           [](const Vec3& pixel) { return tone_of(padded(pixel)); });
   });
-}
-
-bool Scene::backgrounds_match_panorama() const {
-  return std::ranges::any_of(views, [](const View& view) { return view.exposure.has_value(); });
 }
 
 }  // namespace vrecon::specular

@@ -2,6 +2,7 @@
 
 #include <Eigen/IterativeLinearSolvers>
 #include <algorithm>
+#include <vrecon/core/parallel.hpp>
 
 #include "specular/local_geometry.hpp"
 
@@ -14,24 +15,46 @@ using SparseMatrix = Eigen::SparseMatrix<float, Eigen::RowMajor>;
 constexpr int kMaxIterations = 200;
 constexpr float kTolerance = 1e-3f;
 
-/// Adds a dense block to the rows and columns `indices` of a sparse matrix whose pattern already has those entries.
+}  // namespace
+
 template <int Size>
-void add_block(SparseMatrix& matrix, const Eigen::Vector<int, Size>& indices,
-               const Eigen::Matrix<float, Size, Size>& block) {
-  const int* columns = matrix.innerIndexPtr();
-  for (int i = 0; i < Size; ++i) {
-    const int row_begin = matrix.outerIndexPtr()[indices[i]];
-    const int row_end = matrix.outerIndexPtr()[indices[i] + 1];
-    for (int j = 0; j < Size; ++j) {
-      // A row is short and sorted, so counting the columns before an entry finds it without any branch.
-      const auto position =
-          std::count_if(columns + row_begin, columns + row_end, [&](int column) { return column < indices[j]; });
-      matrix.valuePtr()[row_begin + position] += block(i, j);
+std::vector<SurfaceFit::Slots<Size>> SurfaceFit::find_slots(
+    const std::vector<Eigen::Vector<int, Size>>& elements) const {
+  std::vector<Slots<Size>> slots(elements.size());
+  parallel_for(std::ssize(slots), [&](std::int64_t element) {
+    const Eigen::Vector<int, Size>& vertices = elements[element];
+    for (int i = 0; i < Size; ++i) {
+      const std::span<const int> row(hessian_.innerIndexPtr() + hessian_.outerIndexPtr()[vertices[i]],
+                                     hessian_.innerIndexPtr() + hessian_.outerIndexPtr()[vertices[i] + 1]);
+      for (int j = 0; j < Size; ++j) {
+        // A row is short and sorted, so counting the columns before an entry finds it without any branch.
+        slots[element](i, j) = std::ranges::count_if(row, [&](int column) { return column < vertices[j]; });
+      }
+    }
+  });
+  return slots;
+}
+
+template <int Size, class TermOf>
+void SurfaceFit::add_terms(const std::vector<Eigen::Vector<int, Size>>& elements, const std::vector<Slots<Size>>& slots,
+                           const TermOf& term_of, Eigen::VectorXf& rhs) {
+  // A batch of terms is computed in parallel and then added in order, so the sums do not depend on the threads.
+  constexpr std::int64_t kBatchSize = 8192;
+  std::vector<Term<Size>> terms(kBatchSize);
+  for (std::int64_t first = 0; first < std::ssize(elements); first += kBatchSize) {
+    const std::int64_t count = std::min(kBatchSize, std::ssize(elements) - first);
+    parallel_for(count, [&](std::int64_t i) { terms[i] = term_of(first + i); });
+    for (std::int64_t i = 0; i < count; ++i) {
+      const Eigen::Vector<int, Size>& vertices = elements[first + i];
+      for (int row = 0; row < Size; ++row) {
+        float* values = hessian_.valuePtr() + hessian_.outerIndexPtr()[vertices[row]];
+        for (int column = 0; column < Size; ++column)
+          values[slots[first + i](row, column)] += terms[i].hessian(row, column);
+        rhs[vertices[row]] += terms[i].rhs[row];
+      }
     }
   }
 }
-
-}  // namespace
 
 SurfaceFit::SurfaceFit(Mesh& mesh) : mesh_(&mesh), adjacency_(mesh) {
   // Each half-edge belongs to one face, and this table holds that face's third vertex.
@@ -64,6 +87,8 @@ SurfaceFit::SurfaceFit(Mesh& mesh) : mesh_(&mesh), adjacency_(mesh) {
   hessian_.startVec(margin_index());
   for (int column = 0; column <= vertex_count; ++column) hessian_.insertBack(margin_index(), column) = 0;
   hessian_.finalize();
+  face_slots_ = find_slots(mesh.faces);
+  hinge_slots_ = find_slots(hinges_);
   restart();
 }
 
@@ -98,18 +123,17 @@ Vec3 SurfaceFit::face_change(int face) const {
   return face_jacobian(corners) * unknowns_(corners);
 }
 
-void SurfaceFit::add_face(const Vec3i& face, const FaceEnergy& energy, float damping, Eigen::VectorXf& rhs) {
+SurfaceFit::Term<3> SurfaceFit::face_term(const Vec3i& face, const FaceEnergy& energy, float damping) const {
   constexpr float kMinDiagonal = 1e-9f;  // This keeps the Hessian positive definite when there is no damping.
   const float area = mesh_->area_vector(face).norm();
-  if (area == 0) return;  // Such a face has no normal, and its NaNs would spread to every vertex.
+  if (area == 0) return {};  // Such a face has no normal, and its NaNs would spread to every vertex.
   const Eigen::Matrix3f jacobian = face_jacobian(face);
   const float diagonal = damping * area / 3 + kMinDiagonal;
-  add_block<3>(hessian_, face,
-               jacobian.transpose() * energy.hessian * jacobian + diagonal * Eigen::Matrix3f::Identity());
-  rhs(face) += jacobian.transpose() * energy.rhs;
+  return {.hessian = jacobian.transpose() * energy.hessian * jacobian + diagonal * Eigen::Matrix3f::Identity(),
+          .rhs = jacobian.transpose() * energy.rhs};
 }
 
-void SurfaceFit::add_bending(const Hinge& hinge, const Regularization& regularization, Eigen::VectorXf& rhs) {
+SurfaceFit::Term<4> SurfaceFit::bending_term(const Hinge& hinge, const Regularization& regularization) const {
   constexpr float kMinHeightPerLength = 0.05f;  // A thinner face would make its hinge arbitrarily stiff.
   const std::vector<Vec3>& vertices = mesh_->vertices;
   const Vec3& start = vertices[hinge[0]];
@@ -133,10 +157,9 @@ void SurfaceFit::add_bending(const Hinge& hinge, const Regularization& regulariz
   }
   const float angle = std::atan2(normals[0].cross(normals[1]).dot(edge) / length, normals[0].dot(normals[1]));
   const float angle_after_moves = angle + jacobian.dot(unknowns_(hinge));
-  const float weight =
-      regularization.bending * length / heights / std::sqrt(1 + square(angle_after_moves / regularization.crease_rad));
-  add_block<4>(hessian_, hinge, weight * jacobian * jacobian.transpose());
-  rhs(hinge) -= weight * angle * jacobian;
+  const float excess = 1 + square(angle_after_moves / regularization.crease_rad);
+  const float weight = regularization.bending * length / heights / (angle_after_moves < 0 ? excess : std::sqrt(excess));
+  return {.hessian = weight * jacobian * jacobian.transpose(), .rhs = -weight * angle * jacobian};
 }
 
 void SurfaceFit::add_constraint(const VertexConstraint& constraint, Eigen::VectorXf& rhs) {
@@ -154,10 +177,10 @@ void SurfaceFit::solve(std::span<const FaceEnergy> face_energies, std::span<cons
                        const Regularization& regularization) {
   hessian_.coeffs().setZero();
   Eigen::VectorXf rhs = Eigen::VectorXf::Zero(hessian_.rows());
-  for (std::size_t f = 0; f < face_energies.size(); ++f) {
-    add_face(mesh_->faces[f], face_energies[f], regularization.damping, rhs);
-  }
-  for (const Hinge& hinge : hinges_) add_bending(hinge, regularization, rhs);
+  add_terms(
+      mesh_->faces, face_slots_,
+      [&](std::int64_t f) { return face_term(mesh_->faces[f], face_energies[f], regularization.damping); }, rhs);
+  add_terms(hinges_, hinge_slots_, [&](std::int64_t h) { return bending_term(hinges_[h], regularization); }, rhs);
   hessian_.coeffRef(margin_index(), margin_index()) = regularization.margin_damping;
   for (const VertexConstraint& constraint : constraints) add_constraint(constraint, rhs);
 

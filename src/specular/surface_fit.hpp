@@ -14,7 +14,9 @@
 /// The change c_f of a face and the dihedral angle at an edge are linearised in the moves. The bending term is the
 /// hinge energy of Grinspun et al., "Discrete Shells" (2003), where heights_e is the sum of the heights of the edge's
 /// two faces. In place of their square it has the Charbonnier loss rho(a) = 2 k^2 (sqrt(1 + a^2 / k^2) - 1), with
-/// k = crease_rad, which grows only linearly across a crease and so lets sharp edges stay sharp.
+/// k = crease_rad, which grows only linearly across a crease and so lets sharp edges stay sharp. In a valley it
+/// has the Cauchy loss k^2 log(1 + a^2 / k^2), which prefers a sharp corner to a fillet. Few views see into such a
+/// corner, so it is mostly this term that makes the walls meet.
 namespace vrecon::specular {
 
 /// The quadratic energy c' H c - 2 b' c of a face's change c. That change has three components: a move along the face's
@@ -61,6 +63,9 @@ class SurfaceFit {
   float margin_change() const { return unknowns_[margin_index()]; }
   Vec3 face_change(int face) const;
 
+  /// Multiplies the solution by a factor.
+  void scale_solution(float factor) { unknowns_ *= factor; }
+
   /// Moves the vertices, none further than `max_move`. The directions are then recomputed and the solution is zero.
   void apply(float max_move);
 
@@ -76,14 +81,34 @@ class SurfaceFit {
   /// Returns the Jacobian of a face's change with respect to the moves of its three vertices.
   Eigen::Matrix3f face_jacobian(const Vec3i& face) const;
 
-  /// These add one term of the energy to `hessian_` and `rhs`.
-  void add_face(const Vec3i& face, const FaceEnergy& energy, float damping, Eigen::VectorXf& rhs);
-  void add_bending(const Hinge& hinge, const Regularization& regularization, Eigen::VectorXf& rhs);
+  /// The part of the normal equations that one face or one hinge gives to its vertices.
+  template <int Size>
+  struct Term {
+    Eigen::Matrix<float, Size, Size> hessian = Eigen::Matrix<float, Size, Size>::Zero();
+    Eigen::Vector<float, Size> rhs = Eigen::Vector<float, Size>::Zero();
+  };
+
+  /// For each entry of a term's Hessian, its position within its row of `hessian_`.
+  template <int Size>
+  using Slots = Eigen::Matrix<std::uint16_t, Size, Size>;
+
+  Term<3> face_term(const Vec3i& face, const FaceEnergy& energy, float damping) const;
+  Term<4> bending_term(const Hinge& hinge, const Regularization& regularization) const;
+
+  template <int Size>
+  std::vector<Slots<Size>> find_slots(const std::vector<Eigen::Vector<int, Size>>& elements) const;
+
+  /// Adds `term_of(i)` for each face or hinge i to `hessian_` and `rhs`.
+  template <int Size, class TermOf>
+  void add_terms(const std::vector<Eigen::Vector<int, Size>>& elements, const std::vector<Slots<Size>>& slots,
+                 const TermOf& term_of, Eigen::VectorXf& rhs);
   void add_constraint(const VertexConstraint& constraint, Eigen::VectorXf& rhs);
 
   Mesh* mesh_;
   Adjacency adjacency_;
   std::vector<Hinge> hinges_;
+  std::vector<Slots<3>> face_slots_;
+  std::vector<Slots<4>> hinge_slots_;
   std::vector<Vec3> directions_;
   Eigen::SparseMatrix<float, Eigen::RowMajor> hessian_;  ///< Its pattern is built once, and only its values change.
   Eigen::VectorXf unknowns_;                             ///< The move of each vertex, and then the margin's change.

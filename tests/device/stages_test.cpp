@@ -193,7 +193,10 @@ TEST_CASE("The mirror likelihood is as on the CPU") {
   for (std::uint32_t& texel : surroundings.pixels) texel = std::uint32_t(random.engine()());
   Eigen::Matrix<float, kCount, 3> normals;
   for (int c = 0; c < kCount; ++c) normals.row(c) = random.direction();
-  std::vector<Probe> probes(20, {Eigen::Matrix3f::Identity(), Vec3(0.1f, 0, 0), {}, 6});
+  std::vector<Probe> probes(20, {.world_from_cone = Eigen::Matrix3f::Identity(),
+                                 .parallax = Vec3(0.1f, 0, 0),
+                                 .ground = {.up = Vec3::UnitY(), .from_eye = Vec3(1, 1, 0), .height = 2},
+                                 .view_count = 6});
   for (Probe& probe : probes) {
     for (std::uint32_t& word : probe.open) word = std::uint32_t(random.engine()());
     for (Probe::ViewSample& sample : probe.view_samples) {

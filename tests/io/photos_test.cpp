@@ -256,11 +256,14 @@ TEST_CASE("A cropped and shrunk photo shows each ray where the whole one did") {
   CHECK(std::max(photo.coverage.width, photo.coverage.height) <= 200);
   const Vec2 at = photo.camera.lens.project_px(camera.lens.ray(900, 300));
   CHECK((bilinear(photo.image.color, at.x(), at.y()) - Vec3(900, 300, 1)).norm() < 0.1f);
-  REQUIRE(photo.background.size() > 500);
-  for (const auto& [ray, color] : photo.background) {
-    CHECK((camera.lens.project_px(ray) - color.head<2>()).norm() < 0.1f);
-    CHECK(std::hypot(color.x() - 800, color.y() - 350) > 250);
+  const Photo::Background& background = photo.background;
+  CHECK(background.color.width == 400);
+  for (const auto& [pixel, share] : {std::pair{Vec2(900, 300), 1}, std::pair{Vec2(100, 700), 0}}) {
+    const Vec2 small = background.lens.project_px(camera.lens.ray(pixel.x(), pixel.y()));
+    CHECK((bilinear(background.color, small.x(), small.y()).head<2>() - pixel).norm() < 0.1f);
+    CHECK(bilinear(background.object_share, small.x(), small.y()) == Approx(share));
   }
+  CHECK(!crop_photo(camera, image, Image<std::uint8_t>(1200, 900)).shows_object());
 }
 
 }  // namespace vrecon::test

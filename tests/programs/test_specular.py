@@ -59,6 +59,31 @@ def test_a_run_writes_a_mesh_a_report_and_a_picture_whatever_the_threads(shoot, 
     assert mesh.read_bytes() == first
 
 
+def test_without_a_panorama_one_is_estimated_and_saved_but_never_over_another_file(shoot, photos, mesh):
+    (photos / "panorama.hdr").unlink()
+    saved = mesh.with_suffix(".panorama.hdr")
+    assert specular(shoot / "capture", mesh).returncode == 0
+    assert not saved.exists()
+    saved.write_text("my panorama")
+    assert "would be lost" in specular(photos, mesh).stderr
+    assert saved.read_text() == "my panorama"
+    saved.unlink()
+    hull_mm = chamfer_mm(shoot / "hull.ply", shoot / "truth.ply")
+    # The second run replaces the first one's estimate, and the third is given that estimate.
+    for options in [(), (), ("--panorama", saved)]:
+        result = specular(photos, mesh, *options)
+        assert (result.returncode, result.stderr) == (0, "")
+        assert json.loads(mesh.with_suffix(".report.json").read_text())["panorama_estimated"] == (not options)
+        assert chamfer_mm(mesh, shoot / "truth.ply") < 0.3 * hull_mm
+
+
+def test_a_wrong_mask_is_named_and_left_out(photos, mesh):
+    write_png(photos / "masks/03.jpg.png", np.roll(disc(), 20, axis=1))
+    result = specular(photos, mesh, *HULL)
+    assert result.returncode == 0
+    assert "(the other masks contradict its mask): 03.jpg" in result.stderr
+
+
 def test_subfolders_spaces_and_the_other_mask_names_change_nothing(shoot, photos, mesh):
     for kind in ("images", "masks"):
         files = list((photos / kind).iterdir())
@@ -108,13 +133,12 @@ def test_masks_of_0_and_1_are_read_and_photos_left_out_are_listed(photos, mesh):
     ("damage", "words"),
     [
         (lambda c: (c / "masks/03.jpg.png").unlink(), ["03.jpg has no mask", "03.jpg.png", "masks/03.png"]),
-        (lambda c: write_png(c / "masks/03.jpg.png", disc(0)), ["03.jpg", "all black"]),
+        (lambda c: [write_png(mask, disc(0)) for mask in (c / "masks").iterdir()], ["0 photos", "all black"]),
         (lambda c: write_png(c / "masks/03.jpg.png", disc() | 255), ["03.jpg", "all white"]),
         (lambda c: write_png(c / "masks/03.jpg.png", ~disc()), ["03.jpg", "inverted"]),
         (lambda c: write_png(c / "masks/03.jpg.png", disc(shape=(60, 80))), ["03.jpg", "80 x 60", "160 x 120"]),
         (lambda c: write_png(c / "masks/03.jpg.png", disc(shape=(160, 120))), ["03.jpg", "EXIF"]),
         (lambda c: (c / "images/03.jpg").write_bytes(b"\xff\xd8"), ["03.jpg", "damaged"]),
-        (lambda c: (c / "panorama.hdr").unlink(), ["neither panorama.hdr nor panorama.exr"]),
         (lambda c: shutil.rmtree(c / "sparse"), ["no poses", "transforms.json"]),
         (lambda c: shutil.rmtree(c / "images"), ["none of the photos", "00.jpg"]),
     ],

@@ -115,5 +115,6 @@ def test_a_mirror_objects_hull_from_arrays_is_its_sphere():
         photos.append(specular.Photo(np.full((128, 128, 3), 100, "u1"), mask, lens, pose))
     result = specular.reconstruct(photos, method="hull")
     assert np.allclose(np.linalg.norm(result.mesh.vertices - [1, 2, 3], axis=1), 0.2, rtol=0.05)
-    with pytest.raises(vrecon.Error, match="no panorama"):
-        specular.reconstruct(photos)
+    # Photos of one grey show no reflections, so without a panorama they too give the hull.
+    with pytest.warns(UserWarning, match="only the visual hull"):
+        assert specular.reconstruct(photos).lighting is None

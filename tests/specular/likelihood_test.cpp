@@ -3,8 +3,8 @@
 #include <catch2/catch_approx.hpp>
 
 #include "specular/densities.hpp"
-#include "specular/environment.hpp"
 #include "specular/local_geometry.hpp"
+#include "specular/surroundings.hpp"
 #include "support/instruction_sets.hpp"
 #include "support/scenes.hpp"
 #include "synth/mirror_shapes.hpp"
@@ -87,24 +87,28 @@ TEST_CASE("The environment gives back its panorama in Blender's convention, with
           panorama_direction((float(x) + 0.5f) / float(width), (float(y) + 0.5f) / float(panorama.height)).array() + 2;
     }
   }
-  const Environment environment(panorama);
+  const PanoramaTones converted = convert_panorama(panorama);
+  const Environment environment(converted.tones);
   Random random(1);
   for (int i = 0; i < 200; ++i) {
     Vec3 direction = random.direction();
     if (i % 2 == 0) direction = Vec3(direction.x(), 0, direction.z()).normalized();
-    const Vec3 light = environment.unit() * light_of(environment.sample(direction, 0.01f).tone);
-    CHECK((light - direction - Vec3::Constant(2)).norm() < 0.01f);
+    const Vec3 light = converted.unit * light_of(environment.sample(direction, square(0.01f)).tone).head<3>();
+    // The brightest 2% of a panorama count as clipped.
+    CHECK((light - (direction + Vec3::Constant(2)).cwiseMin(kClippedShare * 3)).norm() < 0.01f);
   }
 }
 
 TEST_CASE("The likelihood's vector version matches the functor") {
   constexpr int kCount = 64, kDepths = 3;
   Random random(GENERATE(1, 2));
-  const Image<std::uint32_t> surroundings = Environment(make_panorama(1, 128)).pack({}, 0.1f);
+  const Image<std::uint32_t> surroundings =
+      Surroundings{.panorama = Environment(convert_panorama(make_panorama(1, 128)).tones)}.pack(0.1f);
   Eigen::Matrix<float, kCount, 3> candidates;
   for (auto row : candidates.rowwise()) row = (Vec3::UnitZ() + random.direction()).normalized();
   for (const int view_count : {0, 5, kMaxViewSamples}) {
-    const Probe probe = random_probe(random, view_count);
+    Probe probe = random_probe(random, view_count);
+    if (view_count == 5) probe.ground = {.up = random.direction(), .from_eye = random.normal3(), .height = 2};
     Eigen::ArrayXf expected(kCount * kDepths), found(kCount * kDepths);
     ScoreNormals kernel{.surroundings = surroundings.view(),
                         .candidates = candidates.data(),

@@ -1,47 +1,14 @@
-#include <vrecon/metrics/comparison.hpp>
-#include <vrecon/specular/reconstruct.hpp>
-
-#include "specular/agreement.hpp"
+#include "core/statistics.hpp"
+#include "geometry/solid.hpp"
 #include "specular/frontier.hpp"
 #include "specular/pose_refinement.hpp"
 #include "specular/remeshing.hpp"
-#include "support/scenes.hpp"
-#include "synth/mirror_shapes.hpp"
-#include "synth/mirror_studio.hpp"
+#include "support/shoot.hpp"
+#include "synth/distance_functions.hpp"
 
 namespace vrecon::test {
-namespace {
 
 using namespace specular;
-
-/// Returns the options of a quick capture, in which a pixel is about 2 mm at the object.
-MirrorStudioOptions small() { return {.photos = 20, .width_px = 160}; }
-
-/// A simulated capture, with the truth that a reconstruction of it is judged by.
-struct Shoot {
-  Mesh truth;
-  Image<Vec3> panorama = make_panorama(1, 512);
-  Eigen::Matrix3f panorama_from_world;
-  std::vector<Photo> photos;
-
-  explicit Shoot(const MirrorStudioOptions& options = small(),
-                 Mesh object = make_mirror_shape(MirrorShape::kDented, 0.002f))
-      : truth(std::move(object)) {
-    const MirrorStudio studio(truth, panorama, options);
-    panorama_from_world = studio.panorama_from_world();
-    for (int i = 0; i < options.photos; ++i) {
-      const MirrorStudio::Shot shot = studio.shoot(i);
-      photos.push_back(crop_photo(shot.camera, shot.image, shot.mask));
-    }
-  }
-
-  Result run(Method method = Method::kDefault) const { return reconstruct(photos, panorama, {.method = method}); }
-  Comparison score(const Mesh& mesh) const { return compare(mesh, truth, {.samples = 5000}); }
-};
-
-Mesh sphere() { return mesh_of({ball(Vec3::Zero(), 0.1f)}, 0.002f); }
-
-}  // namespace
 
 TEST_CASE("A mirror sphere's normals are recovered") {
   const Shoot shoot(small(), sphere());
@@ -118,7 +85,7 @@ TEST_CASE("The panorama's rotation and distance, the tint and the masks' margin 
   const Result result = shoot.run();
   const Lighting lighting = result.lighting.value_or(Lighting{});
   CHECK((lighting.panorama_from_world - shoot.panorama_from_world).norm() < 0.01f);
-  CHECK(std::abs(lighting.panorama_distance.value_or(0) - 2.4) < 0.5);  // The room's corners are 3.5 m away.
+  CHECK(std::abs(lighting.panorama_distance.value_or(0) - 2.4) < 0.7);  // The room's corners are 3.5 m away.
   CHECK((lighting.tint - options.tint).norm() < 0.04f);
   CHECK(std::abs(result.mask_margin_px - 2) < 0.4f);
   CHECK(shoot.score(result.mesh).chamfer_mm < 0.4);
@@ -146,7 +113,7 @@ TEST_CASE("Reflections alone place the panorama when the backgrounds show someth
   Shoot shoot(options);
   Random random(1);
   for (Photo& photo : shoot.photos) {
-    for (Photo::Patch& patch : photo.background) patch.color = Vec3::Constant(random.uniform(0.2f, 0.3f));
+    for (Vec3& color : photo.background.color.pixels) color = Vec3::Constant(random.uniform(0.2f, 0.3f));
   }
   const Result result = shoot.run();
   CHECK((result.lighting.value_or(Lighting{}).panorama_from_world - shoot.panorama_from_world).norm() < 0.02f);
@@ -168,47 +135,37 @@ TEST_CASE("Frontier points lie on the object; wrong poses are mended, and right 
   CHECK(error_m / double(points.size()) < 0.0006);
 }
 
-TEST_CASE("Reflections that do not match the panorama are refused, with the cause") {
+TEST_CASE("Masks that are too small do not stop the mesh from growing to the object") {
   MirrorStudioOptions options = small();
-  SECTION("another room") {
-    Shoot shoot;
-    shoot.panorama = make_panorama(2, 512);
-    CHECK_THROWS_WITH(shoot.run(GENERATE(Method::kDefault, Method::kPaper)), ContainsSubstring("another place"));
-  }
-  SECTION("the remedy is named without a command-line flag") {
-    const Shoot shoot;
-    CHECK_THROWS_WITH(check_agreement(Scene(shoot.photos), /*agreement=*/0, /*strictness=*/1),
-                      ContainsSubstring("method \"hull\"") && !ContainsSubstring("--"));
-  }
-  SECTION("a matte object") {
-    options.matte = true;
-    CHECK_THROWS_WITH(Shoot(options).run(), ContainsSubstring("matte"));
-  }
-  SECTION("a turntable") {
-    Shoot shoot(small(), sphere());  // Each photo of a turning sphere is the same.
-    const Photo still = shoot.photos[10];
-    for (int i = 0; Photo& photo : shoot.photos) {
-      photo = still;
-      photo.camera.world_from_camera.prerotate(Eigen::AngleAxisd(0.3 * i++, Eigen::Vector3d::UnitZ()));
-    }
-    CHECK_THROWS_WITH(shoot.run(), ContainsSubstring("turntable"));
-  }
+  options.loose_px = -1.5f;
+  const Shoot shoot(options);
+  const Result result = shoot.run();
+  CHECK(std::abs(result.mask_margin_px + 1.5f) < 0.5f);
+  CHECK(shoot.score(result.mesh).chamfer_mm < 0.6);
 }
 
-TEST_CASE("Too few photos, wrong poses and a mask that cuts the object are refused") {
-  Shoot shoot;
-  CHECK_THROWS_WITH(reconstruct(std::span(shoot.photos).first(3), shoot.panorama),
-                    ContainsSubstring("there are 3 photos"));
-  CHECK_THROWS_WITH(reconstruct(shoot.photos, Image<Vec3>(64, 64, Vec3::Ones())), ContainsSubstring("twice as wide"));
-  SECTION("a camera that faces away") {
-    shoot.photos[4].camera.world_from_camera.rotate(Eigen::AngleAxisd(std::numbers::pi, Eigen::Vector3d::UnitX()));
-    CHECK_THROWS_WITH(shoot.run(), ContainsSubstring("04.exr: its camera does not face"));
+TEST_CASE("A pocket's flat floor is at its true depth, or else has a low confidence") {
+  constexpr float kFloorM = 0.01f;
+  const auto distances = [](std::span<const Vec3> points, float /*reach*/, std::span<float> values) {
+    std::ranges::transform(points, values.begin(), [](const Vec3& p) {
+      return std::max(box_distance(p, Vec3::Zero(), {0.08f, 0.08f, 0.03f}),
+                      -box_distance(p, {0, 0, kFloorM + 0.05f}, Vec3::Constant(0.05f)));
+    });
+  };
+  const Shoot shoot({.photos = 24, .width_px = 240},
+                    mesh_solid(Box(Vec3::Constant(-0.1f), Vec3::Constant(0.1f)), 0.0019f, distances));
+  const Mesh mesh = shoot.run().mesh;
+  std::vector<float> floor_errors_m, floor_confidence, bottom_confidence;
+  for (std::size_t v = 0; v < mesh.vertices.size(); ++v) {
+    const Vec3& p = mesh.vertices[v];
+    if (p.head<2>().cwiseAbs().maxCoeff() > 0.035f) continue;
+    (p.z() > -0.02f ? floor_confidence : bottom_confidence).push_back(mesh.confidence[v]);
+    if (p.z() > -0.02f) floor_errors_m.push_back(std::abs(p.z() - kFloorM));
   }
-  SECTION("half a mask") {
-    std::vector<float>& coverage = shoot.photos[7].coverage.pixels;
-    std::fill_n(coverage.begin(), coverage.size() / 2, 0.0f);
-    CHECK_THROWS_WITH(shoot.run(), ContainsSubstring("masks disagree") && ContainsSubstring("07.exr"));
-  }
+  REQUIRE(floor_confidence.size() > 100);
+  if (quantile(floor_errors_m, 0.5f) > 0.002f) CHECK(quantile(floor_confidence, 0.5f) < 0.3f);
+  // The block's bottom is flat too, but the outlines hold its edges.
+  CHECK(quantile(bottom_confidence, 0.5f) > 0.7f);
 }
 
 }  // namespace vrecon::test

@@ -23,20 +23,25 @@ struct PosedCamera {
 
 /// What is kept of one photo of an object: a few megabytes, however large the photo was.
 struct Photo {
-  /// One sample of the surroundings that the photo shows.
-  struct Patch {
-    Vec3 ray;    ///< Its unit direction, in the camera's axes.
-    Vec3 color;  ///< Its mean linear colour.
+  /// The whole photo at a low resolution, from which the surroundings are found.
+  struct Background {
+    Lens lens;                  ///< It describes the pixels of the two images below.
+    Image<Vec3> color;          ///< The linear colours, which are clipped at the `white` of Photo::image.
+    Image<float> object_share;  ///< The share of each pixel that lies inside the mask.
   };
 
-  PosedCamera camera;             ///< The camera, whose lens describes the pixels of `image`.
-  LinearImage image;              ///< The part of the photo around the object.
-  Image<float> coverage;          ///< The share of each of those pixels that lies inside the mask.
-  std::vector<Patch> background;  ///< Samples from all over the photo, well outside the mask.
+  PosedCamera camera;     ///< The camera, whose lens describes the pixels of `image`.
+  LinearImage image;      ///< The part of the photo around the object.
+  Image<float> coverage;  ///< The share of each of those pixels that lies inside the mask.
+  Background background;  ///< What the photo shows around the object.
+
+  /// Returns false for a photo of the surroundings alone, whose `image` and `coverage` have no pixels.
+  bool shows_object() const { return !coverage.empty(); }
 };
 
-/// Cuts the object out of a photo, and shrinks it to at most `side_px` a side. The mask is not 0 on the object. Throws
-/// an Error if the sizes differ from the lens's, or if the mask is empty, full or inverted.
+/// Cuts the object out of a photo, and shrinks it to at most `side_px` a side. The mask is not 0 on the object, and is
+/// all 0 for a photo of the surroundings alone. Throws an Error if the sizes differ from the lens's, or if the mask is
+/// full or inverted.
 Photo crop_photo(const PosedCamera& camera, const LinearImage& image, const Image<std::uint8_t>& mask,
                  int side_px = kPhotoSidePx);
 

@@ -19,7 +19,8 @@ struct JobSummary {
 };
 
 /// Does all that the program vrecon-specular does. It reads a capture folder, reconstructs the object and writes it to
-/// `out_ply`. Beside NAME.ply it writes NAME.report.json and, except for Method::kHull, NAME.comparison.png.
+/// `out_ply`. Beside NAME.ply it writes NAME.report.json and, unless the mesh is the visual hull,
+/// NAME.comparison.png. If the capture has no panorama, it also writes the estimated one as NAME.panorama.hdr.
 ///
 /// It refuses to replace a file that vrecon did not write. If it throws before the mesh is made, it has written
 /// nothing.

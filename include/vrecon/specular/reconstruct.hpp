@@ -8,10 +8,10 @@
 #include <vrecon/core/progress.hpp>
 #include <vrecon/geometry/mesh.hpp>
 
-/// Reconstructs mirror-like objects from posed photos and a panorama of their surroundings. Link vrecon::specular.
+/// Reconstructs mirror-like objects from posed photos. Link vrecon::specular.
 ///
 ///     PhotoFolder folder = read_photo_folder("capture");  // Or call crop_photo() on each of your own images.
-///     specular::Result result = specular::reconstruct(folder.photos, read_panorama("capture/panorama.hdr"));
+///     specular::Result result = specular::reconstruct(folder.photos);  // A panorama may follow.
 ///     write_ply("object.ply", result.mesh, result.origin);
 namespace vrecon::specular {
 
@@ -19,7 +19,7 @@ namespace vrecon::specular {
 enum class Method : std::uint8_t {
   kDefault,  ///< Searches each vertex's depth, and then fits the mesh's reflections to the photos.
   kPaper,    ///< Follows Godard et al. (3DV 2015), as far as their supplement describes the method.
-  kHull,     ///< Returns the visual hull of the masks. It needs no panorama.
+  kHull,     ///< Returns the visual hull of the masks.
   kOxholm1,  ///< For comparison only: kPaper with a Gaussian likelihood, after Oxholm and Nishino.
   kOxholm2,  ///< For comparison only: kOxholm1 with priors on the triangles in place of the paper's surface fit.
   kOxholm3,  ///< For comparison only: kOxholm2 with vertices that may move in any direction.
@@ -63,16 +63,29 @@ struct Lighting {
 
   Vec3 tint;                     ///< The share of red, green and blue that the object reflects.
   float agreement = 0;           ///< It is 1 for a perfect match, and 0 if a matte object would match as well.
-  std::vector<PhotoFit> photos;  ///< There is one for each photo, in the order in which they were given.
+  std::vector<PhotoFit> photos;  ///< There is one for each photo of the object that was used, in their order.
 
   /// A picture with rows of photo, rendering and difference, for the best photo, two middling ones and the worst.
   Image<Rgb> comparison;
+
+  float fresnel = 0;        ///< How fully the tint gives way to white at grazing angles. It is 1 for a real metal.
+  float roughness_rad = 0;  ///< The typical tilt of the facets that are too small for the mesh.
+  bool has_own_tone_curve = false;  ///< It is true if the photos were not sRGB, and a curve was fitted to them.
+
+  /// If no panorama was given, this is the one that was estimated, in linear light. Otherwise it is empty.
+  Image<Vec3> estimated_panorama;
+};
+
+/// The plane of the table that an object stands on, in the world's coordinates.
+struct TablePlane {
+  Eigen::Vector3d up;     ///< Its unit normal, on the object's side.
+  Eigen::Vector3d point;  ///< A point of it, under the object's middle.
 };
 
 /// The reconstructed object, and the corrections that its capture needed.
 struct Result {
   /// The surface is closed and free of self-intersections, and has the frame and units of the poses. Its confidence
-  /// runs from 0, where no photo confirms the surface, to 1, where several do.
+  /// runs from 0, where no photo confirms the surface, to 1, where several do and its depth is determined.
   Mesh mesh;
 
   /// Add this to a vertex to get its position in the world. It is zero unless the object lies too far from the world's
@@ -81,15 +94,24 @@ struct Result {
 
   float mask_margin_px = 0;          ///< The masks were too large by this many pixels of the cropped photos.
   float pose_correction_deg = 0;     ///< The root mean square of the rotations that were applied to the cameras.
-  std::optional<Lighting> lighting;  ///< It is empty for Method::kHull.
+  std::optional<Lighting> lighting;  ///< It is empty if the mesh is the visual hull.
+
+  /// The photos that were left out because the other masks contradict theirs.
+  std::vector<std::string> outvoted_photos;
+
+  std::optional<TablePlane> table;  ///< If the photos show a table, the mesh is closed on it.
+
+  /// If the object turned out to be no mirror, this says why, and the mesh is its visual hull. Otherwise it is empty.
+  std::string why_only_hull;
 };
 
 /// Reconstructs the object that the photos show. The panorama is equirectangular, in linear light, and may face any
-/// way.
+/// way. If it is empty, the surroundings are estimated from the photos.
 ///
-/// It throws an Error if the masks and poses disagree, or if the reflections do not match the panorama. The variants
-/// after Oxholm and Nishino skip that last check, since they are meant to show how they fail.
-Result reconstruct(std::span<const Photo> photos, const Image<Vec3>& panorama, const Options& options = {},
+/// It throws an Error if the masks and poses disagree; if the object is matte, varies in colour or stood on a
+/// turntable; or if the reflections do not match a given panorama. The variants after Oxholm and Nishino skip that last
+/// check, since they are meant to show how they fail.
+Result reconstruct(std::span<const Photo> photos, const Image<Vec3>& panorama = {}, const Options& options = {},
                    const Progress& progress = {});
 
 }  // namespace vrecon::specular

@@ -11,11 +11,12 @@ namespace {
 /// Reading the photos counts as this much of the progress, and the reconstruction as the rest.
 constexpr int kReadingPercent = 5;
 
-/// The three files that a job writes.
+/// The files that a job may write.
 struct OutputFiles {
   Path mesh;
   Path report;
   Path picture;
+  Path panorama;
 };
 
 void refuse_to_replace(const Path& file, bool written_by_vrecon) {
@@ -25,17 +26,19 @@ void refuse_to_replace(const Path& file, bool written_by_vrecon) {
 }
 
 /// Names the outputs. It throws if the mesh's name is unusable, or if writing them would destroy somebody else's file.
-OutputFiles plan_outputs(const Path& out_ply) {
+OutputFiles plan_outputs(const Path& out_ply, bool estimates_panorama) {
   if (extension_of(out_ply) != ".ply" || is_directory(out_ply)) {
     throw Error("the output is {}; expected the name of a .ply file", out_ply.string());
   }
   OutputFiles files{.mesh = out_ply,
                     .report = Path(out_ply).replace_extension(".report.json"),
-                    .picture = Path(out_ply).replace_extension(".comparison.png")};
+                    .picture = Path(out_ply).replace_extension(".comparison.png"),
+                    .panorama = Path(out_ply).replace_extension(".panorama.hdr")};
   const bool own_report = is_own_report(files.report);
   refuse_to_replace(files.mesh, has_own_mark(files.mesh));
   refuse_to_replace(files.report, own_report);
   refuse_to_replace(files.picture, own_report);  // The picture has no mark, so the report beside it vouches for it.
+  if (estimates_panorama) refuse_to_replace(files.panorama, own_report && lists_estimated_panorama(files.report));
   return files;
 }
 
@@ -51,12 +54,13 @@ Progress stage_progress(const Progress& progress, int from_percent, int to_perce
 
 JobSummary reconstruct_folder(const Path& capture, const Path& out_ply, const JobOptions& options,
                               const Progress& progress) {
-  const OutputFiles files = plan_outputs(out_ply);
   const Stopwatch stopwatch;
   const Method method = options.reconstruction.method;
+  const bool has_given_panorama = options.panorama_file || has_panorama(capture);
+  const OutputFiles files = plan_outputs(out_ply, method != Method::kHull && !has_given_panorama);
   const PhotoFolder folder = read_photo_folder(capture, stage_progress(progress, 0, kReadingPercent));
   Image<Vec3> panorama;
-  if (method != Method::kHull) {
+  if (method != Method::kHull && has_given_panorama) {
     panorama = read_panorama(options.panorama_file ? *options.panorama_file : find_panorama(capture));
   }
 
@@ -69,6 +73,7 @@ JobSummary reconstruct_folder(const Path& capture, const Path& out_ply, const Jo
   summary.seconds = stopwatch.seconds();
   write_file(files.report, format_report(summary, folder, method));
   if (result.lighting) write_image(files.picture, result.lighting->comparison);
+  if (result.lighting && !has_given_panorama) write_image(files.panorama, result.lighting->estimated_panorama);
   return summary;
 }
 

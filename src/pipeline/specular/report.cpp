@@ -13,16 +13,27 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+constexpr const char* kEstimatedKey = "panorama_estimated";
+
 /// Rounds to six decimals, so that the report does not show a float's meaningless digits.
 double rounded(double value) { return std::round(value * 1e6) / 1e6; }
 
 Json to_json(const Vec3& v) { return {rounded(v.x()), rounded(v.y()), rounded(v.z())}; }
 
+/// Returns the photos that the reader or the solver did not use.
+std::vector<PhotoFolder::LeftOut> all_left_out(const PhotoFolder& capture, const Result& result) {
+  std::vector<PhotoFolder::LeftOut> left_out = capture.left_out;
+  for (const std::string& name : result.outvoted_photos) {
+    left_out.push_back({.name = name, .reason = "the other masks contradict its mask"});
+  }
+  return left_out;
+}
+
 /// Adds one warning for each reason that photos were left out for, which names the first few of them.
-void warn_of_left_out(const PhotoFolder& capture, std::vector<std::string>& warnings) {
+void warn_of_left_out(std::span<const PhotoFolder::LeftOut> left_out, std::vector<std::string>& warnings) {
   constexpr std::size_t kMaxNames = 8;
   std::map<std::string, std::vector<std::string>> names_by_reason;
-  for (const auto& [name, reason] : capture.left_out) names_by_reason[reason].push_back(name);
+  for (const auto& [name, reason] : left_out) names_by_reason[reason].push_back(name);
   for (const auto& [reason, names] : names_by_reason) {
     warnings.push_back(fmt::format("{} photo(s) left out ({}): {}{}", names.size(), reason,
                                    fmt::join(std::span(names).first(std::min(kMaxNames, names.size())), ", "),
@@ -54,6 +65,10 @@ void add_lighting(const Lighting& lighting, Json& report) {
   report["panorama_from_world"] = {to_json(rotation.row(0)), to_json(rotation.row(1)), to_json(rotation.row(2))};
   report["panorama_distance"] = lighting.panorama_distance ? Json(*lighting.panorama_distance) : Json();
   report["tint"] = to_json(lighting.tint);
+  report["fresnel"] = rounded(lighting.fresnel);
+  report["roughness_rad"] = rounded(lighting.roughness_rad);
+  report["tone_curve"] = lighting.has_own_tone_curve ? "fitted" : "as read";
+  report[kEstimatedKey] = !lighting.estimated_panorama.empty();
   for (const auto& [name, error, exposure] : lighting.photos) {
     report["photos"].push_back(
         {{"name", name}, {"error", rounded(error)}, {"exposure", exposure ? Json(*exposure) : Json()}});
@@ -64,7 +79,9 @@ void add_lighting(const Lighting& lighting, Json& report) {
 
 std::vector<std::string> collect_warnings(const PhotoFolder& capture, const Result& result) {
   std::vector<std::string> warnings;
-  warn_of_left_out(capture, warnings);
+  if (!result.why_only_hull.empty())
+    warnings.push_back("the mesh is only the visual hull, since " + result.why_only_hull);
+  warn_of_left_out(all_left_out(capture, result), warnings);
   if (result.lighting) warn_of_lighting(*result.lighting, warnings);
   return warnings;
 }
@@ -73,15 +90,18 @@ std::string format_report(const JobSummary& summary, const PhotoFolder& capture,
   const Result& result = summary.result;
   Json report = {{"format", "vrecon-specular-report-1"},
                  {"vrecon", VRECON_VERSION},
-                 {"method", name_of(method, kMethodNames)},
+                 {"method", name_of(result.why_only_hull.empty() ? method : Method::kHull, kMethodNames)},
                  {"seconds", rounded(summary.seconds)},
                  {"vertices", result.mesh.vertices.size()},
                  {"faces", result.mesh.faces.size()},
                  {"mask_margin_px", rounded(result.mask_margin_px)},
                  {"pose_correction_deg", rounded(result.pose_correction_deg)}};
+  report["table"] = result.table ? Json{{"up", to_json(result.table->up.cast<float>())},
+                                        {"point", std::vector(result.table->point.begin(), result.table->point.end())}}
+                                 : Json();
   if (result.lighting) add_lighting(*result.lighting, report);
   report["left_out"] = Json::array();
-  for (const auto& [name, reason] : capture.left_out)
+  for (const auto& [name, reason] : all_left_out(capture, result))
     report["left_out"].push_back({{"name", name}, {"reason", reason}});
   report["warnings"] = summary.warnings;
   // A photo's name may not be valid UTF-8, and such bytes are replaced.
@@ -89,5 +109,9 @@ std::string format_report(const JobSummary& summary, const PhotoFolder& capture,
 }
 
 bool is_own_report(const Path& file) { return file_starts_with(file, "{\n \"format\": \"vrecon-specular-report-"); }
+
+bool lists_estimated_panorama(const Path& report) {
+  return read_file(report).find(fmt::format("\n \"{}\": true", kEstimatedKey)) != std::string::npos;
+}
 
 }  // namespace vrecon::specular

@@ -14,4 +14,7 @@ std::string format_report(const JobSummary& summary, const PhotoFolder& capture,
 /// Returns whether a file begins as the reports of any version of vrecon do.
 bool is_own_report(const Path& file);
 
+/// Returns whether one of vrecon's own reports says that its run estimated the panorama, and so wrote one.
+bool lists_estimated_panorama(const Path& report);
+
 }  // namespace vrecon::specular

@@ -22,9 +22,9 @@ Vec3 log_light(const Vec3& tone) {
 }
 
 /// Returns the logarithm of the surroundings' light, on an octahedral map of the world's directions.
-Image<Vec3> log_surroundings(const Scene& scene, const Environment& environment) {
+Image<Vec3> log_surroundings(const Scene& scene) {
   constexpr float kBlurRad = 0.02f;
-  const Image<std::uint32_t> packed = environment.pack(scene.placement, kBlurRad);
+  const Image<std::uint32_t> packed = scene.surroundings.pack(kBlurRad);
   Image<Vec3> logs(packed.width, packed.height);
   std::ranges::transform(packed.pixels, logs.pixels.begin(),
                          [](std::uint32_t texel) { return log_light(unpack_tone(texel)); });
@@ -51,9 +51,9 @@ Eigen::ArrayXf sum_squared_residuals(const Probe& probe, const Directions& candi
 
 }  // namespace
 
-std::vector<VertexTarget> gaussian_normals(const Scene& scene, const Environment& environment, const Mirror& mirror) {
+std::vector<VertexTarget> gaussian_normals(const Scene& scene, const Mirror& mirror) {
   const Directions candidates = healpix_cap(kGaussianHealpixOrder, kCandidateCount);
-  const Image<Vec3> surroundings = log_surroundings(scene, environment);
+  const Image<Vec3> surroundings = log_surroundings(scene);
   std::vector<Modes> modes(mirror.mesh().vertices.size());
   parallel_for(std::ssize(modes), [&](std::int64_t v) {
     const Probe probe = mirror.probe(scene, int(v));

@@ -11,6 +11,6 @@ namespace vrecon::specular::oxholm {
 ///
 /// which ignores inter-reflections. The supplement of Godard et al. does not give Oxholm and Nishino's likelihood, so
 /// this Gaussian stands in for it.
-std::vector<VertexTarget> gaussian_normals(const Scene& scene, const Environment& environment, const Mirror& mirror);
+std::vector<VertexTarget> gaussian_normals(const Scene& scene, const Mirror& mirror);
 
 }  // namespace vrecon::specular::oxholm

@@ -16,15 +16,14 @@ void recenter_and_rescale(Mesh& mesh, const Box& box) {
 
 }  // namespace
 
-Mesh refine(Method variant, Scene& scene, const Environment& environment, Mesh mesh, float edge_length,
-            const IterationCallback& on_iteration) {
+Mesh refine(Method variant, Scene& scene, Mesh mesh, float edge_length, const IterationCallback& on_iteration) {
   const NormalRefinementOptions options;
   const std::vector<FrontierPoint> frontier_points = find_frontier_points(scene);
   const Box hull_box = bounds(mesh);
   for (int iteration = 0; iteration < options.iterations; ++iteration) {
     const Mirror mirror(mesh);
-    update_gains_and_tones(scene, environment, mirror);
-    const std::vector<VertexTarget> targets = gaussian_normals(scene, environment, mirror);
+    update_gains_and_tones(scene, mirror);
+    const std::vector<VertexTarget> targets = gaussian_normals(scene, mirror);
     if (variant == Method::kOxholm1) {
       fit_surface_to_normals(scene, mesh, targets, frontier_points, edge_length, options);
     } else {

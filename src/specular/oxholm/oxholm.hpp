@@ -15,7 +15,6 @@
 namespace vrecon::specular::oxholm {
 
 /// Does what refine_by_normals() does, by one of those three methods.
-Mesh refine(Method variant, Scene& scene, const Environment& environment, Mesh mesh, float edge_length,
-            const IterationCallback& on_iteration);
+Mesh refine(Method variant, Scene& scene, Mesh mesh, float edge_length, const IterationCallback& on_iteration);
 
 }  // namespace vrecon::specular::oxholm

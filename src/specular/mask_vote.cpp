@@ -1,0 +1,96 @@
+#include "specular/mask_vote.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "core/statistics.hpp"
+#include "specular/mirror.hpp"
+#include "specular/outline.hpp"
+
+namespace vrecon::specular {
+namespace {
+
+/// Masks and poses may be off by this share of Scene::radius, and by at least this many pixels, without being wrong.
+constexpr float kToleranceRadii = 0.012f;
+constexpr float kMinTolerancePx = 3;
+
+/// Returns the smallest set of masks that leave out some point of a ray, or nothing if no such set has at most
+/// `max_count` of them.
+std::optional<ViewSet> fewest_dissenters(const Scene& scene, const Vec3& origin, const Vec3& ray, float tolerance,
+                                         int max_count) {
+  const Vec3 middle = origin - origin.dot(ray) * ray;
+  const int steps = int(scene.radius / tolerance);
+  std::optional<ViewSet> fewest;
+  // The points are tried from the middle outward, where the object most likely is.
+  for (int step = 0; step < 2 * steps && fewest != ViewSet{0}; ++step) {
+    const int steps_out = step % 2 == 0 ? step / 2 : -(step + 1) / 2;
+    const Vec3 point = middle + float(steps_out) * tolerance * ray;
+    ViewSet dissenters = 0;
+    for (std::size_t i = 0; i < scene.views.size() && std::popcount(dissenters) <= max_count; ++i) {
+      if (scene.views[i].distance_inside_cone(point) < -tolerance) dissenters |= ViewSet{1} << i;
+    }
+    if (std::popcount(dissenters) > max_count) continue;
+    fewest = dissenters;
+    max_count = std::popcount(dissenters) - 1;
+  }
+  return fewest;
+}
+
+/// Returns, for each mask, the share of this view's outline that accuses it.
+Eigen::VectorXf accusations_by(const Scene& scene, const View& view, int max_dissenters) {
+  constexpr std::size_t kRays = 150;
+  const float tolerance = std::max(kMinTolerancePx, kToleranceRadii * scene.radius);
+  const std::vector<Vec2> outline = trace_outline(view.inside_px);
+  const std::size_t count = std::min(kRays, outline.size());
+  Eigen::VectorXf shares = Eigen::VectorXf::Zero(std::ssize(scene.views));
+  for (std::size_t i = 0; i < count; ++i) {
+    const Vec2& point = outline[i * outline.size() / count];
+    const Vec3 ray = view.viewpoint.ray(point.x(), point.y()).normalized();
+    const ViewSet accused =
+        fewest_dissenters(scene, view.viewpoint.center_m, ray, tolerance, max_dissenters).value_or(0);
+    for (ViewSet rest = accused; rest != 0; rest &= rest - 1) {
+      shares[std::countr_zero(rest)] += 1 / float(std::popcount(accused) * count);
+    }
+  }
+  return shares;
+}
+
+/// Returns the view whose mask is clearly more accused than is usual among these masks, if there is one.
+std::optional<int> find_outvoted(const Scene& scene, int max_dissenters) {
+  constexpr int kIgnoredAccusers = 2;  // A stray mark in one or two masks convicts nobody.
+  constexpr float kMinShare = 0.003f;  // On average, at least this share of the other outlines must accuse it.
+  constexpr float kPerMedianShare = 4;
+  const auto count = std::ssize(scene.views);
+  Eigen::MatrixXf shares(count, count);
+  parallel_for(count, [&](std::int64_t i) { shares.row(i) = accusations_by(scene, scene.views[i], max_dissenters); });
+  std::vector<float> guilt;
+  for (auto accusers : shares.colwise()) {
+    std::sort(accusers.begin(), accusers.end());
+    guilt.push_back(accusers.head(count - kIgnoredAccusers).mean());
+  }
+  const auto worst = int(std::ranges::max_element(guilt) - guilt.begin());
+  const float worst_guilt = guilt[worst];
+  if (worst_guilt < kMinShare + kPerMedianShare * quantile(guilt, 0.5f)) return std::nullopt;
+  return worst;
+}
+
+}  // namespace
+
+std::vector<std::string> remove_outvoted_views(Scene& scene) {
+  constexpr int kViewsPerDissenter = 4;  // At most a quarter of the masks can be outvoted.
+  std::vector<std::string> names;
+  for (int allowed = int(scene.views.size()) / kViewsPerDissenter; allowed > 0; --allowed) {
+    const std::optional<int> outvoted = find_outvoted(scene, allowed);
+    if (!outvoted) break;
+    names.push_back(scene.views[*outvoted].photo->camera.name);
+    scene.views.erase(scene.views.begin() + *outvoted);
+  }
+  std::erase_if(scene.room_views, [&](const View& view) {
+    const bool faces_object = view.viewpoint.project(Vec3::Zero()).z() > 0;
+    if (faces_object) names.push_back(view.photo->camera.name);
+    return faces_object;
+  });
+  return names;
+}
+
+}  // namespace vrecon::specular
