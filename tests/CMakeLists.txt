@@ -62,7 +62,11 @@ vrecon_tests(network_tests
 
 add_library(device_tests OBJECT device/stages_test.cpp device/training_test.cpp)
 target_link_libraries(device_tests PUBLIC test_support vrecon::part::reflection vrecon::train vrecon_torch)
-vrecon_tests(mock_gpu_tests SOURCES device/mock_gpu.cpp LIBRARIES device_tests PREFIX "Mock GPU: ")
+add_library(mock_gpu OBJECT device/mock_gpu.cpp)
+target_include_directories(mock_gpu PUBLIC . ../src)
+target_link_libraries(mock_gpu PUBLIC vrecon::core)
+vrecon_tests(mock_gpu_tests SOURCES device/mock_tensors.cpp device/mock_test.cpp LIBRARIES mock_gpu device_tests
+             PREFIX "Mock GPU: ")
 vrecon_tests(gpu_tests SOURCES device/real_gpu.cpp LIBRARIES device_tests PREFIX "GPU: ")
 
 if(NOT VRECON_GPU_TARGETS_ONLY)
@@ -71,7 +75,8 @@ if(NOT VRECON_GPU_TARGETS_ONLY)
             io/recordings_test.cpp io/still_test.cpp
             segmentation/people_test.cpp support/recordings.cpp synth/simulator_test.cpp
             take/coding_test.cpp take/tracking_test.cpp
-    LIBRARIES vrecon::io vrecon::part::synth nlohmann_json::nlohmann_json realsense2::realsense2)
+    LIBRARIES vrecon::io vrecon::part::synth nlohmann_json::nlohmann_json opencv_core opencv_imgcodecs
+              realsense2::realsense2)
   vrecon_tests(experiment_tests SOURCES experiments/experiments_test.cpp LIBRARIES experiments)
   if(VRECON_SPECULAR)
     vrecon_tests(specular_tests

@@ -1,5 +1,3 @@
-#include <Eigen/Cholesky>
-
 #include "color/blending_kernels.hpp"
 #include "core/launch.hpp"
 
@@ -7,7 +5,7 @@ namespace vrecon {
 namespace {
 
 /// Returns the ratio of each pair of photos (a, b) with b < a, ordered by a and then by b.
-std::vector<ExposureRatio> compare_all_pairs(const ColorSamples& samples) {
+Buffer<ExposureRatio> compare_all_pairs(const ColorSamples& samples) {
   const Device device = samples[0].device();
   const int photos = int(samples.size());
   Buffer<ExposureRatio> results(device, photos * (photos - 1) / 2);
@@ -23,37 +21,20 @@ std::vector<ExposureRatio> compare_all_pairs(const ColorSamples& samples) {
     }
   }
   launch_teams(device, tasks);
-  return results.download();
-}
-
-/// Solves the normal equations of balance_photos' energy. The result has a row for each photo, and a column for each
-/// channel.
-Eigen::MatrixXf solve_log_gains(int photos, std::span<const ExposureRatio> ratios) {
-  constexpr float kPrior = 0.3f;  // It leaves a photo that overlaps no other as it is.
-  Eigen::MatrixXf hessian = kPrior * Eigen::MatrixXf::Identity(photos, photos);
-  Eigen::MatrixXf right_side = Eigen::MatrixXf::Zero(photos, 3);
-  auto ratio = ratios.begin();
-  for (int a = 0; a < photos; ++a) {
-    for (int b = 0; b < a; ++b, ++ratio) {
-      const Eigen::VectorXf jacobian = Eigen::VectorXf::Unit(photos, b) - Eigen::VectorXf::Unit(photos, a);
-      hessian += ratio->weight * jacobian.lazyProduct(jacobian.transpose());
-      right_side += ratio->weight * jacobian.lazyProduct(ratio->log_ratio.transpose());
-    }
-  }
-  return hessian.ldlt().solve(right_side);
+  return results;
 }
 
 }  // namespace
 
-std::vector<Vec3> balance_photos(ColorSamples& samples) {
+Buffer<Vec3> balance_photos(ColorSamples& samples) {
   if (samples.empty()) return {};
+  const Device device = samples[0].device();
   const int photos = int(samples.size());
-  const Eigen::MatrixXf log_gains = solve_log_gains(photos, compare_all_pairs(samples));
-  std::vector<Vec3> gains(photos);
-  for (int p = 0; p < photos; ++p) {
-    gains[p] = log_gains.row(p).array().exp();
-    launch(samples[p].device(), samples[p].size(), ScaleColorSamples{.samples = samples[p].data(), .gain = gains[p]});
-  }
+  const Buffer<ExposureRatio> ratios = compare_all_pairs(samples);
+  Buffer<Vec3> gains(device, photos);
+  launch(device, 1, SolveGains{.ratios = ratios.data(), .photos = photos, .gains = gains.data()});
+  for (int p = 0; p < photos; ++p)
+    launch(device, samples[p].size(), ScaleColorSamples{.samples = samples[p].data(), .gain = gains.data() + p});
   return gains;
 }
 
@@ -62,26 +43,26 @@ Blend blend_photos(const ColorSamples& samples, const DeviceMesh& mesh, const De
   const Device device = adjacency.starts.device();
   const int vertex_count = int(adjacency.starts.size()) - 1;
   Buffer<WeightedSum> sums(device, vertex_count), colors(device, vertex_count);
-  Buffer<int> rings(device, vertex_count), queue(device, vertex_count + 1);
+  Buffer<int> rings(device, vertex_count), queue(device, vertex_count), queue_length(device, 1, 0);
   BlendState state{.adjacency = adjacency.view(),
-                   .vertex_count = vertex_count,
                    .sums = sums.data(),
                    .colors = colors.data(),
                    .rings = rings.data(),
-                   .queue = queue.data()};
+                   .queue = queue.data(),
+                   .queue_length = queue_length.data()};
   launch(device, vertex_count, SumColorSamples{.state = state, .samples = ColorSamplesView(samples)});
+  launch(device, vertex_count, QueueFirstRing{state});
   launch_teams<SpreadColors>(device, {SpreadColors{state}});
 
-  const int badly_seen = queue.read(vertex_count);
   Buffer<ColorGrid::Sum> grid_sums(device, ColorGrid::kCells, {});
   const ColorGrid grid{grid_sums.data()};
   launch(device, vertex_count / SplatColors::kStride,
          SplatColors{.state = state, .grid = grid, .vertices_m = mesh.vertices.data()});
-  launch(device, badly_seen, CalmColors{.state = state, .grid = grid, .vertices_m = mesh.vertices.data()});
+  launch(device, vertex_count, CalmColors{.state = state, .grid = grid, .vertices_m = mesh.vertices.data()});
 
   Buffer<WeightedSum> relaxed = colors;
   for (int pass = 0; pass < kRelaxationPasses; ++pass) {
-    launch(device, badly_seen, RelaxColors{.state = state, .relaxed = relaxed.data()});
+    launch(device, vertex_count, RelaxColors{.state = state, .relaxed = relaxed.data()});
     colors.swap(relaxed);
     state.colors = colors.data();
   }

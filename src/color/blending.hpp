@@ -13,7 +13,7 @@ namespace vrecon {
 ///
 /// where r_ab is a robust mean of log(colour in a / colour in b), and w_ab grows with the pair's overlap. Returns the
 /// gains. They multiply to 1, so the result has the cameras' mean exposure.
-std::vector<Vec3> balance_photos(ColorSamples& samples);
+Buffer<Vec3> balance_photos(ColorSamples& samples);
 
 /// This holds a colour for each vertex, as red, green and blue from 0 to 255, followed by a 1.
 using Blend = Buffer<Eigen::Vector4f>;
@@ -26,8 +26,8 @@ Buffer<Rgb> round_colors(const Blend& blend);
 
 /// This is all that the photos say about the colours of a mesh's vertices.
 struct PhotoColors {
-  ColorSamples samples;     ///< They are balanced already. There are none if no camera has both a photo and a map.
-  std::vector<Vec3> gains;  ///< These are what balanced each photo.
+  ColorSamples samples;  ///< They are balanced already. There are none if no camera has both a photo and a map.
+  Buffer<Vec3> gains;    ///< These are what balanced each photo.
   Blend blend;
 };
 

@@ -79,14 +79,53 @@ struct CompareExposures {
   }
 };
 
+/// This kernel, which has one index, solves the normal equations of balance_photos' energy for each photo's gain. They
+/// are few and positive definite, so Gauss-Jordan elimination needs no pivots.
+struct SolveGains {
+  const ExposureRatio* ratios =
+      nullptr;  ///< Each pair of photos (a, b) with b < a has one, ordered by a and then by b.
+  int photos = 0;
+  Vec3* gains = nullptr;
+
+  VRECON_HOST_DEVICE void operator()(std::int64_t /*index*/) const {
+    constexpr double kPrior = 0.3;  // It leaves a photo that overlaps no other as it is.
+    constexpr int kRightSide = kMaxCameras;
+
+    // A row holds the Hessian's entries, and then the right side of each channel.
+    Eigen::Matrix<double, kMaxCameras, kMaxCameras + 3, Eigen::RowMajor | Eigen::DontAlign> rows;
+    rows.setZero();
+    const ExposureRatio* ratio = ratios;
+    for (int a = 0; a < photos; ++a) {
+      rows(a, a) += kPrior;
+      for (int b = 0; b < a; ++b, ++ratio) {
+        rows(a, a) += ratio->weight;
+        rows(b, b) += ratio->weight;
+        rows(a, b) = rows(b, a) = -ratio->weight;
+        for (int c = 0; c < 3; ++c) {
+          rows(a, kRightSide + c) -= ratio->weight * ratio->log_ratio[c];
+          rows(b, kRightSide + c) += ratio->weight * ratio->log_ratio[c];
+        }
+      }
+    }
+    for (int a = 0; a < photos; ++a) {
+      for (int b = 0; b < photos; ++b) {
+        if (b != a) rows.row(b) -= rows(b, a) / rows(a, a) * rows.row(a);
+      }
+    }
+    for (int a = 0; a < photos; ++a) {
+      for (int c = 0; c < 3; ++c) gains[a][c] = expf(float(rows(a, kRightSide + c) / rows(a, a)));
+    }
+  }
+};
+
 /// This kernel applies a photo's gain to one of its samples.
 struct ScaleColorSamples {
   ColorSample* samples = nullptr;
-  Vec3 gain;
+  const Vec3* gain = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
-    samples[i].sharp.array() *= gain.array();
-    samples[i].soft.array() *= gain.array();
+    samples[i].sharp.array() *= gain->array();
+    samples[i].soft.array() *= gain->array();
   }
 };
 
@@ -95,11 +134,11 @@ struct BlendState {
   static constexpr int kUnreached = 1 << 30;
 
   AdjacencyView adjacency;
-  int vertex_count = 0;
   WeightedSum* sums = nullptr;    ///< These sum each vertex's samples.
   WeightedSum* colors = nullptr;  ///< These are the colours so far, each with a weight of 1.
   int* rings = nullptr;           ///< These count the edges to the nearest source of SpreadColors.
-  int* queue = nullptr;           ///< This is a list of vertices. One more entry, at the end, holds its length.
+  int* queue = nullptr;           ///< This is a list of vertices.
+  int* queue_length = nullptr;
 };
 
 /// This kernel gives a vertex the weighted mean of its samples, or grey if it has none. It also marks the
@@ -124,8 +163,23 @@ struct SumColorSamples {
   }
 };
 
+/// This kernel queues a vertex for SpreadColors' first ring if it is no source, but has one for a neighbour.
+struct QueueFirstRing {
+  BlendState state;
+
+  VRECON_HOST_DEVICE void operator()(std::int64_t v) const {
+    if (atomic_load(state.rings[v]) == 0) return;
+    for (int n = state.adjacency.starts[v]; n < state.adjacency.starts[v + 1]; ++n) {
+      if (atomic_load(state.rings[state.adjacency.neighbours[n]]) != 0) continue;
+      atomic_store(state.rings[v], 1);
+      state.queue[atomic_add(*state.queue_length, 1)] = int(v);
+      return;
+    }
+  }
+};
+
 /// This task colours the vertices that no photo sees well, by a breadth-first search from the sources. Each gets the
-/// mean of its neighbours in the ring before. The task leaves in the queue all vertices that are no sources.
+/// mean of its neighbours in the ring before.
 struct SpreadColors {
   BlendState state;
 
@@ -133,18 +187,10 @@ struct SpreadColors {
   VRECON_HOST_DEVICE void operator()(const Team& team) const {
     constexpr int kUnreached = BlendState::kUnreached;
     const AdjacencyView& adjacency = state.adjacency;
-    int& length = state.queue[state.vertex_count];
+    int& length = *state.queue_length;
     const auto enqueue_once = [&](int v, int ring) {
       if (team.lower(state.rings[v], ring) == kUnreached) state.queue[team.add(length, 1)] = v;
     };
-
-    // The first ring is the vertices that have a source for a neighbour.
-    team.each(1, [&](int) { length = 0; });
-    team.each(state.vertex_count, [&](int v) {
-      for (int n = adjacency.starts[v]; n < adjacency.starts[v + 1] && atomic_load(state.rings[v]) == kUnreached; ++n) {
-        if (atomic_load(state.rings[adjacency.neighbours[n]]) == 0) enqueue_once(v, 1);
-      }
-    });
 
     // Each ring lies in the queue from `begin` up to `end`, and appends the next.
     for (int ring = 1, begin = 0, end = length; begin < end; ++ring, begin = end, end = length) {
@@ -160,12 +206,6 @@ struct SpreadColors {
         state.colors[v] = normalised(around);
       });
     }
-    team.sync();
-
-    team.each(1, [&](int) { length = 0; });
-    team.each(state.vertex_count, [&](int v) {
-      if (state.rings[v] > 0) state.queue[team.add(length, 1)] = v;
-    });
   }
 };
 
@@ -215,7 +255,7 @@ struct SplatColors {
   }
 };
 
-/// This kernel fades the i-th vertex in the queue into the grid's colour, the further it is from what the photos see.
+/// This kernel fades a vertex that is no source into the grid's colour, the further it is from what the photos see.
 /// That turns the streaks that a pattern leaves at an outline into its mean, which changes little from frame to frame.
 /// A vertex that is seen well gets its own colour back.
 struct CalmColors {
@@ -223,9 +263,9 @@ struct CalmColors {
   ColorGrid grid;
   const Vec3* vertices_m = nullptr;
 
-  VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
+  VRECON_HOST_DEVICE void operator()(std::int64_t v) const {
     constexpr float kFadeRings = 8;
-    const int v = state.queue[i];
+    if (state.rings[v] == 0) return;
     WeightedSum around = state.colors[v];
     grid.for_each_corner(vertices_m[v], [&](const ColorGrid::Sum& sum, float weight) {
       around += weight * WeightedSum(float(sum[0]), float(sum[1]), float(sum[2]), float(sum[3]));
@@ -236,7 +276,7 @@ struct CalmColors {
   }
 };
 
-/// This kernel takes a damped Jacobi step for the i-th vertex in the queue. Over those vertices' colours c, it lowers
+/// This kernel takes a damped Jacobi step for a vertex that is no source. Over those vertices' colours c, it lowers
 ///
 ///     sum over samples of (weight / kSeenWeight) |c_v - sample|^2  +  sum over edges (u, v) of |c_u - c_v|^2
 ///
@@ -245,10 +285,10 @@ struct RelaxColors {
   BlendState state;
   WeightedSum* relaxed = nullptr;
 
-  VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
+  VRECON_HOST_DEVICE void operator()(std::int64_t v) const {
     const float damping = 0.1f;  // The vertex's present colour counts as this share of a neighbour.
     const AdjacencyView& adjacency = state.adjacency;
-    const int v = state.queue[i];
+    if (state.rings[v] == 0) return;
     WeightedSum around = (1 / kSeenWeight) * state.sums[v] + damping * state.colors[v];
     for (int n = adjacency.starts[v]; n < adjacency.starts[v + 1]; ++n) around += state.colors[adjacency.neighbours[n]];
     relaxed[v] = normalised(around);

@@ -98,7 +98,8 @@ struct DepthBuffer {
   float cell_m = 0;  ///< This is a cell's width at the mesh's middle depth.
 };
 
-/// This task draws each vertex into the four cells around it, and marks those outside the mask as edges.
+/// This task draws each of a share of the vertices into the four cells around it, and marks those outside the mask as
+/// edges.
 struct SplatVertices {
   DepthBuffer buffer;
   const Vec3* projected = nullptr;

@@ -1,5 +1,6 @@
 #include "color/color_sample_kernels.hpp"
 #include "core/launch.hpp"
+#include "core/stream.hpp"
 #include "depth/depth_filter.hpp"
 
 namespace vrecon {
@@ -22,14 +23,33 @@ DeviceImage<Rgb> shrink(Device device, ImageView<const Rgb> photo, int factor, c
   return small;
 }
 
-/// Returns the box around the points that are not NaN.
-Box bounds(const Buffer<Vec3>& points) {
-  Buffer<Eigen::Matrix<float, 3, 2>> corners(points.device(), 1);
-  const BoundPoints task{.points = points.data(), .count = int(points.size()), .corners = corners.data()};
-  launch_teams<BoundPoints>(points.device(), {task});
-  const Eigen::Matrix<float, 3, 2> found = corners.read(0);
-  return {found.col(0), found.col(1)};
-}
+/// This finds the box around the points that are not NaN.
+class PendingBounds {
+ public:
+  explicit PendingBounds(const Buffer<Vec3>& points) : corners_(bound_shares(points)) {}
+
+  Box await() const {
+    Box box;
+    for (const Corners& corners : fetch_.values()) box.extend(Box(corners.col(0), corners.col(1)));
+    return box;
+  }
+
+ private:
+  using Corners = Eigen::Matrix<float, 3, 2>;
+
+  static Buffer<Corners> bound_shares(const Buffer<Vec3>& points) {
+    std::vector<BoundPoints> tasks = share_among_teams(points.device(), int(points.size()), [&](int first, int count) {
+      return BoundPoints{.points = points.data() + first, .count = count};
+    });
+    Buffer<Corners> corners(points.device(), std::ssize(tasks));
+    for (std::size_t t = 0; t < tasks.size(); ++t) tasks[t].corners = corners.data() + t;
+    launch_teams(points.device(), tasks);
+    return corners;
+  }
+
+  Buffer<Corners> corners_;
+  Fetch<Corners> fetch_{corners_};
+};
 
 /// This owns the images that its `view` points to.
 struct DrawnDepthBuffer {
@@ -59,17 +79,28 @@ DrawnDepthBuffer draw_depth_buffer(const Buffer<Vec3>& projected, const Buffer<D
                  .cells_per_px = cells_per_px,
                  .cell_m = box.center().z() / (lens.fx * cells_per_px)};
 
-  const SplatVertices splat{
-      .buffer = buffer.view, .projected = projected.data(), .cues = cues.data(), .count = int(projected.size())};
-  launch_teams<SplatVertices>(device, {splat});
+  launch_teams(
+      device, share_among_teams(device, int(projected.size()), [&](int first, int count) {
+        return SplatVertices{
+            .buffer = buffer.view, .projected = projected.data() + first, .cues = cues.data() + first, .count = count};
+      }));
   launch(device, width, size.y(), MarkSteps{buffer.view});
   find_nearest_seeds(buffer.to_edge);
   return buffer;
 }
 
-/// Returns a ColorSample of each vertex in one camera's photo.
-Buffer<ColorSample> sample_photo(const Camera& camera, const DepthMap& map, const Image<Rgb>& image,
-                                 const DeviceMesh& mesh, const Buffer<Vec3>& normals, float spacing_m) {
+/// These are a mesh's vertices, projected into one camera's photo.
+struct Projection {
+  const Image<Rgb>* photo;
+  int factor;           ///< The photo is to be shrunk by this.
+  Viewpoint viewpoint;  ///< Its lens is that of the shrunk photo.
+  Buffer<Vec3> projected;
+  Buffer<DepthCues> cues;
+  PendingBounds bounds{projected};
+};
+
+Projection project_vertices(const Camera& camera, const DepthMap& map, const Image<Rgb>& photo, const DeviceMesh& mesh,
+                            const Buffer<Vec3>& normals, float spacing_m) {
   const Device device = mesh.device();
   const std::int64_t count = mesh.vertices.size();
   Viewpoint viewpoint = camera.color_viewpoint();
@@ -91,11 +122,20 @@ Buffer<ColorSample> sample_photo(const Camera& camera, const DepthMap& map, cons
                      .normals = normals.data(),
                      .projected = projected.data(),
                      .cues = cues.data()});
-  const Box box = bounds(projected);
+  return {&photo, factor, viewpoint, std::move(projected), std::move(cues)};
+}
+
+/// Returns a ColorSample of each vertex in one camera's photo.
+Buffer<ColorSample> sample_photo(const Projection& projection, const DeviceMesh& mesh, const Buffer<Vec3>& normals,
+                                 float spacing_m) {
+  const auto& [image, factor, viewpoint, projected, cues, bounds] = projection;
+  const Device device = mesh.device();
+  const std::int64_t count = mesh.vertices.size();
+  const Box box = bounds.await();
   if (box.isEmpty()) return {device, count, {}};
   const DrawnDepthBuffer buffer = draw_depth_buffer(projected, cues, box, viewpoint.lens, spacing_m);
 
-  const DeviceImageRef photo(device, image);
+  const DeviceImageRef photo(device, *image);
   DeviceImage<Rgb> small;
   if (factor > 1) {
     constexpr float kMarginPx = 2, kMarginM = 0.02f;  // These leave room for interpolation and for the soft patch.
@@ -125,9 +165,15 @@ ColorSamples sample_photos(const DeviceMesh& mesh, const DeviceAdjacency& adjace
   }
   if (with_photo.empty()) return {};
   const Buffer<Vec3> normals = vertex_normals(mesh, adjacency);
-  ColorSamples samples;
+  // All photos are projected into before any is sampled, so that a GPU is waited for only once.
+  std::vector<Projection> projections;
+  projections.reserve(with_photo.size());
   for (const DepthMap* map : with_photo)
-    samples.push_back(sample_photo(rig.cameras[map->camera], *map, photos[map->camera], mesh, normals, spacing_m));
+    projections.push_back(
+        project_vertices(rig.cameras[map->camera], *map, photos[map->camera], mesh, normals, spacing_m));
+  ColorSamples samples;
+  for (const Projection& projection : projections)
+    samples.push_back(sample_photo(projection, mesh, normals, spacing_m));
   return samples;
 }
 

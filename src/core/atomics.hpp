@@ -45,6 +45,12 @@ VRECON_HOST_DEVICE inline void atomic_add(std::int64_t& place, std::int64_t valu
                      __atomic_fetch_add(&place, value, __ATOMIC_RELAXED));
 }
 
+/// Sets bits of a place.
+VRECON_HOST_DEVICE inline void atomic_or(std::uint64_t& place, std::uint64_t bits) {
+  VRECON_ON_GPU_ELSE(atomicOr(reinterpret_cast<unsigned long long*>(&place), static_cast<unsigned long long>(bits)),
+                     __atomic_fetch_or(&place, bits, __ATOMIC_RELAXED));
+}
+
 /// Stores `value` if the place holds `expected`, and returns its old value either way.
 VRECON_HOST_DEVICE inline int atomic_compare_and_swap(int& place, int expected, int value) {
   return VRECON_ON_GPU_ELSE(atomicCAS(&place, expected, value), __sync_val_compare_and_swap(&place, expected, value));

@@ -3,6 +3,7 @@
 #include <vrecon/core/error.hpp>
 
 #include "core/cuda/fill.hpp"
+#include "core/cuda/runtime.hpp"
 #include "core/launch.hpp"
 
 namespace vrecon {
@@ -35,8 +36,9 @@ void release(Device device, void* memory) noexcept {
 
 void copy(Device to_device, void* to, Device from_device, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
-  if (to_device == Device::kCuda || from_device == Device::kCuda) return cuda::copy(to, from, bytes);
-  std::memcpy(to, from, bytes);
+  const bool to_gpu = to_device == Device::kCuda, from_gpu = from_device == Device::kCuda;
+  if (to_gpu) return from_gpu ? cuda::copy(to, from, bytes) : cuda::upload(to, from, bytes);
+  std::memcpy(to, from_gpu ? cuda::start_download(from, bytes)() : from, bytes);
 }
 
 void refuse_host_access() { throw Error("the CPU cannot use memory that is on the GPU; download it first"); }
@@ -46,12 +48,6 @@ void cuda::fill(void* to, const void* value, std::size_t value_bytes, std::int64
   if (value_bytes > kernel.value.size()) throw Error("a value of {} bytes is too large to fill with", value_bytes);
   std::memcpy(kernel.value.data(), value, value_bytes);
   launch(count, kernel);
-}
-
-int prefix_sum(Buffer<int>& values) {
-  const PrefixSum task{.values = values.data(), .count = int(values.size()) - 1};
-  launch_teams<PrefixSum>(values.device(), {task});
-  return values.read(values.size() - 1);
 }
 
 Buffer<int> count_up(Device device, std::int64_t size) {

@@ -1,11 +1,12 @@
 // This lists the folder's kernels and tasks, so that nvcc compiles them for a GPU.
 #include "core/cuda/fill.hpp"
 #include "core/cuda/launch.cuh"
+#include "core/scan.hpp"
 
 namespace vrecon {
 
 VRECON_KERNEL(cuda::Fill);
 VRECON_KERNEL(CountUp);
-VRECON_TASK(PrefixSum);
+VRECON_KERNEL(FindKeyStarts);
 
 }  // namespace vrecon

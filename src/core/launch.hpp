@@ -51,20 +51,25 @@ void with_best_instructions(const Work& work) {
   work();
 }
 
+template <class Kernel>
+void launch_on_cpu(std::int64_t count, const Kernel& kernel) {
+  const std::int64_t range_size = 1 + count / (kPiecesPerThread * thread_count());
+  parallel_ranges(count, range_size, [&](std::int64_t begin, std::int64_t end) {
+    with_best_instructions([&] {
+      // No store can change a local copy, so the compiler may keep the kernel's members in registers.
+      const Kernel own = kernel;
+      for (std::int64_t i = begin; i < end; ++i) own(i);
+    });
+  });
+}
+
 }  // namespace detail
 
 /// Calls `kernel(i)` on the device for each i from 0 to `count` - 1. List the kernel with VRECON_KERNEL.
 template <class Kernel>
 void launch(Device device, std::int64_t count, const Kernel& kernel) {
   if (device == Device::kCuda) return cuda::launch(count, kernel);
-  const std::int64_t range_size = 1 + count / (kPiecesPerThread * thread_count());
-  parallel_ranges(count, range_size, [&](std::int64_t begin, std::int64_t end) {
-    detail::with_best_instructions([&] {
-      // No store can change a local copy, so the compiler may keep the kernel's members in registers.
-      const Kernel own = kernel;
-      for (std::int64_t i = begin; i < end; ++i) own(i);
-    });
-  });
+  detail::launch_on_cpu(count, kernel);
 }
 
 /// Adapts a kernel that takes a pixel's x and y to the single index that a GPU launch gives.
@@ -103,24 +108,37 @@ void launch_teams(Device device, const std::vector<Task>& tasks) {
   });
 }
 
-/// The task behind prefix_sum(). It stores the total after the `count` values.
-struct PrefixSum {
-  int* values = nullptr;
-  int count = 0;
+/// Adapts a kernel to a count that lies in the GPU's memory. A fixed number of threads stride over the indices.
+template <class Kernel>
+struct EachCounted {
+  static constexpr int kThreads = 1 << 15;
 
-  template <class Team>
-  VRECON_HOST_DEVICE void operator()(const Team& team) const {
-    const int total = team.prefix_sum(values, count);
-    if (team.leads()) values[count] = total;
+  Kernel kernel;
+  const int* count = nullptr;
+
+  VRECON_HOST_DEVICE void operator()(std::int64_t thread) const {
+    for (std::int64_t i = thread; i < *count; i += kThreads) kernel(i);
   }
 };
 
-/// Replaces each value by the sum of those before it (an exclusive prefix sum), and returns the total. The buffer has
-/// one entry to spare at its end, whose value is ignored and which receives the total.
-///
-/// This is how kernels make output of varying length: one launch counts what each index will write, the prefix sum
-/// turns the counts into offsets, and a second launch writes at those offsets.
-int prefix_sum(Buffer<int>& values);
+/// Launches a kernel on as many indices as an earlier launch counted, without waiting for that one. `count` points into
+/// the device's memory, and the kernel must not change it. List the kernel with VRECON_COUNTED_KERNEL.
+template <class Kernel>
+void launch_counted(Device device, const int* count, const Kernel& kernel) {
+  if (device == Device::kCuda) return cuda::launch(EachCounted<Kernel>::kThreads, EachCounted<Kernel>{kernel, count});
+  detail::launch_on_cpu(*count, kernel);
+}
+
+/// Splits `count` items among the teams of one launch, and returns `make_task(first, count)` for each share. A GPU gets
+/// enough teams to keep it busy. The CPU gets one, which then needs no atomic operations.
+template <class MakeTask>
+auto share_among_teams(Device device, int count, const MakeTask& make_task) {
+  constexpr int kGpuShare = 1024;
+  const int share = device == Device::kCuda ? kGpuShare : count;
+  std::vector<decltype(make_task(0, 0))> tasks;
+  for (int first = 0; first < count; first += share) tasks.push_back(make_task(first, std::min(share, count - first)));
+  return tasks;
+}
 
 /// The kernel behind count_up().
 struct CountUp {

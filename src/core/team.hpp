@@ -54,7 +54,7 @@ struct SoloTeam {
     return sum;
   }
 
-  /// Adds to a place that only this team uses, and returns the old value. It is atomic only where it has to be.
+  /// Adds to a place, and returns the old value. It is atomic only on a GPU, so on the CPU no other team may use it.
   static int add(int& place, int value) { return std::exchange(place, place + value); }
 
   /// Stores the minimum of `place` and `value` in the same way, and returns the old value.

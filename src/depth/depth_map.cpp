@@ -3,6 +3,7 @@
 
 #include "core/launch.hpp"
 #include "core/statistics.hpp"
+#include "core/stream.hpp"
 #include "depth/depth_filter.hpp"
 #include "depth/depth_kernels.hpp"
 
@@ -46,8 +47,8 @@ int choose_bin_factor(const Lens& lens, const Eigen::AlignedBox2i& box_px, float
   return int(clamp(std::max(for_pixel_size, for_crop_size), 1, float(limit)));
 }
 
-/// Drops all patches but the subject's, and finds the free space. Returns whether any depth is left.
-bool clean(DepthMap& map) {
+/// Drops all patches but the subject's, and finds the free space. Returns one value: whether any depth is left.
+Buffer<int> clean(DepthMap& map) {
   // A patch ends where the depth jumps by more than a fixed allowance for noise, plus a slope of 4 (76 degrees).
   constexpr float kNoiseStepM = 0.01f, kMaxSlope = 4;
   constexpr int kEdgeLossPx = 2;  // Cameras lose this much along every edge, so a narrower hole means nothing.
@@ -75,30 +76,29 @@ bool clean(DepthMap& map) {
   launch(device, count,
          MarkFreeSpace{.depth_m = patches.depth_m, .mask = patches.mask, .free_m = map.free_m.pixels.data()});
   erode(map.free_m, std::clamp(round_int(kFreeMarginM / map.pixel_m), kEdgeLossPx + 1, kMaxFreeMarginPx));
-  return any_kept.read(0) != 0;
+  return any_kept;
 }
 
-}  // namespace
+/// This is what becomes of a view, which a GPU may still be cleaning.
+class PendingOutcome {
+ public:
+  explicit PendingOutcome(Emptied known = Emptied::kNo) : known_(known) {}
+  explicit PendingOutcome(Buffer<int> any_kept) : any_kept_(std::move(any_kept)) {}
 
-DepthMap DepthMap::to(Device device) const {
-  return {.camera = camera,
-          .crop = crop,
-          .median_m = median_m,
-          .pixel_m = pixel_m,
-          .depth_m = depth_m.to(device),
-          .mask = mask.to(device),
-          .hidden = hidden.to(device),
-          .free_m = free_m.to(device),
-          .motion_m = motion_m,
-          .warp = {.shifts_m = warp.shifts_m.to(device), .origin_px = warp.origin_px}};
-}
+  Emptied await() const { return any_kept_.empty() || fetch_.values()[0] != 0 ? known_ : Emptied::kByCleaning; }
 
-Emptied prepare_depth(const View& view, const Camera& camera, DepthMap& map, Device device, float pixel_m) {
-  if (view.depth.empty()) return Emptied::kDropped;
+ private:
+  Emptied known_ = Emptied::kNo;
+  Buffer<int> any_kept_;
+  Fetch<int> fetch_{any_kept_};
+};
+
+PendingOutcome start_preparing(const View& view, const Camera& camera, DepthMap& map, Device device, float pixel_m) {
+  if (view.depth.empty()) return PendingOutcome(Emptied::kDropped);
   const Extent extent = find_extent(view);
   const Eigen::AlignedBox2i& box = extent.box_px;
-  if (box.isEmpty()) return Emptied::kByMask;
-  if (extent.median == 0) return Emptied::kByMissingDepth;
+  if (box.isEmpty()) return PendingOutcome(Emptied::kByMask);
+  if (extent.median == 0) return PendingOutcome(Emptied::kByMissingDepth);
 
   const Lens& whole = camera.depth;
   map.median_m = extent.median * camera.depth_unit_m;
@@ -137,17 +137,38 @@ Emptied prepare_depth(const View& view, const Camera& camera, DepthMap& map, Dev
                   .binned_m = map.depth_m.span(),
                   .binned_mask = map.mask.span(),
                   .binned_hidden = map.hidden.span()});
-  return clean(map) ? Emptied::kNo : Emptied::kByCleaning;
+  return PendingOutcome(clean(map));
+}
+
+}  // namespace
+
+DepthMap DepthMap::to(Device device) const {
+  return {.camera = camera,
+          .crop = crop,
+          .median_m = median_m,
+          .pixel_m = pixel_m,
+          .depth_m = depth_m.to(device),
+          .mask = mask.to(device),
+          .hidden = hidden.to(device),
+          .free_m = free_m.to(device),
+          .motion_m = motion_m,
+          .warp = {.shifts_m = warp.shifts_m.to(device), .origin_px = warp.origin_px}};
+}
+
+Emptied prepare_depth(const View& view, const Camera& camera, DepthMap& map, Device device, float pixel_m) {
+  return start_preparing(view, camera, map, device, pixel_m).await();
 }
 
 std::vector<Emptied> prepare_views(const FrameSet& frame, const Rig& rig, std::vector<DepthMap>& maps, Device device,
                                    float pixel_m) {
-  std::vector<Emptied> outcomes(frame.views.size());
-  maps.resize(outcomes.size());
-  parallel_for(std::ssize(outcomes), [&](std::int64_t c) {
-    outcomes[c] = prepare_depth(frame.views[c], rig.cameras[c], maps[c], device, pixel_m);
+  std::vector<PendingOutcome> pending(frame.views.size());
+  maps.resize(pending.size());
+  for_each_on(device, std::ssize(pending), [&](std::int64_t c) {
+    pending[c] = start_preparing(frame.views[c], rig.cameras[c], maps[c], device, pixel_m);
     maps[c].camera = int(c);
   });
+  std::vector<Emptied> outcomes(pending.size());
+  std::ranges::transform(pending, outcomes.begin(), &PendingOutcome::await);
   std::erase_if(maps, [&](const DepthMap& map) { return outcomes[map.camera] != Emptied::kNo; });
   return outcomes;
 }

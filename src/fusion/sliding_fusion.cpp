@@ -2,6 +2,7 @@
 #include <vrecon/core/error.hpp>
 
 #include "core/launch.hpp"
+#include "core/stream.hpp"
 #include "fusion/fusion_kernels.hpp"
 #include "fusion/view_warps.hpp"
 
@@ -18,27 +19,40 @@ TrackingRequest make_request(const TrackingGraphs& source, int camera, std::span
   return request;
 }
 
-/// Returns DepthMap::motion_m, as the mean of the tracked surfels around each node. Only the first surface of each list
-/// is used, which is that in the nearest frame.
-Image<Vec3> average_motion(const DepthMap& map, const ViewSurface& surface, std::span<const TrackedSurface> backward,
-                           std::span<const TrackedSurface> forward) {
+/// This brings to the CPU a view's surfels, and where they went in the nearest frames before and after it.
+struct FetchedMotion {
+  struct Direction {
+    float sign = 0;  ///< This is -1 backward in time, and 1 forward.
+    Fetch<TrackedSurfel> tracked;
+  };
+
+  int width = 0;
+  Fetch<Surfel> surfels;
+  std::vector<Direction> directions;
+
+  FetchedMotion(const ViewSurface& surface, std::span<const TrackedSurface> backward,
+                std::span<const TrackedSurface> forward)
+      : width(surface.surfels().width), surfels(surface.surfels().pixels) {
+    if (!backward.empty()) directions.push_back({-1, Fetch(backward[0].surfels.pixels)});
+    if (!forward.empty()) directions.push_back({1, Fetch(forward[0].surfels.pixels)});
+  }
+};
+
+/// Returns DepthMap::motion_m, as the mean of the tracked surfels around each node.
+Image<Vec3> average_motion(const DepthMap& map, const FetchedMotion& fetched) {
   constexpr float kStillWeight = 0.05f;  // A node is taken to stand still if far less than a surfel is near it.
-  const Image<Surfel> surfels = surface.surfels().download();
+  const std::span<const Surfel> surfels = fetched.surfels.values();
   Image<Eigen::Vector4f> sums = make_warp_grid(map, Eigen::Vector4f(0, 0, 0, kStillWeight));
-  for (const auto& [surfaces, direction] : {std::pair{backward, -1.0f}, {forward, 1.0f}}) {
-    if (surfaces.empty()) continue;
-    const Image<TrackedSurfel> tracked = surfaces[0].surfels.download();
-    for (int row = 0; row < surfels.height; ++row) {
-      for (int column = 0; column < surfels.width; ++column) {
-        const Vec3& point_m = surfels(column, row).point_m;
-        const TrackedSurfel& found = tracked(column, row);
-        if (!surfels(column, row).valid() || found.trust == 0) continue;
-        Vec3 moved_m = direction * (warp_point(found.warp, point_m) - point_m);
-        moved_m.head<2>() = (moved_m - moved_m.z() / point_m.z() * point_m).head<2>() * map.median_m / point_m.z();
-        for_each_warp_node(surfel_pixel(column, row), [&](int x, int y, float share) {
-          sums(x, y) += share * found.trust * moved_m.homogeneous();
-        });
-      }
+  for (const FetchedMotion::Direction& direction : fetched.directions) {
+    const std::span<const TrackedSurfel> tracked = direction.tracked.values();
+    for (int i = 0; i < std::ssize(surfels); ++i) {
+      if (!surfels[i].valid() || tracked[i].trust == 0) continue;
+      const Vec3& point_m = surfels[i].point_m;
+      Vec3 moved_m = direction.sign * (warp_point(tracked[i].warp, point_m) - point_m);
+      moved_m.head<2>() = (moved_m - moved_m.z() / point_m.z() * point_m).head<2>() * map.median_m / point_m.z();
+      for_each_warp_node(surfel_pixel(i % fetched.width, i / fetched.width), [&](int x, int y, float share) {
+        sums(x, y) += share * tracked[i].trust * moved_m.homogeneous();
+      });
     }
   }
   Image<Vec3> motion_m = make_warp_grid<Vec3>(map, Vec3::Zero());
@@ -54,7 +68,8 @@ struct TrackableFrame::Contents {
   std::vector<ViewSurface> surfaces;
 
   explicit Contents(std::vector<DepthMap> given) : maps(std::move(given)), surfaces(maps.size()) {
-    parallel_for(std::ssize(maps), [&](std::int64_t v) { surfaces[v] = ViewSurface(maps[v]); });
+    if (maps.empty()) return;
+    for_each_on(maps[0].device(), std::ssize(maps), [&](std::int64_t v) { surfaces[v] = ViewSurface(maps[v]); });
   }
 };
 
@@ -80,7 +95,8 @@ FusedViews fuse_window(const TrackableFrame& current, const std::vector<Trackabl
   }
   const std::vector<std::vector<TrackedSurface>> results = track(requests);
 
-  float total_trust = 0;
+  std::vector<FetchedMotion> motions;
+  std::vector<Fetch<float>> trusts;
   float total_surfels = 1e-6f;  // The share is then 0 if there is no neighbour.
   for (std::size_t v = 0; v < fused.size(); ++v) {
     RenderFusedDepth kernel{.current = current.surfaces()[v].view(), .depth_m = fused[v].depth_m.span()};
@@ -88,13 +104,16 @@ FusedViews fuse_window(const TrackableFrame& current, const std::vector<Trackabl
       for (std::size_t t = 0; t < results[r].size(); ++t) {
         kernel.neighbours[kernel.neighbour_count++] = {.measured = requests[r].targets[t]->view().measured,
                                                        .tracked = results[r][t].surfels.view()};
-        total_trust += results[r][t].total_trust;
+        trusts.emplace_back(results[r][t].total_trust);
         total_surfels += float(graphs[v].fine.view.valid_surfel_count);
       }
     }
     launch(fused[v].device(), kernel.depth_m.width, kernel.depth_m.height, kernel);
-    fused[v].motion_m = average_motion(fused[v], current.surfaces()[v], results[2 * v], results[2 * v + 1]);
+    motions.emplace_back(current.surfaces()[v], results[2 * v], results[2 * v + 1]);
   }
+  for (std::size_t v = 0; v < fused.size(); ++v) fused[v].motion_m = average_motion(fused[v], motions[v]);
+  float total_trust = 0;
+  for (const Fetch<float>& trust : trusts) total_trust += trust.values()[0];
   return {.maps = std::move(fused), .tracked_share = total_trust / total_surfels};
 }
 

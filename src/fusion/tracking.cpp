@@ -17,12 +17,11 @@ class TrackingWorkspace {
         patch_fits_(device, fine_.node_count),
         smoothed_fits_(device, fine_.node_count) {}
 
-  /// Returns the task that tracks into `target`, and makes room in `result` for what it finds. `total_trust` points
-  /// into the device's memory.
-  TrackSurface make_task(const ViewSurface& target, const TrackingOptions& options, TrackedSurface& result,
-                         float* total_trust) {
+  /// Returns the task that tracks into `target`, and makes room in `result` for what it finds.
+  TrackSurface make_task(const ViewSurface& target, const TrackingOptions& options, TrackedSurface& result) {
     const NormalEquations equations = storage_.equations();
     result.surfels = {target.device(), fine_.surfels.width, fine_.surfels.height};
+    result.total_trust = {target.device(), 1};
     return {.options = options,
             .coarse = {.graph = coarse_, .motions = coarse_motions_.data(), .equations = equations},
             .fine = {.graph = fine_, .motions = fine_motions_.data(), .equations = equations},
@@ -31,7 +30,7 @@ class TrackingWorkspace {
             .patch_fits = patch_fits_.data(),
             .smoothed_fits = smoothed_fits_.data(),
             .tracked = result.surfels.pixels.data(),
-            .total_trust = total_trust};
+            .total_trust = result.total_trust.data()};
   }
 
  private:
@@ -53,20 +52,15 @@ std::vector<std::vector<TrackedSurface>> track(std::span<const TrackingRequest> 
 
   // Round k tracks every request that has a k-th target into that target.
   std::vector<std::vector<TrackedSurface>> results(requests.size());
-  Buffer<float> total_trust(device, std::ssize(requests), 0);
   for (std::size_t round = 0;; ++round) {
     std::vector<TrackSurface> tasks;
     for (std::size_t r = 0; r < requests.size(); ++r) {
       if (round >= requests[r].targets.size()) continue;
       TrackedSurface& result = results[r].emplace_back();
-      tasks.push_back(workspaces[r].make_task(*requests[r].targets[round], options, result, total_trust.data() + r));
+      tasks.push_back(workspaces[r].make_task(*requests[r].targets[round], options, result));
     }
     if (tasks.empty()) return results;
     launch_teams(device, tasks);
-    const std::vector<float> totals = total_trust.download();
-    for (std::size_t r = 0; r < requests.size(); ++r) {
-      if (round < results[r].size()) results[r][round].total_trust = totals[r];
-    }
   }
 }
 

@@ -81,7 +81,7 @@ struct TrackedSurfel {
 struct TrackedSurface {
   /// There is an entry for each surfel of the source. Those of invalid surfels are unspecified.
   DeviceImage<TrackedSurfel> surfels;
-  float total_trust = 0;  ///< This is the sum of the valid surfels' trust.
+  Buffer<float> total_trust;  ///< Its one value is the sum of the valid surfels' trust.
 };
 
 /// This asks for one view's surface to be followed into other frames of the same camera. Tracking into each target

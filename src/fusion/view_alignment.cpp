@@ -1,6 +1,7 @@
 #include <vrecon/fusion/view_alignment.hpp>
 
 #include "core/launch.hpp"
+#include "depth/host_maps.hpp"
 #include "fusion/alignment_kernels.hpp"
 #include "fusion/view_warps.hpp"
 
@@ -53,7 +54,7 @@ DepthMap apply_warp(const DepthMap& map, const ViewSurface& surface, const Image
 
 std::vector<ViewSurface> fit_surfaces(std::span<const DepthMap> maps) {
   std::vector<ViewSurface> surfaces(maps.size());
-  parallel_for(std::ssize(maps), [&](std::int64_t v) { surfaces[v] = ViewSurface(maps[v]); });
+  for_each_on(maps[0].device(), std::ssize(maps), [&](std::int64_t v) { surfaces[v] = ViewSurface(maps[v]); });
   return surfaces;
 }
 
@@ -66,13 +67,12 @@ std::vector<DepthMap> align_views(std::vector<DepthMap> maps) {
   if (maps[0].device() == Device::kCpu) {
     warps = find_view_warps(maps, surfaces);
   } else {
-    std::vector<DepthMap> copies;
-    copies.reserve(maps.size());
-    for (const DepthMap& map : maps) copies.push_back(map.to(Device::kCpu));
-    warps = find_view_warps(copies, fit_surfaces(copies));
+    HostMaps copies(maps);
+    warps = find_view_warps(copies.get(), fit_surfaces(copies.get()));
   }
   std::vector<DepthMap> aligned(maps.size());
-  parallel_for(std::ssize(maps), [&](std::int64_t v) { aligned[v] = apply_warp(maps[v], surfaces[v], warps[v]); });
+  for_each_on(maps[0].device(), std::ssize(maps),
+              [&](std::int64_t v) { aligned[v] = apply_warp(maps[v], surfaces[v], warps[v]); });
   return aligned;
 }
 

@@ -1,21 +1,26 @@
 #include "geometry/device_mesh.hpp"
 
 #include "core/launch.hpp"
+#include "core/scan.hpp"
 #include "geometry/mesh_kernels.hpp"
 
 namespace vrecon {
+
+Mesh DeviceMesh::download() const {
+  const auto copy_of = []<class T>(const Fetch<T>& fetch) {
+    const std::span<const T> values = fetch.values();
+    return std::vector<T>(values.begin(), values.end());
+  };
+  const auto to_mesh = [&](const auto&... fetches) { return Mesh{copy_of(fetches)...}; };
+  return to_mesh(Fetch(vertices), Fetch(faces), Fetch(colors), Fetch(confidence));
+}
 
 DeviceAdjacency::DeviceAdjacency(const DeviceMesh& mesh)
     : starts(mesh.device(), mesh.vertices.size() + 1),
       corners(mesh.device(), 3 * mesh.faces.size()),
       neighbours(mesh.device(), corners.size()) {
   const int* corner_vertices = reinterpret_cast<const int*>(mesh.faces.data());
-  const GroupCorners group{.corner_vertices = corner_vertices,
-                           .corner_count = int(corners.size()),
-                           .vertex_count = int(mesh.vertices.size()),
-                           .starts = starts.data(),
-                           .corners = corners.data()};
-  launch_teams<GroupCorners>(mesh.device(), {group});
+  group_by_key(corner_vertices, starts, corners);
   launch(
       mesh.device(), corners.size(),
       FindNextVertices{.corner_vertices = corner_vertices, .corners = corners.data(), .neighbours = neighbours.data()});
@@ -41,13 +46,13 @@ void transform(DeviceMesh& mesh, const Pose& target_from_source) {
 
 void keep_faces(DeviceMesh& mesh, Buffer<int> keep) {
   const Device device = mesh.device();
-  const int face_count = prefix_sum(keep);
+  const PrefixSum face_sum(keep);
   const Compaction kept_faces{keep.data()};
 
   Buffer<int> used(device, mesh.vertices.size() + 1, 0);
   launch(device, mesh.faces.size(),
          MarkUsedVertices{.faces = mesh.faces.data(), .kept_faces = kept_faces, .used = used.data()});
-  const int vertex_count = prefix_sum(used);
+  const int vertex_count = PrefixSum(used).total(), face_count = face_sum.total();
   const Compaction kept_vertices{used.data()};
   if (vertex_count == mesh.vertices.size() && face_count == mesh.faces.size()) return;
 

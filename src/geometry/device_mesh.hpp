@@ -20,7 +20,7 @@ struct DeviceMesh {
         confidence(device, mesh.confidence) {}
 
   Device device() const { return vertices.device(); }
-  Mesh download() const { return {vertices.download(), faces.download(), colors.download(), confidence.download()}; }
+  Mesh download() const;
 };
 
 /// A view of a DeviceAdjacency for kernels.
@@ -51,7 +51,7 @@ Buffer<Vec3> vertex_normals(const DeviceMesh& mesh, const DeviceAdjacency& adjac
 void transform(DeviceMesh& mesh, const Pose& target_from_source);
 
 /// Keeps the faces whose entry in `keep` is 1 rather than 0, and the vertices that they use. `keep` must have one entry
-/// to spare at its end, for prefix_sum().
+/// to spare at its end, for a PrefixSum.
 void keep_faces(DeviceMesh& mesh, Buffer<int> keep);
 
 }  // namespace vrecon

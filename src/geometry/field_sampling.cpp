@@ -1,6 +1,9 @@
+#include <numeric>
+#include <optional>
 #include <vrecon/geometry/field_sampling.hpp>
 
 #include "core/launch.hpp"
+#include "core/scan.hpp"
 #include "geometry/sampling_kernels.hpp"
 
 namespace vrecon {
@@ -8,7 +11,9 @@ namespace {
 
 constexpr float kCoarsestSpacingM = 0.028f;  ///< The first level is the coarsest whose spacing is at most this.
 constexpr int kMaxFollowRounds = 24;         ///< Each round follows the surface about one voxel further.
-constexpr int kPointsPerCall = 768;          ///< A field on the CPU is given this many points at a time.
+constexpr int kUsualFollowRounds = 8;        ///< A person seldom needs more.
+static_assert(kMaxFollowRounds % kUsualFollowRounds == 0);
+constexpr int kPointsPerCall = 768;  ///< A field on the CPU is given this many points at a time.
 
 /// How near to the surface a voxel must seem before the field is evaluated there. The bands are in multiples of their
 /// level's spacing; wider ones miss fewer thin parts, and cost more evaluations.
@@ -24,6 +29,13 @@ constexpr RefinementLimits kApproximateLimits{.coarse_band = 1, .fine_band = 0.4
 
 /// On coarse levels the tolerance is multiplied by this, so that their voxels count as predicted unless it is 0.
 constexpr float kCoarseToleranceFactor = 1e9f;
+
+/// Returns how many points a round of following makes room for on a GPU, which is not asked how many are wanted. Each
+/// round wants far fewer than the last.
+std::int64_t follow_room(const VoxelGrid& grid, int round) {
+  constexpr std::int64_t kFirstRoomPerBlock = 4, kLeastRoom = 1024;
+  return std::max((kFirstRoomPerBlock * grid.size()) >> round, kLeastRoom);
+}
 
 }  // namespace
 
@@ -55,31 +67,36 @@ std::int64_t sample_field(const Field& field, float voxel_m, VoxelGrid& grid, Pr
                                .predicted = predicted.data(),
                                .starts = starts.data()};
 
-  // A round evaluates the field at the voxels that the rule picks, and returns how many those are.
-  const auto run_round = [&](Rule rule, int stride) {
+  // A round evaluates the field at the voxels that the rule picks, and counts them in `listed`. If it is given the room
+  // for their points, it does not wait for that count.
+  constexpr int kMostLevels = 4;
+  Buffer<int> listed(device, kMostLevels + kMaxFollowRounds, 0);
+  int rounds = 0;
+  const auto run_round = [&](Rule rule, int stride, std::optional<std::int64_t> room = {}) {
     const bool is_coarse = stride > 1;
     const float band_m = (is_coarse ? limits.coarse_band : limits.fine_band) * float(stride) * voxel_m;
     launch(device, grid.size(), ChooseVoxels{sampling, rule, stride, band_m});
-    Buffer<Vec3> points_m(device, prefix_sum(starts));
-    launch(device, grid.size(), ListVoxels{sampling, points_m.data()});
-
+    const PrefixSum wanted(starts);
+    Buffer<Vec3> points_m = room ? Buffer<Vec3>(device, *room, Vec3::Zero()) : Buffer<Vec3>(device, wanted.total());
+    launch(device, grid.size(), ListVoxels{sampling, points_m.data(), points_m.size(), listed.data() + rounds++});
     const Buffer<float> distances_m = evaluate(field, points_m);
     const float tolerance_m = limits.tolerance_voxels * voxel_m * (is_coarse ? kCoarseToleranceFactor : 1);
     const bool read_all_signs = !is_coarse && rule != Rule::kFollow;
     launch(device, grid.size(), StoreDistances{sampling, distances_m.data(), tolerance_m, read_all_signs});
-    return points_m.size();
   };
 
   int stride = kBlockSide;
   while (stride > 1 && float(stride) * voxel_m > kCoarsestSpacingM) stride /= 2;
-  std::int64_t evaluations = run_round(Rule::kEverywhere, stride);
-  for (stride /= 2; stride >= 1; stride /= 2) evaluations += run_round(Rule::kRefine, stride);
-  for (int round = 0; round < kMaxFollowRounds; ++round) {
-    const std::int64_t added = run_round(Rule::kFollow, 1);
-    if (added == 0) break;
-    evaluations += added;
+  const int per_side = kBlockSide / stride;
+  run_round(Rule::kEverywhere, stride, std::int64_t{grid.size() - 1} * per_side * per_side * per_side);
+  for (stride /= 2; stride >= 1; stride /= 2) run_round(Rule::kRefine, stride);
+  for (int round = 0;;) {
+    for (const int end = round + rounds_between_checks(device, kUsualFollowRounds); round < end; ++round)
+      run_round(Rule::kFollow, 1, device == Device::kCuda ? std::optional(follow_room(grid, round)) : std::nullopt);
+    const std::vector<int> counts = listed.download();
+    if (counts[rounds - 1] == 0 || round == kMaxFollowRounds)
+      return std::reduce(counts.begin(), counts.end(), std::int64_t{0});
   }
-  return evaluations;
 }
 
 }  // namespace vrecon

@@ -14,7 +14,6 @@ VRECON_KERNEL(ReadSigns);
 VRECON_KERNEL(ClassifyCubes);
 VRECON_KERNEL(EmitSurface);
 
-VRECON_TASK(GroupCorners);
 VRECON_KERNEL(FindNextVertices);
 VRECON_KERNEL(MarkUsedVertices);
 VRECON_KERNEL(CompactVertices);

@@ -1,22 +1,10 @@
 #pragma once
 
-#include "core/team.hpp"
+#include "core/atomics.hpp"
 #include "geometry/device_mesh.hpp"
 
 /// The kernels behind geometry/device_mesh.hpp. Corner 3 f + i is corner i of face f.
 namespace vrecon {
-
-/// The task that groups the corners of all faces by their vertex.
-struct GroupCorners {
-  const int* corner_vertices = nullptr;  ///< These are the faces, read as one flat array.
-  int corner_count = 0, vertex_count = 0;
-  int *starts = nullptr, *corners = nullptr;  ///< The results are as in DeviceAdjacency.
-
-  template <class Team>
-  VRECON_HOST_DEVICE void operator()(const Team& team) const {
-    team_group(team, corner_count, vertex_count, [&](int corner) { return corner_vertices[corner]; }, starts, corners);
-  }
-};
 
 /// Finds the vertex that follows one of the grouped corners in its face.
 struct FindNextVertices {

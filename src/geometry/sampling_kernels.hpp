@@ -9,7 +9,7 @@ namespace vrecon {
 /// What the three kernels share. Each array has an entry for each block.
 struct FieldSampling {
   struct Block {
-    VoxelBits exact;   ///< These voxels have the field's own values, or get them in this round.
+    VoxelBits exact;   ///< These voxels have the field's own values.
     VoxelBits wanted;  ///< These voxels get them in this round.
   };
 
@@ -35,7 +35,6 @@ struct ChooseVoxels : FieldSampling {
   VRECON_HOST_DEVICE void operator()(std::int64_t b) const {
     Block& block = blocks[b];
     block.wanted = b == 0 ? VoxelBits{} : choose(b) & ~block.exact;
-    block.exact = block.exact | block.wanted;
     starts[b] = block.wanted.count();
   }
 
@@ -105,11 +104,19 @@ struct ChooseVoxels : FieldSampling {
   }
 };
 
-/// Writes the positions of a block's wanted voxels.
+/// Writes the positions of a block's wanted voxels. If there is no room for them, they are left for a later round.
 struct ListVoxels : FieldSampling {
   Vec3* points_m = nullptr;
+  std::int64_t room = 0;  ///< There is room for this many points of all blocks.
+  int* listed = nullptr;  ///< This counts the points.
 
   VRECON_HOST_DEVICE void operator()(std::int64_t b) const {
+    if (starts[b + 1] == starts[b]) return;
+    if (starts[b + 1] > room) {
+      blocks[b].wanted = {};
+      return;
+    }
+    atomic_add(*listed, starts[b + 1] - starts[b]);
     Vec3* point = points_m + starts[b];
     blocks[b].wanted.for_each([&](int i) { *point++ = grid.position_m(b, i); });
   }
@@ -122,10 +129,11 @@ struct StoreDistances : FieldSampling {
   bool read_all_signs = false;         ///< If it is set, `inside` is also brought up to date for interpolated voxels.
 
   VRECON_HOST_DEVICE void operator()(std::int64_t b) const {
-    const float* distance = distances_m + starts[b];
+    blocks[b].exact = blocks[b].exact | blocks[b].wanted;
+    int point = starts[b];
     blocks[b].wanted.for_each([&](int i) {
-      predicted[b].set(i, fabsf(grid[b][i] - *distance) < tolerance_m);
-      grid[b][i] = *distance++;
+      predicted[b].set(i, fabsf(grid[b][i] - distances_m[point]) < tolerance_m);
+      grid[b][i] = distances_m[point++];
       inside[b].set(i, grid[b][i] < 0);
     });
     if (read_all_signs) inside[b] = VoxelBits::where(grid[b], [](float value) { return value < 0; });

@@ -1,6 +1,7 @@
 #include <vrecon/core/error.hpp>
 
 #include "core/launch.hpp"
+#include "core/stream.hpp"
 #include "implicit/carving_kernels.hpp"
 
 namespace vrecon {
@@ -40,25 +41,29 @@ CellSet flood_from(const Buffer<Vec3>& points_m, const Box& box_m, const DepthVi
   Buffer<int> stamps(device, table.size(), Flood::kUnreached), queue(device, table.size());
   Buffer<Flood::Counts> counts(device, 1, Flood::Counts{});
   Buffer<std::uint64_t> masks(device, table.size(), 0);
-  const Flood flood{.table = table, .stamps = stamps.data(), .queue = queue.data(), .counts = counts.data()};
+  Buffer<int> unmeasured(device, table.size(), 0);
+  const Flood flood{.table = table,
+                    .stamps = stamps.data(),
+                    .queue = queue.data(),
+                    .counts = counts.data(),
+                    .masks = masks.data(),
+                    .unmeasured = unmeasured.data()};
   launch(device, points_m.size(), SeedFlood{.flood = flood, .points_m = points_m.data()});
 
-  int carved_blocks = 0;
+  constexpr int kUsualRings = 2 * Flood::kReachBlocks;
   while (true) {
+    for (int ring = 0; ring < rounds_between_checks(device, kUsualRings); ++ring) {
+      launch(device, 1, StartRing{flood});
+      launch_counted(device, &flood.counts->ring_rows, CarveCells{.views = views, .flood = flood});
+      launch_counted(device, &flood.counts->ring_blocks, SpreadFlood{flood});
+    }
+    const Fetch fetched_masks(masks);
     const Flood::Counts so_far = counts.read(0);
     if (so_far.kept_cells > kMaxCells) {
       throw FrameError("the subject fills more than {:.0f} cubic metres, the limit (do the masks include the room?)",
                        kMaxCells * kCellM * square(kCellM));
     }
-    const std::int64_t ring_size = so_far.queued_blocks - carved_blocks;
-    if (ring_size == 0) return {table, std::move(masks)};
-    const int* ring = queue.data() + carved_blocks;
-    Buffer<CellState> states(device, BlockTable::kCells * ring_size);
-    launch(device, CarveCells::kRowsPerBlock * ring_size,
-           CarveCells{.views = views, .table = table, .blocks = ring, .states = states.data()});
-    launch(device, ring_size,
-           SpreadFlood{.flood = flood, .blocks = ring, .states = states.data(), .masks = masks.data()});
-    carved_blocks = so_far.queued_blocks;
+    if (so_far.is_done()) return {table, fetched_masks.values(), device};
   }
 }
 

@@ -51,16 +51,27 @@ struct Flood {
   /// minimum then keeps the earliest ring, and the fewest steps within that ring.
   static constexpr int kStampsPerRing = 8;
   static constexpr int kUnreached = 1 << 30;
+  static constexpr int kRowsPerBlock = BlockTable::kCells / BlockTable::kSide;
 
   struct Counts {
     int queued_blocks = 0;
     int kept_cells = 0;
+    int ring_start = 0;   ///< The ring that is being carved starts here in the queue.
+    int ring_blocks = 0;  ///< It has this many blocks, ...
+    int ring_rows = 0;    ///< ... and this many rows of cells.
+
+    bool is_done() const { return ring_start + ring_blocks == queued_blocks; }
   };
 
   BlockTable table;
   int* stamps = nullptr;  ///< There is one for each block of the table.
   int* queue = nullptr;   ///< This lists the blocks that were reached, ring after ring.
   Counts* counts = nullptr;
+  std::uint64_t* masks = nullptr;  ///< Each block of the table has a bit for each cell that is left.
+  int* unmeasured = nullptr;       ///< Each also has a count of its cells that are CellState::kUnmeasured.
+
+  /// Returns the number in the table of the ring's i-th block.
+  VRECON_HOST_DEVICE int in_ring(std::int64_t i) const { return queue[counts->ring_start + i]; }
 
   /// Stamps a block, and queues it if it is reached for the first time.
   VRECON_HOST_DEVICE void visit(const Vec3i& block, int ring, int steps) const {
@@ -81,26 +92,43 @@ struct SeedFlood {
   }
 };
 
+/// This kernel, which has one index, makes the next ring of all blocks that were queued since the last. The ring is
+/// empty once too many cells are left.
+struct StartRing {
+  Flood flood;
+
+  VRECON_HOST_DEVICE void operator()(std::int64_t /*index*/) const {
+    Flood::Counts& counts = *flood.counts;
+    counts.ring_start += counts.ring_blocks;
+    counts.ring_blocks = counts.kept_cells > kMaxCells ? 0 : counts.queued_blocks - counts.ring_start;
+    counts.ring_rows = Flood::kRowsPerBlock * counts.ring_blocks;
+  }
+};
+
 enum class CellState : std::uint8_t {
   kEmpty,
   kPossible,    ///< The subject may be here.
   kUnmeasured,  ///< The cell is inside two outlines, and on a hole in the depth, so dark hair or cloth may be here.
 };
 
-/// This kernel finds the states of one row of cells in one of the listed blocks.
+/// This kernel records the cells that are left in one row of one of the ring's blocks.
 struct CarveCells {
-  static constexpr int kRowsPerBlock = BlockTable::kCells / BlockTable::kSide;
-
   DepthViews views;
-  BlockTable table;
-  const int* blocks = nullptr;
-  CellState* states = nullptr;
+  Flood flood;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t row) const {
-    const Vec3i block = table.block(blocks[row / kRowsPerBlock]);
-    const int first_slot = BlockTable::kSide * int(row % kRowsPerBlock);
-    for (int x = 0; x < BlockTable::kSide; ++x)
-      states[BlockTable::kSide * row + x] = state_at(cell_center_m(BlockTable::cell(block, first_slot + x)));
+    const int index = flood.in_ring(row / Flood::kRowsPerBlock);
+    const Vec3i block = flood.table.block(index);
+    const int first_slot = BlockTable::kSide * int(row % Flood::kRowsPerBlock);
+    std::uint64_t mask = 0;
+    int unmeasured = 0;
+    for (int slot = first_slot; slot < first_slot + BlockTable::kSide; ++slot) {
+      const CellState state = state_at(cell_center_m(BlockTable::cell(block, slot)));
+      mask |= std::uint64_t{state != CellState::kEmpty} << slot;
+      unmeasured += int(state == CellState::kUnmeasured);
+    }
+    if (mask != 0) atomic_or(flood.masks[index], mask);
+    if (unmeasured != 0) atomic_add(flood.unmeasured[index], unmeasured);
   }
 
  private:
@@ -124,34 +152,24 @@ struct CarveCells {
   }
 };
 
-/// This kernel records the cells that are left in one of the listed blocks, and floods on across the block's faces that
-/// they touch.
+/// This kernel floods on from one of the ring's blocks, across those of its faces that its cells touch.
 struct SpreadFlood {
   Flood flood;
-  const int* blocks = nullptr;
-  const CellState* states = nullptr;
-  std::uint64_t* masks = nullptr;  ///< For each block of the table, this gets a bit for each cell that is left.
 
   VRECON_HOST_DEVICE void operator()(std::int64_t b) const {
     // These are the bits of the cells on a block's low face along x, y and z.
     constexpr std::array<std::uint64_t, 3> kLowFaces = {0x1111111111111111U, 0x000F000F000F000FU, 0xFFFFU};
     constexpr int kHoleCells = 8;  // A block with this many unmeasured cells lies in a hole.
 
-    std::uint64_t mask = 0;
-    int unmeasured = 0;
-    for (int i = 0; i < BlockTable::kCells; ++i) {
-      const CellState state = states[BlockTable::kCells * b + i];
-      mask |= std::uint64_t{state != CellState::kEmpty} << i;
-      unmeasured += int(state == CellState::kUnmeasured);
-    }
-    masks[blocks[b]] = mask;
+    const int index = flood.in_ring(b);
+    const std::uint64_t mask = flood.masks[index];
     atomic_add(flood.counts->kept_cells, count_bits(mask));
 
-    const int stamp = atomic_load(flood.stamps[blocks[b]]);
+    const int stamp = atomic_load(flood.stamps[index]);
     const int ring = stamp / Flood::kStampsPerRing + 1;
-    const int steps = stamp % Flood::kStampsPerRing + int(unmeasured < kHoleCells);
+    const int steps = stamp % Flood::kStampsPerRing + int(flood.unmeasured[index] < kHoleCells);
     if (steps > Flood::kReachBlocks) return;
-    const Vec3i here = flood.table.block(blocks[b]);
+    const Vec3i here = flood.table.block(index);
     for (int axis = 0; axis < 3; ++axis) {
       const Vec3i along = cube_corner(1 << axis);
       const int slot_stride = 1 << (BlockTable::kSideBits * axis);

@@ -5,14 +5,6 @@
 /// These are the kernels of CellSet.
 namespace vrecon {
 
-/// This kernel counts the cells of one block.
-struct CountCells {
-  const std::uint64_t* masks = nullptr;
-  int* counts = nullptr;
-
-  VRECON_HOST_DEVICE void operator()(std::int64_t b) const { counts[b] = count_bits(masks[b]); }
-};
-
 /// This kernel writes the coordinates of one block's cells, at their numbers.
 struct ListCells {
   CellLookup lookup;
@@ -22,29 +14,7 @@ struct ListCells {
     if (lookup.masks[b] == 0) return;
     const Vec3i block = lookup.table.block(int(b));
     Vec3i* cell = cells + lookup.starts[b];
-    // Each turn takes the lowest bit of the mask, and clears it.
-    for (std::uint64_t mask = lookup.masks[b]; mask != 0; mask &= mask - 1)
-      *cell++ = BlockTable::cell(block, lowest_bit(mask));
-  }
-};
-
-/// This kernel makes the mask of one coarse block from the eight fine blocks that it covers.
-struct CoarsenBlocks {
-  CellLookup fine;
-  BlockTable table;
-  std::uint64_t* masks = nullptr;
-
-  VRECON_HOST_DEVICE void operator()(std::int64_t b) const {
-    const Vec3i first = 2 * table.block(int(b));
-    masks[b] = 0;
-    for (int octant = 0; octant < kOctants; ++octant) {
-      const int index = fine.table.index(first + cube_corner(octant));
-      if (index < 0) continue;
-      for (std::uint64_t mask = fine.masks[index]; mask != 0; mask &= mask - 1) {
-        const Vec3i child = BlockTable::cell(cube_corner(octant), lowest_bit(mask));
-        masks[b] |= std::uint64_t{1} << BlockTable::slot(shift_down(child, 1));
-      }
-    }
+    BlockTable::for_each_cell(block, lookup.masks[b], [&](const Vec3i& found) { *cell++ = found; });
   }
 };
 

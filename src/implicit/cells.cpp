@@ -3,11 +3,22 @@
 
 namespace vrecon {
 
-CellSet::CellSet(const BlockTable& table, Buffer<std::uint64_t> masks)
-    : table_(table), masks_(std::move(masks)), starts_(masks_.device(), masks_.size() + 1) {
-  launch(masks_.device(), masks_.size(), CountCells{.masks = masks_.data(), .counts = starts_.data()});
-  cells_ = {masks_.device(), prefix_sum(starts_)};
-  launch(device(), masks_.size(), ListCells{.lookup = lookup(), .cells = cells_.data()});
+CellSet::CellSet(const BlockTable& table, std::span<const std::uint64_t> masks, Device device) {
+  Eigen::AlignedBox3i blocks;
+  for (int b = 0; b < table.size(); ++b) {
+    if (masks[b] != 0) blocks.extend(table.block(b));
+  }
+  if (!blocks.isEmpty()) table_ = {.first = blocks.min(), .counts = blocks.sizes().array() + 1};
+
+  std::vector<int> starts = {0};
+  for (int b = 0; b < table_.size(); ++b) {
+    host_masks_.push_back(masks[table.index(table_.block(b))]);
+    starts.push_back(starts.back() + count_bits(host_masks_.back()));
+  }
+  masks_ = {device, host_masks_};
+  starts_ = {device, starts};
+  cells_ = {device, starts.back()};
+  launch(device, masks_.size(), ListCells{.lookup = lookup(), .cells = cells_.data()});
 }
 
 CellSet::CellSet(std::span<const Vec3i> cells, Device device) {
@@ -17,7 +28,7 @@ CellSet::CellSet(std::span<const Vec3i> cells, Device device) {
   std::vector<std::uint64_t> masks(table.size());
   for (const Vec3i& cell : cells)
     masks[table.index(BlockTable::block_of(cell))] |= std::uint64_t{1} << BlockTable::slot(cell);
-  *this = {table, {device, masks}};
+  *this = {table, masks, device};
 }
 
 Buffer<Vec3> CellSet::centers_m() const {
@@ -33,11 +44,13 @@ Buffer<int> CellSet::neighbours() const {
 }
 
 CellSet CellSet::coarsen() const {
-  // A fine block is two coarse cells wide.
-  const BlockTable table = BlockTable::around(2 * table_.first, 2 * (table_.first + table_.counts).array() - 1);
-  Buffer<std::uint64_t> masks(device(), table.size());
-  launch(device(), masks.size(), CoarsenBlocks{.fine = lookup(), .table = table, .masks = masks.data()});
-  return {table, std::move(masks)};
+  std::vector<Vec3i> parents;
+  parents.reserve(size());
+  for (int b = 0; b < table_.size(); ++b) {
+    BlockTable::for_each_cell(table_.block(b), host_masks_[b],
+                              [&](const Vec3i& cell) { parents.push_back(shift_down(cell, 1)); });
+  }
+  return CellSet(parents, device());
 }
 
 Buffer<int> CellSet::slots_in(const CellSet& coarse) const {
@@ -55,11 +68,12 @@ Buffer<int> CellSet::children_of(const CellSet& coarse) const {
 
 std::vector<Box> CellSet::boxes_m() const {
   std::vector<Box> boxes;
-  Vec3i block = Vec3i::Zero();
-  for (const Vec3i& cell : cells_.download()) {
-    if (boxes.empty() || BlockTable::block_of(cell) != block) boxes.emplace_back();
-    block = BlockTable::block_of(cell);
-    boxes.back().extend(Box(cell_center_m(cell).array() - kCellM / 2, cell_center_m(cell).array() + kCellM / 2));
+  for (int b = 0; b < table_.size(); ++b) {
+    Eigen::AlignedBox3i cells;
+    BlockTable::for_each_cell(table_.block(b), host_masks_[b], [&](const Vec3i& cell) { cells.extend(cell); });
+    if (!cells.isEmpty())
+      boxes.emplace_back(cell_center_m(cells.min()).array() - kCellM / 2,
+                         cell_center_m(cells.max()).array() + kCellM / 2);
   }
   return boxes;
 }

@@ -66,6 +66,13 @@ struct BlockTable {
     constexpr int kLast = kSide - 1;
     return int{kSide} * block + Vec3i(slot & kLast, (slot >> kSideBits) & kLast, slot >> (2 * kSideBits));
   }
+
+  /// Calls `visit(cell)` for each cell of a block whose bit is set in `mask`, in the order of their slots.
+  template <class Visit>
+  VRECON_HOST_DEVICE static void for_each_cell(const Vec3i& block, std::uint64_t mask, const Visit& visit) {
+    // Each turn takes the lowest bit of the mask, and clears it.
+    for (; mask != 0; mask &= mask - 1) visit(cell(block, lowest_bit(mask)));
+  }
 };
 
 /// This is a CellSet as kernels hold it. It finds a cell's number from its coordinates.
@@ -111,13 +118,13 @@ struct Corners {
 };
 
 /// This is a sparse set of cells on a device. They are numbered block by block, and row i of a feature matrix belongs
-/// to cell i.
+/// to cell i. The CPU keeps the masks too, and so never waits for a GPU to count or to coarsen the cells.
 class CellSet {
  public:
   CellSet() = default;
 
   /// Takes a mask for each block of the table.
-  CellSet(const BlockTable& table, Buffer<std::uint64_t> masks);
+  CellSet(const BlockTable& table, std::span<const std::uint64_t> masks, Device device);
 
   /// Takes cells in any order, which may be repeated.
   explicit CellSet(std::span<const Vec3i> cells, Device device = Device::kCpu);
@@ -145,7 +152,8 @@ class CellSet {
   std::vector<Box> boxes_m() const;
 
  private:
-  BlockTable table_;
+  BlockTable table_;  ///< It is the smallest that holds the cells.
+  std::vector<std::uint64_t> host_masks_;
   Buffer<std::uint64_t> masks_;
   Buffer<int> starts_;
   Buffer<Vec3i> cells_;

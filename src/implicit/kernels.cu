@@ -16,12 +16,11 @@ VRECON_KERNEL(EncodePoints);
 VRECON_PIXEL_KERNEL(ListPoints);
 VRECON_TASK(MeasurePoints);
 VRECON_KERNEL(SeedFlood);
-VRECON_KERNEL(CarveCells);
-VRECON_KERNEL(SpreadFlood);
+VRECON_KERNEL(StartRing);
+VRECON_COUNTED_KERNEL(CarveCells);
+VRECON_COUNTED_KERNEL(SpreadFlood);
 
-VRECON_KERNEL(CountCells);
 VRECON_KERNEL(ListCells);
-VRECON_KERNEL(CoarsenBlocks);
 VRECON_KERNEL(FindParents);
 VRECON_KERNEL(FindChildren);
 VRECON_KERNEL(FindNeighbours);

@@ -1,6 +1,7 @@
 #include "implicit/thin_parts.hpp"
 
 #include <optional>
+#include <ranges>
 #include <vrecon/geometry/field_sampling.hpp>
 
 #include "core/disjoint_sets.hpp"
@@ -28,7 +29,7 @@ struct CrossSection {
 
 /// Returns the shortest cut through a pixel, if the pixel is the centre of a disc in the mask that touches the outline
 /// on opposite sides. `reach` is the widest radius, and the pixel must lie further than that from the image's border.
-std::optional<CrossSection> cut_across(const Image<std::uint8_t>& mask, const Eigen::Vector2i& pixel, int reach) {
+std::optional<CrossSection> cut_across(ImageView<const std::uint8_t> mask, const Eigen::Vector2i& pixel, int reach) {
   const auto run_length = [&](const Eigen::Vector2i& step) {
     int length = 0;
     while (length <= reach && mask(pixel.x() + (length + 1) * step.x(), pixel.y() + (length + 1) * step.y()) != 0)
@@ -52,7 +53,7 @@ std::optional<CrossSection> cut_across(const Image<std::uint8_t>& mask, const Ei
 }
 
 std::vector<CrossSection> find_cross_sections(const DepthMap& map) {
-  const Image<std::uint8_t> mask = map.mask.download();
+  const ImageView<const std::uint8_t> mask = map.mask.view();
   const int reach = int(0.5f * kMaxThinWidthM / map.pixel_m);
   std::vector<CrossSection> sections;
   for (int y = reach + 1; y + reach + 1 < mask.height; ++y) {
@@ -67,7 +68,7 @@ std::vector<CrossSection> find_cross_sections(const DepthMap& map) {
 
 /// Returns the median depth on the cuts within `radius_px` of a place, unless few of their pixels have one.
 std::optional<float> median_depth_around(const Vec2& place_px, float radius_px, std::span<const CrossSection> sections,
-                                         const Image<float>& depth_m) {
+                                         ImageView<const float> depth_m) {
   constexpr float kLeastMeasuredShare = 0.2f;
   std::vector<float> measured_m;
   int pixels = 0;
@@ -87,7 +88,7 @@ std::vector<Ball> inflate_thin_parts(const DepthMap& map) {
   constexpr std::size_t kMaxSections = 2000;  // That is 9 m of thin parts. A mask with more is speckled.
   const std::vector<CrossSection> sections = find_cross_sections(map);
   if (sections.empty() || sections.size() > kMaxSections) return {};
-  const Image<float> depth_m = map.depth_m.download();
+  const ImageView<const float> depth_m = map.depth_m.view();
   const float along_px = kAlongPartM / map.pixel_m;
   std::vector<Ball> balls;
   for (const CrossSection& section : sections) {
@@ -110,24 +111,28 @@ struct ThinCandidate {
   bool lost = false;  ///< The line of sight meets no solid within kThinDepthErrorM of the ball.
 };
 
-std::vector<ThinCandidate> find_candidates(const DepthMap& map, const Field& field) {
+/// Returns each view's candidates. The field is asked about all of them at once.
+std::vector<std::vector<ThinCandidate>> find_candidates(std::span<const DepthMap> maps, const Field& field) {
   constexpr int kProbesEachWay = 4, kProbes = 2 * kProbesEachWay + 1;
-  std::vector<ThinCandidate> candidates;
+  std::vector<std::vector<ThinCandidate>> views(maps.size());
+  parallel_for(std::ssize(maps), [&](std::int64_t v) {
+    for (const Ball& ball : inflate_thin_parts(maps[v]))
+      views[v].push_back({.ball = ball, .sight = (ball.center_m - maps[v].crop.viewpoint.center_m).normalized()});
+  });
   std::vector<Vec3> probes_m;
-  for (const Ball& ball : inflate_thin_parts(map)) {
-    const Vec3 sight = (ball.center_m - map.crop.viewpoint.center_m).normalized();
-    candidates.push_back({.ball = ball, .sight = sight});
+  for (const ThinCandidate& candidate : std::views::join(views)) {
     for (int k = -kProbesEachWay; k <= kProbesEachWay; ++k)
-      probes_m.emplace_back(ball.center_m + kThinDepthErrorM * float(k) / kProbesEachWay * sight);
+      probes_m.emplace_back(candidate.ball.center_m + kThinDepthErrorM * float(k) / kProbesEachWay * candidate.sight);
   }
-  if (candidates.empty()) return {};
-  const std::vector<float> distances_m = evaluate(field, Buffer<Vec3>(map.device(), probes_m)).download();
-  for (std::size_t c = 0; c < candidates.size(); ++c) {
-    const std::span<const float> along_sight = std::span(distances_m).subspan(c * kProbes, kProbes);
-    candidates[c].touches_solid = along_sight[kProbesEachWay] < candidates[c].ball.radius_m;
-    candidates[c].lost = std::ranges::min(along_sight) > 0;
+
+  const Device device = field.evaluate_on_gpu ? Device::kCuda : Device::kCpu;
+  const std::vector<float> distances_m = evaluate(field, Buffer<Vec3>(device, probes_m)).download();
+  for (std::size_t c = 0; ThinCandidate& candidate : std::views::join(views)) {
+    const std::span<const float> along_sight = std::span(distances_m).subspan(c++ * kProbes, kProbes);
+    candidate.touches_solid = along_sight[kProbesEachWay] < candidate.ball.radius_m;
+    candidate.lost = std::ranges::min(along_sight) > 0;
   }
-  return candidates;
+  return views;
 }
 
 /// Returns whether a candidate is another view of one of the balls.
@@ -169,11 +174,9 @@ std::vector<Ball> choose_lost_chains(std::span<const ThinCandidate> candidates) 
 
 /// Drops the balls that a camera clearly saw through.
 void drop_seen_through(std::vector<Ball>& balls, const DepthMap& map) {
-  if (balls.empty()) return;
-  const Image<float> free_m = map.free_m.download();
   std::erase_if(balls, [&](const Ball& ball) {
     const Vec3 seen = map.crop.locate(ball.center_m);
-    const float empty_m = free_m(round_int(seen.x()), round_int(seen.y()));
+    const float empty_m = map.free_m(round_int(seen.x()), round_int(seen.y()));
     return seen.z() > 0 && empty_m < kFar && seen.z() < empty_m - kThinDepthErrorM;
   });
 }
@@ -181,9 +184,7 @@ void drop_seen_through(std::vector<Ball>& balls, const DepthMap& map) {
 }  // namespace
 
 std::vector<Ball> find_lost_thin_parts(std::span<const DepthMap> maps, const Field& field) {
-  std::vector<std::vector<ThinCandidate>> views(maps.size());
-  for (std::size_t v = 0; v < maps.size(); ++v) views[v] = find_candidates(maps[v], field);
-
+  std::vector<std::vector<ThinCandidate>> views = find_candidates(maps, field);
   // The view that shows the most goes first, so that a part comes whole from one view.
   std::ranges::stable_sort(views, std::greater(), [](const std::vector<ThinCandidate>& candidates) {
     return std::ranges::count_if(candidates, &ThinCandidate::lost);

@@ -19,7 +19,7 @@ struct Ball {
 };
 
 /// Returns the balls of the thin parts that the masks show and the field lacks. A part is left out if it has no depth,
-/// if it does not touch the field's solid, or where another camera saw through it.
+/// if it does not touch the field's solid, or where another camera saw through it. The maps must be on the CPU.
 std::vector<Ball> find_lost_thin_parts(std::span<const DepthMap> maps, const Field& field);
 
 /// Joins the balls to the solid in a grid.

@@ -3,6 +3,7 @@
 
 #include "calibration/rig_follower.hpp"
 #include "camera/upright.hpp"
+#include "depth/host_maps.hpp"
 #include "segmentation/occlusion.hpp"
 #include "sensor/frame_checks.hpp"
 #include "sensor/room_learner.hpp"
@@ -84,13 +85,9 @@ class Intake::State {
 
     set_upright(setting.rig);
     const std::vector<Emptied> steps = prepare_views(found ? *found : given, upright_, maps, device_, pixel_m_);
-    std::vector<DepthMap> copies;
-    for (const DepthMap& map : maps) {
-      if (device_ == Device::kCuda) copies.push_back(map.to(Device::kCpu));
-    }
-    const std::span<const DepthMap> host_maps = device_ == Device::kCuda ? copies : maps;
-    Findings findings = checks_.check(given, setting.rig, steps, host_maps);
-    if (follows_rig_) follow_rig(given, host_maps, setting, findings);
+    HostMaps host_maps(maps);
+    Findings findings = checks_.check(given, setting.rig, steps, host_maps.get());
+    if (follows_rig_) follow_rig(given, host_maps.get(), setting, findings);
     return findings;
   }
 

@@ -79,7 +79,7 @@ TEST_CASE("Differences in exposure and white balance are found") {
     for (Rgb& pixel : frame.views[c].color.pixels) pixel = to_rgb(to_vec(pixel).cwiseProduct(exposures[c]));
   }
   ColorSamples samples = sample_frame(mesh, rig, frame);
-  const std::vector<Vec3> gains = balance_photos(samples);
+  const Buffer<Vec3> gains = balance_photos(samples);
   for (int c = 0; c < 3; ++c) CHECK((gains[c].cwiseProduct(exposures[c]).array() - 1).abs().maxCoeff() < 0.015f);
 }
 

@@ -2,10 +2,14 @@
 // it takes the place of src/core/cuda. What would go wrong on a GPU goes wrong here:
 // - its memory is closed to the CPU but during a launch that points to it, starts as garbage, and ends at a guard page;
 // - a kernel that points to the CPU's memory is refused;
+// - so is memory that was allocated in another thread's own stream;
 // - a kernel's threads run in a shuffled order, and a task's team has several threads, which take turns backwards.
+#include "device/mock_gpu.hpp"
+
 #include <sys/mman.h>
 #include <ucontext.h>
 
+#include <algorithm>
 #include <cstring>
 #include <functional>
 #include <map>
@@ -15,19 +19,34 @@
 #include <typeinfo>
 #include <vrecon/core/error.hpp>
 
+#include "core/cuda/runtime.hpp"
 #include "core/team.hpp"
 #include "device/gpu.hpp"
-#include "train/torch_device.hpp"
 
 namespace vrecon::test {
 namespace {
 
 constexpr std::size_t kPage = 4096;
 
-/// This records what is allocated on the mock GPU.
+/// This is what the mock knows of the calling thread.
+struct Caller {
+  int stream = 0;              ///< The default stream is 0.
+  std::int64_t started = 0;    ///< This counts its downloads, ...
+  std::int64_t completed = 0;  ///< ... and this those that it had started when it last waited.
+};
+thread_local Caller caller;
+
+/// This records what is allocated on the mock GPU, and what it has been asked to do.
 struct Memory {
+  struct Allocation {
+    std::span<char> pages;  ///< These omit the guard page.
+    int stream = 0;
+  };
+
   std::mutex mutex;
-  std::map<std::uintptr_t, std::span<char>> allocations;  ///< They are keyed by address, and omit the guard page.
+  std::map<std::uintptr_t, Allocation> allocations;  ///< They are keyed by address.
+  int opened_streams = 0;
+  GpuCalls calls;
   bool strict = true;  ///< While this is set, a kernel may not point to the CPU's memory.
 };
 
@@ -51,8 +70,10 @@ class Access {
     const auto address = reinterpret_cast<std::uintptr_t>(pointer);
     const auto after = memory().allocations.upper_bound(address);
     if (after == memory().allocations.begin()) return false;
-    const auto& [first, pages] = *std::prev(after);
+    const auto& [first, allocation] = *std::prev(after);
+    const std::span<char> pages = allocation.pages;
     if (address > first + pages.size()) return false;
+    if (allocation.stream != 0 && allocation.stream != caller.stream) throw Error("memory is used outside its stream");
     mprotect(pages.data(), pages.size(), PROT_READ | PROT_WRITE);
     opened_.push_back(pages);
     return true;
@@ -129,21 +150,35 @@ class Fibers {
 
 }  // namespace
 
+GpuCalls take_gpu_calls() {
+  const std::scoped_lock alone(memory().mutex);
+  return std::exchange(memory().calls, {});
+}
+
 bool is_mock_gpu() { return true; }
 void admit_tensors(bool admitted) { memory().strict = !admitted; }
 
 }  // namespace vrecon::test
 
-namespace vrecon {
+namespace vrecon::cuda {
 
-c10::Device torch_device(Device /*device*/) { return c10::kCPU; }
-
-namespace cuda {
-
+using test::caller;
 using test::kPage;
 
 void check_usable() {}
-void synchronize() {}
+
+void synchronize() {
+  const std::scoped_lock alone(test::memory().mutex);
+  ++test::memory().calls.waits;
+  caller.completed = caller.started;
+}
+
+void open_stream() {
+  const std::scoped_lock alone(test::memory().mutex);
+  caller.stream = ++test::memory().opened_streams;
+}
+
+void close_stream() noexcept { caller.stream = 0; }
 
 void* allocate(std::size_t bytes) {
   const std::size_t used = (bytes + 63) / 64 * 64, size = (used + kPage - 1) / kPage * kPage;
@@ -153,14 +188,14 @@ void* allocate(std::size_t bytes) {
   std::ranges::fill(pages, char(0xFF));
   mprotect(pages.data(), size + kPage, PROT_NONE);
   const std::scoped_lock alone(test::memory().mutex);
-  test::memory().allocations[reinterpret_cast<std::uintptr_t>(pages.data())] = pages;
+  test::memory().allocations[reinterpret_cast<std::uintptr_t>(pages.data())] = {pages, caller.stream};
   return &pages[size - used];
 }
 
 void release(void* memory) noexcept {
   const std::scoped_lock alone(test::memory().mutex);
   const auto found = std::prev(test::memory().allocations.upper_bound(reinterpret_cast<std::uintptr_t>(memory)));
-  munmap(found->second.data(), found->second.size() + kPage);
+  munmap(found->second.pages.data(), found->second.pages.size() + kPage);
   test::memory().allocations.erase(found);
 }
 
@@ -171,11 +206,49 @@ void copy(void* to, const void* from, std::size_t bytes) {
   std::memcpy(to, from, bytes);
 }
 
+void upload(void* to, const void* from, std::size_t bytes) {
+  copy(to, from, bytes);
+  const std::scoped_lock alone(test::memory().mutex);
+  ++test::memory().calls.uploads;
+}
+
+AwaitBytes start_download(const void* from, std::size_t bytes) {
+  const auto staging = std::make_shared<std::vector<char>>(bytes);
+  copy(staging->data(), from, bytes);
+  const std::scoped_lock alone(test::memory().mutex);
+  ++test::memory().calls.downloads;
+  return [staging, number = ++caller.started]() -> const void* {
+    if (number > caller.completed) synchronize();
+    return staging->data();
+  };
+}
+
+void exclusive_sum(int* values, int count) {
+  test::Access access;
+  access.admit(values);
+  ++test::memory().calls.launches;
+  SoloTeam::prefix_sum(values, count);
+}
+
+void sort_pairs(const int* keys, const int* values, int count, int key_bits, int* sorted_keys, int* sorted_values) {
+  test::Access access;
+  access.admit(std::array<const int*, 4>{keys, values, sorted_keys, sorted_values});
+  ++test::memory().calls.launches;
+  std::vector<int> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](int i) { return keys[i] % (std::int64_t{1} << key_bits); });
+  for (int i = 0; i < count; ++i) {
+    sorted_keys[i] = keys[order[i]];
+    sorted_values[i] = values[order[i]];
+  }
+}
+
 template <class Kernel, std::size_t>
 void launch(std::int64_t count, const Kernel& kernel) {
   constexpr std::int64_t kRun = 16;  // This many threads stay together, for the cache's sake.
   test::Access access;
   access.admit(kernel);
+  test::memory().calls.launches += int(count > 0);
 
   // Stepping by a number that is coprime to the count of runs visits each once, in a scattered order.
   const std::int64_t runs = (count + kRun - 1) / kRun;
@@ -189,16 +262,19 @@ void launch(std::int64_t count, const Kernel& kernel) {
 
 template <class Task, std::size_t>
 void launch_teams(const Task* tasks, int count) {
+  constexpr int kFewTeams = 16;
+  if (count == 0) return;
   test::Access access;
-  if (count > 0 && !access.open(tasks)) throw Error("the tasks are in the CPU's memory");
+  if (!access.open(tasks)) throw Error("the tasks are in the CPU's memory");
+  ++test::memory().calls.launches;
+  test::memory().calls.few_teams += int(count < kFewTeams);
   for (const Task& task : std::span(tasks, count)) {
     access.admit(task);
     test::Fibers().run(task);
   }
 }
 
-}  // namespace cuda
-}  // namespace vrecon
+}  // namespace vrecon::cuda
 
 #define VRECON_OWN_LAUNCHES
 // NOLINTBEGIN(bugprone-suspicious-include): these are the lists of kernels.

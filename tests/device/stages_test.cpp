@@ -11,6 +11,7 @@
 
 #include "color/blending.hpp"
 #include "core/launch.hpp"
+#include "core/scan.hpp"
 #include "depth/confidence.hpp"
 #include "depth/depth_filter.hpp"
 #include "device/gpu.hpp"
@@ -82,11 +83,20 @@ TEST_CASE("The CPU cannot touch a GPU's memory, but can fetch it") {
   CHECK_THROWS_WITH(values[0], ContainsSubstring("download"));
   CHECK_THROWS_WITH(values.begin(), ContainsSubstring("download"));
   values.resize(5001, 1);
-  CHECK(prefix_sum(values) == 8000);
+  CHECK(PrefixSum(values).total() == 8000);
   CHECK(values.download()[3001] == 6001);
   CHECK(count_up(gpu(), 700).read(699) == 699);
   if (std::array<int, 1> on_host{}; is_mock_gpu())
     CHECK_THROWS_WITH(launch(gpu(), 1, CountUp{on_host.data()}), ContainsSubstring("the CPU's memory"));
+}
+
+TEST_CASE("Indices are grouped by their keys in order, also where a key is not used") {
+  const Device device = gpu();
+  const Buffer<int> keys(device, std::array{4, 1, 4, 0, 1, 4});
+  Buffer<int> starts(device, 7), members(device, 6);
+  group_by_key(keys.data(), starts, members);
+  CHECK(starts.download() == std::vector{0, 1, 3, 3, 3, 6, 6});
+  CHECK(members.download() == std::vector{3, 1, 4, 0, 2, 5});
 }
 
 TEST_CASE("Depth is prepared and filtered as on the CPU") {

@@ -109,7 +109,7 @@ TEST_CASE("Tracking options reach the solver: with no iterations, a bent forearm
   const std::vector<TrackingGraphs> graphs = build_graphs(straight.surfaces());
   const TrackingRequest request{.source = graphs.data(), .targets = {bent.surfaces().data()}};
   const auto total_trust = [&](const TrackingOptions& options) {
-    return track(std::span(&request, 1), options)[0][0].total_trust;
+    return track(std::span(&request, 1), options)[0][0].total_trust.read(0);
   };
   CHECK(total_trust({.solver = {.iterations = 0}}) < 0.9f * total_trust({}));
 }

@@ -36,7 +36,7 @@ void copy(Device to_device, void* to, Device from_device, const void* from, std:
 /// Throws the Error that says that the CPU tried to read or write a GPU's memory.
 [[noreturn]] void refuse_host_access();
 
-/// All that the library needs of the CUDA runtime. Work runs in the order it was given, on the default stream.
+/// What Buffer and the launches need of the CUDA runtime. A caller's work runs in order, on the default stream.
 namespace cuda {
 
 /// Prepares the GPU's memory pool. Throws an Error that says why if no GPU can be used.
@@ -51,7 +51,7 @@ void* allocate(std::size_t bytes);
 /// Returns GPU memory to the pool.
 void release(void* memory) noexcept;
 
-/// Copies bytes to, from or within the GPU.
+/// Copies bytes within the GPU.
 void copy(void* to, const void* from, std::size_t bytes);
 
 /// Fills a GPU array with `count` copies of a value from the CPU.

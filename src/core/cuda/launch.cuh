@@ -35,14 +35,15 @@ template <class Kernel, std::size_t>
 void launch(std::int64_t count, const Kernel& kernel) {
   static_assert(sizeof(Kernel) + sizeof(count) <= 4096, "too large for a launch's parameters");
   if (count <= 0) return;
-  run_kernel<<<unsigned((count + kBlockThreads - 1) / kBlockThreads), kBlockThreads>>>(count, kernel);
+  run_kernel<<<unsigned((count + kBlockThreads - 1) / kBlockThreads), kBlockThreads, 0, current_stream()>>>(count,
+                                                                                                            kernel);
   check_launch();
 }
 
 template <class Task, std::size_t>
 void launch_teams(const Task* tasks, int count) {
   if (count <= 0) return;
-  run_task<<<count, kTeamThreads>>>(tasks);
+  run_task<<<count, kTeamThreads, 0, current_stream()>>>(tasks);
   check_launch();
 }
 
@@ -63,7 +64,8 @@ void launch_teams(const Task* /*tasks*/, int /*count*/) {
 
 }  // namespace vrecon::cuda
 
-// These instantiate the GPU launch of a kernel over indices, of a kernel over pixels, and of a task.
+// These instantiate the GPU launch of a kernel over indices, over pixels or over a device's count, and of a task.
 #define VRECON_KERNEL(Kernel) template void cuda::launch(std::int64_t, const Kernel&)
 #define VRECON_PIXEL_KERNEL(Kernel) VRECON_KERNEL(EachPixel<Kernel>)
+#define VRECON_COUNTED_KERNEL(Kernel) VRECON_KERNEL(EachCounted<Kernel>)
 #define VRECON_TASK(Task) template void cuda::launch_teams(const Task*, int)

@@ -7,6 +7,7 @@
 #include <vrecon/geometry/marching_cubes.hpp>
 
 #include "depth/confidence.hpp"
+#include "depth/host_maps.hpp"
 #include "geometry/cleanup.hpp"
 #include "implicit/thin_parts.hpp"
 
@@ -33,7 +34,7 @@ std::shared_ptr<const Painter> make_painter(const std::shared_ptr<const HeldFram
     photos.push_back({.viewpoint = camera.color_viewpoint(),
                       .image = {frame, &frame->photos[map.camera]},
                       .samples = colors.samples[sampled].download(),
-                      .gain = colors.gains[sampled]});
+                      .gain = colors.gains.read(std::int64_t(sampled))});
   }
   mesh.colors.resize(mesh.vertices.size(), {128, 128, 128});
   return std::make_shared<const Painter>(std::move(mesh), std::move(photos));
@@ -44,16 +45,13 @@ std::shared_ptr<const Painter> make_painter(const std::shared_ptr<const HeldFram
 /// This records in a FrameResult how long each stage took.
 class FrameMaker::StageTimer {
  public:
-  StageTimer(Device device, FrameResult& result) : device_(device), times_(&result.times) {}
+  explicit StageTimer(FrameResult& result) : times_(&result.times) {}
 
-  /// Waits for the device, and charges to `stage` the time since the stage before it finished.
-  void finish(const char* stage) {
-    synchronize(device_);
-    times_->push_back({stage, stopwatch_.lap()});
-  }
+  /// Charges to `stage` the time since the stage before it finished. It does not wait for a GPU, whose work is then
+  /// charged to the stage that does.
+  void finish(const char* stage) { times_->push_back({stage, stopwatch_.lap()}); }
 
  private:
-  Device device_;
   std::vector<StageTime>* times_;
   Stopwatch stopwatch_;
 };
@@ -79,12 +77,13 @@ FrameResult FrameMaker::make(const Window::Turn& turn) const {
 DeviceMesh FrameMaker::find_surface(std::span<const DepthMap> maps, StageTimer& timer) const {
   VoxelGrid grid;
   if (geonet_) {
+    HostMaps host_maps(maps);
     Observation observation(maps);
     timer.finish("encode_psdf");
     const Field field = geonet_->infer(std::move(observation));
     timer.finish("geonet_cells");
     sample_field(field, options_.voxel_m, grid, Precision::kApproximate);
-    add_balls(find_lost_thin_parts(maps, field), grid);
+    add_balls(find_lost_thin_parts(host_maps.get(), field), grid);
     timer.finish("geonet_points");
   } else {
     fuse_tsdf(maps, options_.voxel_m, grid);
@@ -96,7 +95,8 @@ DeviceMesh FrameMaker::find_surface(std::span<const DepthMap> maps, StageTimer& 
 }
 
 void FrameMaker::make_mesh(const Window::Turn& turn, FrameResult& result) const {
-  StageTimer timer(options_.device, result);
+  const OwnStream stream(options_.device);
+  StageTimer timer(result);
   if (turn.current->maps().empty()) {
     result.warnings.emplace_back("no mesh: no camera has depth on a subject");
     return;
