@@ -62,7 +62,8 @@ float mean_contrast(const OutlineProfiles& profiles, const Unknowns& unknowns) {
   float sum = 0;
   for (const OutlineProfiles::Point& point : profiles.points) {
     const float place = clamp(kReach + point.jacobian.dot(unknowns.head<3>()) + unknowns.w(), 0, 2 * kReach - 0.001f);
-    sum += std::lerp(point.contrast[int(place)], point.contrast[int(place) + 1], place - float(int(place)));
+    const int before = int(place);
+    sum += point.contrast[before] + (place - float(before)) * (point.contrast[before + 1] - point.contrast[before]);
   }
   return sum / float(profiles.points.size());
 }

@@ -39,7 +39,7 @@ std::vector<Moment> scan_person(const Rig& rig, std::vector<FrameSet> frames) {
 std::vector<Vec3> all_samples(std::span<const Moment> moments) {
   std::vector<Vec3> points_m;
   for (const Scan& scan : std::views::join(moments)) {
-    for (const int pixel : scan.samples) points_m.push_back(scan.points_m.pixels[pixel]);
+    for (const Scan::Sample& sample : scan.samples) points_m.push_back(sample.point_m);
   }
   return points_m;
 }

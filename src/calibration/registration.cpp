@@ -7,6 +7,7 @@
 #include <vrecon/core/parallel.hpp>
 
 #include "calibration/pose_system.hpp"
+#include "core/pixels.hpp"
 #include "core/statistics.hpp"
 
 namespace vrecon {
@@ -49,33 +50,42 @@ std::vector<ScanPair> pairs_of(std::span<const Moment> moments, const Registrati
 }
 
 /// Projects the source's samples into the target, and calls `visit(point_m, normal, residual_m)`, in the target's
-/// frame, for each one that finds a match there. Returns how many samples lie in space that the target saw as empty.
+/// frame, for each one that finds a match there. If `in_free_space` is not null, it counts the samples that lie in
+/// space that the target saw as empty.
 template <class Visit>
-int for_each_match(const ScanPair& pair, std::span<const Pose> poses, float reach_m, int stride, const Visit& visit) {
+void for_each_match(const ScanPair& pair, std::span<const Pose> poses, float reach_m, int stride, int* in_free_space,
+                    const Visit& visit) {
+  // A target's normals turn at most 73 degrees from its camera, so a sample that turns over 113 degrees matches none.
+  constexpr float kTurnedAwayCosine = 0.4f;
   const Scan& source = *pair.source;
   const Scan& target = *pair.target;
   const Pose target_from_source = poses[target.camera].inverse() * poses[source.camera];
   // Eigen multiplies a point by a matrix several times faster than by a transform.
   const Eigen::Matrix3f rotation = target_from_source.linear();
   const Vec3 translation_m = target_from_source.translation();
-  int in_free_space = 0;
+  const auto& [points_m, normals, free_m] = *target.pixels;
+  const Vec3 target_center_m = target_from_source.inverse().translation();
   for (std::size_t s = 0; s < source.samples.size(); s += stride) {
-    const int pixel = source.samples[s];
-    const Vec3 point_m = rotation * source.points_m.pixels[pixel] + translation_m;
+    const Scan::Sample& sample = source.samples[s];
+    const Vec3 sight_m = sample.point_m - target_center_m;
+    const float away_m = sample.normal.dot(sight_m);
+    const bool can_match = away_m * std::abs(away_m) < square(kTurnedAwayCosine) * sight_m.squaredNorm();
+    if (!can_match && in_free_space == nullptr) continue;
+
+    const Vec3 point_m = rotation * sample.point_m + translation_m;
     const Vec3 projected = target.crop.locate(point_m);
     if (projected.z() == 0) continue;
-    const int x = round_int(projected.x()), y = round_int(projected.y());
-    in_free_space += int(projected.z() < target.free_m(x, y) - kFreeMarginM);
+    const int x = nearest_px(projected.x()), y = nearest_px(projected.y());
+    if (in_free_space != nullptr) *in_free_space += int(projected.z() < free_m(x, y) - kFreeMarginM);
+    if (!can_match || normals(x, y).z() == 0) continue;
 
-    if (target.normals(x, y).z() == 0) continue;
-    const Vec3 source_normal = rotation * source.normals.pixels[pixel];
-    const Vec3 offset_m = point_m - target.points_m(x, y);
-    if (source_normal.dot(target.normals(x, y)) < kMinNormalCosine) continue;
+    const Vec3 source_normal = rotation * sample.normal;
+    if (source_normal.dot(normals(x, y)) < kMinNormalCosine) continue;
+    const Vec3 offset_m = point_m - points_m(x, y);
     if (offset_m.norm() > 2 * reach_m + kMatchSlackM) continue;
-    const Vec3 normal = (source_normal + target.normals(x, y)).normalized();
+    const Vec3 normal = (source_normal + normals(x, y)).normalized();
     visit(point_m, normal, normal.dot(offset_m));
   }
-  return in_free_space;
 }
 
 /// Returns a sparse subset of these cameras' samples, in the world. It is enough to tell where the subject is.
@@ -86,7 +96,7 @@ std::vector<Vec3> sparse_world_points(std::span<const Moment> moments, std::span
   for (const Scan& scan : std::views::join(moments)) {
     if (!contains(cameras, scan.camera)) continue;
     for (std::size_t s = 0; s < scan.samples.size(); s += kStride) {
-      points_m.push_back(poses[scan.camera] * scan.points_m.pixels[scan.samples[s]]);
+      points_m.push_back(poses[scan.camera] * scan.samples[s].point_m);
     }
   }
   return points_m;
@@ -106,7 +116,7 @@ void add_matches(PoseSystem& system, std::span<const ScanPair> pairs, std::span<
                           weight);
       ++match_counts[p];
     };
-    for_each_match(pairs[p], poses, reach_m, options.stride, add_match);
+    for_each_match(pairs[p], poses, reach_m, options.stride, nullptr, add_match);
   });
 
   const int matches = std::reduce(match_counts.begin(), match_counts.end());
@@ -191,16 +201,16 @@ Agreement measure_agreement(std::span<const Moment> moments, std::span<const Pos
   std::vector<float> gaps_m;
   float samples = 1e-6f;  // It starts above zero so that it can be divided by.
   float matched = 0;
-  float denied = 0;
+  int denied = 0;
   const auto count_match = [&](const Vec3&, const Vec3&, float residual_m) {
     gaps_m.push_back(std::abs(residual_m));
     matched += 1 / (1 + square(residual_m / kHalfMatchM));
   };
   for (const ScanPair& pair : pairs_of(moments, options)) {
     samples += float(pair.source->samples.size()) / float(options.stride);
-    denied += float(for_each_match(pair, poses, kReachM, options.stride, count_match));
+    for_each_match(pair, poses, kReachM, options.stride, &denied, count_match);
   }
-  Agreement agreement{.matched = matched / samples, .denied = denied / samples};
+  Agreement agreement{.matched = matched / samples, .denied = float(denied) / samples};
   if (gaps_m.size() >= kMinMatches) agreement.gap_m = quantile(gaps_m, 0.5f);
   return agreement;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <vrecon/depth/depth_map.hpp>
 
 #include "segmentation/room_planes.hpp"
@@ -21,13 +22,20 @@ namespace vrecon {
 
 /// One view of the subject as points with normals, in its camera's frame.
 struct Scan {
-  int camera = 0;            ///< The camera's place in the rig.
-  Crop crop;                 ///< Its viewpoint is at the origin, so that it projects points of the camera's frame.
-  Image<Vec3> points_m;      ///< A point is 0 where nothing was measured.
-  Image<Vec3> normals;       ///< A normal is 0 at edges and grazing angles, and off the subject.
-  Image<float> free_m;       ///< The depth up to which the camera saw empty space, as in DepthMap.
-  std::vector<int> samples;  ///< The indices of the pixels that ICP matches. They have normals and are spread evenly.
-  float noise_m = 0;         ///< The median distance of a point from the smoothed surface.
+  struct Sample {
+    Vec3 point_m, normal;
+  };
+  struct Pixels {
+    Image<Vec3> points_m;  ///< A point is 0 where nothing was measured.
+    Image<Vec3> normals;   ///< A normal is 0 at edges and grazing angles, and off the subject.
+    Image<float> free_m;   ///< The depth up to which the camera saw empty space, as in DepthMap.
+  };
+
+  int camera = 0;  ///< The camera's place in the rig.
+  Crop crop;       ///< Its viewpoint is at the origin, so that it projects points of the camera's frame.
+  std::shared_ptr<const Pixels> pixels;  ///< The copies of a scan share these.
+  std::vector<Sample> samples;           ///< The pixels that ICP matches. They have normals and are spread evenly.
+  float noise_m = 0;                     ///< The median distance of a point from the smoothed surface.
 };
 
 /// The scans that the cameras took at the same time.

@@ -25,8 +25,8 @@ std::optional<Vec3> centroid_m(std::span<const Moment> moments, std::span<const 
   Eigen::Vector4d sum = Eigen::Vector4d::Zero();
   for (const Scan& scan : std::views::join(moments)) {
     if (!test(scan.camera)) continue;
-    for (const int sample : scan.samples)
-      sum += (poses[scan.camera] * scan.points_m.pixels[sample]).cast<double>().homogeneous();
+    for (const Scan::Sample& sample : scan.samples)
+      sum += (poses[scan.camera] * sample.point_m).cast<double>().homogeneous();
   }
   return sum.w() > 0 ? std::optional<Vec3>(sum.hnormalized().cast<float>()) : std::nullopt;
 }

@@ -20,9 +20,9 @@ constexpr float kEdgeStepPx = 8;
 constexpr float kGrazingCosine = 0.3f;
 
 /// Fills `scan.points_m` from the depth of planes fitted around each pixel, which is less noisy than the measured one.
-void unproject_smoothed(const DepthMap& map, Scan& scan) {
+void unproject_smoothed(const DepthMap& map, Scan::Pixels& scan) {
   const Planes planes = guess_planes(map.depth_m, map.pixel_m);
-  const Lens& lens = scan.crop.viewpoint.lens;
+  const Lens& lens = map.crop.viewpoint.lens;
   for (int y = 0; y < map.depth_m.height; ++y) {
     for (int x = 0; x < map.depth_m.width; ++x) {
       if (map.depth_m(x, y) > 0) scan.points_m(x, y) = planes.depth_m(x, y) * lens.ray(float(x), float(y));
@@ -31,7 +31,7 @@ void unproject_smoothed(const DepthMap& map, Scan& scan) {
 }
 
 /// Fills `scan.normals` by central differences of its points, and returns the indices of the pixels that got a normal.
-std::vector<int> estimate_normals(Scan& scan, float pixel_m) {
+std::vector<int> estimate_normals(Scan::Pixels& scan, float pixel_m) {
   const int width = scan.points_m.width, height = scan.points_m.height;
   const std::vector<Vec3>& points_m = scan.points_m.pixels;
   const std::array neighbour_offsets = {-2, 2, -2 * width, 2 * width};
@@ -52,7 +52,7 @@ std::vector<int> estimate_normals(Scan& scan, float pixel_m) {
 
 /// Moves the points of `pixels` back to their measured depth, and returns the median of how far that moves them along
 /// their normals. Smoothing shrinks a limb, and differently from each side, so smoothed points would bias the poses.
-float restore_measured_depth(const DepthMap& map, std::span<const int> pixels, Scan& scan) {
+float restore_measured_depth(const DepthMap& map, std::span<const int> pixels, Scan::Pixels& scan) {
   std::vector<float> noises_m = {0};  // The zero gives a scan without normals a median too.
   for (const int i : pixels) {
     Vec3& point_m = scan.points_m.pixels[i];
@@ -65,20 +65,21 @@ float restore_measured_depth(const DepthMap& map, std::span<const int> pixels, S
 
 Scan scan_of(const DepthMap& map) {
   const int width = map.depth_m.width, height = map.depth_m.height;
-  Scan scan{.camera = map.camera,
-            .crop = map.crop,
-            .points_m = {width, height, Vec3::Zero()},
-            .normals = {width, height, Vec3::Zero()},
-            .free_m = map.free_m.download()};
+  Scan scan{.camera = map.camera, .crop = map.crop};
   scan.crop.viewpoint.rotation.setIdentity();
   scan.crop.viewpoint.center_m.setZero();
 
-  unproject_smoothed(map, scan);
-  const std::vector<int> with_normal = estimate_normals(scan, map.pixel_m);
-  scan.noise_m = restore_measured_depth(map, with_normal, scan);
+  Scan::Pixels pixels{.points_m = {width, height, Vec3::Zero()},
+                      .normals = {width, height, Vec3::Zero()},
+                      .free_m = map.free_m.download()};
+  unproject_smoothed(map, pixels);
+  const std::vector<int> with_normal = estimate_normals(pixels, map.pixel_m);
+  scan.noise_m = restore_measured_depth(map, with_normal, pixels);
 
   const std::size_t stride = 1 + with_normal.size() / kMaxSamples;
-  for (std::size_t i = 0; i < with_normal.size(); i += stride) scan.samples.push_back(with_normal[i]);
+  for (std::size_t i = 0; i < with_normal.size(); i += stride)
+    scan.samples.push_back({pixels.points_m.pixels[with_normal[i]], pixels.normals.pixels[with_normal[i]]});
+  scan.pixels = std::make_shared<const Scan::Pixels>(std::move(pixels));
   return scan;
 }
 
