@@ -39,7 +39,7 @@ Buffer<Vec3> balance_photos(ColorSamples& samples) {
 }
 
 Blend blend_photos(const ColorSamples& samples, const DeviceMesh& mesh, const DeviceAdjacency& adjacency) {
-  constexpr int kRelaxationPasses = 6;  // Each pass smooths one edge further.
+  constexpr int kRelaxationPasses = 4;  // Each pass smooths one edge further.
   const Device device = adjacency.starts.device();
   const int vertex_count = int(adjacency.starts.size()) - 1;
   Buffer<WeightedSum> sums(device, vertex_count), colors(device, vertex_count);

@@ -33,7 +33,7 @@ struct ExposureRatio {
 /// minimises the sum of w_i log(1 + |r_i - m|^2 / scale^2) by reweighting while the scale shrinks. It must be robust:
 /// where the photos show different sides of a pattern's edge, the ratio can be anything.
 struct CompareExposures {
-  static constexpr int kMaxVertices = 20000;  ///< Of a larger mesh, it compares evenly spread vertices.
+  static constexpr int kMaxVertices = 8000;  ///< Of a larger mesh, it compares evenly spread vertices.
 
   const ColorSample *first = nullptr, *second = nullptr;
   int vertex_count = 0;
@@ -43,7 +43,8 @@ struct CompareExposures {
   template <class Team>
   VRECON_HOST_DEVICE void operator()(const Team& team) const {
     constexpr std::array<float, 4> kRobustScales = {1, 0.3f, 0.15f, 0.1f};
-    constexpr float kThinOverlap = 5;  // This is in vertices of full weight, out of kMaxVertices.
+    constexpr float kThinOverlap = 5;          // This is in vertices of full weight, ...
+    constexpr float kNominalVertices = 20000;  // ... out of this many.
 
     const int stride = 1 + vertex_count / kMaxVertices, compared = (vertex_count + stride - 1) / stride;
     team.each(compared, [&](int i) { compare(first[i * stride], second[i * stride], ratios[i]); });
@@ -58,9 +59,9 @@ struct CompareExposures {
       sum.w() += 1e-9f;
     }
 
-    // The overlap is scaled to a mesh of kMaxVertices. A thin one counts for even less than its size, since a strip at
-    // the edge of both views shows sheen and misregistration more than exposure.
-    const float overlap = sum.w() * float(stride) * kMaxVertices / float(vertex_count + 1);
+    // The overlap is scaled to a mesh of kNominalVertices. A thin one counts for even less than its size, since a strip
+    // at the edge of both views shows sheen and misregistration more than exposure.
+    const float overlap = sum.w() * float(stride) * kNominalVertices / float(vertex_count + 1);
     if (!team.leads()) return;
     *result = {.log_ratio = mean_of(sum), .weight = overlap * square(overlap / (overlap + kThinOverlap))};
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "color/color_samples.hpp"
+#include "core/pixels.hpp"
 #include "core/team.hpp"
 #include "depth/depth_filter.hpp"
 
@@ -51,7 +52,7 @@ struct LookUpDepth {
     if (projected[i].z() == 0) projected[i].z() = NAN;
 
     if (in_map.z() == 0) return;
-    const int x = round_int(in_map.x()), y = round_int(in_map.y());
+    const int x = nearest_px(in_map.x()), y = nearest_px(in_map.y());
     const bool measured = depth_m(x, y) > 0;
     const int evidence_without_depth = mask(x, y) != 0 ? 0 : -1;
     cues[i] = {.psdf_m = measured ? depth_m(x, y) - in_map.z() : 0,
@@ -115,7 +116,7 @@ struct SplatVertices {
       const int depth_um = int(1e6f * clamp(projected[v].z(), 0, kMaxDepthM));
       for (int corner = 0; corner < 4; ++corner)
         team.lower(buffer.nearest_um(int(cell.x()) + corner % 2, int(cell.y()) + corner / 2), depth_um);
-      if (cues[v].evidence < 0) buffer.to_edge(round_int(cell.x()), round_int(cell.y())) = 0;
+      if (cues[v].evidence < 0) buffer.to_edge(nearest_px(cell.x()), nearest_px(cell.y())) = 0;
     });
   }
 };
@@ -157,8 +158,8 @@ struct LookUpColors {
     const Vec3 offset_m = vertices_m[i] - viewpoint.center_m, sight = offset_m * (1 / offset_m.norm());
     const float facing = -normals[i].dot(sight);
     const Vec3 soft = soft_color(at, normals[i] + facing * sight);
-    const int column = round_int((at.x() - buffer.first_px.x()) * buffer.cells_per_px);
-    const int row = round_int((at.y() - buffer.first_px.y()) * buffer.cells_per_px);
+    const int column = nearest_px((at.x() - buffer.first_px.x()) * buffer.cells_per_px);
+    const int row = nearest_px((at.y() - buffer.first_px.y()) * buffer.cells_per_px);
     const float hidden_m = at.z() - 1e-6f * float(buffer.nearest_um(column, row));
     const float edge_m = SeedOffset(buffer.to_edge(column, row)).distance_px() * buffer.cell_m;
     const float weight = blend_weight(facing, hidden_m, edge_m);
@@ -189,7 +190,7 @@ struct LookUpColors {
       const float u = clamp(center.x() + (corner % 2 == 0 ? -half_width_px : half_width_px), 0, float(photo.width) - 1);
       const float v =
           clamp(center.y() + (corner / 2 == 0 ? -half_width_px : half_width_px), 0, float(photo.height) - 1);
-      const Rgb& pixel = photo(round_int(u), round_int(v));
+      const Rgb& pixel = photo(nearest_px(u), nearest_px(v));
       sum += Vec3i(pixel[0], pixel[1], pixel[2]);
     }
     return 0.25f * sum.cast<float>();

@@ -25,11 +25,15 @@ struct RateVertices {
     float best = 0;
     for (int v = 0; v < views.count && best < 1; ++v) {
       const Vec3 seen = views.all[v].crop.locate(vertices_m[i]);
-      for (int corner = 0; corner < 4 && seen.z() > 0; ++corner) {
+      if (seen.z() == 0) continue;
+      // A pixel without depth holds 0, and so is far from the vertex too.
+      float gap_m = kMaxGapM;
+      VRECON_UNROLL
+      for (int corner = 0; corner < 4; ++corner) {
         const float measured_m = views.all[v].depth_m(int(seen.x()) + corner % 2, int(seen.y()) + corner / 2);
-        const float rating = measured_m > 0 ? (kMaxGapM - fabsf(measured_m - seen.z())) * kConfidencePerM : 0;
-        best = clamp(rating, best, 1);
+        gap_m = clamp(fabsf(measured_m - seen.z()), 0, gap_m);
       }
+      best = clamp((kMaxGapM - gap_m) * kConfidencePerM, best, 1);
     }
     confidence[i] = best;
   }

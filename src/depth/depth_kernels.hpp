@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vrecon/depth/depth_map.hpp>
 
 #include "core/atomics.hpp"
@@ -26,10 +27,17 @@ struct BinDepth {
     // A bin outside the image gets no depth, but repeats the mask at the border, so that a subject that is cut off does
     // not seem to end there.
     const int wanted_x = (left + column) * factor, wanted_y = (top + row) * factor;
-    const int x0 = int(clamp(float(wanted_x), 0, float(depth.width - factor)));
-    const int y0 = int(clamp(float(wanted_y), 0, float(depth.height - factor)));
+    const int x0 = std::clamp(wanted_x, 0, depth.width - factor);
+    const int y0 = std::clamp(wanted_y, 0, depth.height - factor);
     if (binned_hidden.width > 0)
       binned_hidden(column, row) = hidden.contains(wanted_x, wanted_y) && hidden(wanted_x, wanted_y) != 0 ? 1 : 0;
+    const bool is_outside = x0 != wanted_x || y0 != wanted_y;
+    if (factor == 1) {
+      binned_mask(column, row) = mask(x0, y0) != 0 ? 1 : 0;
+      binned_m(column, row) = is_outside ? 0 : unit_m * float(depth(x0, y0));
+      return;
+    }
+
     int masked = 0;
     float nearest = kFar, farthest = 0;
     for (int y = y0; y < y0 + factor; ++y) {
@@ -42,8 +50,8 @@ struct BinDepth {
     }
     binned_mask(column, row) = 2 * masked >= factor * factor ? 1 : 0;
     binned_m(column, row) = 0;
-    if (x0 != wanted_x || y0 != wanted_y || farthest == 0) return;
-    binned_m(column, row) = unit_m * (factor == 1 ? nearest : average(x0, y0, nearest, farthest));
+    if (is_outside || farthest == 0) return;
+    binned_m(column, row) = unit_m * average(x0, y0, nearest, farthest);
   }
 
  private:

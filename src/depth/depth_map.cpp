@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstring>
 #include <vrecon/depth/depth_map.hpp>
 
 #include "core/launch.hpp"
@@ -23,7 +24,14 @@ Extent find_extent(const View& view) {
   const int stride = 1 + view.mask.width / kMaxSamplesPerRow;
   for (int y = 0; y < view.mask.height; ++y) {
     const std::uint8_t* row = &view.mask(0, y);
+    // Most of a mask is empty, and that is passed over a word at a time.
+    constexpr int kWordPx = sizeof(std::uint64_t);
+    const auto is_empty_word = [&](int x) {
+      return std::memcmp(row + x, std::array<char, kWordPx>{}.data(), kWordPx) == 0;
+    };
     int first = 0, last = view.mask.width - 1;
+    while (first + kWordPx <= last && is_empty_word(first)) first += kWordPx;
+    while (last - kWordPx >= first && is_empty_word(last + 1 - kWordPx)) last -= kWordPx;
     while (first <= last && row[first] == 0) ++first;
     if (first > last) continue;
     while (row[last] == 0) --last;

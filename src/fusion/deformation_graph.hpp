@@ -92,8 +92,8 @@ struct GraphOptions {
     int cell_surfels = 1;   ///< This is about the distance between nodes.
     int sample_stride = 1;  ///< One in this many surfels is matched.
   };
-  Level coarse = {.cell_surfels = 9, .sample_stride = 3};  ///< Its nodes are about 12 cm apart.
-  Level fine = {.cell_surfels = 3, .sample_stride = 2};    ///< Its nodes are about 4 cm apart.
+  Level coarse = {.cell_surfels = 9, .sample_stride = 7};  ///< Its nodes are about 12 cm apart.
+  Level fine = {.cell_surfels = 4, .sample_stride = 3};    ///< Its nodes are about 5 cm apart.
 };
 
 /// Returns a pair of graphs for each surface. The surfaces must be on one device, and outlive the graphs.

@@ -33,7 +33,7 @@ struct RenderFusedDepth {
     const float measured_m = current.measured.depth_m(x, y);
     depth_m(x, y) = measured_m;
     if (measured_m == 0) return;
-    const Vec3 ray = current.measured.crop.viewpoint.lens.ray(float(x), float(y));
+    const Vec3 ray = current.ray(x, y);
     const Surfel start = current.on_ray(ray, {float(x), float(y), 1});
     const int surfel = nearest_surfel(x, y, start.point_m);
     if (surfel < 0) return;
@@ -69,6 +69,10 @@ struct RenderFusedDepth {
     constexpr float kSlackM = 0.01f;
     int nearest = -1;
     float least = square(kSlackM + 2 * kSurfelPx * point_m.z() / current.measured.crop.viewpoint.lens.fx);
+    // The surfel whose square holds the pixel is nearly always the one.
+    const int own = y / kSurfelPx * current.surfels.width + x / kSurfelPx;
+    if ((current.surfels.data[own].point_m - point_m).squaredNorm() < least) return own;
+
     for (int corner = 0; corner < 4; ++corner) {
       const int column = (x - 1) / kSurfelPx + corner % 2, row = (y - 1) / kSurfelPx + corner / 2;
       const int index = row * current.surfels.width + column;

@@ -30,7 +30,7 @@ VRECON_HOST_DEVICE inline Vec3 warp_point(const Warp& warp, const Vec3& point_m)
 /// These options say how the linear system of one Gauss-Newton step is solved.
 struct LinearSolverOptions {
   /// Each iteration of conjugate gradients carries information about one edge further through the graph.
-  int iterations = 8;
+  int iterations = 6;
 
   /// These are added to the Hessian's diagonal, so that a node which nothing constrains stays still. Raising them
   /// shortens the steps.
@@ -43,17 +43,18 @@ struct LinearSolverOptions {
 struct TrackingOptions {
   /// The coarse graph takes one step for each radius, matching each sample to the closest surfel within it. Surfels are
   /// about 1.35 cm apart, so the first radius finds motions of up to about 10 cm.
-  std::array<int, 5> search_radii_surfels = {8, 8, 6, 3, 2};
+  std::array<int, 4> search_radii_surfels = {8, 6, 3, 2};
 
   /// The coarse graph then takes one step with projective matches. This is its robust scale, c in the energy.
   float coarse_robust_scale_m = 0.008f;
 
   /// The fine graph takes one step with projective matches for each of these robust scales.
-  std::array<float, 3> fine_robust_scales_m = {0.008f, 0.005f, 0.003f};
+  std::array<float, 2> fine_robust_scales_m = {0.008f, 0.004f};
 
-  /// These weigh an edge of each graph against a match. A softer graph would follow the depth noise.
-  float coarse_rigidity = 0.15f;
-  float fine_rigidity = 0.4f;
+  /// These weigh an edge of each graph against a match. A softer graph would follow the depth noise. With fewer
+  /// samples they must be lowered in proportion.
+  float coarse_rigidity = 0.07f;
+  float fine_rigidity = 0.3f;
 
   /// An edge that is stretched this far has half its weight, so that parts which are wrongly joined can still part.
   float tear_m = 0.012f;

@@ -54,20 +54,32 @@ struct TrackSurface {
     constexpr float kSlackM = 0.01f;        // A match may be this much further away than the radius.
     constexpr int kMaxDenseRadius = 4;      // A wider search looks at every second row and column.
     constexpr float kRobustScalesPerRadius = 3;
+    constexpr float kOffCentreSurfels = 0.7f;  // A point projects up to this far from the centre of its surfel.
 
     const Vec3 projected = target.measured.crop.locate(surfel.point_m);
     if (projected.z() == 0) return {};
     const float radius_m = float(radius) * surfel_m;
     const int stride = radius > kMaxDenseRadius ? 2 : 1;
     const int column = int(projected.x()) / kSurfelPx, row = int(projected.y()) / kSurfelPx;
+    const auto cost_of = [&](const Surfel& other) {
+      return (other.point_m - surfel.point_m).squaredNorm() +
+             square(kNormalWorthM) * (other.normal - surfel.normal).squaredNorm();
+    };
     const Surfel* closest = nullptr;
     float least_cost = square(radius_m + kSlackM);
-    for (int y = row - radius; y <= row + radius; y += stride) {
-      for (int x = column - radius; x <= column + radius; x += stride) {
+    // Most surfels have moved little. Nothing can be closer that lies further to the side than the surfel on the same
+    // ray lies away, so that one narrows the search.
+    int reach = radius;
+    if (target.surfels.contains(column, row)) {
+      const float spacing_m = kSurfelPx * projected.z() / target.measured.crop.viewpoint.lens.fx;
+      const float needed = sqrtf(cost_of(target.surfels(column, row))) / spacing_m + kOffCentreSurfels;
+      reach = int(clamp(needed, 0, float(radius))) / stride * stride;
+    }
+    for (int y = row - reach; y <= row + reach; y += stride) {
+      for (int x = column - reach; x <= column + reach; x += stride) {
         if (!target.surfels.contains(x, y)) continue;
         const Surfel& other = target.surfels(x, y);
-        const float cost = (other.point_m - surfel.point_m).squaredNorm() +
-                           square(kNormalWorthM) * (other.normal - surfel.normal).squaredNorm();
+        const float cost = cost_of(other);
         closest = cost < least_cost ? &other : closest;
         least_cost = cost < least_cost ? cost : least_cost;
       }

@@ -10,7 +10,7 @@ namespace {
 
 /// Returns how many pixels a map must grow by on each side, so that its warped depth still has the filters' margin.
 int border_for(const Image<Vec3>& warp, float px_per_m) {
-  constexpr int kStepPx = kFilterMargin / 2;  // The width must stay a multiple of the margin.
+  constexpr int kStepPx = ResampleView::kRunPx;  // With two such borders, the width stays a multiple of the margin.
   float farthest_px = 0;
   for (const Vec3& shift_m : warp.pixels)
     farthest_px = std::max(farthest_px, px_per_m * shift_m.head<2>().cwiseAbs().maxCoeff());
@@ -38,7 +38,7 @@ DepthMap apply_warp(const DepthMap& map, const ViewSurface& surface, const Image
   lens.cy += float(border_px);
   warped.crop.first_px.array() += float(border_px);
   warped.crop.last_px.array() += float(border_px);
-  launch(device, width, height,
+  launch(device, width / ResampleView::kRunPx, height,
          ResampleView{.given = surface.view(),
                       .given_mask = map.mask.view(),
                       .given_hidden = map.hidden.view(),

@@ -2,6 +2,7 @@
 
 #include <vrecon/depth/depth_map.hpp>
 
+#include "core/pixels.hpp"
 #include "depth/depth_filter.hpp"
 
 namespace vrecon {
@@ -27,22 +28,30 @@ struct SurfaceView {
   PlaneImages<ImageView<const float>> planes;  ///< Each pixel has a plane that is fitted to the depths around it.
   ImageView<const Surfel> surfels;
 
+  /// Returns the point at depth 1 that a pixel sees.
+  VRECON_HOST_DEVICE Vec3 ray(int x, int y) const {
+    const Viewpoint& viewpoint = measured.crop.viewpoint;
+    const Lens& lens = viewpoint.lens;
+    if (viewpoint.distorted) return lens.ray(float(x), float(y));
+    return {(float(x) - lens.cx) / lens.fx, (float(y) - lens.cy) / lens.fy, 1};
+  }
+
   /// Returns the smoothed surface on the camera ray through a point, or an invalid surfel if there is none.
   /// `projected` is what Crop::locate gives for the point.
   VRECON_HOST_DEVICE Surfel on_ray(const Vec3& point_m, const Vec3& projected) const {
-    const int x = round_int(projected.x()), y = round_int(projected.y());
+    const int x = nearest_px(projected.x()), y = nearest_px(projected.y());
     if (projected.z() == 0 || planes.depth_m(x, y) == 0) return {};
     const Vec2 depth_gradient(planes.slope_x_m(x, y), planes.slope_y_m(x, y));
     const float z = planes.depth_m(x, y) + depth_gradient.dot(projected.head<2>() - Vec2(float(x), float(y)));
 
     // The normal follows from the gradient of log depth by the ray's x and y.
     const Lens& lens = measured.crop.viewpoint.lens;
-    const Vec3 ray = point_m / point_m.z();
+    const Vec3 sight = point_m / point_m.z();
     const Vec2 log_gradient(depth_gradient.x() * lens.fx / z, depth_gradient.y() * lens.fy / z);
-    const Vec3 normal(log_gradient.x(), log_gradient.y(), -1 - log_gradient.dot(ray.head<2>()));
+    const Vec3 normal(log_gradient.x(), log_gradient.y(), -1 - log_gradient.dot(sight.head<2>()));
     const float inverse_length = 1 / normal.norm();
     return {
-        .point_m = z * ray, .normal = inverse_length * normal, .noise_m = inverse_length * planes.roughness_m(x, y)};
+        .point_m = z * sight, .normal = inverse_length * normal, .noise_m = inverse_length * planes.roughness_m(x, y)};
   }
 };
 
@@ -57,8 +66,7 @@ struct MakeSurfels {
       surfels(column, row) = {};
       return;
     }
-    const Vec3 ray = surface.measured.crop.viewpoint.lens.ray(float(x), float(y));
-    surfels(column, row) = surface.on_ray(ray, {float(x), float(y), 1});
+    surfels(column, row) = surface.on_ray(surface.ray(x, y), {float(x), float(y), 1});
   }
 };
 

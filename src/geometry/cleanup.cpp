@@ -24,7 +24,7 @@ void remove_specks(DeviceMesh& mesh) {
 void smooth(DeviceMesh& mesh, const DeviceAdjacency& adjacency) {
   // Each pass takes a Laplacian step that shrinks the mesh (Taubin's lambda), and a slightly longer one that inflates
   // it again (mu). More passes remove wider bumps.
-  constexpr int kPasses = 3;
+  constexpr int kPasses = 2;
   constexpr float kLambda = 0.65f, kMu = -0.67f;
 
   const std::int64_t count = mesh.vertices.size();

@@ -12,14 +12,16 @@ constexpr float kMargin = 1.08f;        ///< A tile shows this many times the me
 constexpr float kDistanceInSpans = 8;   ///< From this far away the view is almost orthographic.
 constexpr float kElevationRise = 1.5f;  ///< The oblique views look along a diagonal that rises by this much.
 
-/// Returns a pixel's colour, from 0 to 255: the mesh's own if `colored` is set, and otherwise a lit grey or blue.
-Vec3 shade(const Mesh& mesh, const std::vector<Vec3>& normals, const Fragment& fragment, const Viewpoint& viewpoint,
-           bool colored) {
+/// A pixel's colour from 0 to 255 in each row of the picture: a lit grey or blue, and then the mesh's own.
+using RowColors = Eigen::Matrix<float, 3, 2>;
+
+RowColors shade(const Mesh& mesh, const std::vector<Vec3>& normals, const Fragment& fragment,
+                const Viewpoint& viewpoint) {
   constexpr float kAmbient = 0.15f, kHeadlight = 0.35f, kKeyLight = 0.5f;
   const Vec3 toward_key_light(-0.45f, -0.55f, -0.7f);  // It stands above the camera, to the left.
   const Vec3 measured_color(235, 235, 235), inferred_color(130, 175, 255);
 
-  if (fragment.face < 0) return Vec3::Constant(255);
+  if (fragment.face < 0) return RowColors::Constant(255);
   Vec3 normal = Vec3::Zero(), color = Vec3::Zero();
   float confidence = 0;
   for (int i = 0; i < 3; ++i) {
@@ -27,12 +29,14 @@ Vec3 shade(const Mesh& mesh, const std::vector<Vec3>& normals, const Fragment& f
     const float weight = fragment.all_weights()[i];
     normal += weight * normals[v];
     confidence += weight * (mesh.confidence.empty() ? 1 : mesh.confidence[v]);
-    if (colored) color += weight * to_vec(mesh.colors[v]);
+    if (!mesh.colors.empty()) color += weight * to_vec(mesh.colors[v]);
   }
-  if (colored) return color;
   const Vec3 facing = viewpoint.rotation * normal.normalized();
   const float light = kAmbient + kHeadlight * std::abs(facing.z()) + kKeyLight * std::abs(facing.dot(toward_key_light));
-  return light * (confidence * measured_color + (1 - confidence) * inferred_color);
+  RowColors colors;
+  colors.col(0) = light * (confidence * measured_color + (1 - confidence) * inferred_color);
+  colors.col(1) = color;
+  return colors;
 }
 
 }  // namespace
@@ -66,15 +70,12 @@ Image<Rgb> render_preview(const Mesh& mesh, const Vec3& up, const Vec3& front, i
   parallel_for(kSides, [&](std::int64_t side) {
     const Viewpoint viewpoint(lens, look_at(center + kDistanceInSpans * span_m * sides[side], center, y));
     const Image<Fragment> fragments = rasterize(mesh, viewpoint);
-    for (int row = 0; row < rows * tile_px; ++row) {
-      const bool colored = row >= tile_px;
+    for (int row = 0; row < tile_px; ++row) {
       for (int column = 0; column < width; ++column) {
-        Vec3 sum = Vec3::Zero();
-        for (int i = 0; i < 4; ++i) {
-          const Fragment& fragment = fragments(2 * column + i % 2, 2 * (row % tile_px) + i / 2);
-          sum += shade(mesh, normals, fragment, viewpoint, colored);
-        }
-        picture(int(side) * width + column, row) = to_rgb(sum / 4);
+        RowColors sum = RowColors::Zero();
+        for (int i = 0; i < 4; ++i)
+          sum += shade(mesh, normals, fragments(2 * column + i % 2, 2 * row + i / 2), viewpoint);
+        for (int r = 0; r < rows; ++r) picture(int(side) * width + column, r * tile_px + row) = to_rgb(sum.col(r) / 4);
       }
     }
   });

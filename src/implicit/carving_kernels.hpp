@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/pixels.hpp"
 #include "core/team.hpp"
 #include "implicit/carving.hpp"
 
@@ -138,7 +139,7 @@ struct CarveCells {
     for (int v = 0; v < views.count; ++v) {
       const Vec3 projected = views.all[v].crop.locate(center_m);
       if (projected.z() == 0) continue;
-      const int x = round_int(projected.x()), y = round_int(projected.y());
+      const int x = nearest_px(projected.x()), y = nearest_px(projected.y());
       const float free_m = views.all[v].free_m(x, y);
       const bool seen_through = free_m < kFar && projected.z() < free_m - kFreeMarginM;
       if (seen_through) return CellState::kEmpty;

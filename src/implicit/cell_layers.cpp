@@ -29,10 +29,24 @@ void sum_feature_gradient(const Interpolate& kernel, const float* gradient, std:
   }
 }
 
-/// Calls the functor for each row. Its loops are inlined here, and so are compiled for this instruction set.
+/// Interpolates at a range of points. It finds the corners of a batch of them and prefetches their features before it
+/// reads any, which hides the wait for memory.
 HWY_FLATTEN void interpolate_rows(const Interpolate& kernel, std::int64_t begin, std::int64_t end) {
+  constexpr int kBatch = 24, kFloatsPerCacheLine = 16;
   const Interpolate local = kernel;
-  for (std::int64_t row = begin; row < end; ++row) local(row);
+  std::array<Corners, kBatch> batch;  // NOLINT(*-member-init): filled below.
+  for (std::int64_t first = begin; first < end; first += kBatch) {
+    const int count = int(std::min<std::int64_t>(kBatch, end - first));
+    for (int i = 0; i < count; ++i) {
+      batch[i] = Corners::around(local.points_m[first + i], local.lookup);
+      if (i > 0 && batch[i].cells[0] == batch[i - 1].cells[0]) continue;
+      for (const int cell : batch[i].cells) {
+        for (int c = 0; c < local.channels; c += kFloatsPerCacheLine)
+          __builtin_prefetch(local.features + std::ptrdiff_t{cell} * local.channels + c);
+      }
+    }
+    for (int i = 0; i < count; ++i) local.blend(first + i, batch[i]);
+  }
 }
 
 /// This is PsdfView::blend in SIMD instructions, without its last step. Outside the image all four weights are 0.

@@ -17,8 +17,9 @@ struct Interpolate {
   const Vec3* points_m = nullptr;
   float* output = nullptr;
 
-  VRECON_HOST_DEVICE void operator()(std::int64_t row) const {
-    const Corners corners = Corners::around(points_m[row], lookup);
+  VRECON_HOST_DEVICE void operator()(std::int64_t row) const { blend(row, Corners::around(points_m[row], lookup)); }
+
+  VRECON_HOST_DEVICE void blend(std::int64_t row, const Corners& corners) const {
     VRECON_VECTORIZE
     for (int c = 0; c < channels; ++c) {
       float sum = 0;

@@ -25,12 +25,35 @@ enum ColorFeature : std::uint8_t {
 /// A colour feature of 1 is this many of the 255 levels.
 inline constexpr float kColorUnit = 64;
 
+/// This kernel settles the colour of a vertex that is seen well, and on which the photos' pixels and patches agree.
+/// ColorNet could only mix those, so the plain blend is as good.
+struct SettleColors {
+  ColorSamplesView samples;
+  const Eigen::Vector4f* blended = nullptr;
+  Rgb* colors = nullptr;   ///< A vertex that is settled gets its blend here, ...
+  int* is_open = nullptr;  ///< ... and 0 here. Any other gets 1.
+
+  VRECON_HOST_DEVICE void operator()(std::int64_t v) const {
+    constexpr float kClearWeight = 0.3f;   // One photo has this weight 57 degrees from the normal, away from edges.
+    constexpr float kAgreeingLevels = 12;  // Pixel and patch together may lie this far from the blend.
+    const Vec3 blend = blended[v].head<3>();
+    float total_weight = 0, spread = 0;
+    for (int p = 0; p < samples.count; ++p) {
+      const ColorSample& sample = samples.photos[p][v];
+      total_weight += sample.weight;
+      spread += sample.weight * ((sample.sharp - blend).squaredNorm() + (sample.soft - blend).squaredNorm());
+    }
+    is_open[v] = int(total_weight < kClearWeight || spread > total_weight * square(kAgreeingLevels));
+    colors[v] = to_rgb(blend);
+  }
+};
+
 /// This kernel writes the ColorFeatures of a vertex, as one row for each photo. The trained weights depend on its
 /// scales.
 struct EncodeColorSamples {
   ColorSamplesView samples;
   const Eigen::Vector4f* blended = nullptr;  ///< This is the plain Blend.
-  std::int64_t first = 0;                    ///< This is the vertex whose rows come first in `features`.
+  const int* vertices = nullptr;             ///< These are the vertices whose rows `features` gets.
   float* features = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
@@ -39,7 +62,7 @@ struct EncodeColorSamples {
     constexpr float kHalfSeenWeight = 0.05f;  // At this total weight, kBlendWeight is one half.
     constexpr float kMidGreySum = 384;
 
-    const std::int64_t vertex = first + i;
+    const int vertex = vertices[i];
     const Vec3 blend = blended[vertex].head<3>();
     float total_weight = kLeastTotalWeight;
     for (int p = 0; p < samples.count; ++p) total_weight += samples.photos[p][vertex].weight;

@@ -3,6 +3,23 @@
 
 namespace vrecon {
 
+namespace {
+
+/// Returns the vertices that the network is to run on. A GPU takes all, which costs it less than waiting for a count.
+Buffer<int> list_open_vertices(const Buffer<int>& is_open) {
+  if (is_open.device() == Device::kCuda) return count_up(Device::kCuda, is_open.size());
+  Buffer<int> vertices(Device::kCpu, is_open.size());
+  int count = 0;
+  for (int v = 0; v < is_open.size(); ++v) {
+    vertices[count] = v;
+    count += is_open[v];
+  }
+  vertices.resize(count, 0);
+  return vertices;
+}
+
+}  // namespace
+
 struct ColorNet::Network : ColorNetLayers<Dense, Buffer<float>> {
   Network(const TensorFile& weights, Device device) : ColorNetLayers(WeightsLoader(weights, kFormat, device)) {}
 };
@@ -28,6 +45,13 @@ Buffer<Rgb> ColorNet::infer(const PhotoColors& colors) const {
   if (colors.blend.device() != device) throw Error("ColorNet and its mesh are on different devices");
   const int photos = int(colors.samples.size());
   Buffer<Rgb> result(device, colors.blend.size());
+  Buffer<int> is_open(device, result.size());
+  launch(device, result.size(),
+         SettleColors{.samples = ColorSamplesView(colors.samples),
+                      .blended = colors.blend.data(),
+                      .colors = result.data(),
+                      .is_open = is_open.data()});
+  const Buffer<int> vertices = list_open_vertices(is_open);
 
   const auto run_batch = [&](std::int64_t first, std::int64_t count, float* scratch, const auto& run_rows) {
     const std::int64_t rows = count * photos;
@@ -38,7 +62,7 @@ Buffer<Rgb> ColorNet::infer(const PhotoColors& colors) const {
     float* context = attention;  // The attention is no longer needed once it is pooled.
     run_rows(count, EncodeColorSamples{.samples = ColorSamplesView(colors.samples),
                                        .blended = colors.blend.data(),
-                                       .first = first,
+                                       .vertices = vertices.data() + first,
                                        .features = features});
     run_rows(rows, net.view.kernel(features, /*relu=*/true, embedding));
     run_rows(rows, net.attend.kernel(embedding, /*relu=*/false, attention));
@@ -52,11 +76,13 @@ Buffer<Rgb> ColorNet::infer(const PhotoColors& colors) const {
                               .sharp_score = net.sharp_score.data(),
                               .soft_score = net.soft_score.data(),
                               .fill = net.fill.data(),
-                              .blended = colors.blend.data() + first,
-                              .colors = result.data() + first});
+                              .vertices = vertices.data() + first,
+                              .is_open = is_open.data(),
+                              .blended = colors.blend.data(),
+                              .colors = result.data()});
   };
   const int floats_per_vertex = photos * (kColorFeatures + kWidth + 2 * kContext) + kContext;
-  in_batches(device, result.size(), floats_per_vertex, run_batch);
+  in_batches(device, vertices.size(), floats_per_vertex, run_batch);
   return result;
 }
 

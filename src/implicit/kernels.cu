@@ -30,6 +30,7 @@ VRECON_KERNEL(Interpolate);
 VRECON_KERNEL(ListCorners);
 VRECON_KERNEL(GatherRows);
 VRECON_KERNEL(ReadOut);
+VRECON_KERNEL(SettleColors);
 VRECON_KERNEL(EncodeColorSamples);
 VRECON_KERNEL(MixColors);
 

@@ -23,9 +23,14 @@ struct GatherRows {
 
   VRECON_HOST_DEVICE void operator()(std::int64_t row) const {
     const std::int64_t from = indices[row];
-    for (int c = 0; c < channels; ++c)
-      output[row * channels + c] =
-          (from < 0 ? 0 : input[from * channels + c]) + (addend == nullptr ? 0 : addend[row * channels + c]);
+    float* sum = output + row * channels;
+    if (from < 0) {
+      for (int c = 0; c < channels; ++c) sum[c] = 0;
+    } else {
+      for (int c = 0; c < channels; ++c) sum[c] = input[from * channels + c];
+    }
+    if (addend == nullptr) return;
+    for (int c = 0; c < channels; ++c) sum[c] += addend[row * channels + c];
   }
 };
 
@@ -67,11 +72,15 @@ struct MixColors {
   const float *features = nullptr, *embedding = nullptr;  ///< These have a row for each vertex and photo.
   const float *pooled = nullptr, *context = nullptr;      ///< These have a row for each vertex.
   const float *sharp_score = nullptr, *soft_score = nullptr, *fill = nullptr;
+  const int* vertices = nullptr;  ///< These index the next three arrays.
+  const int* is_open = nullptr;   ///< Only a vertex for which this is 1 gets a colour.
   const Eigen::Vector4f* blended = nullptr;
   Rgb* colors = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t v) const {
     using Row = Eigen::Vector<float, kWidth>;
+    const int vertex = vertices[v];
+    if (is_open[vertex] == 0) return;
 
     // All colours here are differences from the blend, so the blend itself adds only its tint, with a weight of 1.
     Vec3 sum = Vec3::Zero();
@@ -88,7 +97,7 @@ struct MixColors {
       sum += sharp * Eigen::Map<const Vec3>(sample + kSharpColor) + soft * Eigen::Map<const Vec3>(sample + kSoftColor);
       total_weight += sharp + soft;
     }
-    colors[v] = to_rgb(blended[v].head<3>() + kColorUnit / total_weight * sum);
+    colors[vertex] = to_rgb(blended[vertex].head<3>() + kColorUnit / total_weight * sum);
   }
 
  private:

@@ -114,7 +114,7 @@ ColorExample ColorExample::make(const Sample& clip, const std::optional<Path>& w
   const TriangleTree tree(clip.surface);
   for (std::int64_t i = 0; i < kVerticesPerClip; ++i) {
     const int v = random.below(mesh.vertices.size());
-    const EncodeColorSamples encode{ColorSamplesView(samples), blend.data(), v,
+    const EncodeColorSamples encode{ColorSamplesView(samples), blend.data(), &v,
                                     &example.features[i * kValuesPerVertex]};
     encode(0);
     const Vec3 truth = mean_gain.cwiseProduct(color_at(clip.surface, tree.closest(mesh.vertices[v]))).cwiseMin(255);

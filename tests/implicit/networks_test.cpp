@@ -108,9 +108,12 @@ TEST_CASE("ColorNet gives what the module that trains it does") {
     }
   }
   const at::Tensor features = at::zeros({kVertices * photos, kColorFeatures});
+  const Buffer<int> vertices = count_up(Device::kCpu, kVertices);
   launch(Device::kCpu, kVertices,
-         EncodeColorSamples{
-             .samples = ColorSamplesView(samples), .blended = blended.data(), .features = features.data_ptr<float>()});
+         EncodeColorSamples{.samples = ColorSamplesView(samples),
+                            .blended = blended.data(),
+                            .vertices = vertices.data(),
+                            .features = features.data_ptr<float>()});
   const ColorNetModule module;
   module.load(load_weights(kColorNetFile));
   const at::Tensor expected = (128 + kColorUnit * module.corrections(features, photos)).clamp(0, 255);
@@ -118,6 +121,21 @@ TEST_CASE("ColorNet gives what the module that trains it does") {
     Buffer<Rgb> found = ColorNet().infer({.samples = samples, .blend = blended});
     CHECK((at::from_blob(found.data(), {kVertices, 3}, at::kByte) - expected).abs().max().item<float>() < 0.7f);
   });
+}
+
+TEST_CASE("A vertex that is seen well keeps its blend, unless its pixel and its patch differ") {
+  const ColorSample plain{
+      .sharp = {100, 100, 100}, .soft = {104, 104, 104}, .facing = 1, .edge_m = 0.05f, .weight = 1, .in_photo = true};
+  ColorSample glancing = plain, patterned = plain;
+  glancing.weight = 0.1f;
+  patterned.soft.setConstant(140);
+  const ColorSamples samples = {Buffer<ColorSample>(Device::kCpu, std::array{plain, glancing, patterned})};
+  const Blend blend(Device::kCpu, 3, {100, 100, 100, 1});
+  Buffer<Rgb> colors(Device::kCpu, 3);
+  Buffer<int> is_open(Device::kCpu, 3);
+  launch(Device::kCpu, 3, SettleColors{ColorSamplesView(samples), blend.data(), colors.data(), is_open.data()});
+  CHECK(is_open.download() == std::vector{0, 1, 1});
+  CHECK(ColorNet().infer({.samples = samples, .blend = blend})[0] == Rgb{100, 100, 100});
 }
 
 TEST_CASE("Weights of another network are refused by name") {
