@@ -40,7 +40,7 @@ float Painter::photo_weight(int v) const {
   return sum;
 }
 
-Painter::Paint Painter::paint(int v, const Vec3& point_m) const {
+void Painter::gather(int v, const Vec3& point_m, Surroundings& around) const {
   v = walk_toward(mesh_, adjacency_, v, point_m);
 
   // The colours, and each photo's samples, are averaged over the nearest vertex and its neighbours.
@@ -49,35 +49,41 @@ Painter::Paint Painter::paint(int v, const Vec3& point_m) const {
     float weight;
     const Vec4* sums;
   };
-  std::array<Neighbour, kMostVertices> around;
+  std::array<Neighbour, kMostVertices> neighbours;
   std::size_t count = 0;
   const float per_radius2 = 1 / (radius2_ + (mesh_.vertices[v] - point_m).squaredNorm());
   const auto add = [&](int n) {
     const float nearness = clamp(1 - (mesh_.vertices[n] - point_m).squaredNorm() * per_radius2, 0, 1);
-    if (count < kMostVertices) around[count++] = {nearness * square(nearness), &vertex_sums_[n * sums_per_vertex_]};
+    if (count < kMostVertices) neighbours[count++] = {nearness * square(nearness), &vertex_sums_[n * sums_per_vertex_]};
   };
   add(v);
   for (const int n : adjacency_.of(v)) add(n);
-  const auto average = [&](std::size_t index) {
-    Vec4 sum = Vec4::Zero();
-    for (const auto& [weight, sums] : std::span(around).first(count)) sum += weight * sums[index];
-    return sum;
-  };
 
-  const Vec4 base = average(0);
+  around.point_m = point_m;
+  around.vertex = v;
+  for (std::size_t index = 0; index < sums_per_vertex_; ++index) {
+    Vec4 sum = Vec4::Zero();
+    for (const auto& [weight, sums] : std::span(neighbours).first(count)) sum += weight * sums[index];
+    around.sums[index] = sum;
+  }
+}
+
+// This runs for every texel, and is quicker with the reads of the photos inlined.
+[[gnu::flatten]] Painter::Paint Painter::paint(const Surroundings& around, const Vec3& point_m) const {
+  const Vec4& base = around.sums[0];
   Vec3 detail = Vec3::Zero();
   float detail_weight = 1e-9f;
   for (std::size_t p = 0; p < photos_.size(); ++p) {
-    const Vec4 sampled = average(1 + p);
+    const Vec4& sampled = around.sums[1 + p];
     if (sampled.w() == 0) continue;
     const Photo& photo = photos_[p];
-    const Vec3 at = photo.viewpoint.project(point_m - photo.shifts_m[v]);
+    const Vec3 at = photo.viewpoint.project(point_m - photo.shifts_m[around.vertex]);
     if (at.z() == 0) continue;
     detail += sampled.w() * photo.gain.cwiseProduct(bilinear(photo.image->view(), at.x(), at.y())) - sampled.head<3>();
     detail_weight += sampled.w();
   }
   const float confidence = clamp(detail_weight / (kConfidentWeight * base.w()), 0, 1);
-  return {base.head<3>() * (1 / base.w()) + detail * (confidence / detail_weight), confidence, v};
+  return {base.head<3>() * (1 / base.w()) + detail * (confidence / detail_weight), confidence};
 }
 
 }  // namespace vrecon

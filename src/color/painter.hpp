@@ -21,7 +21,15 @@ class Painter {
   struct Paint {
     Vec3 color;
     float confidence = 0;  ///< This says how well the photos see the point, from 0 to 1.
-    int vertex = 0;        ///< This is the nearest one, and a good start for a point beside this one.
+  };
+
+  /// This is what the vertices around a point say. It changes slowly, and so also serves the points beside that one.
+  struct Surroundings {
+    Vec3 point_m = Vec3::Zero();
+    int vertex = 0;  ///< This is the nearest one, and a good start for a point beside this one.
+    /// The first is the weighted sum of the vertices' colours, and the others those of each photo's samples. Each ends
+    /// in the sum of its weights.
+    std::array<Eigen::Vector4f, 1 + kMaxCameras> sums;
   };
 
   /// The mesh must have colours. There need be no photos.
@@ -33,9 +41,17 @@ class Painter {
   /// Returns the sum of the weights that the photos have at a vertex. One that sees it squarely has 1.
   float photo_weight(int v) const;
 
-  /// Returns the colour at a point, given a vertex `v` near it. Where the photos see the point badly their detail is
-  /// smeared, and so is faded out.
-  Paint paint(int v, const Vec3& point_m) const;
+  /// Averages the vertices around a point, given a vertex `v` near it.
+  void gather(int v, const Vec3& point_m, Surroundings& around) const;
+
+  /// Returns whether a point is near enough to share these surroundings.
+  bool can_share(const Surroundings& around, const Vec3& point_m) const {
+    constexpr float kShareOfRadius = 0.3f;
+    return (point_m - around.point_m).squaredNorm() < square(kShareOfRadius) * radius2_;
+  }
+
+  /// Returns the colour at a point. Where the photos see it badly their detail is smeared, and so is faded out.
+  Paint paint(const Surroundings& around, const Vec3& point_m) const;
 
  private:
   /// This is a weighted sum of colours, followed by the sum of the weights.

@@ -32,13 +32,16 @@ std::vector<Texel> list_texels(const Chart& chart, const Texture& texture);
 template <class Use>
 void paint_texels(std::span<const Texel> texels, const Mesh& mesh, std::span<const int> matches, const Painter& painter,
                   const Use& use) {
-  Painter::Paint paint;
+  Painter::Surroundings around;
   for (int last_face = -1; const Texel& texel : texels) {
     const Vec3i& face = mesh.faces[texel.face];
-    const int near =
-        std::exchange(last_face, texel.face) == texel.face ? paint.vertex : matches[face[texel.nearest_corner()]];
-    paint = painter.paint(near, interpolate(mesh.vertices, face, texel.barycentric));
-    use(texel, paint);
+    const Vec3 point_m = interpolate(mesh.vertices, face, texel.barycentric);
+    if (std::exchange(last_face, texel.face) != texel.face) {
+      painter.gather(matches[face[texel.nearest_corner()]], point_m, around);
+    } else if (!painter.can_share(around, point_m)) {
+      painter.gather(around.vertex, point_m, around);
+    }
+    use(texel, painter.paint(around, point_m));
   }
 }
 

@@ -136,7 +136,8 @@ void FrameMaker::make_mesh(const Window::Turn& turn, FrameResult& result) const 
   transform(mesh, turn.current->world_from_upright);
   result.mesh = mesh.download();
   timer.finish("color");
-  if (options_.keep_painter || options_.texture_px) result.painter = make_painter(turn.current, colors, result.mesh);
+  if (options_.keep_painter || (options_.texture_px && !colors.samples.empty()))
+    result.painter = make_painter(turn.current, colors, result.mesh);
   if (options_.faces || options_.texture_px) simplify_and_bake(result, timer);
   if (!options_.keep_painter) result.painter.reset();
 }
