@@ -4,6 +4,7 @@ add_compile_options(-O1)  # The programs only parse, call and print.
 
 add_library(vrecon_program STATIC help.cpp program.cpp)
 target_link_libraries(vrecon_program PUBLIC vrecon::part::core CLI11::CLI11 PRIVATE indicators::indicators)
+target_include_directories(vrecon_program PRIVATE ../src)
 target_compile_definitions(vrecon_program PRIVATE VRECON_VERSION="${PROJECT_VERSION}")
 set_target_properties(vrecon_program PROPERTIES UNITY_BUILD ON)
 

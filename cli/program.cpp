@@ -10,6 +10,7 @@
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>
 
+#include "core/allocator.hpp"
 #include "help.hpp"
 
 namespace vrecon::cli {
@@ -38,13 +39,8 @@ void limit_libraries_messages() {
   }
 }
 
-/// Makes the allocator keep the memory that is freed. Each frame needs what the last one freed, and memory that was
-/// handed back to the system costs a page fault every 4 kB when it is taken again.
-void keep_freed_memory() {
-  constexpr int kMegabyte = 1 << 20;
-  mallopt(M_MMAP_THRESHOLD, 32 * kMegabyte);
-  mallopt(M_TRIM_THRESHOLD, 256 * kMegabyte);
-  // Each frame has a thread of its own, and an arena for each would keep several frames' memory that others cannot use.
+/// Each frame has a thread of its own, and an arena for each would keep several frames' memory that others cannot use.
+void share_malloc_arenas() {
   constexpr int kThreadsPerArena = 4;
   mallopt(M_ARENA_MAX, std::max(1, thread_count() / kThreadsPerArena));
 }
@@ -96,6 +92,7 @@ int parse_and_run(CLI::App& app, int argc, char** argv, const std::function<int(
 int run(const char* name, int argc, char** argv,
         const std::function<std::function<int()>(CLI::App&)>& declare) noexcept {
   keep_freed_memory();
+  share_malloc_arenas();
   limit_libraries_messages();
   try {
     CLI::App app("", name);

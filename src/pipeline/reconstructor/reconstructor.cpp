@@ -3,6 +3,7 @@
 #include <vrecon/core/progress.hpp>
 
 #include "color/baking.hpp"
+#include "core/allocator.hpp"
 #include "pipeline/reconstructor/frame_maker.hpp"
 
 namespace vrecon {
@@ -128,6 +129,7 @@ class Reconstructor::Pipeline {
 
 Reconstructor::Reconstructor(const Rig& rig, const ReconstructorOptions& options) {
   validate(options);
+  keep_freed_memory();
   pipeline_ = std::make_unique<Pipeline>(rig, options);
 }
 Reconstructor::~Reconstructor() = default;
