@@ -236,21 +236,25 @@ void MeshDecoder::decode(std::string_view given) {
       atlas_.faces = faces;
       faces = faces_over(vertex_of_corner, std::move(faces));
     }
-    mesh_.faces = std::move(faces);
-    parents_ = find_parents(mesh_.faces, vertex_count);
+    faces_ = std::move(faces);
+    parents_ = find_parents(faces_, vertex_count);
     channels_.assign(channels, std::vector<int>(vertex_count));
   }
 
   for (std::vector<int>& channel : channels_) take_channel(bytes, channel, parents_);
+}
+
+Mesh MeshDecoder::mesh() const {
   const auto triple = [&](int first, std::size_t v) {
     return Vec3(float(channels_[first][v]), float(channels_[first + 1][v]), float(channels_[first + 2][v]));
   };
-  mesh_ = {.faces = std::move(mesh_.faces)};
+  Mesh mesh{.faces = faces_};
   for (std::size_t v = 0; v < parents_.size(); ++v) {
-    mesh_.vertices.emplace_back(step_m_ * triple(0, v));
-    mesh_.confidence.push_back(clamp(float(channels_[3][v]) / kConfidenceSteps, 0, 1));
-    if (channels_.size() == kColoredChannels) mesh_.colors.push_back(to_rgb(triple(kShapeChannels, v)));
+    mesh.vertices.emplace_back(step_m_ * triple(0, v));
+    mesh.confidence.push_back(clamp(float(channels_[3][v]) / kConfidenceSteps, 0, 1));
+    if (channels_.size() == kColoredChannels) mesh.colors.push_back(to_rgb(triple(kShapeChannels, v)));
   }
+  return mesh;
 }
 
 }  // namespace vrecon

@@ -10,6 +10,9 @@ namespace vrecon {
 
 inline constexpr int kMostCodedFaces = 1'000'000;
 
+/// Positions are rounded to multiples of this, which moves them by a tenth of a millimetre on average.
+inline constexpr float kCodedStepM = 0.0004f;
+
 /// Each value is predicted from those of two earlier neighbours, which are called its parents.
 using Parents = std::vector<std::array<int, 2>>;
 
@@ -21,7 +24,7 @@ std::string inflate_mesh(std::string_view given);
 class MeshEncoder {
  public:
   /// Takes the faces and the atlas, which may be empty. Positions are rounded to multiples of `step_m`.
-  MeshEncoder(const Mesh& keyframe, const Texture& atlas, float step_m);
+  MeshEncoder(const Mesh& keyframe, const Texture& atlas, float step_m = kCodedStepM);
 
   /// Returns the bytes of the keyframe, and after that of each mesh that has the keyframe's faces.
   std::string encode(const Mesh& mesh);
@@ -40,14 +43,15 @@ class MeshDecoder {
   /// and faces have another order than the encoder was given.
   void decode(std::string_view bytes);
 
-  const Mesh& mesh() const { return mesh_; }
+  /// Returns the mesh of the last frame that was decoded.
+  Mesh mesh() const;
 
   /// The atlas has no image.
   const Texture& atlas() const { return atlas_; }
 
  private:
   float step_m_ = 0;
-  Mesh mesh_;
+  std::vector<Vec3i> faces_;
   Texture atlas_;
   Parents parents_;
   std::vector<std::vector<int>> channels_;

@@ -57,7 +57,7 @@ TEST_CASE("A coded mesh comes back closed, with its colours, and within half a s
   for (const Vec3& by_m : {Vec3(0, 0, 0), Vec3(0.0123f, -0.02f, 0), Vec3(-30, 20, 10)}) {
     const Mesh moved = shifted(mesh, by_m);
     decoder.decode(encoder.encode(moved));
-    const Mesh& decoded = decoder.mesh();
+    const Mesh decoded = decoder.mesh();
     CHECK(decoded.faces.size() == mesh.faces.size());
     CHECK(count_open_edges(decoded) == 0);
     CHECK(largest_gap_m(decoded, moved) < 0.00036f);

@@ -4,6 +4,7 @@
 #include <vrecon/io/stored_capture.hpp>
 
 #include "camera/upright.hpp"
+#include "core/bytes.hpp"
 #include "geometry/corners.hpp"
 #include "io/mesh/mesh_formats.hpp"
 
@@ -16,12 +17,7 @@ using Json = nlohmann::ordered_json;
 constexpr int kUnsignedShort = 5123, kUnsignedInt = 5125, kFloat = 5126;
 constexpr int kVertexData = 34962, kIndexData = 34963;
 
-template <class T>
-std::string_view bytes_of(const std::vector<T>& values) {
-  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
-}
-
-std::string uint32_bytes(std::size_t value) { return std::string(bytes_of(std::vector{std::uint32_t(value)})); }
+std::string uint32_bytes(std::size_t value) { return std::string(as_chars(std::vector{std::uint32_t(value)})); }
 
 /// glTF wants buffer views and chunks to start at multiples of four bytes.
 void pad_to_four_bytes(std::string& bytes, char padding) { bytes.resize((bytes.size() + 3) / 4 * 4, padding); }
@@ -102,22 +98,22 @@ SharedAccessors add_node(Document& glb, const std::string& name, const Mesh& mes
   }
 
   SharedAccessors shared = given.value_or(SharedAccessors());
-  Json attributes = {{"POSITION", glb.add_accessor(bytes_of(points), count, "VEC3", kFloat)}};
+  Json attributes = {{"POSITION", glb.add_accessor(as_chars(points), count, "VEC3", kFloat)}};
   glb.json["accessors"].back()["min"] = {box.min().x(), box.min().y(), box.min().z()};
   glb.json["accessors"].back()["max"] = {box.max().x(), box.max().y(), box.max().z()};
-  attributes["NORMAL"] = glb.add_accessor(bytes_of(normals), count, "VEC3", kFloat);
-  if (!confidence.empty()) attributes["_CONFIDENCE"] = glb.add_accessor(bytes_of(confidence), count, "SCALAR", kFloat);
+  attributes["NORMAL"] = glb.add_accessor(as_chars(normals), count, "VEC3", kFloat);
+  if (!confidence.empty()) attributes["_CONFIDENCE"] = glb.add_accessor(as_chars(confidence), count, "SCALAR", kFloat);
   Json material = {{"pbrMetallicRoughness", {{"metallicFactor", 0}}}};
   if (!texture.empty()) {
-    if (!given) shared.uvs = glb.add_accessor(bytes_of(texture.uvs), count, "VEC2", kFloat);
+    if (!given) shared.uvs = glb.add_accessor(as_chars(texture.uvs), count, "VEC2", kFloat);
     attributes["TEXCOORD_0"] = shared.uvs;
     const std::size_t view = glb.add_view(encode_marked_jpeg(texture.image));
     const std::size_t image = glb.add("images", {{"bufferView", view}, {"mimeType", "image/jpeg"}});
     material["pbrMetallicRoughness"]["baseColorTexture"] = {{"index", glb.add("textures", {{"source", image}})}};
   } else if (!mesh.colors.empty()) {
-    attributes["COLOR_0"] = glb.add_accessor(bytes_of(linear_colors(mesh.colors)), count, "VEC4", kUnsignedShort);
+    attributes["COLOR_0"] = glb.add_accessor(as_chars(linear_colors(mesh.colors)), count, "VEC4", kUnsignedShort);
   }
-  if (!given) shared.indices = glb.add_accessor(bytes_of(faces), 3 * faces.size(), "SCALAR", kUnsignedInt);
+  if (!given) shared.indices = glb.add_accessor(as_chars(faces), 3 * faces.size(), "SCALAR", kUnsignedInt);
   const Json primitive = {
       {"attributes", attributes}, {"indices", shared.indices}, {"material", glb.add("materials", material)}};
   const std::size_t index = glb.add("meshes", {{"primitives", Json::array({primitive})}});
@@ -134,10 +130,10 @@ void animate_scale(Document& glb, const std::vector<float>& times_s, const std::
     glb.json["bufferViews"].back().erase("target");
     return accessor;
   };
-  const std::size_t input = add_keys(bytes_of(times_s), "SCALAR");
+  const std::size_t input = add_keys(as_chars(times_s), "SCALAR");
   glb.json["accessors"].back()["min"] = {times_s.front()};
   glb.json["accessors"].back()["max"] = {times_s.back()};
-  const std::size_t output = add_keys(bytes_of(scales), "VEC3");
+  const std::size_t output = add_keys(as_chars(scales), "VEC3");
   const Json target = {{"node", glb.json["nodes"].size() - 1}, {"path", "scale"}};
   Json& animation = glb.json["animations"][0];
   animation["name"] = "take";

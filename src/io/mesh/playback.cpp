@@ -115,16 +115,15 @@ LightCopy make_light_copy(const Mesh& mesh, const Texture& texture) {
   // A mesh of more than kShownWhole faces is thinned out once, and then again until it has at most kMostFaces. That
   // would tear an atlas, so a textured mesh stays whole for as long as it can.
   constexpr std::size_t kShownWhole = 50000, kMostFaces = 300000;
-  constexpr float kStepM = 0.0004f;  // Positions are rounded to multiples of this.
   if (!texture.empty() && std::ssize(mesh.faces) <= kMostCodedFaces) {
     const Mesh plain{.vertices = mesh.vertices, .faces = mesh.faces, .confidence = mesh.confidence};
-    return {MeshEncoder(plain, texture, kStepM).encode(plain), light_jpeg(texture.image)};
+    return {MeshEncoder(plain, texture).encode(plain), light_jpeg(texture.image)};
   }
   Mesh thin;
   if (mesh.faces.size() > kShownWhole) thin = thin_out(mesh);
   while (thin.faces.size() > kMostFaces) thin = thin_out(thin);
   const Mesh& shown = thin.faces.empty() ? mesh : thin;
-  return {.mesh = MeshEncoder(shown, {}, kStepM).encode(shown)};
+  return {.mesh = MeshEncoder(shown, {}).encode(shown)};
 }
 
 FileContents encode_playback_frame(const Path& out, std::int64_t number, const Mesh& mesh, const Texture& texture) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/binary_file.hpp"
+#include "core/bytes.hpp"
 #include "core/digest.hpp"
 
 namespace vrecon {
@@ -52,11 +53,6 @@ struct CacheHeader {
   std::int64_t depth_count = 0, color_count = 0, clock = 0, cut_off = 0, damaged_places = 0;
 };
 
-template <class T>
-std::string_view bytes_of(std::span<const T> values) {
-  return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
-}
-
 /// The name changes with the recording and with vrecon's version, so no index is ever taken for another.
 Path cache_file_of(const Path& recording, const Path& cache_folder) {
   std::error_code ignored;
@@ -72,11 +68,11 @@ void write_cache(const Path& file, const ImageIndex& index) {
                            .clock = std::int64_t(index.clock),
                            .cut_off = std::int64_t(index.cut_off),
                            .damaged_places = index.damaged_places};
-  std::string bytes(bytes_of<CacheHeader>({&header, 1}));
-  bytes += bytes_of<StoredImage>(index.depth);
-  bytes += bytes_of<StoredImage>(index.color);
+  std::string bytes(as_chars(std::span(&header, 1)));
+  bytes += as_chars(index.depth);
+  bytes += as_chars(index.color);
   const std::uint64_t digest = Digest().add(bytes).value();
-  write_file(file, bytes.append(bytes_of<std::uint64_t>({&digest, 1})));
+  write_file(file, bytes.append(as_chars(std::span(&digest, 1))));
 }
 
 std::optional<ImageIndex> read_cache(const Path& file) {

@@ -3,12 +3,6 @@
 #include "take/steadying.hpp"
 
 namespace vrecon {
-namespace {
-
-/// Positions are rounded to multiples of this, which moves them by a tenth of a millimetre on average.
-constexpr float kTakeStepM = 0.0004f;
-
-}  // namespace
 
 void CodedSegment::end_before(std::int64_t frame) {
   const auto count = std::size_t(std::clamp(frame, first_frame, end_frame()) - first_frame);
@@ -42,7 +36,7 @@ std::vector<CodedSegment> decode_segments(std::string_view bytes) {
 }
 
 SegmentCoder::SegmentCoder(std::int64_t first_frame, const Mesh& keyframe, const Texture& texture, float fps)
-    : first_frame_(first_frame), geometry_(keyframe, texture, kTakeStepM), video_(texture.image.width, fps) {}
+    : first_frame_(first_frame), geometry_(keyframe, texture), video_(texture.image.width, fps) {}
 
 void SegmentCoder::add(const Mesh& mesh, const Texture& texture) {
   video_.add(texture.image, first_frame_ + std::ssize(meshes_));

@@ -2,12 +2,10 @@
 
 #include <vrecon/geometry/texture.hpp>
 
+#include "core/bytes.hpp"
+
 namespace vrecon {
 namespace {
-
-std::string_view bytes_of(const Image<Rgb>& image) {
-  return {reinterpret_cast<const char*>(image.pixels.data()), image.pixels.size() * sizeof(Rgb)};
-}
 
 /// Returns eight bars, white for 1 and with the lowest bit on the left, that hold 1 plus the number modulo 255.
 Image<Rgb> bar_code(std::int64_t frame_number, int width) {
@@ -61,13 +59,13 @@ TextureEncoder::TextureEncoder(int side_px, float fps)
       ffmpeg_("code the texture", encoder_arguments(side_px, fps), Ffmpeg::Stream::kInput, output_) {}
 
 void TextureEncoder::add(const Image<Rgb>& texture, std::int64_t frame_number) {
-  ffmpeg_.write(bytes_of(texture));
-  ffmpeg_.write(bytes_of(bar_code(frame_number, side_px_)));
+  ffmpeg_.write(as_chars(texture.pixels));
+  ffmpeg_.write(as_chars(bar_code(frame_number, side_px_).pixels));
   ++count_;
 }
 
 void TextureEncoder::add_blank() {
-  ffmpeg_.write(bytes_of(Image<Rgb>(side_px_, side_px_ + kBarCodeRows)));
+  ffmpeg_.write(as_chars(Image<Rgb>(side_px_, side_px_ + kBarCodeRows).pixels));
   ++count_;
 }
 
