@@ -48,6 +48,7 @@ requirements:
     - pugixml
     - yaml-cpp
     - zlib
+    - libdeflate
     - zstd
   run:
     - python

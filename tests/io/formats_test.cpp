@@ -1,8 +1,11 @@
+#include <opencv2/imgcodecs.hpp>
 #include <vrecon/io/capture_folder.hpp>
 #include <vrecon/io/images.hpp>
 #include <vrecon/io/mesh_file.hpp>
 #include <vrecon/io/rig_file.hpp>
 
+#include "core/bytes.hpp"
+#include "io/image/grey_png.hpp"
 #include "support/scenes.hpp"
 
 namespace vrecon::test {
@@ -74,6 +77,41 @@ TEST_CASE("An image that is cut off anywhere spoils its frame") {
     write_file(path, std::string_view(bytes).substr(0, size));
     CHECK_THROWS_AS(read_color(path), FrameError);
   }
+}
+
+TEST_CASE("A grey PNG comes back as it was under each filter, and not at all if a byte is damaged") {
+  const int type = GENERATE(CV_8UC1, CV_16UC1);
+  const int filter = GENERATE(cv::IMWRITE_PNG_FILTER_NONE, cv::IMWRITE_PNG_FILTER_SUB, cv::IMWRITE_PNG_FILTER_UP,
+                              cv::IMWRITE_PNG_FILTER_AVG, cv::IMWRITE_PNG_FILTER_PAETH);
+  cv::Mat given(101, 97, type);
+  cv::RNG(1).fill(given, cv::RNG::UNIFORM, 0, type == CV_8UC1 ? 256 : 65536);
+  std::vector<std::uint8_t> bytes;
+  cv::imencode(".png", given, bytes, {cv::IMWRITE_PNG_FILTER, filter});
+  const cv::Mat found = decode_grey_png(as_chars(bytes));
+  REQUIRE((found.size() == given.size() && found.type() == type));
+  CHECK(cv::countNonZero(found != given) == 0);
+  bytes[bytes.size() / 2] ^= 1U;
+  CHECK(decode_grey_png(as_chars(bytes)).empty());
+}
+
+TEST_CASE("Large JPEGs can be read at a quarter of their size, with a lens to match") {
+  const TemporaryFolder folder;
+  Rig rig = ring(1);
+  const Lens lens{.width = 1280, .height = 960, .fx = 2600, .fy = 2600, .cx = 639.5f, .cy = 479.5f};
+  rig.cameras[0].color = lens;
+  View view{.depth = {rig.cameras[0].depth.width, rig.cameras[0].depth.height, 1000},
+            .color = {lens.width, lens.height}};
+  for (int y = 0; y < lens.height; ++y) std::fill_n(&view.color(0, y), lens.width / 2, Rgb{200, 100, 0});
+  write_frame(folder.path, rig, {.views = {view}});
+
+  CaptureFolder capture(folder.path, rig);
+  capture.reduce_photos(0, 600);
+  const Lens reduced = capture.rig().cameras[0].color_lens();
+  CHECK((reduced.width == 320 && reduced.fx == 650 && reduced.cx == 159.5f));
+  const Image<Rgb> photo = capture.read(0).views[0].color;
+  REQUIRE((photo.width == 320 && photo.height == 240));
+  CHECK((to_vec(photo(157, 9)) - Vec3(200, 100, 0)).norm() < 5);
+  CHECK(to_vec(photo(162, 9)).norm() < 5);
 }
 
 TEST_CASE("A capture's frames are paired by number, not by their place in the list") {

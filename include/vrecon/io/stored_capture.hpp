@@ -56,6 +56,11 @@ class StoredCapture : public FrameSource {
   /// photo is left out, and named in the frame's warnings.
   FrameSet read(std::int64_t number, bool with_color = true) const;
 
+  /// Has a camera's photos decoded at a half, a quarter or an eighth of their size, as far as their focal length stays
+  /// at least this, and changes its colour lens in rig() to match. That is much quicker, but only for JPEGs, so other
+  /// photos stay as they are. Call it before any frame is read.
+  void reduce_photos(std::size_t camera, float least_focal_px);
+
  protected:
   explicit StoredCapture(Rig rig);
 
@@ -65,6 +70,9 @@ class StoredCapture : public FrameSource {
 
   /// Limits sample() to the frames from index `first` up to, but without, `end`.
   void set_sampled_span(std::int64_t first, std::int64_t end);
+
+  /// Returns how many times shorter than stored the sides of a camera's photos are to be.
+  int photo_reduction(std::size_t camera) const { return photo_reductions_[camera]; }
 
   Rig rig_;
 
@@ -89,6 +97,7 @@ class StoredCapture : public FrameSource {
   std::size_t next_index_ = 0, end_index_ = 0;  ///< What next() has yet to give, with the context.
   std::int64_t first_sampled_ = 0, end_sampled_ = 0;
   std::vector<ViewShifts> shifts_;
+  std::vector<int> photo_reductions_ = std::vector<int>(rig_.cameras.size(), 1);
   FrameTest unneeded_;
   std::vector<std::string> warnings_;
 };

@@ -7,6 +7,7 @@
 #include "io/capture/frame_pairing.hpp"
 #include "io/capture/image_listing.hpp"
 #include "io/capture/image_times.hpp"
+#include "io/image/reduced_photo.hpp"
 
 namespace vrecon {
 
@@ -198,7 +199,8 @@ void CaptureFolder::read_photo(std::size_t index, std::size_t camera, View& view
   const int place = contents_->places(index, camera).color;
   if (place == kNoImage) return;
   const Path file = contents_->images[camera].color.file(place);
-  view.color = checked(read_color(file), file, optics.color_lens(), optics.color ? "color" : "depth");
+  view.color = checked(decode_reduced_color(read_file(file, kMaxImageFileBytes), file, photo_reduction(camera)), file,
+                       optics.color_lens(), optics.color ? "color" : "depth");
   if (contents_->keys.period_us) view.color_time_us = contents_->keys.color[camera][place];
 }
 

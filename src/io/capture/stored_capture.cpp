@@ -5,6 +5,8 @@
 #include <vrecon/io/stored_capture.hpp>
 
 #include "core/digest.hpp"
+#include "io/image/claimed_size.hpp"
+#include "io/image/reduced_photo.hpp"
 
 namespace vrecon {
 namespace {
@@ -52,6 +54,30 @@ void StoredCapture::set_frames(std::vector<std::int64_t> all_numbers, const Fram
 void StoredCapture::set_sampled_span(std::int64_t first, std::int64_t end) {
   first_sampled_ = first;
   end_sampled_ = end;
+}
+
+void StoredCapture::reduce_photos(std::size_t camera, float least_focal_px) {
+  std::optional<Lens>& lens = rig_.cameras.at(camera).color;
+  int& reduction = photo_reductions_[camera];
+  const auto can_halve = [&] {
+    return lens && reduction < kMostPhotoReduction && lens->width % 2 == 0 && lens->height % 2 == 0 &&
+           std::min(lens->fx, lens->fy) >= 2 * least_focal_px;
+  };
+  constexpr std::int64_t kMostTriedFrames = 8;
+  if (!can_halve()) return;
+
+  // One photo speaks for all. If it is not of the rig's size, reading it will say so in the rig's own numbers.
+  std::string photo;
+  for (std::int64_t index = 0; photo.empty() && index < kMostTriedFrames; ++index) {
+    try {
+      photo = read_stored_bytes(sampled_index(index, kMostTriedFrames, std::ssize(all_numbers_)), camera)[2];
+    } catch (const Error&) {
+      continue;  // The error is reported when the frame is read.
+    }
+  }
+  const ClaimedSize size = claimed_size(photo);
+  if (!lens || !photo.starts_with("\xFF\xD8") || size.width != lens->width || size.height != lens->height) return;
+  for (; can_halve(); reduction *= 2) lens = lens->binned(2);
 }
 
 std::size_t StoredCapture::first_index_from(std::int64_t number) const {

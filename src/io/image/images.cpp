@@ -1,3 +1,4 @@
+#include <bit>
 #include <opencv2/core.hpp>
 #include <opencv2/imgcodecs.hpp>
 #include <vrecon/camera/frame.hpp>
@@ -5,7 +6,9 @@
 #include <vrecon/io/images.hpp>
 
 #include "io/image/claimed_size.hpp"
+#include "io/image/grey_png.hpp"
 #include "io/image/npy.hpp"
+#include "io/image/reduced_photo.hpp"
 
 namespace vrecon {
 namespace {
@@ -25,7 +28,9 @@ cv::Mat decode(std::string_view bytes, const Path& name, int flags) {
   cv::Mat image;
   try {
     if (bytes.starts_with(kNpyOpening)) return decode_npy(bytes);
-    if (!bytes.empty()) image = cv::imdecode(cv::_InputArray(bytes.data(), static_cast<int>(bytes.size())), flags);
+    if (flags == cv::IMREAD_UNCHANGED) image = decode_grey_png(bytes);
+    if (image.empty() && !bytes.empty())
+      image = cv::imdecode(cv::_InputArray(bytes.data(), static_cast<int>(bytes.size())), flags);
   } catch (const FrameError& error) {
     throw FrameError("{}: {}", name.string(), error.what());
   } catch (const Error& error) {
@@ -79,7 +84,8 @@ cv::Mat alpha_of(const cv::Mat& image) {
 
 /// Returns a mask's alpha channel or, without one, its brightest channel.
 cv::Mat read_opacity(const Path& path) {
-  const cv::Mat image = decode(read_file(path, kMaxImageFileBytes), path, cv::IMREAD_UNCHANGED);
+  cv::Mat image = decode(read_file(path, kMaxImageFileBytes), path, cv::IMREAD_UNCHANGED);
+  if (image.channels() == 1) return image;
   if (cv::Mat alpha = alpha_of(image); !alpha.empty()) return alpha;
   std::vector<cv::Mat> channels;
   cv::split(image, channels);
@@ -163,9 +169,15 @@ void adopt_depth_format(Camera& camera, std::size_t count, const std::function<P
   }
 }
 
-Image<Rgb> decode_color(std::string_view bytes, const Path& name) {
-  return to_image<Rgb>(decode(bytes, name, cv::IMREAD_COLOR_RGB | cv::IMREAD_IGNORE_ORIENTATION));
+Image<Rgb> decode_reduced_color(std::string_view bytes, const Path& name, int reduction) {
+  // Despite their names, these flags set only the size.
+  constexpr std::array<int, 4> kSizeFlags = {0, cv::IMREAD_REDUCED_GRAYSCALE_2, cv::IMREAD_REDUCED_GRAYSCALE_4,
+                                             cv::IMREAD_REDUCED_GRAYSCALE_8};
+  const int size_flag = kSizeFlags.at(std::countr_zero(unsigned(reduction)));
+  return to_image<Rgb>(decode(bytes, name, cv::IMREAD_COLOR_RGB | cv::IMREAD_IGNORE_ORIENTATION | size_flag));
 }
+
+Image<Rgb> decode_color(std::string_view bytes, const Path& name) { return decode_reduced_color(bytes, name, 1); }
 
 Image<Rgb> read_color(const Path& path) { return decode_color(read_file(path, kMaxImageFileBytes), path); }
 

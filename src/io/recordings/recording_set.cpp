@@ -4,6 +4,7 @@
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>
 
+#include "io/image/reduced_photo.hpp"
 #include "io/recordings/image_index.hpp"
 
 namespace vrecon {
@@ -144,7 +145,11 @@ void RecordingSet::read_photo(std::size_t index, std::size_t camera, View& view)
   const StoredImage* image = photo_in(index, camera);
   if (image == nullptr) return;
   try {
-    view.color = checked(recording.decode_photo(recording.load(*image)), rig_.cameras[camera].color_lens());
+    const std::string bytes = recording.load(*image);
+    const int reduction = photo_reduction(camera);
+    view.color = checked(
+        reduction > 1 ? decode_reduced_color(bytes, "a colour image", reduction) : recording.decode_photo(bytes),
+        rig_.cameras[camera].color_lens());
   } catch (const Error& error) {
     // A recording's format was checked as it was opened, so whatever is wrong with this photo is damage.
     throw FrameError("{}", error.what());

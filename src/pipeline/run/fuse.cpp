@@ -10,6 +10,7 @@
 #include "io/recordings/live_capture.hpp"
 #include "io/recordings/recording_set.hpp"
 #include "pipeline/run/paced_source.hpp"
+#include "pipeline/run/photo_reduction.hpp"
 #include "pipeline/run/resume_plan.hpp"
 #include "pipeline/run/take_recorder.hpp"
 
@@ -31,6 +32,8 @@ ReconstructorOptions for_frames(ReconstructorOptions options, const OutputOption
   options.keep_painter = true;
   return options;
 }
+
+int take_texture_px(const ReconstructorOptions& options) { return options.texture_px.value_or(kTakeTexturePx); }
 
 /// Returns the sound that the user gave, or else that of a recording.
 std::optional<Soundtrack> find_sound(const FrameSource& source, const OutputOptions& output) {
@@ -61,9 +64,9 @@ class Run {
     folder_.open(meshes_.survey(), since_start_.seconds(), frame_count_);
     if (server_ != nullptr) server_->set_view(meshes_.survey().up, toward_first_camera(source.rig()));
     if (output.format == MeshFormat::kTake) {
-      folder_.set_take({.sound = sound, .capture_frames = std::ssize(source.all_numbers())});
-      take_.emplace(folder_, options.faces.value_or(kTakeFaces), options.texture_px.value_or(kTakeTexturePx),
-                    source.rig().fps);
+      folder_.set_take(
+          {.texture_px = take_texture_px(options), .sound = sound, .capture_frames = std::ssize(source.all_numbers())});
+      take_.emplace(folder_, options.faces.value_or(kTakeFaces), take_texture_px(options), source.rig().fps);
     } else if (sound) {
       notes_.push_back(sound->file.string() + " has sound, which only the format take keeps");
     }
@@ -172,7 +175,7 @@ FuseSummary fuse(FrameSource& source, const Path& out, const ReconstructorOption
           .about("format");
     if (options.faces > kMostCodedFaces)
       throw Error("a take has {} faces; expected at most {}", options.faces.value_or(0), kMostCodedFaces);
-    check_take_can_be_written(options.texture_px.value_or(kTakeTexturePx), sound);
+    check_take_can_be_written(take_texture_px(options), sound);
   } else if (output.audio) {
     throw Error("only a take has sound; expected the format take").about("format");
   }
@@ -238,7 +241,9 @@ FuseSummary fuse(const FuseJob& job, const Path& out, const Progress& progress) 
   OpenOptions reading = job.reading;
   if (!reading.index_folder) reading.index_folder = out / ".vrecon-index";
   const std::unique_ptr<FrameSource> source = open_capture(job.capture, reading);
-  return fuse(*source, out, with_background(options, job.background, source->rig()), progress, job.output);
+  const ReconstructorOptions with_room = with_background(options, job.background, source->rig());
+  reduce_photos_for(*source, for_frames(options, job.output));
+  return fuse(*source, out, with_room, progress, job.output);
 }
 
 }  // namespace vrecon

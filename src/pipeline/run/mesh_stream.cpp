@@ -4,6 +4,8 @@
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/mesh_stream.hpp>
 
+#include "pipeline/run/photo_reduction.hpp"
+
 namespace vrecon {
 
 class MeshStream::Pipeline {
@@ -90,7 +92,9 @@ MeshStream::MeshStream(const std::vector<Path>& capture, const ReconstructorOpti
                        const OpenOptions& reading, const std::vector<Path>& background) {
   std::unique_ptr<FrameSource> source = open_capture(capture, reading);
   FrameSource& frames = *source;
-  pipeline_ = std::make_unique<Pipeline>(frames, with_background(options, background, frames.rig()), std::move(source));
+  const ReconstructorOptions with_room = with_background(options, background, frames.rig());
+  reduce_photos_for(frames, options);
+  pipeline_ = std::make_unique<Pipeline>(frames, with_room, std::move(source));
 }
 
 MeshStream::MeshStream(FrameSource& source, const ReconstructorOptions& options)

@@ -166,13 +166,13 @@ void OutputFolder::write_files(const std::vector<FileContents>& contents, std::v
   }
 }
 
-void OutputFolder::enter(Record record) {
-  record.elapsed = since_record_.lap();
-  if (is_claimed_) {
-    claim();
-    journal_.append(record);
+void OutputFolder::enter(std::vector<Record> records) {
+  if (is_claimed_) claim();
+  for (Record& record : records) {
+    record.elapsed = since_record_.lap();
+    if (is_claimed_) journal_.append(record);
+    added_[record.number] = std::move(record);
   }
-  added_[record.number] = std::move(record);
 }
 
 void OutputFolder::add(Record record, const FrameResult& result) {
@@ -183,7 +183,7 @@ void OutputFolder::add(Record record, const FrameResult& result) {
     record.mesh = files[0].lexically_relative(out_).string();
   }
   record.writing = clock.seconds();
-  enter(std::move(record));
+  enter({std::move(record)});
 }
 
 void OutputFolder::add_group(std::vector<Record> records, std::string bytes) {
@@ -194,8 +194,8 @@ void OutputFolder::add_group(std::vector<Record> records, std::string bytes) {
     record.mesh = file;
     record.files = written.files;
     record.digests = written.digests;
-    enter(std::move(record));
   }
+  enter(std::move(records));
 }
 
 void OutputFolder::add_preview(const Mesh& mesh) {
@@ -236,10 +236,7 @@ void OutputFolder::write_take_file(std::int64_t own_frames, std::int64_t recorde
         fmt::format("{} is left as it was, for the last part of the take or a resumed run to renew", kTakeFile));
     return;
   }
-  const TakeInfo info{.fps = rig_.fps,
-                      .texture_px = options_.texture_px.value_or(kTakeTexturePx),
-                      .up = up_,
-                      .front = toward_first_camera(rig_)};
+  const TakeInfo info{.fps = rig_.fps, .texture_px = take_->texture_px, .up = up_, .front = toward_first_camera(rig_)};
   if (!assemble_take(out_, journal_, info, take_->sound, notes)) return;
   encode_take_scripts(out_, [&](const FileContents& script) {
     files_.check_free(script.path);

@@ -33,6 +33,7 @@ class OutputFolder {
 
   /// What finish() needs to know about a run in the format take.
   struct Take {
+    int texture_px = 0;
     std::optional<Soundtrack> sound;
     std::int64_t capture_frames = 0;  ///< This counts the whole capture's, and is 0 if that is not known.
   };
@@ -58,7 +59,7 @@ class OutputFolder {
 
   /// Writes files, and enters them in the record. If any replaces other bytes, the `earlier_files` are moved aside.
   void write_files(const std::vector<FileContents>& contents, std::vector<Path> earlier_files, Record& record);
-  void enter(Record record);
+  void enter(std::vector<Record> records);
 
   /// Puts take.mp4 together, unless this run is a small part of a long take that others are still to add to.
   void write_take_file(std::int64_t own_frames, std::int64_t recorded_frames, std::vector<std::string>& notes) const;
