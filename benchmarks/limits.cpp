@@ -144,9 +144,10 @@ void print_limits(const CaptureFolder& capture) {
   const double point_work = points * (views * (net.point_view[0] + net.point_view[1]) + net.merge + net.head);
   // Each voxel is a float, and each vertex comes with two faces.
   const double cubes_bytes = 4.0 * kBlockVoxels * grid.size() + 36 * vertices;
-  // Cleaning up makes nine passes over the vertices and their neighbours.
-  const double clean_up_bytes = 9 * 52 * vertices;
-  const double color_work = vertices * (views * (color.view + color.attend) + color.context);
+  // Cleaning up makes seven passes over the vertices and their neighbours.
+  const double clean_up_bytes = 7 * 52 * vertices;
+  // ColorNet runs on about half of the vertices.
+  const double color_work = vertices / 2 * (views * (color.view + color.attend) + color.context);
 
   std::cout << "{";
   print_stage("prepare_depth", depth_bytes, "MB", rates.bytes);

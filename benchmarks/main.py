@@ -1,7 +1,7 @@
 """Measures vrecon beside its peers, and prints Markdown tables. Run it on a machine that is doing nothing else.
 
-The parts "simulated", "live" and "breadth" make their own scenes. All others need the benchmark's data, which is not
-distributed.
+The parts "simulated", "live", "gpu_calls" and "breadth" make their own scenes. All others need the benchmark's data,
+which is not distributed.
 """
 
 import argparse
@@ -28,6 +28,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "speed": speed.print_speed,
     "scaling": speed.print_scaling,
     "live": speed.print_live,
+    "gpu_calls": speed.print_gpu_calls,
     "breadth": breadth.print_breadth,
     "fusion": people.print_fusion,
     "raw": rigs.print_raw,
@@ -41,7 +42,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "export": export.print_export,
     "takes": takes.print_takes,
 }
-PARTS_WITHOUT_DATA = {"simulated", "live", "breadth"}
+PARTS_WITHOUT_DATA = {"simulated", "live", "gpu_calls", "breadth"}
 DEFAULT_SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 

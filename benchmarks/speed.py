@@ -97,3 +97,7 @@ def print_scaling(bench: Bench) -> None:
 
 def print_live(bench: Bench) -> None:
     subprocess.run(["live_benchmark", "cpu"], check=True)
+
+
+def print_gpu_calls(bench: Bench) -> None:
+    subprocess.run(["gpu_calls_benchmark"], check=True)

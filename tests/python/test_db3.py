@@ -5,7 +5,7 @@ import pytest
 
 import vrecon
 
-rs = pytest.importorskip("pyrealsense2")
+recorder = pytest.importorskip("db3_recorder")  # It needs pyrealsense2.
 
 WIDTH, HEIGHT = 64, 48
 START_MS = 1.7e12
@@ -17,55 +17,23 @@ RED = {"rgb8": [255, 0, 0], "bgr8": [0, 0, 255], "rgba8": [255, 0, 0, 255], "bgr
 RED |= {"yuyv": [81, 90, 81, 240], "uyvy": [90, 81, 240, 81]}
 
 
-def add_stream(sensor, kind, uid, pixel_format, pixel_bytes):
-    lens = rs.intrinsics()
-    lens.width, lens.height, lens.fx, lens.fy, lens.ppx, lens.ppy = WIDTH, HEIGHT, 50 + uid, 52, 31, 25
-    lens.model, lens.coeffs = rs.distortion.brown_conrady, [0] * 5
-    stream = rs.video_stream()
-    stream.type, stream.index, stream.uid, stream.fps = kind, 0, uid, 30
-    stream.width, stream.height, stream.intrinsics = WIDTH, HEIGHT, lens
-    stream.fmt, stream.bpp = pixel_format, pixel_bytes
-    return sensor.add_video_stream(stream)
-
-
-def send(sensor, profile, pixels, number, time_ms):
-    frame = rs.software_video_frame()
-    frame.pixels, frame.profile = pixels, profile.as_video_stream_profile()
-    frame.stride, frame.bpp = pixels.nbytes // HEIGHT, pixels.nbytes // (HEIGHT * WIDTH)
-    frame.frame_number, frame.timestamp, frame.domain = number + 1, time_ms, rs.timestamp_domain.global_time
-    frame.depth_units = DEPTH_UNIT_M
-    sensor.on_video_frame(frame)
-
-
 def record(path, numbers, serial="7", color="rgb8", compress=False, late_ms=0):
     """Records red frames in which frame n has a depth of 4000 + n."""
-    device = rs.software_device()
-    device.register_info(rs.camera_info.serial_number, serial)
-    sensors = [device.add_sensor("Stereo Module"), device.add_sensor("RGB Camera")]
-    sensors[0].add_read_only_option(rs.option.depth_units, DEPTH_UNIT_M)
+    lens = {"width": WIDTH, "height": HEIGHT, "fy": 52, "cx": 31, "cy": 25}
     pixel_bytes = 2 if color in ("yuyv", "uyvy") else len(RED[color])
-    profiles = [
-        add_stream(sensors[0], rs.stream.depth, 1, rs.format.z16, 2),
-        add_stream(sensors[1], rs.stream.color, 2, getattr(rs.format, color), pixel_bytes),
-    ]
-    color_from_depth = rs.extrinsics()
-    color_from_depth.rotation = [0.8, 0.6, 0, -0.6, 0.8, 0, 0, 0, 1]  # It is stored by columns.
-    color_from_depth.translation = [0.015, 0.001, 0.002]
-    profiles[0].register_extrinsics_to(profiles[1], color_from_depth)
-
-    recorder = rs.recorder(str(path), device, compress)
-    for sensor, profile in zip(sensors, profiles, strict=True):
-        sensor.open(profile)
-        sensor.start(lambda _: None)
+    device = recorder.Device(
+        serial=serial,
+        depth=recorder.Stream(lens | {"fx": 51}, "z16", 2),
+        color=recorder.Stream(lens | {"fx": 52}, color, pixel_bytes),
+        depth_unit_m=DEPTH_UNIT_M,
+        color_from_depth=[[0.8, -0.6, 0, 0.015], [0.6, 0.8, 0, 0.001], [0, 0, 1, 0.002]],
+    )
     red = np.resize(np.array(RED[color], "u1"), (HEIGHT, WIDTH * pixel_bytes))
-    for n in numbers:
-        time_ms = START_MS + late_ms + n * PERIOD_MS
-        send(sensors[0], profiles[0], np.full((HEIGHT, WIDTH), 4000 + n, "u2"), n, time_ms)
-        send(sensors[1], profiles[1], red, n, time_ms + 3)
-    for sensor in sensors:
-        sensor.stop()
-        sensor.close()
-    del recorder
+    frames = [
+        recorder.Frame(n, START_MS + late_ms + n * PERIOD_MS, np.full((HEIGHT, WIDTH), 4000 + n, "u2"), red)
+        for n in numbers
+    ]
+    recorder.write_db3(path, device, frames, compress)
 
 
 def moments(capture):
