@@ -49,6 +49,7 @@ requirements:
     - pugixml
     - yaml-cpp
     - zlib
+    - libdeflate
     - zstd
   run:
     - python

@@ -1,6 +1,7 @@
 #include <vrecon/fusion/view_alignment.hpp>
 
 #include "core/launch.hpp"
+#include "depth/host_maps.hpp"
 #include "fusion/alignment_kernels.hpp"
 #include "fusion/view_warps.hpp"
 
@@ -9,7 +10,7 @@ namespace {
 
 /// Returns how many pixels a map must grow by on each side, so that its warped depth still has the filters' margin.
 int border_for(const Image<Vec3>& warp, float px_per_m) {
-  constexpr int kStepPx = kFilterMargin / 2;  // The width must stay a multiple of the margin.
+  constexpr int kStepPx = ResampleView::kRunPx;  // With two such borders, the width stays a multiple of the margin.
   float farthest_px = 0;
   for (const Vec3& shift_m : warp.pixels)
     farthest_px = std::max(farthest_px, px_per_m * shift_m.head<2>().cwiseAbs().maxCoeff());
@@ -37,7 +38,7 @@ DepthMap apply_warp(const DepthMap& map, const ViewSurface& surface, const Image
   lens.cy += float(border_px);
   warped.crop.first_px.array() += float(border_px);
   warped.crop.last_px.array() += float(border_px);
-  launch(device, width, height,
+  launch(device, width / ResampleView::kRunPx, height,
          ResampleView{.given = surface.view(),
                       .given_mask = map.mask.view(),
                       .given_hidden = map.hidden.view(),
@@ -53,7 +54,7 @@ DepthMap apply_warp(const DepthMap& map, const ViewSurface& surface, const Image
 
 std::vector<ViewSurface> fit_surfaces(std::span<const DepthMap> maps) {
   std::vector<ViewSurface> surfaces(maps.size());
-  parallel_for(std::ssize(maps), [&](std::int64_t v) { surfaces[v] = ViewSurface(maps[v]); });
+  for_each_on(maps[0].device(), std::ssize(maps), [&](std::int64_t v) { surfaces[v] = ViewSurface(maps[v]); });
   return surfaces;
 }
 
@@ -66,13 +67,12 @@ std::vector<DepthMap> align_views(std::vector<DepthMap> maps) {
   if (maps[0].device() == Device::kCpu) {
     warps = find_view_warps(maps, surfaces);
   } else {
-    std::vector<DepthMap> copies;
-    copies.reserve(maps.size());
-    for (const DepthMap& map : maps) copies.push_back(map.to(Device::kCpu));
-    warps = find_view_warps(copies, fit_surfaces(copies));
+    HostMaps copies(maps);
+    warps = find_view_warps(copies.get(), fit_surfaces(copies.get()));
   }
   std::vector<DepthMap> aligned(maps.size());
-  parallel_for(std::ssize(maps), [&](std::int64_t v) { aligned[v] = apply_warp(maps[v], surfaces[v], warps[v]); });
+  for_each_on(maps[0].device(), std::ssize(maps),
+              [&](std::int64_t v) { aligned[v] = apply_warp(maps[v], surfaces[v], warps[v]); });
   return aligned;
 }
 
