@@ -21,6 +21,9 @@ constexpr float kUninformativeResidual = 0.1f;
 constexpr float kTiltCost = 6;
 constexpr float kMoveCost = 0.02f;
 
+/// This many of the offsets lie outside the mesh, and the next one is 0.
+constexpr int kOutwardCount = 3;
+
 // Normals are searched in a wide cone about the vertex's direction, and then in a narrow cone about the winner.
 constexpr int kWideCount = 256;
 constexpr float kWideHalfAngleRad = 0.9f;
@@ -60,7 +63,6 @@ struct CandidateCone {
 /// Returns the offsets to try, from the outermost to the innermost. Most are inward, since the search starts from the
 /// visual hull, and their spacing grows with the distance from the vertex.
 PerDepth choose_offsets(float max_depth) {
-  constexpr int kOutwardCount = 3;
   constexpr int kInwardCount = kMaxDepths - 1 - kOutwardCount;
   constexpr float kMinSpacing = 1;  // The unit is the scene's.
   const float growth = std::max(0.0f, max_depth - kMinSpacing * kInwardCount) / square(kInwardCount);
@@ -72,6 +74,8 @@ PerDepth choose_offsets(float max_depth) {
 struct DepthProfile {
   PerDepth costs = PerDepth::Zero();
   std::array<Vec3, kMaxDepths> normals;
+  float cost_in_place =
+      0;  ///< The cost at an offset of 0, measured against uninformative views and not against chance.
 };
 
 /// Returns, for each depth, the cost that the views would have by chance: if each had a normal of its own, drawn at
@@ -132,7 +136,11 @@ void find_best_normals(Device device, std::span<const Probe> probes, const Candi
     profile.costs[depth] = best_cost + tilt_cost;
   }
   detail::with_best_instructions([&] {
-    for (std::size_t i = 0; i < probes.size(); ++i) profiles[i].costs -= chance_costs(probes[i], wide, narrow);
+    for (std::size_t i = 0; i < probes.size(); ++i) {
+      const float uninformative_cost = float(probes[i].view_count) * std::log(square(kUninformativeResidual));
+      profiles[i].cost_in_place = profiles[i].costs[kOutwardCount] - uninformative_cost;
+      profiles[i].costs -= chance_costs(probes[i], wide, narrow);
+    }
   });
 }
 
@@ -180,6 +188,8 @@ VertexTarget choose_target(const DepthProfile& profile, const PerDepth& aggregat
   constexpr float kNoConfidenceCost = -2;
   constexpr float kFullConfidenceCost = -14;
   constexpr float kRelativeTolerance = 0.2f;  // A long offset may be uncertain by this share of its length.
+  // A vertex that matches a plain sky where it is keeps some hold on its normal, or its neighbours would drag it along.
+  constexpr float kInPlaceTrust = 0.7f;
 
   int best = 0;
   const float best_cost = (aggregated_costs + kMoveCost * offsets.abs()).minCoeff(&best);
@@ -191,11 +201,13 @@ VertexTarget choose_target(const DepthProfile& profile, const PerDepth& aggregat
   const float offset = (near_best * offsets).sum() / near_best.sum();
   const float variance = (likelihood * (offsets - offset).square()).sum() / likelihood.sum();
 
-  const float confidence =
-      clamp((kNoConfidenceCost - profile.costs[best]) / (kNoConfidenceCost - kFullConfidenceCost), 0, 1);
+  const auto confidence_at = [](float cost) {
+    return clamp((kNoConfidenceCost - cost) / (kNoConfidenceCost - kFullConfidenceCost), 0, 1);
+  };
+  const float confidence = confidence_at(profile.costs[best]);
   return {.normal = profile.normals[best],
           .offset = offset,
-          .normal_weight = confidence,
+          .normal_weight = std::max(confidence, kInPlaceTrust * confidence_at(profile.cost_in_place)),
           .offset_weight = confidence / (1 + variance / (1 + square(kRelativeTolerance * offset)))};
 }
 
