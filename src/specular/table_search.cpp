@@ -4,6 +4,7 @@
 
 #include "core/statistics.hpp"
 #include "geometry/fibonacci.hpp"
+#include "specular/frontier.hpp"
 
 namespace vrecon::specular {
 namespace {
@@ -144,6 +145,16 @@ class TableSearch {
   std::span<const Backdrop> backdrops_;
 };
 
+/// Tells whether a table would cut off part of the object, as the frontier points show it.
+bool cuts_object(const Scene& scene, const Table& table) {
+  constexpr float kMinDepth = 0.05f;  // Masks that take in the object's shadow reach about this far below it.
+  constexpr float kMaxShareBelow = 0.05f;
+  const std::vector<FrontierPoint> points = find_frontier_points(scene);
+  const auto below = std::ranges::count_if(
+      points, [&](const FrontierPoint& point) { return table.height_of(point.point()) < -kMinDepth * scene.radius; });
+  return float(below) > kMaxShareBelow * float(points.size());
+}
+
 }  // namespace
 
 std::vector<Vec3> points_on(const Table& table, float radius, int count) {
@@ -172,9 +183,8 @@ std::optional<Table> find_table(const Scene& scene, std::span<const Backdrop> ba
   for (Plane& plane : planes) plane = search.descend(plane, kRoughScrutiny, /*halvings=*/2);
   Plane best = *std::ranges::min_element(planes, {}, &Plane::mismatch);
   best = search.descend(search.descend(best, kMiddleScrutiny, /*halvings=*/2), kFinalScrutiny, /*halvings=*/4);
-  if (best.mismatch > kMaxMismatch) return std::nullopt;
-
   Table table = search.table_of(best);
+  if (best.mismatch > kMaxMismatch || cuts_object(scene, table)) return std::nullopt;
   search.find_outline(table);
   return table;
 }
