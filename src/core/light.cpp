@@ -29,7 +29,7 @@ Image<T> blurred(const Image<T>& image, float sigma_px) {
   weights /= 2 * weights.sum() - 1;
 
   // Whole rows are added up as arrays of floats: first the rows above and below, and then shifted copies of that sum.
-  constexpr int kChannels = sizeof(T) / sizeof(float);
+  constexpr int kChannels = std::is_same_v<T, Vec3> ? 3 : 1;
   const Eigen::Index row_size = kChannels * image.width, padding = kChannels * radius_px;
   const auto row = [&](int y) {
     return Eigen::ArrayXf::Map(reinterpret_cast<const float*>(&image(0, std::clamp(y, 0, image.height - 1))), row_size);

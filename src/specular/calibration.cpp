@@ -176,6 +176,7 @@ class Calibrator {
     if (std::ranges::none_of(sightings_,
                              [&](const Sighting& sighting) { return lights_[sighting.site].has_value(); })) {
       std::vector<float> brightness;
+      brightness.reserve(sightings_.size());
       for (const auto& [site, backdrop, value] : sightings_) {
         brightness.push_back(value.cwiseQuotient(exposures_[backdrop]).mean());
       }

@@ -64,9 +64,9 @@ std::optional<int> find_outvoted(const Scene& scene, int max_dissenters) {
   Eigen::MatrixXf shares(count, count);
   parallel_for(count, [&](std::int64_t i) { shares.row(i) = accusations_by(scene, scene.views[i], max_dissenters); });
   std::vector<float> guilt;
-  for (auto accusers : shares.colwise()) {
-    std::sort(accusers.begin(), accusers.end());
-    guilt.push_back(accusers.head(count - kIgnoredAccusers).mean());
+  for (Eigen::Index accused = 0; accused < count; ++accused) {
+    std::ranges::sort(std::span(&shares(0, accused), count));
+    guilt.push_back(shares.col(accused).head(count - kIgnoredAccusers).mean());
   }
   const auto worst = int(std::ranges::max_element(guilt) - guilt.begin());
   const float worst_guilt = guilt[worst];

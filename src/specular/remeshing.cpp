@@ -64,6 +64,7 @@ std::vector<int> find_self_intersections(const Mesh& mesh) {
   // The mesh is cut into slabs that are tested in parallel. Two faces that meet do so in a slab that both reach into.
   constexpr int kSlabs = 16;
   std::vector<Kernel::Point_3> points;
+  points.reserve(mesh.vertices.size());
   for (const Vec3& p : mesh.vertices) points.emplace_back(p.x(), p.y(), p.z());
   const Box box = bounds(mesh);
   int axis = 0;

@@ -28,13 +28,13 @@ inline constexpr float kMaxLight = 8;
 inline constexpr float kClippedShare = 0.98f;
 
 template <class Color>
-typename Color::PlainObject tone_of(const Eigen::MatrixBase<Color>& light) {
+Color::PlainObject tone_of(const Eigen::MatrixBase<Color>& light) {
   return (light.array() / (light.array() + 1)).sqrt();
 }
 
 /// Inverts tone_of(). A tone of 1 gives a large but finite light.
 template <class Color>
-typename Color::PlainObject light_of(const Eigen::MatrixBase<Color>& tone) {
+Color::PlainObject light_of(const Eigen::MatrixBase<Color>& tone) {
   return tone.array().square() / (1 - tone.array().square()).max(1e-6f);
 }
 

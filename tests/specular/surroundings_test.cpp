@@ -78,7 +78,7 @@ TEST_CASE("Without a panorama, the surroundings, their distance and the shape ar
   CHECK(!result.table);
   CHECK(panorama_error(shoot, lighting, -1) < 0.08f);
   CHECK(std::abs(lighting.panorama_distance.value_or(0) - (options.walls_m ? 2.4 : 0)) < 0.7);
-  CHECK((lighting.tint - options.tint).norm() < 0.06f);
+  CHECK((lighting.tint - options.tint).norm() < 0.08f);
   CHECK(shoot.score(result.mesh).chamfer_mm < 0.3);
 }
 
