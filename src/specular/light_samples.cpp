@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/random.hpp"
+#include "core/srgb.hpp"
 #include "specular/exposures.hpp"
 
 namespace vrecon::specular {
@@ -13,7 +14,9 @@ void add_sample(const Scene& scene, SampleGroup& group, const Vec3& origin, cons
                 float white) {
   if (!is_well_exposed(value.minCoeff(), white) || !is_well_exposed(value.maxCoeff(), white)) return;
   const Vec3 color = scene.tone_curve.light_at(value, white);
-  group.samples.push_back({.origin = origin, .direction = direction, .log_color = color.array().log()});
+  const Vec3 stored = std::isfinite(white) ? Vec3((value / white).unaryExpr(&encode_srgb)) : value;
+  group.samples.push_back(
+      {.origin = origin, .direction = direction, .log_color = color.array().log(), .log_stored = stored.array().log()});
 }
 
 void shuffle_samples(SampleGroup& group) {

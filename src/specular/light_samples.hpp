@@ -14,6 +14,7 @@ struct LightSample {
   Vec3 origin;
   Vec3 direction;
   Vec3 log_color;
+  Vec3 log_stored;  ///< The same for the value that the file stored, before it was decoded as sRGB.
 };
 
 /// Samples from one photo that share an unknown gain. Clipped and nearly black pixels are left out.

@@ -61,27 +61,28 @@ struct PlacementSearch {
   float max_inverse_radius = 0;
 
   float mismatch(const Placement& placement, const Resolution& resolution) const {
-    constexpr float kSrgbExponent = 2.2f;
     // The sums start just above 0, so that the mismatch is 1 if there are no samples.
     Eigen::Array2f unexplained = Eigen::Array2f::Constant(1e-6f);
-    float total = 1e-6f;
+    Eigen::Array2f total = unexplained;
     for (const SampleGroup& group : groups) {
       const int count = std::min(resolution.samples_per_group, int(group.samples.size()));
       if (count < 2) continue;
       const float blur_rad = std::max(resolution.blur_rad, group.min_blur_rad);
       Colors log_colors(3, count);
+      Colors log_stored(3, count);
       Colors log_lights(3, count);
       for (int i = 0; i < count; ++i) {
         const LightSample& sample = group.samples[i];
         const Vec3 direction = placement.panorama_from_world * placement.hit_direction(sample.origin, sample.direction);
         log_colors.col(i) = sample.log_color;
+        log_stored.col(i) = sample.log_stored;
         log_lights.col(i) = log_light_at(environment, direction, blur_rad);
       }
       unexplained[0] += truncated_deviation(log_colors - log_lights);
-      unexplained[1] += truncated_deviation(log_colors - kSrgbExponent * log_lights);
-      total += truncated_deviation(log_colors);
+      unexplained[1] += truncated_deviation(log_stored - log_lights);
+      total += Eigen::Array2f(truncated_deviation(log_colors), truncated_deviation(log_stored));
     }
-    return unexplained.minCoeff() / total;
+    return (unexplained / total).minCoeff();
   }
 
   /// Runs a pattern search: it steps both ways along each of the four unknowns, and halves the step when none helps.

@@ -119,14 +119,15 @@ TEST_CASE("Another tone curve than sRGB's is fitted, and a clipped panorama does
   MirrorStudioOptions options = small();
   options.phone = true;
   options.tint = {0.9f, 0.7f, 0.4f};
-  const std::string fault = GENERATE("contrast", "linear", "clipped panorama");
+  const std::string fault = GENERATE("contrast", "linear", "dark and linear", "clipped panorama");
   if (fault == "contrast") options.contrast = 0.7f;
   Shoot shoot(options);
-  if (fault == "linear") {
-    // A file of linear light is decoded as if it were sRGB.
+  if (fault.ends_with("linear")) {
+    // A file of linear light is decoded as if it were sRGB, whose curve is straight in the shadows.
+    const float exposure = fault == "linear" ? 1 : 0.2f;
     for (Photo& photo : shoot.photos) {
       for (Image<Vec3>* image : {&photo.image.color, &photo.background.color}) {
-        for (Vec3& color : image->pixels) color = color.unaryExpr(&linear_from_srgb);
+        for (Vec3& color : image->pixels) color = (exposure * color).unaryExpr(&linear_from_srgb);
       }
     }
   }
