@@ -97,7 +97,9 @@ std::vector<Sighting> sight_table(std::span<const Backdrop> backdrops, const Vec
 std::optional<Vec3> ray_to_sphere(const Backdrop& backdrop, const Vec3& direction, float inverse_radius,
                                   const std::optional<Table>& table) {
   constexpr float kTableGrowth = 1.2f;  // The table's outline is rough, and its edge has a thickness.
-  const Vec3 ray = (direction - inverse_radius * backdrop.center()).normalized();
+  const Vec3 to_sphere = direction - inverse_radius * backdrop.center();
+  if (!backdrop.may_show(to_sphere)) return std::nullopt;
+  const Vec3 ray = to_sphere.normalized();
   if (table && table->distance_along(backdrop.center(), ray, kTableGrowth)) return std::nullopt;
   return ray;
 }
@@ -108,7 +110,6 @@ std::vector<Sighting> sight_sphere(std::span<const Backdrop> backdrops, std::spa
   for (int b = 0; b < std::ssize(backdrops); ++b) {
     const int level = backdrops[b].level_for(width_rad);
     for (int site = 0; site < std::ssize(directions); ++site) {
-      if (!backdrops[b].may_show(directions[site] - inverse_radius * backdrops[b].center())) continue;
       const std::optional<Vec3> ray = ray_to_sphere(backdrops[b], directions[site], inverse_radius, table);
       const std::optional<Vec3> value = ray ? backdrops[b].along(*ray, level) : std::nullopt;
       if (value) sightings.push_back({.site = site, .backdrop = b, .value = *value});

@@ -54,7 +54,7 @@ std::vector<Sighting> sight_table(std::span<const Backdrop> backdrops, const Vec
                                   float width);
 
 /// Returns the unit ray along which a backdrop sees the panorama's sphere in a direction from the origin, or nothing
-/// if the table may be in the way.
+/// if it points well outside the photo, or the table may be in the way.
 std::optional<Vec3> ray_to_sphere(const Backdrop& backdrop, const Vec3& direction, float inverse_radius,
                                   const std::optional<Table>& table);
 

@@ -261,9 +261,9 @@ void refine_gains(Scene& scene, const ReflectionComparison& comparison, GainUpda
 }
 
 void refine_placement(Scene& scene, const ReflectionComparison& comparison) {
+  if (scene.surroundings.is_estimated()) return;
   const Eigen::Vector4f step = gauss_newton_step(comparison.placement_equations);
   Placement& placement = scene.surroundings.placement;
-  if (scene.surroundings.is_estimated()) return;
   placement = perturbed(placement, step.head<3>(), step.w() / scene.radius, max_inverse_radius(scene));
 }
 

@@ -40,7 +40,7 @@ void update_gains_and_tones(Scene& scene, const Mirror& mirror) {
   scene.update_tones(kBlur.photo_px);
   std::vector<Sight> sights = find_sights(scene, mirror);
   const ReflectionComparison comparison =
-      compare_reflections(scene, mirror, sights, {.blur = kBlur, .collect_light = scene.surroundings.is_estimated()});
+      compare_reflections(scene, mirror, sights, {.blur = kBlur, .collect_light = true});
   learn_panorama(scene.surroundings, comparison.reflected_light, PanoramaDetail::kMiddle);
   refine_gains(scene, comparison, GainUpdate::kShared);
   scene.update_tones(kBlur.photo_px);

@@ -87,7 +87,7 @@ struct ReflectionComparison {
   /// The equations for the changes in Material::fresnel and in the square of Material::roughness_rad.
   NormalEquations<2> material_equations;
 
-  std::vector<ReflectedLight> reflected_light;  ///< It is filled in only on request.
+  std::vector<ReflectedLight> reflected_light;  ///< It is filled in on request, if the panorama is estimated.
 };
 
 /// How much the two sides of the comparison are blurred. More blur lets Gauss-Newton converge from further away.

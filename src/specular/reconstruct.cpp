@@ -183,8 +183,8 @@ class Reconstruction {
 
   /// Returns the agreement below which the method's mesh is rejected. The variants after Oxholm and Nishino have none.
   std::optional<float> expected_agreement() const {
-    constexpr float kPaperStrictness =
-        0.7f;  // That method has no photometric finish, so its mesh matches less closely.
+    // The paper's method has no photometric finish, so its mesh matches less closely.
+    constexpr float kPaperStrictness = 0.7f;
     if (options_.method == Method::kDefault) return min_agreement(scene_);
     if (options_.method == Method::kPaper) return kPaperStrictness * min_agreement(scene_);
     return std::nullopt;

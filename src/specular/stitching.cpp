@@ -64,7 +64,6 @@ ToneMap Stitcher::stitch_panorama(int side) const {
     const Vec3 direction = placement.panorama_from_world.transpose() * in_panorama;
     NodeBlend blend;
     for (std::size_t i = 0; i < backdrops.size(); ++i) {
-      if (!backdrops[i].may_show(direction - placement.inverse_radius * backdrops[i].center())) continue;
       const auto ray = ray_to_sphere(backdrops[i], direction, placement.inverse_radius, scene.surroundings.table);
       if (!ray) continue;
       const float variance = square(kErrorPerParallax) * (*ray - direction).squaredNorm();
@@ -105,8 +104,8 @@ SphereEstimate estimate_sphere(std::span<const Backdrop> backdrops, const std::o
                                float max_inverse_radius) {
   constexpr int kSteps = 24;
   constexpr float kWidthRad = 0.02f;
-  constexpr float kMaxShareLeft =
-      0.85f;  // A finite radius must leave at most this share of an infinite one's mismatch.
+  // A finite radius must leave at most this share of an infinite one's mismatch.
+  constexpr float kMaxShareLeft = 0.85f;
   const std::vector<Vec3> sites = sphere_sites();
   // The steps are smallest near 0, where most rooms are.
   const auto inverse_radius_at = [&](std::int64_t step) { return max_inverse_radius * square(float(step) / kSteps); };

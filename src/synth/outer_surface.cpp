@@ -1,5 +1,7 @@
 #include "synth/outer_surface.hpp"
 
+#include "geometry/fibonacci.hpp"
+
 namespace vrecon {
 namespace {
 
@@ -13,16 +15,14 @@ constexpr float kRayStartM = 2e-5f;
 
 /// Lays a Fibonacci spiral over the sphere, from y = 1 down to y = -0.6.
 std::array<Vec3, kRays> make_ray_directions() {
-  constexpr float kHeightRange = 1.6f;
+  constexpr float kLowestY = -0.6f;
   // Directions are stored in a scattered order, so that the first few already point far apart and the test ends early.
   constexpr int kScatterStep = 7;
 
   std::array<Vec3, kRays> directions;
   for (int i = 0; i < kRays; ++i) {
-    const float y = 1 - kHeightRange * (float(i) + 0.5f) / kRays;
-    const float azimuth_rad = float(i) * kPi * (3 - std::sqrt(5.0f));
-    const float radius = std::sqrt(1 - y * y);
-    directions[(i * kScatterStep) % kRays] = {radius * std::cos(azimuth_rad), y, radius * std::sin(azimuth_rad)};
+    const Vec3 about_z = fibonacci_direction(i, kRays, kLowestY);
+    directions[(i * kScatterStep) % kRays] = {about_z.x(), about_z.z(), about_z.y()};
   }
   return directions;
 }
