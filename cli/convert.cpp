@@ -11,7 +11,8 @@ int main(int argc, char** argv) {
   std::string frames = ":";
   const auto job = [&] {
     options.frames = FrameRange::parse(frames);
-    const ConvertSummary summary = convert(source, out, options, cli::progress_bar("Converting"));
+    const ConvertSummary summary =
+        convert(source, out, options, cli::until_interrupted(cli::progress_bar("Converting")));
     for (const std::string& warning : summary.warnings) cli::note("warning: " + warning);
     fmt::print("{} mesh(es) in {}\n", summary.meshes, out.string());
     return 0;

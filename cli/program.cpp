@@ -19,11 +19,15 @@ namespace {
 constexpr int kFailureStatus = 1;
 constexpr int kWrongUsageStatus = 2;
 
+std::atomic<int> caught_signal = 0;
+
 bool on_terminal() { return isatty(STDERR_FILENO) != 0; }
 
 /// libpng and libjpeg write a line to C's stderr for each damaged image, and vrecon names those images anyway. This
-/// lets only the first few such lines through. std::cerr keeps the original stream.
+/// lets only the first few such lines through, and none of those that OpenCV writes to std::cerr. std::clog keeps the
+/// original stream.
 void limit_libraries_messages() {
+  std::cerr.setstate(std::ios::failbit);
   const auto forward = [](void* /*cookie*/, const char* text, std::size_t size) {
     constexpr int kMostLines = 4;
     static int lines = 0;
@@ -103,7 +107,10 @@ int run(const char* name, int argc, char** argv,
       return format_help(*asked, command);
     });
     const std::function<int()> job = declare(app);
-    return parse_and_run(app, argc, argv, job);
+    const int status = parse_and_run(app, argc, argv, job);
+    // Only this tells a shell to leave the loop or the script that the program is in.
+    if (caught_signal != 0 && status != 0) std::raise(caught_signal);
+    return status;
   } catch (const std::exception& error) {
     report(name, error.what());
     return kFailureStatus;
@@ -149,13 +156,13 @@ void add_time_offset_option(CLI::App& app, std::map<std::string, double>& offset
 }
 
 Progress until_interrupted(const Progress& progress) {
-  static std::atomic<bool> is_interrupted = false;
-  std::signal(SIGINT, [](int) {
-    is_interrupted = true;
-    std::signal(SIGINT, SIG_DFL);
-  });
+  const auto remember = [](int number) {
+    caught_signal = number;
+    std::signal(number, SIG_DFL);
+  };
+  for (const int number : {SIGINT, SIGTERM}) std::signal(number, remember);
   return [progress](std::int64_t done, std::int64_t total) {
-    if (is_interrupted) throw Error("it was interrupted");
+    if (caught_signal != 0) throw Error("it was interrupted");
     if (progress) progress(done, total);
   };
 }
@@ -165,7 +172,7 @@ Progress progress_bar(const std::string& label) {
   namespace option = indicators::option;
   const auto bar =
       std::make_shared<indicators::ProgressBar>(option::BarWidth{30}, option::PrefixText{label + " "},
-                                                option::ShowRemainingTime{true}, option::Stream{std::cerr});
+                                                option::ShowRemainingTime{true}, option::Stream{std::clog});
   return [bar](std::int64_t done, std::int64_t total) {
     if (bar->is_completed()) return;
     bar->set_option(option::MaxProgress{total});
@@ -176,7 +183,7 @@ Progress progress_bar(const std::string& label) {
 
 void note(const std::string& line) {
   constexpr const char* kClearLine = "\r\033[K";
-  std::cerr << (on_terminal() ? kClearLine : "") << line << '\n';
+  std::clog << (on_terminal() ? kClearLine : "") << line << '\n';
 }
 
 }  // namespace vrecon::cli

@@ -61,8 +61,8 @@ CLI::Option* add_choice(CLI::App& app, const std::string& name, T& value, const 
 /// Returns a callback that draws a bar on stderr if that is a terminal, and otherwise an empty one.
 Progress progress_bar(const std::string& label);
 
-/// Returns a callback that does what `progress` does, and throws an Error once Ctrl-C has been pressed. So the job can
-/// finish its files. A second Ctrl-C ends the program at once.
+/// Returns a callback that does what `progress` does, and throws an Error once Ctrl-C has been pressed or SIGTERM has
+/// come. So the job can finish its files, and run() then ends by that signal. A second one ends the program at once.
 Progress until_interrupted(const Progress& progress);
 
 /// Writes a line to stderr, in place of the progress bar if there is one.

@@ -32,7 +32,7 @@ requirements:
     - cpp-httplib >=0.43
     - eigen 5.*
     - embree 4.*
-    - ffmpeg 8.*
+    - ffmpeg 8.* gpl*
     - fmt
     - healpix_cxx
     - indicators

@@ -20,8 +20,9 @@ inline constexpr Names<MeshFormat, 5> kMeshFormatNames = {{{"ply", MeshFormat::k
                                                            {"usd", MeshFormat::kUsd},
                                                            {"take", MeshFormat::kTake}}};
 
-/// A take has this many faces, and a texture of this side, unless the ReconstructorOptions ask for others. That is the
-/// largest texture that H.264's level 4, which every phone decodes, allows at 30 frames a second.
+/// A take of one person has this many faces, and a texture of this side, unless the ReconstructorOptions ask for
+/// others. That is the largest texture that H.264's level 4, which every phone decodes, allows at 30 frames a second.
+/// Larger subjects get more of both.
 inline constexpr int kTakeFaces = 20000, kTakeTexturePx = 1408;
 
 struct OutputOptions {
@@ -30,12 +31,16 @@ struct OutputOptions {
   /// Keep the frames that the folder already has. It is an Error if they are of another capture or other options.
   bool resume = false;
 
-  /// For MeshFormat::kTake: a sound file, or a video with sound. Without one, a recording's own sound is used.
+  /// For MeshFormat::kTake: a sound file, or a video with sound. Without one, the run keeps the sound that it has, or
+  /// else takes a recording's own.
   std::optional<Path> audio;
-  double audio_offset_ms = 0;  ///< The sound starts this long after frame 0. It is negative if it started earlier.
+
+  /// The sound starts this long after frame 0, or before it if this is negative. Unless it is set, it is 0 for new
+  /// `audio`, and otherwise stays as the run has it.
+  std::optional<double> audio_offset_ms;
 
   /// If there is one, it shows each mesh as well. A stored capture is then played at its own rate, as cameras would
-  /// give it, and the frames that come too late are left out of the folder too.
+  /// give it, and the frames that come too late are left out of the folder too. Meshes that the run has already stay.
   MeshServer* server = nullptr;
 };
 
@@ -56,7 +61,7 @@ FuseSummary fuse(FrameSource& source, const Path& out, const ReconstructorOption
                  const Progress& progress = {}, const OutputOptions& output = {});
 
 /// Fuses all shots of a still scene into one open mesh, named after the first. Of the options it takes the voxel size
-/// and the number of faces; the surface must be SurfaceMethod::kTsdf.
+/// and the number of faces.
 FuseSummary fuse(const StillSequence& sequence, const Path& out, const ReconstructorOptions& options,
                  const Progress& progress = {}, const OutputOptions& output = {});
 
@@ -72,7 +77,7 @@ FuseSummary fuse(const FuseJob& job, const Path& out, const Progress& progress =
 
 /// Shows the job's meshes on a server, and writes nothing. It returns when live cameras stop. A stored capture is
 /// played at its own rate, again and again, until `progress` throws. `warn` is told what is noticed about the capture
-/// as a whole.
+/// as a whole, and about its frames, once for each cause.
 void watch(const FuseJob& job, MeshServer& server, const std::function<void(const std::string&)>& warn,
            const Progress& progress = {});
 

@@ -37,6 +37,7 @@ class Painter {
 
   const Mesh& mesh() const { return mesh_; }
   const Adjacency& adjacency() const { return adjacency_; }
+  bool has_photos() const { return !photos_.empty(); }
 
   /// Returns the sum of the weights that the photos have at a vertex. One that sees it squarely has 1.
   float photo_weight(int v) const;

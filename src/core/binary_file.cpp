@@ -30,6 +30,11 @@ std::string BinaryFile::read(std::int64_t offset, std::int64_t count) const {
   return bytes;
 }
 
+void BinaryFile::for_each_piece(const std::function<void(std::string_view)>& visit) const {
+  constexpr std::int64_t kPieceBytes = 1 << 20;
+  for (std::int64_t offset = 0; offset < size_; offset += kPieceBytes) visit(read(offset, kPieceBytes));
+}
+
 std::optional<std::int64_t> BinaryFile::find(std::string_view pattern, std::int64_t offset) const {
   constexpr std::int64_t kStepBytes = 1 << 16;
   for (; offset < size_; offset += kStepBytes) {

@@ -25,6 +25,9 @@ class BinaryFile {
   /// Returns `count` bytes, or fewer where the file ends.
   std::string read(std::int64_t offset, std::int64_t count) const;
 
+  /// Shows all bytes, in pieces of one size but for the last.
+  void for_each_piece(const std::function<void(std::string_view)>& visit) const;
+
   /// Returns where `pattern` next occurs, at `offset` or after it.
   std::optional<std::int64_t> find(std::string_view pattern, std::int64_t offset) const;
 
@@ -70,7 +73,12 @@ struct ByteWriter {
   }
 };
 
+/// Returns whether anything has this name, be it only a link that leads nowhere.
+inline bool is_taken(const Path& path) { return exists(symlink_status(path)); }
+
 /// Does what write_file does, for a file that is too large to hold in memory: `write` puts the bytes into a stream.
-void write_streamed_file(const Path& path, const std::function<void(std::ostream&)>& write);
+/// `before_renaming` is shown the finished file under its temporary name, while any earlier file is still at `path`.
+void write_streamed_file(const Path& path, const std::function<void(std::ostream&)>& write,
+                         const std::function<void(const Path&)>& before_renaming = {});
 
 }  // namespace vrecon

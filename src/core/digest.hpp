@@ -5,6 +5,8 @@
 #include <ranges>
 #include <string_view>
 
+#include "core/binary_file.hpp"
+
 namespace vrecon {
 
 /// A hash of arrays, to notice that input has changed. It is no defence against forgery.
@@ -26,5 +28,12 @@ class Digest {
 
   std::uint64_t value_ = 1;
 };
+
+/// Returns a hash of a file that may be too large to hold in memory.
+inline std::uint64_t digest_of(const BinaryFile& file) {
+  Digest digest;
+  file.for_each_piece([&](std::string_view bytes) { digest.add(bytes); });
+  return digest.value();
+}
 
 }  // namespace vrecon

@@ -58,17 +58,19 @@ void write_file(const Path& path, std::span<const std::string_view> pieces) {
   });
 }
 
-void write_streamed_file(const Path& path, const std::function<void(std::ostream&)>& write) {
+void write_streamed_file(const Path& path, const std::function<void(std::ostream&)>& write,
+                         const std::function<void(const Path&)>& before_renaming) {
   const Path temporary = temporary_name(path);
   std::error_code status;
   std::ofstream file(temporary, std::ios::binary);
   try {
     write(file);
+    file.close();
+    if (file && before_renaming) before_renaming(temporary);
   } catch (...) {
     fs::remove(temporary, status);
     throw;
   }
-  file.close();
   if (file) {
     fs::rename(temporary, path, status);
   } else {

@@ -77,11 +77,22 @@ std::vector<Vec3> find_heads(const Mesh& mesh) {
   return middles_m;
 }
 
+std::vector<std::vector<int>> faces_of_each_head(const Mesh& mesh) {
+  std::vector<std::vector<int>> heads;
+  for (const Vec3& middle_m : find_heads(mesh)) {
+    std::vector<int>& faces = heads.emplace_back();
+    for (int f = 0; f < std::ssize(mesh.faces); ++f) {
+      if (is_near_any({&middle_m, 1}, mesh.vertices[mesh.faces[f][0]])) faces.push_back(f);
+    }
+  }
+  return heads;
+}
+
 std::vector<std::uint8_t> faces_on_heads(const Mesh& mesh) {
-  const std::vector<Vec3> middles_m = find_heads(mesh);
   std::vector<std::uint8_t> on_head(mesh.faces.size());
-  for (std::size_t f = 0; f < on_head.size(); ++f)
-    on_head[f] = std::uint8_t(is_near_any(middles_m, mesh.vertices[mesh.faces[f][0]]));
+  for (const std::vector<int>& head : faces_of_each_head(mesh)) {
+    for (const int f : head) on_head[f] = 1;
+  }
   return on_head;
 }
 

@@ -11,6 +11,9 @@ inline constexpr float kHeadDetail = 2;
 /// about 18 cm across, so a real ball of that size counts too.
 std::vector<Vec3> find_heads(const Mesh& mesh);
 
+/// Returns, for each head, the faces that lie on it.
+std::vector<std::vector<int>> faces_of_each_head(const Mesh& mesh);
+
 /// Returns 1 for each face that lies on a head, and 0 for the others.
 std::vector<std::uint8_t> faces_on_heads(const Mesh& mesh);
 

@@ -8,6 +8,7 @@
 
 #include "calibration/color_alignment.hpp"
 #include "core/digest.hpp"
+#include "core/statistics.hpp"
 #include "segmentation/subject_picture.hpp"
 #include "segmentation/up.hpp"
 
@@ -24,6 +25,20 @@ std::int64_t count_subject_pixels(const FrameSet& frame) {
   std::int64_t count = 0;
   for (const View& view : frame.views) count += std::ssize(view.mask.pixels) - std::ranges::count(view.mask.pixels, 0);
   return count;
+}
+
+float silhouette_m2(const View& view, const Camera& camera) {
+  constexpr float kFarthestInMedians = 1.5f;  // A mask's edge takes in some of the wall, whose pixels are far larger.
+  std::vector<float> depths_m;
+  for (std::size_t i = 0; i < view.mask.pixels.size() && !view.depth.empty(); ++i) {
+    if (view.mask.pixels[i] != 0 && view.depth.pixels[i] != 0)
+      depths_m.push_back(camera.depth_unit_m * float(view.depth.pixels[i]));
+  }
+  if (depths_m.empty()) return 0;
+  const float farthest_m = kFarthestInMedians * quantile(depths_m, 0.5f);
+  double sum_m2 = 0;
+  for (const float depth_m : depths_m) sum_m2 += square(std::min(depth_m, farthest_m));
+  return float(sum_m2) / (camera.depth.fx * camera.depth.fy);
 }
 
 bool shows_something(const View& view) {
@@ -64,6 +79,10 @@ class Surveyor {
     }
     take_.frames.resize(first_frames_.size());
     parallel_for(std::ssize(first_frames_), [&](std::int64_t f) { take_.frames[f] = with_masks(first_frames_[f]); });
+    for (const FrameSet& frame : take_.frames) {
+      for (std::size_t c = 0; c < frame.views.size(); ++c)
+        survey.silhouette_m2 = std::max(survey.silhouette_m2, silhouette_m2(frame.views[c], rig_.cameras[c]));
+    }
 
     take_.settings = {{.rig = rig_, .segmenter = segmenter_}};
     if (correct_rig_ && !first_frames_.empty()) correct_rig();

@@ -4,6 +4,7 @@
 #include <vrecon/core/parallel.hpp>
 
 #include "color/texels.hpp"
+#include "geometry/heads.hpp"
 #include "geometry/triangle_tree.hpp"
 
 namespace vrecon {
@@ -19,6 +20,9 @@ constexpr float kMaxDisplacementM = 0.02f;
 /// 120 square centimetres on one person, and stays below the area of a hand for five.
 constexpr float kMisfitWidthM = 0.009f;
 
+/// Noise distorts less of a head than this, which is about the area of a nose. A slip distorts several times as much.
+constexpr float kMostHeadDistortionM2 = 0.0008f;
+
 }  // namespace
 
 TrackedMesh::TrackedMesh(const TrackingTarget& keyframe, int faces, const TrackedMesh* before)
@@ -30,12 +34,16 @@ TrackedMesh::TrackedMesh(const TrackingTarget& keyframe, int faces, const Tracke
   for (std::size_t v = 0; v < mesh_.vertices.size(); ++v) {
     const Vec3& point_m = mesh_.vertices[v];
     const int match = matches_[v] = keyframe.walk(matches_[v], point_m);
-    vertices_.push_back({.rest_m = point_m, .binding = motion_.graph().bind(match, point_m)});
+    vertices_.push_back({.rest_m = point_m,
+                         .binding = motion_.graph().bind(match, point_m),
+                         .keyframe_confidence = keyframe.confidence(match)});
   }
   const std::vector<Vec3> normals = vertex_normals(mesh_);
   for (std::size_t v = 0; v < normals.size(); ++v) vertices_[v].normal = normals[v];
   fit_vertices(keyframe);
   max_misfit_m2_ = misfit_m2(keyframe) + kMisfitWidthM * std::sqrt(float(area_m2(mesh_)));
+  heads_ = faces_of_each_head(mesh_);
+  max_head_distortion_m2_ = head_distortion_m2(keyframe) + kMostHeadDistortionM2;
 }
 
 bool TrackedMesh::follow(const TrackingTarget& target) {
@@ -47,7 +55,24 @@ bool TrackedMesh::follow(const TrackingTarget& target) {
     matches_[v] = target.walk(target.find(mesh_.vertices[v], warp.leftCols<3>() * vertex.normal), mesh_.vertices[v]);
   });
   fit_vertices(target);
-  return misfit_m2(target) < max_misfit_m2_;
+  return head_distortion_m2(target) < max_head_distortion_m2_ && misfit_m2(target) < max_misfit_m2_;
+}
+
+float TrackedMesh::head_distortion_m2(const TrackingTarget& target) const {
+  constexpr float kMeasuredToleranceM = 0.004f, kInferredToleranceM = 0.012f;
+  float worst_m2 = 0;
+  for (const std::vector<int>& head : heads_) {
+    float pressed_m2 = 0;
+    for (const int f : head) {
+      const int v = mesh_.faces[f][0], match = matches_[v];
+      const float depth_m = target.height_m(match, mesh_.vertices[v]) - vertices_[v].displacement_m;
+      const float confidence = std::min(vertices_[v].keyframe_confidence, target.confidence(match));
+      if (depth_m > std::lerp(kInferredToleranceM, kMeasuredToleranceM, confidence))
+        pressed_m2 += mesh_.area_vector(mesh_.faces[f]).norm();
+    }
+    worst_m2 = std::max(worst_m2, pressed_m2);
+  }
+  return worst_m2;
 }
 
 std::vector<float> TrackedMesh::find_corrections(const TrackingTarget& target, std::span<const Vec3> directions) const {

@@ -26,6 +26,7 @@ class TrackedMesh {
   struct Vertex {
     Vec3 rest_m, normal;
     MeshGraph::Binding binding;
+    float keyframe_confidence = 0;
     float displacement_m = 0;
     RunningMean mean;
   };
@@ -38,11 +39,17 @@ class TrackedMesh {
   /// Returns the area over which the mesh and the target are clearly apart.
   float misfit_m2(const TrackingTarget& target) const;
 
+  /// Returns the area, on the worst head, that has to be pressed in from its keyframe's shape. A head is nearly rigid,
+  /// so this means that the motion has slipped on it, and its nose or ears are being flattened. Surface that is raised
+  /// does not count, since whatever touches the head raises it too.
+  float head_distortion_m2(const TrackingTarget& target) const;
+
   MotionTracker motion_;
   Mesh mesh_;
   std::vector<int> matches_;
   std::vector<Vertex> vertices_;
-  float max_misfit_m2_ = 0;
+  std::vector<std::vector<int>> heads_;  ///< The faces of each.
+  float max_misfit_m2_ = 0, max_head_distortion_m2_ = 0;
 };
 
 }  // namespace vrecon

@@ -7,6 +7,8 @@
 namespace vrecon {
 namespace {
 
+constexpr float kWellSeenWeight = 0.3f;
+
 /// Returns the barycentric coordinates of a point on a face.
 Vec3 barycentric_of(const Mesh& mesh, const Vec3i& face, const Vec3& point_m) {
   Vec3 areas;
@@ -18,21 +20,23 @@ Vec3 barycentric_of(const Mesh& mesh, const Vec3i& face, const Vec3& point_m) {
 
 }  // namespace
 
-TrackedTexture::TrackedTexture(const TrackedMesh& mesh, const TrackingTarget& keyframe, int side_px) {
-  const std::vector<Chart> charts = unwrap(mesh.mesh(), side_px, texture_);
-  texture_.image = {side_px, side_px};
+TrackedTexture::TrackedTexture(const Mesh& mesh, int side_px) {
+  constexpr Rgb kGrey = {128, 128, 128};
+  const std::vector<Chart> charts = unwrap(mesh, side_px, texture_);
+  texture_.image = {side_px, side_px, kGrey};
   memories_.resize(texture_.image.pixels.size());
   for (const Chart& chart : charts) std::ranges::copy(list_texels(chart, texture_), std::back_inserter(texels_));
-  paint(mesh, keyframe);
+}
 
-  // The gaps between the charts stay as they are in the keyframe, and so cost nothing in the video.
-  Image<std::uint8_t> painted(side_px, side_px);
+void TrackedTexture::fill_between_charts() {
+  Image<std::uint8_t> painted(texture_.image.width, texture_.image.height);
   for (const Texel& texel : texels_) painted.pixels[texel.pixel] = 1;
   fill_gaps(std::move(painted), texture_.image);
 }
 
 void TrackedTexture::inherit(const Mesh& own_mesh, const TrackedTexture& earlier, const Mesh& earlier_mesh) {
-  constexpr float kWellSeenWeight = 0.3f;
+  if (!earlier.has_color_) return;
+  const bool is_painted = std::exchange(has_color_, true);
   constexpr float kReachM = 0.008f;        // Further apart, the two meshes do not show the same surface.
   constexpr float kInheritedShare = 0.5f;  // The earlier mesh has just failed to fit, so its memory counts for less.
   const TriangleTree tree(earlier_mesh);
@@ -42,11 +46,11 @@ void TrackedTexture::inherit(const Mesh& own_mesh, const TrackedTexture& earlier
     Memory& memory = memories_[texel.pixel];
     if (memory.mean.weight > kWellSeenWeight) return;
     const Vec3i& face = own_mesh.faces[texel.face];
-    const TriangleTree::Closest closest =
-        tree.closest(interpolate(own_mesh.vertices, face, texel.barycentric), kReachM);
+    const TriangleTree::Closest closest = tree.closest(interpolate(own_mesh.vertices, face, texel.barycentric),
+                                                       is_painted ? kReachM : std::numeric_limits<float>::infinity());
     if (closest.face < 0) return;
     const Vec3i& earlier_face = earlier_mesh.faces[closest.face];
-    if (earlier_mesh.area_vector(earlier_face).dot(own_mesh.area_vector(face)) <= 0) return;
+    if (is_painted && earlier_mesh.area_vector(earlier_face).dot(own_mesh.area_vector(face)) <= 0) return;
 
     const Vec3 barycentric = barycentric_of(earlier_mesh, earlier_face, closest.point_m);
     Vec2 at_px = Vec2::Zero();
@@ -56,13 +60,44 @@ void TrackedTexture::inherit(const Mesh& own_mesh, const TrackedTexture& earlier
 
     // The memory fades out toward well-seen surface, so that no seam shows.
     const float weight = kInheritedShare * remembered.mean.weight * (1 - memory.mean.weight / kWellSeenWeight);
+    if (weight == 0) return;
     memory.mean.weight += weight;
     memory.color += weight / memory.mean.weight * (remembered.color - memory.color);
     texture_.image.pixels[texel.pixel] = to_rgb(memory.color);
   });
 }
 
+bool TrackedTexture::match_exposure(const TrackedMesh& tracked, const TrackingTarget& target) {
+  constexpr std::size_t kSamples = 2000, kLeastSamples = 50;
+  constexpr float kLeastChange = 0.04f;  // The medians of a real camera under a steady light stay within this.
+  if (!has_color_ || !target.painter().has_photos()) return false;
+  std::vector<Texel> samples;
+  for (std::size_t t = 0; t < texels_.size(); t += 1 + texels_.size() / kSamples) {
+    if (memories_[texels_[t].pixel].mean.weight > kWellSeenWeight) samples.push_back(texels_[t]);
+  }
+  // Levels count from -1, so that black has a ratio too.
+  std::vector<Vec3> ratios;
+  paint_texels(
+      samples, tracked.mesh(), tracked.matches(), target.painter(),
+      [&](const Texel& texel, const Painter::Paint& paint) {
+        if (square(paint.confidence) < kWellSeenWeight) return;
+        ratios.emplace_back((paint.color.array().max(0) + 1) / (memories_[texel.pixel].color.array().max(0) + 1));
+      });
+  if (ratios.size() < kLeastSamples) return false;
+  Vec3 gain;
+  const auto median = ratios.begin() + std::ssize(ratios) / 2;
+  for (int channel = 0; channel < 3; ++channel) {
+    std::ranges::nth_element(ratios, median, {}, [&](const Vec3& ratio) { return ratio[channel]; });
+    gain[channel] = (*median)[channel];
+  }
+  if ((gain - Vec3::Ones()).cwiseAbs().maxCoeff() < kLeastChange) return false;
+  for (Memory& memory : memories_) memory.color = (gain.array() * (memory.color.array().max(0) + 1) - 1).min(255);
+  return true;
+}
+
 void TrackedTexture::paint(const TrackedMesh& tracked, const TrackingTarget& target) {
+  if (!target.painter().has_photos()) return;
+  has_color_ = true;
   constexpr float kUnseenWeight = 0.01f;  // This is the weight of a colour that was only spread from its surroundings.
   constexpr float kForgetting = 1;        // A well-seen texel is then about the mean of its last two frames.
   constexpr float kNoiseLevels = 20;

@@ -1,6 +1,7 @@
 #include <vrecon/metrics/comparison.hpp>
 
 #include "support/scenes.hpp"
+#include "take/mesh_codec.hpp"
 #include "take/steadying.hpp"
 #include "take/take_tracker.hpp"
 
@@ -43,7 +44,7 @@ TEST_CASE("A keyframe follows an arm that swings 5 cm a frame") {
     shape[2].to_m.z() += 0.05f * float(frame);
     return shape;
   };
-  TakeTracker tracker(3000, 256);
+  TakeTracker tracker({3000}, 256);
   REQUIRE(tracker.add(frame_of(swung(-3))));
   const std::vector<Vec3i> faces = tracker.mesh().faces;
   for (int frame = -2; frame <= 0; ++frame) {
@@ -57,7 +58,7 @@ TEST_CASE("A column that spins is followed by its colours, and its far side keep
   const Shape column = {{{0, -0.15f, 0}, {0, 0.15f, 0}, 0.1f}};
   constexpr float kStepRad = 0.12f;
   constexpr int kFrames = 8;
-  TakeTracker tracker(3000, 256);
+  TakeTracker tracker({3000}, 256);
   tracker.add(frame_of(column, Pose::Identity()));
   const Mesh keyframe = tracker.mesh();
   for (int frame = 1; frame <= kFrames; ++frame)
@@ -77,9 +78,31 @@ TEST_CASE("A column that spins is followed by its colours, and its far side keep
   CHECK(error / count < 40);  // Grey would be off by 120.
 }
 
+TEST_CASE("A head whose nose the motion has lost gets a new keyframe, though little of the body misfits") {
+  const auto with_nose_at = [](float angle_rad) {
+    const Vec3 middle_m(0, 0.45f, 0), nose_m = middle_m + turn_about_y(angle_rad) * Vec3(0, 0, 0.09f),
+                                      along_m(0, 0.03f, 0);
+    return Shape{{{0, -0.4f, 0}, {0, 0.1f, 0}, 0.15f},
+                 {middle_m, middle_m, 0.09f},
+                 {nose_m - along_m, nose_m + along_m, 0.011f}};
+  };
+  TakeTracker tracker({6000}, 256);
+  tracker.add(frame_of(with_nose_at(0)));
+  CHECK(!tracker.add(frame_of(with_nose_at(0.03f))));
+  CHECK(tracker.add(frame_of(with_nose_at(kPi))));
+}
+
+TEST_CASE("A budget of faces grows with the area only if it is asked to, and stays within the format") {
+  CHECK(FaceBudget{20000}.for_area(9) == 20000);
+  const FaceBudget growing{.faces = 20000, .grows_with_area = true};
+  CHECK(growing.for_area(1) == 20000);
+  CHECK(growing.for_area(8) / 2 == growing.for_area(4));
+  CHECK(growing.for_area(1e6) == kMostCodedFaces);
+}
+
 TEST_CASE("Two who meet keep their keyframe, and two who part, or one who enters, get a new one") {
   const auto pair_at = [](float x_m) { return Shape{ball({-x_m, 0, 0}, 0.12f), ball({x_m, 0, 0}, 0.12f)}; };
-  TakeTracker meeting(2000, 256), parting(2000, 256);
+  TakeTracker meeting({2000}, 256), parting({2000}, 256);
   meeting.add(frame_of(pair_at(0.15f)));
   for (const float x_m : {0.135f, 0.12f, 0.11f}) CHECK(!meeting.add(frame_of(pair_at(x_m))));
 

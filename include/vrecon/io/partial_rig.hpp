@@ -33,7 +33,7 @@ struct PartialRig {
   std::vector<PartialCamera> cameras;
   std::optional<float> fps;
   std::optional<Vec3> up;
-  std::vector<std::string> notes;  ///< Each says what was passed over in a file, and why.
+  std::vector<std::string> notes;  ///< Each says what was passed over in a file, or is in doubt, and why.
 };
 
 PartialRig to_partial(const Rig& rig);

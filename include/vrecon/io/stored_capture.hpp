@@ -33,6 +33,12 @@ struct ClockOptions {
   bool align_starts = false;
 };
 
+/// The rate at which cameras really ran, by their images' own times.
+struct FrameRate {
+  float fps = 30;
+  double unevenness_s = 0;  ///< No frame was taken further than this from the time that `fps` gives it.
+};
+
 /// A capture on disk. Its frames are all known in advance, and can be read in any order and from several threads.
 class StoredCapture : public FrameSource {
  public:
@@ -51,6 +57,14 @@ class StoredCapture : public FrameSource {
 
   /// The frames within the range that any camera has a depth image for, in order.
   const std::vector<std::int64_t>& numbers() const { return numbers_; }
+
+  /// A camera that is labelled 30 may run at 29.97, which adds up to a frame in half a minute. This is the rig's rate
+  /// where the images have no times, or where the capture is too short for it to matter.
+  FrameRate rate() const { return measured_rate_.value_or(FrameRate{rig_.fps}); }
+
+  /// From now on a damaged depth image or mask costs only its camera's view, and is named in the frame's warnings. It
+  /// is still a FrameError if no view is left.
+  void leave_out_damaged_views() { leaves_out_damaged_views_ = true; }
 
   /// Reads any frame of the capture, within the range or not. A damaged depth image or mask is a FrameError. A damaged
   /// photo is left out, and named in the frame's warnings.
@@ -75,6 +89,7 @@ class StoredCapture : public FrameSource {
   int photo_reduction(std::size_t camera) const { return photo_reductions_[camera]; }
 
   Rig rig_;
+  std::optional<FrameRate> measured_rate_;
 
  private:
   /// Returns a camera's depth and mask, or an empty view if it has no depth image in this frame.
@@ -99,6 +114,7 @@ class StoredCapture : public FrameSource {
   std::vector<ViewShifts> shifts_;
   std::vector<int> photo_reductions_ = std::vector<int>(rig_.cameras.size(), 1);
   FrameTest unneeded_;
+  bool leaves_out_damaged_views_ = false;
   std::vector<std::string> warnings_;
 };
 

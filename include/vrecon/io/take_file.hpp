@@ -31,13 +31,15 @@ struct TakeFrame {
 };
 
 /// Gives the frames of a take file in any order. Reading them in rising order is quickest; any other frame is decoded
-/// from its keyframe on. The textures are decoded by the program ffmpeg.
+/// from its keyframe on. The textures are decoded by the program ffmpeg. After fork(), both processes may read on.
 class TakeReader {
  public:
   /// Reads the header. Throws an Error if the file is no take, or is damaged, cut off or beyond the format's limits.
   explicit TakeReader(const Path& path);
   ~TakeReader();
-  TakeReader(const TakeReader&) = delete;
+
+  /// Makes another reader of the same open file, for another thread. `other` may be reading meanwhile.
+  TakeReader(const TakeReader& other);
   TakeReader& operator=(const TakeReader&) = delete;
 
   /// Returns what the header says.
@@ -46,12 +48,17 @@ class TakeReader {
   /// Returns the numbers of the keyframes. A stretch of empty frames begins with one too.
   const std::vector<std::int64_t>& keyframes() const;
 
+  /// Returns a checksum of the whole take, which its header holds.
+  std::uint32_t checksum() const;
+
   /// Returns a frame. Throws an Error if the take has none of that number, or if its part of the file is damaged.
   TakeFrame read(std::int64_t number);
 
  private:
-  class Decoder;
-  std::unique_ptr<Decoder> decoder_;
+  struct File;
+  class SegmentDecoder;
+  std::shared_ptr<const File> file_;
+  std::unique_ptr<SegmentDecoder> decoder_;  ///< Of the segment that was read last.
 };
 
 }  // namespace vrecon

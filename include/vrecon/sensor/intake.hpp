@@ -30,6 +30,9 @@ struct Survey {
 
   /// This shows what is kept and what is dropped in each camera's view of one frame. It is empty if there are masks.
   Image<Rgb> subjects_picture;
+
+  /// The largest area that the subjects turn toward any camera, in the frames that were looked at.
+  float silhouette_m2 = 0;
 };
 
 /// Checks and prepares the frames of one rig: it finds the subjects where there are no masks, cleans the depth, and can

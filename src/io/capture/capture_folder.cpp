@@ -46,13 +46,6 @@ CameraImages list_images_of(const Camera& camera, const Path& capture, bool is_o
                 (own_folder.value_or(capture / camera.name) / "depth").string(),
                 images.unused.empty() ? "" : " (" + images.unused[0] + ")");
   }
-  for (const std::string& name : images.mask.names) {
-    if (name.ends_with(".png")) continue;  // This spares a long take the time that making paths costs.
-    if (extension_of(name) == ".jpg" || extension_of(name) == ".jpeg") {
-      throw Error("{} is a JPEG, whose noise would count as subject; expected a PNG mask",
-                  (images.mask.folder / name).string());
-    }
-  }
   return images;
 }
 
@@ -159,6 +152,7 @@ CaptureFolder::CaptureFolder(const Path& folder, Rig rig, const FrameRange& fram
     constexpr double kRateTolerance = 0.1;  // Beyond this the rig's rate, which is optional, is not the camera's.
     if (std::abs(1e6 / *period_us / rig_.fps - 1) > kRateTolerance) rig_.fps = float(1e6 / *period_us);
     contents.table = pair_by_time(keys.depth, *period_us);
+    measured_rate_ = measure_rate(contents.table, keys.depth, rig_.fps);
     reach = kPhotoReachPeriods * *period_us;
   } else {
     contents.table = pair_by_number(keys.depth);

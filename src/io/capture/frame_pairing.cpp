@@ -179,6 +179,27 @@ FrameTable pair_by_time(std::span<const std::vector<std::int64_t>> times_us, dou
   return table;
 }
 
+FrameRate measure_rate(const FrameTable& table, std::span<const std::vector<std::int64_t>> times_us,
+                       float nominal_fps) {
+  constexpr double kNegligibleDriftPeriods = 0.25;
+  const auto fullest = std::ranges::min_element(
+      table.images, {}, [](const std::vector<int>& places) { return std::ranges::count(places, kNoImage); });
+  const std::vector<std::int64_t>& own_us = times_us[fullest - table.images.begin()];
+  Eigen::ArrayXd numbers(std::ssize(*fullest) - std::ranges::count(*fullest, kNoImage)), times_s(numbers.size());
+  if (numbers.size() < 2) return {nominal_fps};
+  for (Eigen::Index i = 0, index = 0; i < numbers.size(); ++index) {
+    if ((*fullest)[index] == kNoImage) continue;
+    numbers[i] = double(table.numbers[index]);
+    times_s[i++] = double(own_us[(*fullest)[index]] - own_us[0]) / 1e6;
+  }
+  numbers -= numbers.mean();
+  times_s -= times_s.mean();
+  const double period_s = (numbers * times_s).sum() / numbers.square().sum();
+  const double drift_periods = std::abs(period_s * nominal_fps - 1) * (numbers.maxCoeff() - numbers.minCoeff());
+  return {.fps = drift_periods < kNegligibleDriftPeriods ? nominal_fps : float(1 / period_s),
+          .unevenness_s = (times_s - period_s * numbers).abs().maxCoeff()};
+}
+
 FrameTable pair_by_number(std::span<const std::vector<std::int64_t>> numbers) {
   FrameTable table{.images = std::vector<std::vector<int>>(numbers.size())};
   for (Cursors cursors(numbers); !cursors.at_end();) {

@@ -65,6 +65,10 @@ struct FrameTable {
 /// Takes each camera's rising times.
 FrameTable pair_by_time(std::span<const std::vector<std::int64_t>> times_us, double period_us);
 
+/// Fits a rate to the times that a table was paired by, of the camera that is in most frames. `nominal_fps` is kept if
+/// it puts every frame within a quarter of a period of the same time.
+FrameRate measure_rate(const FrameTable& table, std::span<const std::vector<std::int64_t>> times_us, float nominal_fps);
+
 /// Takes each camera's rising frame numbers.
 FrameTable pair_by_number(std::span<const std::vector<std::int64_t>> numbers);
 

@@ -4,6 +4,7 @@
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/io/stored_capture.hpp>
 
+#include "camera/lens_doubts.hpp"
 #include "core/digest.hpp"
 #include "io/image/claimed_size.hpp"
 #include "io/image/reduced_photo.hpp"
@@ -36,7 +37,12 @@ std::string frame_name(std::int64_t number) { return fmt::format("{:06}", number
 
 std::optional<std::int64_t> frame_number(const Path& file) { return parse_number(file.stem().string()); }
 
-StoredCapture::StoredCapture(Rig rig) : rig_(std::move(rig)) { validate(rig_); }
+StoredCapture::StoredCapture(Rig rig) : rig_(std::move(rig)) {
+  validate(rig_);
+  for (const Camera& camera : rig_.cameras) {
+    std::ranges::copy(doubt_lenses(camera.name, camera.depth, camera.color), std::back_inserter(warnings_));
+  }
+}
 
 void StoredCapture::set_frames(std::vector<std::int64_t> all_numbers, const FrameRange& range) {
   all_numbers_ = std::move(all_numbers);
@@ -156,6 +162,7 @@ std::uint64_t StoredCapture::stamp(std::int64_t number) const {
 
 FrameSet StoredCapture::read(std::int64_t number, bool with_color) const {
   FrameSet frame{number, std::vector<View>(rig_.cameras.size())};
+  std::string damage;
   for (std::size_t camera = 0; camera < frame.views.size(); ++camera) {
     const std::optional<std::size_t> index = index_of(number, camera);
     if (!index) continue;
@@ -166,12 +173,16 @@ FrameSet StoredCapture::read(std::int64_t number, bool with_color) const {
       if (with_color && !view.depth.empty()) read_photo(*index, camera, view);
     } catch (const FrameError& error) {
       const bool only_photo_is_bad = !view.depth.empty();
-      if (!only_photo_is_bad) throw FrameError("{}: {}", name, error.what()).in_frame(number);
-      frame.warnings.push_back(fmt::format("{}: a photo is left out: {}", name, error.what()));
+      if (!only_photo_is_bad) damage = fmt::format("{}: {}", name, error.what());
+      if (!only_photo_is_bad && !leaves_out_damaged_views_) throw FrameError("{}", damage).in_frame(number);
+      frame.warnings.push_back(
+          fmt::format("{}: a {} is left out: {}", name, only_photo_is_bad ? "photo" : "view", error.what()));
     } catch (const Error& error) {
       throw error.within(name);
     }
   }
+  if (!damage.empty() && std::ranges::all_of(frame.views, [](const View& view) { return view.depth.empty(); }))
+    throw FrameError("{}", damage).in_frame(number);
   return frame;
 }
 

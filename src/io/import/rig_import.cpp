@@ -1,6 +1,7 @@
 #include <set>
 #include <vrecon/io/rig_import.hpp>
 
+#include "camera/lens_doubts.hpp"
 #include "io/calibration/calibration_formats.hpp"
 #include "io/calibration/tree_file.hpp"
 #include "io/recordings/recording.hpp"
@@ -53,6 +54,8 @@ PartialRig import_rig(std::span<const Path> files, const KinectModes& modes) {
   PartialRig rig;
   for (const Path& file : files) merge(rig, import_file(file, modes));
   name_cameras(rig);
+  for (const PartialCamera& camera : rig.cameras)
+    std::ranges::copy(doubt_lenses(camera.name, camera.depth, camera.color), std::back_inserter(rig.notes));
   return rig;
 }
 

@@ -10,7 +10,7 @@ FileContents encode_blender_script(const Path& out, const BlenderTake& take) {
 #include "blender_script.inc"
       ;
   const nlohmann::json facts = {{"file", take.file}, {"fps", take.fps},   {"first", take.first},
-                                {"last", take.last}, {"gaps", take.gaps}, {"sound", take.has_sound ? kSoundFile : ""}};
+                                {"last", take.last}, {"gaps", take.gaps}, {"sound", take.sound}};
   return {out / kBlenderScript, script.replace(script.find(kSlot), kSlot.size(), facts.dump())};
 }
 

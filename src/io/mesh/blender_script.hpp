@@ -13,7 +13,7 @@ struct BlenderTake {
   float fps = 30;
   std::int64_t first = 0, last = 0;               ///< These are the frames that it has in Blender.
   std::vector<std::array<std::int64_t, 2>> gaps;  ///< Each is a first frame without a mesh, and the next with one.
-  bool has_sound = false;                         ///< If so, kSoundFile lies beside it, and starts at `first`.
+  std::string sound;                              ///< The file, if there is one, starts at `first`.
 };
 
 /// Returns tools/open_in_blender.py, filled in for a take in the folder `out`.

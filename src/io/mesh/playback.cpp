@@ -155,7 +155,7 @@ std::string live_page() {
   return std::string(kPage).replace(kPage.find(kRunSlot), kRunSlot.size(), run);
 }
 
-void write_playback_page(const Path& out, const Playback& playback, std::span<const std::string_view> entries) {
+void write_playback_page(const Path& file, const Playback& playback) {
   const std::string opening =
       fmt::format(R"({{"title":{},"fps":{},"view":{},"subjects":"{}","piece_bytes":{},"frames":[)",
                   text_for_page(playback.title), playback.fps, describe_view(playback.up, playback.front),
@@ -163,9 +163,9 @@ void write_playback_page(const Path& out, const Playback& playback, std::span<co
   // The entries of a long take are large, so the page is written in pieces instead of being joined first.
   const std::size_t slot = kPage.find(kRunSlot);
   std::vector<std::string_view> pieces = {kPage.substr(0, slot), opening};
-  pieces.insert(pieces.end(), entries.begin(), entries.end());
+  pieces.insert(pieces.end(), playback.entries.begin(), playback.entries.end());
   pieces.insert(pieces.end(), {"]}", kPage.substr(slot + kRunSlot.size())});
-  write_file(out / kPlaybackPage, pieces);
+  write_file(file, pieces);
 }
 
 }  // namespace vrecon

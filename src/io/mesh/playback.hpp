@@ -8,6 +8,7 @@
 namespace vrecon {
 
 inline constexpr const char* kPlaybackPage = "index.html";
+inline constexpr const char* kReviewPage = "review.html";  ///< A take's page for its maker.
 inline constexpr const char* kSubjectsPicture = "subjects.jpg";
 inline constexpr const char* kPlaybackFolder = "playback";
 
@@ -35,6 +36,9 @@ struct Playback {
   Vec3 up = Vec3::UnitY(), front = Vec3::UnitZ();  ///< Both are in the world. The first view is from the front.
   bool has_subjects_picture = false;               ///< If so, the page offers kSubjectsPicture.
   bool is_take = false;  ///< If so, it plays the take file instead of the frames' own scripts.
+
+  /// Each frame's playback_entry, in order and with commas between them, in any number of pieces. A take needs none.
+  std::span<const std::string_view> entries;
 };
 
 /// Returns the side from which a take is first shown.
@@ -46,8 +50,6 @@ std::string describe_view(const Vec3& up, const Vec3& front);
 /// Returns the page as a MeshServer serves it.
 std::string live_page();
 
-/// Writes the page into the folder `out`. `entries` holds each frame's playback_entry, in order and with commas between
-/// them, in any number of pieces.
-void write_playback_page(const Path& out, const Playback& playback, std::span<const std::string_view> entries);
+void write_playback_page(const Path& file, const Playback& playback);
 
 }  // namespace vrecon

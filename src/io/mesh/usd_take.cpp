@@ -224,7 +224,7 @@ std::vector<FileContents> encode_usd_frame(const Path& out, std::int64_t number,
 }
 
 std::vector<FileContents> encode_usd_stage(const Path& out, std::span<const UsdFrame> frames, float fps,
-                                           bool has_sound) {
+                                           const std::string& sound) {
   const Timeline timeline = make_timeline(frames);
   const std::int64_t first = frames.front().number, last = frames.back().number;
   std::string attributes(kGeometry), color_shaders(kVertexColorShader);
@@ -241,10 +241,10 @@ std::vector<FileContents> encode_usd_stage(const Path& out, std::span<const UsdF
       fmt::arg("attributes", attributes),
       fmt::arg("color_output", first_textured != frames.end() ? "Image.outputs:rgb" : "Colors.outputs:result"),
       fmt::arg("color_shaders", color_shaders),
-      fmt::arg("sound", has_sound ? fmt::format(kSound, kSoundFile, first) : ""));
+      fmt::arg("sound", sound.empty() ? "" : fmt::format(kSound, sound, first)));
   return {{out / kUsdManifestFile, clip_layer(attributes)},
           {out / kUsdStageFile, opening() + stage},
-          encode_blender_script(out, {kUsdStageFile, fps, first, last, timeline.gaps, has_sound})};
+          encode_blender_script(out, {kUsdStageFile, fps, first, last, timeline.gaps, sound})};
 }
 
 }  // namespace vrecon

@@ -45,9 +45,10 @@ struct UsdFrame {
   bool starts_clip = true;
 };
 
-/// Returns the stage, its manifest and the script for Blender. There must be at least one frame, and they must be in
-/// order. Where a number is missing, the subject is invisible. With `has_sound`, kSoundFile starts at the first frame.
+/// Returns the manifest, the stage and, last, the script for Blender. There must be at least one frame, and they must
+/// be in order. Where a number is missing, the subject is invisible. The file `sound` in `out`, if one is named, starts
+/// at the first frame.
 std::vector<FileContents> encode_usd_stage(const Path& out, std::span<const UsdFrame> frames, float fps,
-                                           bool has_sound);
+                                           const std::string& sound);
 
 }  // namespace vrecon

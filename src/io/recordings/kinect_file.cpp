@@ -12,6 +12,41 @@ namespace {
 constexpr std::int64_t kKinectTickNs = 1000;
 constexpr const char* kStartTag = "K4A_START_OFFSET_NS";
 
+using namespace std::string_view_literals;
+
+/// When FFmpeg copies a track of raw pixels, it keeps their bytes and drops their label.
+constexpr std::string_view kUnlabelled = "\0\0\0\0"sv;
+
+/// Whether depth of each codec is big-endian. The earliest recorders labelled theirs as YUY2, and FFmpeg has labels of
+/// its own.
+constexpr std::array<std::pair<std::string_view, bool>, 6> kDepthCodecs = {{{"b16g", true},
+                                                                            {kUnlabelled, true},
+                                                                            {"\x10\0001Y"sv, true},
+                                                                            {"YUY2", false},
+                                                                            {"Y1\0\x10"sv, false},
+                                                                            {"Y16 ", false}}};
+
+constexpr std::array<std::pair<std::string_view, std::optional<PixelFormat>>, 6> kColorCodecs = {
+    {{"MJPG", std::nullopt},
+     {"V_MJPEG", std::nullopt},
+     {"MPNG", std::nullopt},
+     {"NV12", PixelFormat::kNv12},
+     {"YUY2", PixelFormat::kYuy2},
+     {"BGRA", PixelFormat::kBgra}}};
+
+/// Returns what a table says of a track's codec. Throws an Error if it is none that a recorder writes.
+template <class Format, std::size_t Count>
+Format format_of(const MatroskaFile::Track& track,
+                 const std::array<std::pair<std::string_view, Format>, Count>& codecs) {
+  for (const auto& [codec, format] : codecs) {
+    if (track.codec == codec) return format;
+  }
+  throw Error(
+      "its {} track has been encoded anew, with the codec {:.40?}; expected the recorder's own file, or a copy whose "
+      "tracks were only copied",
+      track.name, track.codec);
+}
+
 class KinectFile : public Recording {
  public:
   explicit KinectFile(const Path& file) : file_(file, kKinectTickNs), color_(file_.track("COLOR")) {
@@ -21,17 +56,18 @@ class KinectFile : public Recording {
     if (calibration.empty())
       throw Error("it has no calibration.json attached; expected an Azure Kinect or Orbbec recording");
     depth_ = *depth;
+    is_depth_big_endian_ = format_of(depth_, kDepthCodecs);
 
     KinectModes modes{file_.tag("K4A_DEPTH_MODE")};
     if (color_) {
       const std::string mode = file_.tag("K4A_COLOR_MODE");  // It reads "MJPG_720P", for example.
       modes.color = mode.substr(mode.find('_') + 1);
-      color_format_ = mode.substr(0, mode.find('_'));
+      if (color_->codec == kUnlabelled) color_->codec = mode.substr(0, mode.find('_'));
+      color_format_ = format_of(*color_, kColorCodecs);
     }
     if (modes.depth.empty() || (color_ && modes.color.empty()))
       throw Error("a track lacks its K4A_DEPTH_MODE or K4A_COLOR_MODE tag");
     info_.source = file.string();
-    info_.has_sound = file_.has_sound();
     info_.camera = parse_kinect({parse_json(calibration, {0, 1000, 1000}), "calibration.json", ""}, modes).cameras[0];
     info_.camera.name = info_.camera.serial = usable_serial(file_.tag("K4A_DEVICE_SERIAL_NUMBER"));
     // The period is cut to whole nanoseconds, which the rounding undoes.
@@ -39,6 +75,7 @@ class KinectFile : public Recording {
     info_.color_delay_us = microseconds_in("K4A_SUBORDINATE_DELAY_NS");
     info_.depth_delay_us = info_.color_delay_us + microseconds_in("K4A_DEPTH_DELAY_NS");
     if (!file_.tag(kStartTag).empty() || !file_.is_unfinished()) start_us_ = microseconds_in(kStartTag);
+    if (file_.has_sound()) info_.sound_origin_us = start_us_.value_or(0);
   }
 
   ImageIndex list_images() const override {
@@ -66,16 +103,11 @@ class KinectFile : public Recording {
   std::string load(const StoredImage& image) const override { return file_.read(image.position, image.extent); }
 
   Image<std::uint16_t> decode_depth(std::string_view bytes) const override {
-    // The earliest recorders wrote little-endian depth, and labelled it as YUY2.
-    const bool big_endian = depth_.codec_private.find("YUY2") == std::string::npos;
-    return unpack_depth(bytes, info_.camera.depth.value_or(Lens{}), big_endian);
+    return unpack_depth(bytes, info_.camera.depth.value_or(Lens{}), is_depth_big_endian_);
   }
 
   Image<Rgb> decode_photo(std::string_view bytes) const override {
-    const Lens lens = info_.camera.color.value_or(Lens{});
-    if (color_format_ == "NV12") return unpack_color(bytes, lens, PixelFormat::kNv12);
-    if (color_format_ == "YUY2") return unpack_color(bytes, lens, PixelFormat::kYuy2);
-    if (color_format_ == "BGRA") return unpack_color(bytes, lens, PixelFormat::kBgra);
+    if (color_format_) return unpack_color(bytes, info_.camera.color.value_or(Lens{}), *color_format_);
     return decode_color(bytes, "a colour image");
   }
 
@@ -102,8 +134,9 @@ class KinectFile : public Recording {
   MatroskaFile file_;
   MatroskaFile::Track depth_;
   std::optional<MatroskaFile::Track> color_;
-  std::string color_format_;
-  std::optional<std::int64_t> start_us_;  ///< The device's time at the start of the file.
+  bool is_depth_big_endian_ = true;
+  std::optional<PixelFormat> color_format_;  ///< There is none if each photo is an image file.
+  std::optional<std::int64_t> start_us_;     ///< The device's time at the start of the file.
 };
 
 }  // namespace

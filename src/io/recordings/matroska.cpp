@@ -12,6 +12,7 @@ constexpr std::uint32_t kSegment = 0x18538067, kSeekHead = 0x114D9B74, kCues = 0
 constexpr std::uint32_t kInfo = 0x1549A966, kTimestampScale = 0x2AD7B1;
 constexpr std::uint32_t kTracks = 0x1654AE6B, kTrackEntry = 0xAE, kTrackNumber = 0xD7, kTrackName = 0x536E;
 constexpr std::uint32_t kCodecPrivate = 0x63A2, kDefaultDuration = 0x23E383, kTrackType = 0x83;
+constexpr std::uint32_t kCodecId = 0x86, kVideo = 0xE0, kUncompressedFourCc = 0x2EB524;
 constexpr std::uint32_t kTags = 0x1254C367, kTag = 0x7373, kSimpleTag = 0x67C8, kTagName = 0x45A3, kTagString = 0x4487;
 constexpr std::uint32_t kAttachments = 0x1941A469, kAttachedFile = 0x61A7, kFileName = 0x466E, kFileData = 0x465C;
 constexpr std::uint32_t kCluster = 0x1F43B675, kTimestamp = 0xE7, kSimpleBlock = 0xA3, kBlockGroup = 0xA0;
@@ -77,6 +78,16 @@ std::string text_in(std::string_view parent, std::uint32_t id) {
 
 std::int64_t number_in(std::string_view parent, std::uint32_t id) {
   return std::int64_t(std::min<std::uint64_t>(big_endian(child(parent, id)), kMaxTicks));
+}
+
+std::string codec_of(std::string_view track_entry) {
+  constexpr std::size_t kFourCcAt = 16, kFourCcBytes = 4;  // This is its place in a BITMAPINFOHEADER.
+  std::string id = text_in(track_entry, kCodecId);
+  const std::string_view bitmap_header = child(track_entry, kCodecPrivate);
+  if (id == "V_MS/VFW/FOURCC" && bitmap_header.size() > kFourCcAt)
+    return std::string(bitmap_header.substr(kFourCcAt, kFourCcBytes));
+  if (id == "V_UNCOMPRESSED") return std::string(child(child(track_entry, kVideo), kUncompressedFourCc));
+  return id;
 }
 
 /// An element that lies in the file.
@@ -177,7 +188,7 @@ void MatroskaFile::parse_description(std::uint32_t id, std::string_view contents
     has_sound_ = has_sound_ || number_in(entry, kTrackType) == kAudioTrack;
     tracks_.push_back({.number = number_in(entry, kTrackNumber),
                        .name = text_in(entry, kTrackName),
-                       .codec_private = std::string(child(entry, kCodecPrivate)),
+                       .codec = codec_of(entry),
                        .period_ns = number_in(entry, kDefaultDuration)});
   }
   for (const std::string_view tag : children(contents, kTag)) {

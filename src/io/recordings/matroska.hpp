@@ -16,7 +16,7 @@ class MatroskaFile {
   struct Track {
     std::int64_t number = 0;
     std::string name;
-    std::string codec_private;  ///< For raw video this is a BITMAPINFOHEADER.
+    std::string codec;  ///< Its four-character code if it has one, and otherwise Matroska's name for it.
     std::int64_t period_ns = 0;
   };
 

@@ -11,7 +11,9 @@ struct RecordingInfo {
   std::string source;    ///< The file or device, for messages.
   PartialCamera camera;  ///< It has all but the pose.
   float fps = 30;
-  bool has_sound = false;
+
+  /// If it has sound, the time on its images' clock from which the sound's times count.
+  std::optional<std::int64_t> sound_origin_us;
 
   /// Cabled cameras fire this long after the frame's moment, so that their lasers stay out of each other's images.
   std::int64_t depth_delay_us = 0, color_delay_us = 0;

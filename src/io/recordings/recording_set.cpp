@@ -62,6 +62,7 @@ RecordingSet::RecordingSet(std::vector<std::unique_ptr<Recording>> recordings, R
   std::vector<std::vector<std::int64_t>> moments_us;
   for (std::size_t camera = 0; camera < tracks_.size(); ++camera) {
     ImageIndex& index = tracks_[camera].index;
+    tracks_[camera].offset_us = offsets_us[camera];
     for (StoredImage& image : index.depth) image.time_us += offsets_us[camera];
     for (StoredImage& image : index.color) image.time_us += offsets_us[camera];
     moments_us.push_back(moments_us_of(index.depth, infos[camera].depth_delay_us));
@@ -69,6 +70,7 @@ RecordingSet::RecordingSet(std::vector<std::unique_ptr<Recording>> recordings, R
                                            kPhotoReachPeriods * period_us);
   }
   table_ = pair_by_time(moments_us, period_us);
+  measured_rate_ = measure_rate(table_, moments_us, rig_.fps);
   set_frames(table_.numbers, options.frames);
   sample_while_all_cameras_run();
   for (std::size_t camera = 0; camera < tracks_.size(); ++camera) add_warnings_about(camera, options.clocks);
@@ -77,8 +79,11 @@ RecordingSet::RecordingSet(std::vector<std::unique_ptr<Recording>> recordings, R
 std::optional<RecordingSet::Sound> RecordingSet::sound() const {
   for (std::size_t camera = 0; camera < tracks_.size(); ++camera) {
     const RecordingInfo& info = tracks_[camera].recording->info();
-    for (std::size_t index = 0; info.has_sound && index < table_.numbers.size(); ++index) {
-      if (depth_in(index, camera) != nullptr) return Sound{info.source, table_.numbers[index]};
+    for (std::size_t index = 0; info.sound_origin_us && index < table_.numbers.size(); ++index) {
+      const StoredImage* image = depth_in(index, camera);
+      if (image == nullptr) continue;
+      const double in_file_s = double(image->time_us - tracks_[camera].offset_us - *info.sound_origin_us) / 1e6;
+      return Sound{info.source, double(table_.numbers[index]) / rate().fps - in_file_s};
     }
   }
   return std::nullopt;

@@ -15,7 +15,7 @@ class RecordingSet : public StoredCapture {
   /// This is a recording that has a sound track.
   struct Sound {
     Path file;
-    std::int64_t first_frame = 0;  ///< The file starts with this frame.
+    double start_s = 0;  ///< Time 0 in the file is this long after frame 0.
   };
 
   /// Returns the first such recording, if there is any.
@@ -26,6 +26,7 @@ class RecordingSet : public StoredCapture {
     std::unique_ptr<Recording> recording;
     ImageIndex index;
     ImageMatches photos;
+    std::int64_t offset_us = 0;  ///< This has been added to the times in the index.
   };
 
   void add_warnings_about(std::size_t camera, const ClockOptions& clocks);

@@ -1,5 +1,7 @@
 #include "io/take/segment_coder.hpp"
 
+#include <numeric>
+
 #include "take/steadying.hpp"
 
 namespace vrecon {
@@ -8,6 +10,26 @@ void CodedSegment::end_before(std::int64_t frame) {
   const auto count = std::size_t(std::clamp(frame, first_frame, end_frame()) - first_frame);
   pictures.resize(count);
   meshes.resize(std::min(count, meshes.size()));
+}
+
+void CodedSegment::start_at(std::int64_t frame, int texture_px, float fps) {
+  if (frame <= first_frame) return;
+  TextureDecoder old_video(std::accumulate(pictures.begin(), pictures.end(), std::string()), "h264", texture_px);
+  MeshDecoder old_geometry;
+  TextureEncoder video(texture_px, fps);
+  std::optional<MeshEncoder> geometry;
+  CodedSegment rest{.first_frame = frame};
+  for (std::int64_t number = first_frame; number < end_frame(); ++number) {
+    const Image<Rgb> texture = old_video.next();
+    old_geometry.decode(meshes[number - first_frame]);
+    if (number < frame) continue;
+    video.add(texture, number);
+    const Mesh mesh = old_geometry.mesh();
+    if (!geometry) geometry.emplace(mesh, old_geometry.atlas());
+    rest.meshes.push_back(geometry->encode(mesh));
+  }
+  rest.pictures = video.finish();
+  *this = std::move(rest);
 }
 
 std::string encode_segments(std::span<const CodedSegment> segments) {
@@ -39,14 +61,19 @@ SegmentCoder::SegmentCoder(std::int64_t first_frame, const Mesh& keyframe, const
     : first_frame_(first_frame), geometry_(keyframe, texture), video_(texture.image.width, fps) {}
 
 void SegmentCoder::add(const Mesh& mesh, const Texture& texture) {
-  video_.add(texture.image, first_frame_ + std::ssize(meshes_));
   meshes_.push_back(mesh);
+  repeat(texture);
+}
+
+void SegmentCoder::repeat(const Texture& texture) {
+  video_.add(texture.image, first_frame_ + std::ssize(mesh_of_frame_));
+  mesh_of_frame_.push_back(meshes_.size() - 1);
 }
 
 CodedSegment SegmentCoder::finish() {
   CodedSegment segment{.first_frame = first_frame_};
   steady_motion(meshes_);
-  for (const Mesh& mesh : meshes_) segment.meshes.push_back(geometry_.encode(mesh));
+  for (const std::size_t index : mesh_of_frame_) segment.meshes.push_back(geometry_.encode(meshes_[index]));
   segment.pictures = video_.finish();
   return segment;
 }

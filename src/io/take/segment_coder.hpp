@@ -15,6 +15,9 @@ struct CodedSegment {
 
   /// Drops the frames from this one on.
   void end_before(std::int64_t frame);
+
+  /// Drops the frames before this one, which becomes the keyframe. The others then have to be coded again.
+  void start_at(std::int64_t frame, int texture_px, float fps);
 };
 
 /// These turn segments into bytes and back, to be kept until the take is put together.
@@ -30,11 +33,15 @@ class SegmentCoder {
   /// Adds the next frame, beginning with the keyframe.
   void add(const Mesh& mesh, const Texture& texture);
 
+  /// Adds a frame that shows the last mesh again, with this texture.
+  void repeat(const Texture& texture);
+
   CodedSegment finish();
 
  private:
   std::int64_t first_frame_;
   std::vector<Mesh> meshes_;
+  std::vector<std::size_t> mesh_of_frame_;
   MeshEncoder geometry_;
   TextureEncoder video_;
 };

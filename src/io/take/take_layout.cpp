@@ -45,7 +45,6 @@ std::string describe(const TakeInfo& info) {
 }
 
 TakeInfo parse_description(std::string_view text) try {
-  constexpr float kMostFps = 1000;
   if (text.size() > kMostDescriptionBytes) throw Error("its description is too long");
   const nlohmann::json json = nlohmann::json::parse(text);
   if (json.at("format") != kTakeFormat)
@@ -58,7 +57,7 @@ TakeInfo parse_description(std::string_view text) try {
                       .front = direction("front"),
                       .has_sound = json.at("sound")};
   check_video_texture_side(info.texture_px);
-  if (!(info.fps > 0 && info.fps <= kMostFps) || info.first_frame < 0 || !std::isnormal(info.up.norm()))
+  if (!(info.fps > 0 && info.fps <= kMostTakeFps) || info.first_frame < 0 || !std::isnormal(info.up.norm()))
     throw Error("its rate, first frame or upward direction is impossible");
   return info;
 } catch (const nlohmann::json::exception&) {
@@ -110,8 +109,8 @@ TakeHeader TakeHeader::read(const BinaryFile& file, std::int64_t& end) {
   const std::string box = read_box(file, end, "uuid");
   ByteReader outer{box};
   ByteReader contents{take_own_box(outer, kHeaderBoxName)};
-  const auto checksum = contents.get<std::uint32_t>();
-  if (checksum != checksum_of(contents.rest) || contents.get<std::uint32_t>() != checksum_of(header.movie_boxes))
+  header.checksum = contents.get<std::uint32_t>();
+  if (header.checksum != checksum_of(contents.rest) || contents.get<std::uint32_t>() != checksum_of(header.movie_boxes))
     throw Error("its header is damaged");
   header.info = parse_description(contents.counted());
 

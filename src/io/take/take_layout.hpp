@@ -10,6 +10,7 @@ namespace vrecon {
 inline constexpr const char* kTakeFile = "take.mp4";
 inline constexpr std::int64_t kMostTakeFrames = 1'000'000;
 inline constexpr int kMostSegmentFrames = 250;
+inline constexpr float kMostTakeFps = 1000;
 
 /// These 16 bytes name vrecon's two kinds of "uuid" box.
 inline constexpr std::string_view kHeaderBoxName = "vrecon-take-head", kMeshBoxName = "vrecon-take-mesh";
@@ -24,6 +25,7 @@ struct TakeHeader {
   std::string movie_boxes;  ///< These are MP4's own "ftyp" and "moov", which any of the segments may follow.
   TakeInfo info;
   std::vector<SegmentEntry> segments;
+  std::uint32_t checksum = 0;  ///< read() sets it. It covers the other checksums, and so the whole file.
 
   /// Returns the bytes, whose number does not depend on the segments' entries.
   std::string encode() const;

@@ -20,19 +20,41 @@ void color_from_texture(Mesh& mesh, const Texture& texture) {
 
 }  // namespace
 
-/// This decodes one segment's frames, in order.
-class SegmentDecoder {  // NOLINT(misc-use-internal-linkage): GCC warns of a member whose type has internal linkage.
+struct TakeReader::File {
+  std::string name;
+  BinaryFile bytes;
+  TakeHeader header;
+  std::vector<std::int64_t> keyframes, offsets;  ///< For each segment.
+
+  explicit File(const Path& path) : name(path.string()), bytes(path) {
+    std::int64_t at = 0;
+    header = TakeHeader::read(bytes, at);
+    std::int64_t number = header.info.first_frame;
+    for (const SegmentEntry& segment : header.segments) {
+      keyframes.push_back(std::exchange(number, number + segment.frames));
+      offsets.push_back(std::exchange(at, at + segment.bytes));
+    }
+  }
+};
+
+/// Decodes one segment's frames, in order.
+class TakeReader::SegmentDecoder {
  public:
-  SegmentDecoder(const TakeHeader& header, std::string bytes) : bytes_(std::move(bytes)) {
+  SegmentDecoder(const File& file, std::size_t segment)
+      : segment_(segment), bytes_(file.bytes.read(file.offsets[segment], file.header.segments[segment].bytes)) {
+    const TakeHeader& header = file.header;
+    if (checksum_of(bytes_) != header.segments[segment].checksum) throw Error("its part of the file is damaged");
     ByteReader boxes{bytes_};
     meshes_ = {take_own_box(boxes, kMeshBoxName)};
-    if (!meshes_.rest.empty()) video_.emplace(header.movie_boxes + std::string(boxes.rest), header.info.texture_px);
+    if (!meshes_.rest.empty())
+      video_.emplace(header.movie_boxes + std::string(boxes.rest), "mp4", header.info.texture_px);
   }
 
-  /// Returns how many frames have been decoded.
-  int position() const { return position_; }
+  bool can_reach(std::size_t segment, int index) const {
+    return segment == segment_ && index >= position_ && (!video_ || video_->is_of_this_process());
+  }
 
-  /// Returns the frame at that place in the segment, which must not be before position().
+  /// Returns the frame at that place in the segment.
   TakeFrame read(int index) {
     TakeFrame frame{.is_keyframe = index == 0};
     if (!video_) return frame;
@@ -49,73 +71,44 @@ class SegmentDecoder {  // NOLINT(misc-use-internal-linkage): GCC warns of a mem
   }
 
  private:
+  std::size_t segment_;
   std::string bytes_;
   ByteReader meshes_;
   MeshDecoder geometry_;
   std::optional<TextureDecoder> video_;  ///< There is none if the frames are empty.
-  int position_ = 0;
-};
-
-class TakeReader::Decoder {
- public:
-  explicit Decoder(const Path& path) : name_(path.string()), file_(path) {
-    std::int64_t at = 0;
-    header_ = TakeHeader::read(file_, at);
-    std::int64_t number = header_.info.first_frame;
-    for (const SegmentEntry& segment : header_.segments) {
-      keyframes_.push_back(std::exchange(number, number + segment.frames));
-      offsets_.push_back(std::exchange(at, at + segment.bytes));
-    }
-  }
-
-  const TakeInfo& info() const { return header_.info; }
-  const std::vector<std::int64_t>& keyframes() const { return keyframes_; }
-
-  TakeFrame read(std::int64_t number) {
-    const std::int64_t last = info().first_frame + info().frame_count - 1;
-    if (number < info().first_frame || number > last)
-      throw Error("{} has no frame {}; expected {} to {}", name_, number, info().first_frame, last);
-    const std::size_t segment = std::ranges::upper_bound(keyframes_, number) - keyframes_.begin() - 1;
-    const int index = int(number - keyframes_[segment]);
-    try {
-      if (!decoder_ || segment != segment_ || index < decoder_->position()) open(segment);
-      TakeFrame frame = decoder_->read(index);
-      frame.number = number;
-      return frame;
-    } catch (const Error& error) {
-      decoder_.reset();
-      throw error.within(fmt::format("{}, frame {}", name_, number));
-    }
-  }
-
- private:
-  void open(std::size_t segment) {
-    std::string bytes = file_.read(offsets_[segment], header_.segments[segment].bytes);
-    if (checksum_of(bytes) != header_.segments[segment].checksum) throw Error("its part of the file is damaged");
-    decoder_ = std::make_unique<SegmentDecoder>(header_, std::move(bytes));
-    segment_ = segment;
-  }
-
-  std::string name_;
-  BinaryFile file_;
-  TakeHeader header_;
-  std::vector<std::int64_t> keyframes_, offsets_;  ///< These have an entry for each segment.
-  std::size_t segment_ = 0;                        ///< This is the one that `decoder_` has.
-  std::unique_ptr<SegmentDecoder> decoder_;
+  int position_ = 0;                     ///< This many frames have been decoded.
 };
 
 TakeReader::TakeReader(const Path& path) {
   try {
-    decoder_ = std::make_unique<Decoder>(path);
+    file_ = std::make_shared<const File>(path);
   } catch (const Error& error) {
     throw error.within(path.string());
   }
 }
 
+TakeReader::TakeReader(const TakeReader& other) : file_(other.file_) {}
 TakeReader::~TakeReader() = default;
 
-const TakeInfo& TakeReader::info() const { return decoder_->info(); }
-const std::vector<std::int64_t>& TakeReader::keyframes() const { return decoder_->keyframes(); }
-TakeFrame TakeReader::read(std::int64_t number) { return decoder_->read(number); }
+const TakeInfo& TakeReader::info() const { return file_->header.info; }
+const std::vector<std::int64_t>& TakeReader::keyframes() const { return file_->keyframes; }
+std::uint32_t TakeReader::checksum() const { return file_->header.checksum; }
+
+TakeFrame TakeReader::read(std::int64_t number) {
+  const std::int64_t last = info().first_frame + info().frame_count - 1;
+  if (number < info().first_frame || number > last)
+    throw Error("{} has no frame {}; expected {} to {}", file_->name, number, info().first_frame, last);
+  const std::size_t segment = std::ranges::upper_bound(keyframes(), number) - keyframes().begin() - 1;
+  const int index = int(number - keyframes()[segment]);
+  try {
+    if (!decoder_ || !decoder_->can_reach(segment, index)) decoder_ = std::make_unique<SegmentDecoder>(*file_, segment);
+    TakeFrame frame = decoder_->read(index);
+    frame.number = number;
+    return frame;
+  } catch (const Error& error) {
+    decoder_.reset();
+    throw error.within(fmt::format("{}, frame {}", file_->name, number));
+  }
+}
 
 }  // namespace vrecon

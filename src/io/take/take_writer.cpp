@@ -5,31 +5,21 @@
 namespace vrecon {
 namespace {
 
-using Arguments = std::vector<std::string>;
-
-void append(Arguments& arguments, const Arguments& more) {
-  arguments.insert(arguments.end(), more.begin(), more.end());
-}
-
-/// A playlist could make FFmpeg open other sources, so only files are allowed.
-Arguments sound_input(const Path& file) { return {"-protocol_whitelist", "file", "-i", file_argument(file)}; }
-
-/// Returns the filter that delays a sound, and cuts it or pads it with silence to fill `seconds` from time 0 on.
-std::string fit_sound(double delay_s, double seconds) {
-  return fmt::format(
-      "asetpts=PTS+({:.6f})/TB,atrim=start=0,aresample=48000:async=1:first_pts=0:min_hard_comp=0.001,"
-      "aformat=channel_layouts=mono|stereo,apad,atrim=end={:.6f}",
-      delay_s, seconds);
-}
-
-Arguments muxer_arguments(const TakeInfo& info, const std::optional<Soundtrack>& sound) {
-  // A raw stream has no times of its own, so they are counted from the rate.
-  Arguments arguments = {"-f", "h264", "-framerate", fmt::format("{}", info.fps), "-i", "fd:"};
-  if (sound) append(arguments, sound_input(sound->file));
-  append(arguments, {"-map", "0:v", "-c:v", "copy", "-bsf:v", fmt::format("setts=ts=N/({}*TB)", info.fps)});
+std::vector<std::string> muxer_arguments(const TakeInfo& info, const std::optional<Soundtrack>& sound) {
+  // A raw stream has no times of its own. They are counted from the rate on the side of the input, where FFmpeg sees
+  // them and holds the video back for the sound. Otherwise all of the video would pile up in its memory.
+  std::vector<std::string> arguments = {
+      "-f",         "h264",
+      "-framerate", fmt::format("{}", info.fps),
+      "-bsf:v",     fmt::format("setts=ts=N/({0}*TB):duration=1/({0}*TB)", double(info.fps)),
+      "-i",         "fd:"};
+  if (sound) append(arguments, file_input(sound->file));
+  append(arguments, {"-map", "0:v", "-c:v", "copy"});
   if (sound) {
     const double delay_s = sound->start_s - double(info.first_frame) / info.fps;
     append(arguments, {"-map", "1:a:0", "-af", fit_sound(delay_s, double(info.frame_count) / info.fps), "-c:a", "aac"});
+    // Packets are written strictly in the order of their times, however late one stream is.
+    append(arguments, {"-max_interleave_delta", "0"});
   }
   // Each keyframe opens a fragment, which counts its places from its own start so that boxes may be put between them.
   append(arguments, {"-map_metadata", "-1", "-map_chapters", "-1", "-fflags", "+bitexact", "-movflags",
@@ -95,24 +85,25 @@ void interleave(std::ostream& file, const BinaryFile& movie, TakeHeader header, 
 
 }  // namespace
 
-void check_take_can_be_written(int texture_px, const std::optional<Soundtrack>& sound) {
-  check_video_texture_side(texture_px);
+void check_ffmpeg() try {
   TextureEncoder encoder(kLeastTexturePx, 1);
   encoder.add_blank();
   encoder.finish();
-  if (!sound) return;
-  Arguments arguments = sound_input(sound->file);
-  append(arguments, {"-map", "0:a:0", "-frames:a", "1", "-f", "null", "-"});
-  Ffmpeg(fmt::format("find sound in {}", sound->file.string()), arguments, Ffmpeg::Stream::kInput,
-         Descriptor::holding())
-      .finish();
+} catch (const Error& error) {
+  throw error.within("a take needs FFmpeg 8, built with x264");
 }
 
-void write_take(const Path& path, TakeInfo info, const SegmentSource& segments,
-                const std::optional<Soundtrack>& sound) {
-  if (info.frame_count > kMostTakeFrames)
-    throw Error("the take spans {} frames; a take file holds at most {}", info.frame_count, kMostTakeFrames)
-        .about("frames");
+void check_take_limits(float fps, std::int64_t frame_count) {
+  constexpr float kLeastFps = 0.01f;  // A frame's duration has to fit into 32 bits of FFmpeg's clock.
+  if (!(fps >= kLeastFps && fps <= kMostTakeFps))
+    throw Error("the capture has {:g} frames a second; a take may have {:g} to {:g}", fps, kLeastFps, kMostTakeFps);
+  if (frame_count > kMostTakeFrames)
+    throw Error("the take spans {} frames; a take file holds at most {}", frame_count, kMostTakeFrames).about("frames");
+}
+
+void write_take(const Path& path, TakeInfo info, const SegmentSource& segments, const std::optional<Soundtrack>& sound,
+                const std::function<void(const Path&)>& before_renaming) {
+  check_take_limits(info.fps, info.frame_count);
   info.has_sound = sound.has_value();
   GaplessSegments all(info, segments);
   TakeHeader header{.info = info};
@@ -123,17 +114,8 @@ void write_take(const Path& path, TakeInfo info, const SegmentSource& segments,
     header.segments.emplace_back();
   });
   muxer.finish();
-  write_streamed_file(path, [&](std::ostream& file) { interleave(file, BinaryFile(movie.number()), header, all); });
-}
-
-std::string extract_sound(const Path& take, const TakeInfo& info, std::int64_t first, std::int64_t end) {
-  Arguments arguments = {"-f", "mp4", "-codec_whitelist", "h264,aac"};
-  append(arguments, sound_input(take));
-  const std::string filter = fit_sound(double(info.first_frame - first) / info.fps, double(end - first) / info.fps);
-  append(arguments, {"-map", "0:a:0", "-af", filter, "-fflags", "+bitexact", "-f", "wav", "fd:"});
-  const Descriptor wave = Descriptor::holding();
-  Ffmpeg(fmt::format("read the sound of {}", take.string()), arguments, Ffmpeg::Stream::kInput, wave).finish();
-  return wave.contents();
+  write_streamed_file(
+      path, [&](std::ostream& file) { interleave(file, BinaryFile(movie.number()), header, all); }, before_renaming);
 }
 
 }  // namespace vrecon

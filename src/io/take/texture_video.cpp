@@ -34,10 +34,10 @@ std::vector<std::string> encoder_arguments(int side_px, float fps) {
   // clang-format on
 }
 
-std::vector<std::string> decoder_arguments(int side_px) {
+std::vector<std::string> decoder_arguments(const char* container, int side_px) {
   constexpr int kPaddingPx = 64;  // The limit on a picture's size counts the decoder's own margins.
   // clang-format off
-  return {"-f", "mp4", "-protocol_whitelist", "fd", "-codec_whitelist", "h264,aac", "-an",
+  return {"-f", container, "-protocol_whitelist", "fd", "-codec_whitelist", "h264,aac", "-an",
           "-max_pixels", std::to_string((side_px + kPaddingPx) * (side_px + kPaddingPx)), "-i", "fd:",
           "-vf", fmt::format("crop={0}:{0}:0:0,scale=flags=bilinear+accurate_rnd+full_chroma_int", side_px),
           "-fps_mode", "passthrough", "-pix_fmt", "rgb24", "-f", "rawvideo", "fd:"};
@@ -81,9 +81,10 @@ std::vector<std::string> TextureEncoder::finish() {
   return pictures;
 }
 
-TextureDecoder::TextureDecoder(std::string_view movie, int side_px)
+TextureDecoder::TextureDecoder(std::string_view video, const char* container, int side_px)
     : side_px_(side_px),
-      ffmpeg_("decode the texture", decoder_arguments(side_px), Ffmpeg::Stream::kOutput, Descriptor::holding(movie)) {}
+      ffmpeg_("decode the texture", decoder_arguments(container, side_px), Ffmpeg::Stream::kOutput,
+              Descriptor::holding(video)) {}
 
 Image<Rgb> TextureDecoder::next() {
   Image<Rgb> image(side_px_, side_px_);

@@ -37,10 +37,12 @@ class TextureEncoder {
 
 class TextureDecoder {
  public:
-  /// Takes the bytes of an MP4 file.
-  TextureDecoder(std::string_view movie, int side_px);
+  /// `container` is FFmpeg's name for what the bytes are: "mp4", or "h264" for pictures that are only joined.
+  TextureDecoder(std::string_view video, const char* container, int side_px);
 
   Image<Rgb> next();
+
+  bool is_of_this_process() const { return ffmpeg_.is_of_this_process(); }
 
  private:
   int side_px_;

@@ -3,22 +3,14 @@
 #include "io/mesh/blender_script.hpp"
 #include "io/mesh/mesh_formats.hpp"
 #include "io/mesh/usd_take.hpp"
-#include "io/take/take_writer.hpp"
+#include "io/take/sound.hpp"
+#include "pipeline/convert/staged_files.hpp"
 #include "pipeline/convert/stored_meshes.hpp"
 
 namespace vrecon {
 namespace {
 
 constexpr const char* kAnimatedGlbFile = "take.glb";
-
-/// Writes files, of which none may be there already with other contents.
-void write_new(const std::vector<FileContents>& files) {
-  for (const FileContents& file : files) {
-    if (exists(file.path) && read_file(file.path) != file.bytes)
-      throw Error("{} is there already, and would be overwritten; choose another output folder", file.path.string());
-  }
-  for (const FileContents& file : files) write_file(file.path, file.bytes);
-}
 
 class Conversion {
  public:
@@ -37,7 +29,8 @@ class Conversion {
       write_frames(name_of(format, kMeshFormatNames));
     }
     if (meshes_ == 0) throw Error("none of the frames that are asked for has a mesh").about("frames");
-    return {meshes_, stored_.warnings()};
+    files_.commit();
+    return {meshes_, warnings_};
   }
 
  private:
@@ -53,17 +46,27 @@ class Conversion {
     return std::nullopt;
   }
 
-  /// Writes the sound from this frame to the last, if there is any.
-  void write_sound(std::int64_t first) const {
-    if (stored_.info().has_sound)
-      write_new({{out_ / kSoundFile, extract_sound(stored_.take_file(), stored_.info(), first, numbers_.back() + 1)}});
+  /// Adds a file that goes with the meshes, and returns its name. That of another conversion may be in its way.
+  std::string add_companion(const FileContents& file) {
+    const Path name = files_.add_under_free_name(file);
+    if (name != file.path.filename())
+      warnings_.push_back(
+          fmt::format("{} is there already, so the new one is called {}", file.path.string(), name.string()));
+    return name.string();
+  }
+
+  /// Adds the sound from this frame to the last, and returns its name. That is empty if there is none.
+  std::string add_sound(std::int64_t first) {
+    if (!stored_.info().has_sound) return "";
+    return add_companion(
+        {out_ / kSoundFile, extract_sound(stored_.take_file(), stored_.info(), first, numbers_.back() + 1)});
   }
 
   void write_frames(std::string_view extension) {
     while (const std::optional<TakeFrame> frame = next_frame()) {
-      write_new(
+      files_.add(
           encode_mesh(out_ / fmt::format("{}.{}", frame_name(frame->number), extension), frame->mesh, frame->texture));
-      if (meshes_ == 1) write_sound(frame->number);
+      if (meshes_ == 1) add_sound(frame->number);
     }
   }
 
@@ -72,30 +75,36 @@ class Conversion {
     TakeInfo info = stored_.info();
     info.first_frame = numbers_.front();
     info.frame_count = numbers_.back() - numbers_.front() + 1;
-    std::vector<FileContents> files(1, {.path = out_ / kAnimatedGlbFile});
-    files[0].bytes = encode_animated_glb(info, [&] { return next_frame(); });
+    std::vector<FileContents> glb(1, {.path = out_ / kAnimatedGlbFile});
+    glb[0].bytes = encode_animated_glb(info, [&] { return next_frame(); });
     if (meshes_ == 0) return;
-    files.push_back(encode_blender_script(
-        out_, {.file = kAnimatedGlbFile, .fps = info.fps, .last = info.frame_count - 1, .has_sound = info.has_sound}));
-    write_new(files);
-    write_sound(info.first_frame);
+    files_.add(glb);
+    add_companion(encode_blender_script(out_, {.file = kAnimatedGlbFile,
+                                               .fps = info.fps,
+                                               .last = info.frame_count - 1,
+                                               .sound = add_sound(info.first_frame)}));
   }
 
   void write_usd() {
     std::vector<UsdFrame> frames;
     UsdClip clip(out_, stored_.info().up);
     while (const std::optional<TakeFrame> frame = next_frame()) {
-      if (frame->is_keyframe && !frames.empty()) write_new({std::exchange(clip, {out_, stored_.info().up}).finish()});
-      write_new(clip.add(frame->number, frame->mesh, frame->texture));
+      if (frame->is_keyframe && !frames.empty()) files_.add({std::exchange(clip, {out_, stored_.info().up}).finish()});
+      files_.add(clip.add(frame->number, frame->mesh, frame->texture));
       frames.push_back({frame->number, std::ssize(frame->mesh.vertices), !frame->texture.empty(), frame->is_keyframe});
     }
     if (frames.empty()) return;
-    write_new({clip.finish()});
-    write_new(encode_usd_stage(out_, frames, stored_.info().fps, stored_.info().has_sound));
-    write_sound(frames.front().number);
+    files_.add({clip.finish()});
+    std::vector<FileContents> stage =
+        encode_usd_stage(out_, frames, stored_.info().fps, add_sound(frames.front().number));
+    add_companion(stage.back());
+    stage.pop_back();
+    files_.add(stage);
   }
 
   StoredMeshes stored_;
+  std::vector<std::string> warnings_ = stored_.warnings();
+  StagedFiles files_;
   Path out_;
   const Progress& progress_;
   std::vector<std::int64_t> numbers_;

@@ -5,9 +5,9 @@
 
 #include "io/mesh/own_meshes.hpp"
 #include "io/mesh/playback.hpp"
+#include "io/mesh/stored_report.hpp"
 #include "io/take/take_layout.hpp"
 #include "pipeline/run/output_files.hpp"
-#include "pipeline/run/report.hpp"
 
 namespace vrecon {
 namespace {
@@ -28,10 +28,13 @@ float fps_in_page(const Path& page) {
 StoredMeshes::StoredMeshes(const Path& source) : source_(source) {
   if (!is_directory(source)) {
     open_take(source);
-  } else if (RunReport::is_own(source / kReportFile)) {
-    open_folder();
+  } else if (const std::optional<nlohmann::json> report = read_report(source)) {
+    open_folder(*report);
   } else if (exists(source / kTakeFile)) {
     open_take(source / kTakeFile);
+  } else if (exists(source / kReportFile)) {
+    throw Error("{} is damaged, or is another program's; expected the JSON that vrecon-fuse wrote",
+                (source / kReportFile).string());
   } else {
     throw Error("{} has no {}; expected a folder that vrecon-fuse has finished, or a {}", source.string(), kReportFile,
                 kTakeFile);
@@ -45,17 +48,16 @@ void StoredMeshes::open_take(const Path& file) {
   std::iota(numbers_.begin(), numbers_.end(), info_.first_frame);
 }
 
-void StoredMeshes::open_folder() try {
-  const Json report = Json::parse(read_file(source_ / kReportFile));
+void StoredMeshes::open_folder(const nlohmann::json& report) try {
   const auto named = std::ranges::find(kMeshFormatNames, report.at("options").at("format").get<std::string>(),
                                        [](const auto& choice) { return std::string(choice.first); });
   if (named == kMeshFormatNames.end()) throw Error("{} has a format that this version does not know", source_.string());
   format_ = named->second;
   if (format_ == MeshFormat::kTake) return open_take(source_ / kTakeFile);
 
-  for (int i = 0; i < 9; ++i) upright_from_world_(i / 3, i % 3) = report.at("upright_from_world").at(i / 3).at(i % 3);
+  upright_from_world_ = upright_from_world_in(report, source_);
   info_.up = upright_from_world_.row(1);
-  for (const Json& frame : report.at("frames")) {
+  for (const nlohmann::json& frame : report.at("frames")) {
     if (!frame.at("mesh").is_null()) numbers_.push_back(frame.at("number"));
   }
   const float fps = report.contains("fps") ? report["fps"].get<float>() : fps_in_page(source_ / kPlaybackPage);
@@ -65,7 +67,7 @@ void StoredMeshes::open_folder() try {
     warnings_.push_back(
         fmt::format("{} does not say its frame rate, which is taken to be {:g}", source_.string(), info_.fps));
   }
-} catch (const Json::exception& error) {
+} catch (const nlohmann::json::exception& error) {
   throw Error("{} is damaged: {}", (source_ / kReportFile).string(), error.what());
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
 #include <vrecon/fuse.hpp>
 #include <vrecon/io/take_file.hpp>
 
@@ -24,7 +25,7 @@ class StoredMeshes {
 
  private:
   void open_take(const Path& file);
-  void open_folder();
+  void open_folder(const nlohmann::json& report);
 
   Path source_, take_file_;
   TakeInfo info_;

@@ -33,41 +33,50 @@ ReconstructorOptions for_frames(ReconstructorOptions options, const OutputOption
   return options;
 }
 
-int take_texture_px(const ReconstructorOptions& options) { return options.texture_px.value_or(kTakeTexturePx); }
-
-/// Returns the sound that the user gave, or else that of a recording.
-std::optional<Soundtrack> find_sound(const FrameSource& source, const OutputOptions& output) {
-  constexpr double kMostOffsetMs = 1e8;
-  if (!(std::abs(output.audio_offset_ms) < kMostOffsetMs))
-    throw Error("the sound's offset is {:g} ms; expected less than a day", output.audio_offset_ms)
-        .about("audio_offset_ms");
-  const double offset_s = output.audio_offset_ms / 1000;
-  if (output.audio) return Soundtrack{*output.audio, offset_s};
+std::optional<SoundSource> recorded_sound(const FrameSource& source) {
   const auto* recordings = dynamic_cast<const RecordingSet*>(&source);
-  const std::optional<RecordingSet::Sound> own = recordings != nullptr ? recordings->sound() : std::nullopt;
-  if (own) return Soundtrack{own->file, offset_s + double(own->first_frame) / source.rig().fps};
-  if (offset_s != 0) throw Error("the sound has an offset, but there is no sound").about("audio");
-  return std::nullopt;
+  const std::optional<RecordingSet::Sound> sound = recordings != nullptr ? recordings->sound() : std::nullopt;
+  return sound ? std::optional(SoundSource{sound->file, SoundClock::kAsStored, sound->start_s}) : std::nullopt;
+}
+
+/// Throws for what can be told from the options alone, before the survey.
+void check_options(const FrameSource& source, const ReconstructorOptions& options, const OutputOptions& output) {
+  constexpr double kMostOffsetMs = 1e8;
+  const double offset_ms = output.audio_offset_ms.value_or(0);
+  if (!(std::abs(offset_ms) < kMostOffsetMs))
+    throw Error("the sound's offset is {:g} ms; expected less than a day", offset_ms).about("audio_offset_ms");
+  if (output.format != MeshFormat::kTake) {
+    if (output.audio || offset_ms != 0) throw Error("only a take has sound; expected the format take").about("format");
+    return;
+  }
+  validate(options);
+  if (output.server != nullptr || dynamic_cast<const LiveCapture*>(&source) != nullptr)
+    throw Error(
+        "a take is too slow to make live, and most of its frames would be empty; expected a recording, not watched")
+        .about("format");
+  if (options.faces > kMostCodedFaces)
+    throw Error("a take has {} faces; expected at most {}", options.faces.value_or(0), kMostCodedFaces);
+  if (options.texture_px) check_video_texture_side(*options.texture_px);
+  check_ffmpeg();
 }
 
 /// Writes the meshes of a capture into a folder. Reading, computing and writing each have a thread of their own.
 class Run {
  public:
-  Run(FrameSource& source, const Path& out, const ReconstructorOptions& options, const OutputOptions& output,
-      const std::optional<Soundtrack>& sound)
+  Run(FrameSource& source, const Path& out, const FuseJob& job)
       : frame_count_(source.size()),
-        folder_(out, source.rig(), options, output, [&source](std::int64_t number) { return source.stamp(number); }),
-        server_(output.server),
+        stored_(dynamic_cast<StoredCapture*>(&source)),
+        folder_(out, source.rig(), stored_ != nullptr ? stored_->rate().fps : source.rig().fps, job,
+                [&source](std::int64_t number) { return source.stamp(number); }),
+        server_(job.output.server),
         paced_(source),
-        plan_(server_ != nullptr ? paced_ : source, folder_, window_reach(options)),
-        meshes_(plan_, side_by_side(for_frames(options, output), source)) {
+        plan_(server_ != nullptr ? paced_ : source, folder_, window_reach(job.reconstruction), job.output),
+        meshes_(plan_, side_by_side(for_frames(job.reconstruction, job.output), source)) {
     folder_.open(meshes_.survey(), since_start_.seconds(), frame_count_);
     if (server_ != nullptr) server_->set_view(meshes_.survey().up, toward_first_camera(source.rig()));
-    if (output.format == MeshFormat::kTake) {
-      folder_.set_take(
-          {.texture_px = take_texture_px(options), .sound = sound, .capture_frames = std::ssize(source.all_numbers())});
-      take_.emplace(folder_, options.faces.value_or(kTakeFaces), take_texture_px(options), source.rig().fps);
-    } else if (sound) {
+    if (job.output.format == MeshFormat::kTake) {
+      open_take(source, job.reconstruction.faces);
+    } else if (const std::optional<SoundSource> sound = recorded_sound(source)) {
       notes_.push_back(sound->file.string() + " has sound, which only the format take keeps");
     }
   }
@@ -96,6 +105,21 @@ class Run {
   }
 
  private:
+  void open_take(const FrameSource& source, std::optional<int> faces) {
+    constexpr double kNoticeableUnevennessS = 0.08;
+    const std::span<const std::int64_t> all = source.all_numbers();
+    folder_.open_take(stored_ != nullptr ? stored_->numbers() : all, std::ssize(all), recorded_sound(source));
+    const FaceBudget budget = faces ? FaceBudget{*faces} : FaceBudget{.faces = kTakeFaces, .grows_with_area = true};
+    take_.emplace(folder_, TakeTracker(budget, folder_.take_texture_px()), source.rig().fps, all);
+    if (stored_ == nullptr) return;
+    stored_->leave_out_damaged_views();
+    if (const double off_s = stored_->rate().unevenness_s; off_s > kNoticeableUnevennessS)
+      notes_.push_back(
+          fmt::format("the cameras' rate was uneven, so the take's frames are up to {:.2f} s from their true times, "
+                      "and from any sound",
+                      off_s));
+  }
+
   std::int64_t done_count() const { return made_count_ + plan_.kept_count(); }
 
   /// Saves what can be saved of a run that ends early.
@@ -127,6 +151,7 @@ class Run {
     const auto result = std::make_shared<const FrameResult>(std::move(given));
     Record record = Record::of(*result);
     const ResumePlan::Reading reading = plan_.take_reading(record.number);
+    if (reading.is_kept) return;
     record.reading = reading.seconds;
     // Without a stamp, a resumed run makes the frame again. One that was watched may have lacked its neighbours.
     if (!record.error && !meshes_.is_failing() && server_ == nullptr) record.stamp = reading.stamp;
@@ -149,6 +174,7 @@ class Run {
 
   Stopwatch since_start_;
   std::optional<std::int64_t> frame_count_;
+  StoredCapture* stored_;  ///< The source, if it is one.
   OutputFolder folder_;
   MeshServer* server_;
   PacedSource paced_;
@@ -162,32 +188,16 @@ class Run {
   std::future<void> writing_;
 };
 
-}  // namespace
-
-FuseSummary fuse(FrameSource& source, const Path& out, const ReconstructorOptions& options, const Progress& progress,
-                 const OutputOptions& output) {
-  const std::optional<Soundtrack> sound = find_sound(source, output);
-  if (output.format == MeshFormat::kTake) {
-    validate(options);
-    if (output.server != nullptr || dynamic_cast<const LiveCapture*>(&source) != nullptr)
-      throw Error(
-          "a take is too slow to make live, and most of its frames would be empty; expected a recording, not watched")
-          .about("format");
-    if (options.faces > kMostCodedFaces)
-      throw Error("a take has {} faces; expected at most {}", options.faces.value_or(0), kMostCodedFaces);
-    check_take_can_be_written(take_texture_px(options), sound);
-  } else if (output.audio) {
-    throw Error("only a take has sound; expected the format take").about("format");
-  }
-  return Run(source, out, options, output, sound).complete(progress);
+FuseSummary fuse_people(FrameSource& source, const Path& out, const FuseJob& job, const Progress& progress) {
+  check_options(source, job.reconstruction, job.output);
+  return Run(source, out, job).complete(progress);
 }
 
-FuseSummary fuse(const StillSequence& sequence, const Path& out, const ReconstructorOptions& options,
-                 const Progress& progress, const OutputOptions& output) {
+FuseSummary fuse_still(const StillSequence& sequence, const Path& out, FuseJob job, const Progress& progress) {
+  job.reconstruction.surface = SurfaceMethod::kTsdf;
+  const ReconstructorOptions& options = job.reconstruction;
+  const OutputOptions& output = job.output;
   validate(options);
-  if (options.surface != SurfaceMethod::kTsdf)
-    throw Error("this is a still scene from a moving camera, not people before a rig; expected the surface tsdf")
-        .about("surface");
   if (options.texture_px) throw Error("a still scene gets vertex colours; expected no texture").about("texture_px");
   if (output.format == MeshFormat::kTake || output.audio || output.server != nullptr)
     throw Error("a still scene is one mesh; expected no take, sound or server");
@@ -216,7 +226,7 @@ FuseSummary fuse(const StillSequence& sequence, const Path& out, const Reconstru
     throw Error("the depth images form no surface within {:g} m of the camera", StillVolume::kFarthestM);
   if (options.faces) result.mesh = simplify(result.mesh, *options.faces).mesh;
 
-  OutputFolder folder(out, rig, options, output, [](std::int64_t) { return 0; });
+  OutputFolder folder(out, rig, rig.fps, job, [](std::int64_t) { return 0; });
   folder.open({.up = up_direction(rig), .frames = {{result.number, input.value()}}}, 0, 1);
   std::vector<std::string> warnings = sequence.warnings;
   std::ranges::copy(damaged.describe_as_errors(), std::back_inserter(warnings));
@@ -225,6 +235,18 @@ FuseSummary fuse(const StillSequence& sequence, const Path& out, const Reconstru
   FuseSummary summary = folder.finish({}, warnings);
   summary.frames = std::ssize(sequence.shots);
   return summary;
+}
+
+}  // namespace
+
+FuseSummary fuse(FrameSource& source, const Path& out, const ReconstructorOptions& options, const Progress& progress,
+                 const OutputOptions& output) {
+  return fuse_people(source, out, {.reconstruction = options, .output = output}, progress);
+}
+
+FuseSummary fuse(const StillSequence& sequence, const Path& out, const ReconstructorOptions& options,
+                 const Progress& progress, const OutputOptions& output) {
+  return fuse_still(sequence, out, {.reconstruction = options, .output = output}, progress);
 }
 
 FuseSummary fuse(const FuseJob& job, const Path& out, const Progress& progress) {
@@ -236,14 +258,15 @@ FuseSummary fuse(const FuseJob& job, const Path& out, const Progress& progress) 
       throw Error("a still scene has one camera; expected no time offset").about("time_offset_ms");
     if (job.reading.rig) throw Error("a still scene takes its lens from a file; expected the name of one as the rig");
     const StillSequence sequence = open_still_sequence(job.capture[0], {job.reading.rig_file, job.reading.frames});
-    return fuse(sequence, out, options, progress, job.output);
+    return fuse_still(sequence, out, job, progress);
   }
   OpenOptions reading = job.reading;
   if (!reading.index_folder) reading.index_folder = out / ".vrecon-index";
   const std::unique_ptr<FrameSource> source = open_capture(job.capture, reading);
-  const ReconstructorOptions with_room = with_background(options, job.background, source->rig());
+  FuseJob with_room = job;
+  with_room.reconstruction = with_background(options, job.background, source->rig());
   reduce_photos_for(*source, for_frames(options, job.output));
-  return fuse(*source, out, with_room, progress, job.output);
+  return fuse_people(*source, out, with_room, progress);
 }
 
 }  // namespace vrecon

@@ -11,7 +11,6 @@ namespace vrecon {
 namespace {
 
 constexpr const char* kFormat = "vrecon-run-2";
-constexpr const char* kUnblockedFormat = "vrecon-run-1";
 constexpr const char* kIdentityFile = "run.json";
 
 std::vector<Path> record_files_in(const Path& folder) {
@@ -46,17 +45,15 @@ RunJournal::RunJournal(const Path& out)
     : folder_(out / ".vrecon"), own_name_(fmt::format("{:016x}.jsonl", random_number())) {}
 
 std::optional<RunIdentity> RunJournal::identity() const {
-  constexpr std::uintmax_t kMostBytes = 1U << 16U;
-  if (!exists(folder_ / kIdentityFile)) return std::nullopt;
+  const Json stored = read<Json>(kIdentityFile).value_or(Json());
   RunIdentity identity;
   try {
-    const Json stored = Json::parse(read_file(folder_ / kIdentityFile, kMostBytes));
-    if (stored.at("format") != kFormat && stored.at("format") != kUnblockedFormat) return std::nullopt;
-    if (!stored.at("settings").is_object()) return std::nullopt;
+    if (stored.at("format") != kFormat || !stored.at("settings").is_object()) return std::nullopt;
     identity.id = stored.value("id", std::uint64_t{0});
     identity.settings = stored.at("settings");
     stored.at("surveyed").get_to(identity.surveyed);
     stored.value("witness", Json()).get_to(identity.witness);
+    identity.take_texture_px = stored.value("take_texture_px", kTakeTexturePx);
   } catch (const Json::exception&) {
     return std::nullopt;
   }
@@ -68,19 +65,14 @@ void RunJournal::set_identity(const RunIdentity& identity) const {
                        {"id", identity.id},
                        {"settings", identity.settings},
                        {"surveyed", identity.surveyed},
-                       {"witness", or_null(identity.witness)}};
-  write_file(folder_ / kIdentityFile, dump(stored, 1) + "\n");
-  flush_to_disk(folder_ / kIdentityFile);  // Any other file that a power cut spoils can be made again.
+                       {"witness", or_null(identity.witness)},
+                       {"take_texture_px", identity.take_texture_px}};
+  write(kIdentityFile, stored);
 }
 
-void RunJournal::migrate() const {
-  const std::vector<Path> files = record_files_in(folder_);
-  std::optional<RunIdentity> present = identity();
-  if (files.empty() || !present) return;
-  for (const auto& [number, record] : read_records(files)) write(record);
-  present->id = random_number();
-  set_identity(*present);
-  for (const Path& file : files) std::filesystem::remove(file);
+void RunJournal::write(const char* name, const Json& contents) const {
+  write_file(folder_ / name, dump(contents, 1) + "\n");
+  flush_to_disk(folder_ / name);
 }
 
 std::vector<std::int64_t> RunJournal::blocks() const {
@@ -103,10 +95,6 @@ std::uintmax_t RunJournal::size_of(std::int64_t block) const {
 
 void RunJournal::append(Record record) const {
   record.written_ns = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
-  write(record);
-}
-
-void RunJournal::write(const Record& record) const {
   const Path file = block_folder(block_of(record.number)) / own_name_;
   std::error_code reported_below;
   create_directories(file.parent_path(), reported_below);

@@ -8,6 +8,7 @@ namespace vrecon {
 ///
 ///     run.json                 the RunIdentity
 ///     blocks/N/PROCESS.jsonl   a Record a line, for the frames of block N
+///     groups/, sound.*, take.json   what a take is put together from, and what the last one held
 ///
 /// Each process appends to files of its own, so that any number of them can work on one run. The records are kept in
 /// blocks of consecutive frames, so that a part of a long take reads only those that concern it.
@@ -24,8 +25,16 @@ class RunJournal {
   std::optional<RunIdentity> identity() const;
   void set_identity(const RunIdentity& identity) const;
 
-  /// Brings a folder in the format vrecon-run-1, whose records are not in blocks, up to date. Hold the Lock for it.
-  void migrate() const;
+  /// Returns what one of the folder's JSON files holds, unless it is missing or damaged.
+  template <class T>
+  std::optional<T> read(const char* name) const try {
+    return exists(folder_ / name) ? std::optional<T>(Json::parse(read_file(folder_ / name)).get<T>()) : std::nullopt;
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  }
+
+  /// Writes such a file, so that it outlasts a power cut.
+  void write(const char* name, const Json& contents) const;
 
   /// Returns the blocks that have records, in order.
   std::vector<std::int64_t> blocks() const;
@@ -52,8 +61,6 @@ class RunJournal {
   };
 
  private:
-  void write(const Record& record) const;
-
   Path folder_;
   std::string own_name_;
 };

@@ -9,6 +9,7 @@
 #include "io/take/take_layout.hpp"
 #include "pipeline/run/journal.hpp"
 #include "pipeline/run/report.hpp"
+#include "pipeline/run/take_output.hpp"
 
 namespace vrecon {
 namespace {
@@ -60,16 +61,17 @@ std::vector<FileContents> OutputFiles::encode(const FrameResult& result, const V
 }
 
 bool OutputFiles::is_own(const Path& file) const {
-  if (file == out_ / kPreviewFile) return RunReport::is_own(out_ / kReportFile) || exists(RunJournal(out_).folder());
-  if (file.parent_path().parent_path() == RunJournal(out_).folder() || (file == out_ / kTakeFile && is_take_file(file)))
-    return true;
-  if (file == out_ / kReportFile ? RunReport::is_own(file) : has_own_mark(file)) return true;
+  if (!is_regular_file(file)) return false;
+  if (file == out_ / kPreviewFile) return RunReport::is_own(out_) || exists(RunJournal(out_).folder());
+  if (file.parent_path().parent_path() == RunJournal(out_).folder()) return true;
+  if (file == out_ / kTakeFile && TakeOutput::is_own(out_)) return true;
+  if (file == out_ / kReportFile ? RunReport::is_own(out_) : has_own_mark(file)) return true;
   return is_blank(file) && exists(RunJournal(out_).folder());
 }
 
 void OutputFiles::check_free(const Path& file) const {
   // Another process may move an earlier run aside meanwhile, hence the second look.
-  if (exists(file) && !is_own(file) && exists(file))
+  if (is_taken(file) && !is_own(file) && is_taken(file))
     throw Error("{} was not written by vrecon and would be overwritten; choose another output folder", file.string());
 }
 
@@ -97,13 +99,21 @@ void OutputFiles::remove_temporaries_of(const Path& file) const {
   for (auto [left, end] = temporaries_.equal_range(file); left != end; ++left) fs::remove(left->second, gone);
 }
 
+std::vector<Path> OutputFiles::find_take_scripts() const {
+  std::vector<Path> files = list_entries();
+  std::erase_if(files, [&](const Path& file) {
+    return file.parent_path() != out_ / kPlaybackFolder || file.extension() != ".js" || !frame_of(file);
+  });
+  return files;
+}
+
 std::vector<Path> OutputFiles::find_own_files() const {
   std::vector<Path> files = list_entries();
   std::erase_if(files, [](const Path& file) { return !frame_of(file); });
-  for (const char* name : {kUsdStageFile, kUsdManifestFile, kBlenderScript, kTakeFile, kPlaybackPage, kSubjectsPicture,
-                           kPreviewFile, kReportFile})
+  for (const char* name : {kUsdStageFile, kUsdManifestFile, kBlenderScript, kTakeFile, kPlaybackPage, kReviewPage,
+                           kSubjectsPicture, kPreviewFile, kReportFile})
     files.push_back(out_ / name);
-  std::erase_if(files, [&](const Path& file) { return !is_regular_file(file) || !is_own(file); });
+  std::erase_if(files, [&](const Path& file) { return !is_own(file); });
   return files;
 }
 
@@ -112,7 +122,7 @@ Path OutputFiles::create_aside_folder() const {
     Path folder = out_ / fmt::format("earlier-{}", n);
     std::error_code status;
     if (fs::create_directory(folder, status)) return folder;
-    if (!exists(fs::symlink_status(folder))) throw Error("cannot create {}: {}", folder.string(), status.message());
+    if (!is_taken(folder)) throw Error("cannot create {}: {}", folder.string(), status.message());
   }
 }
 

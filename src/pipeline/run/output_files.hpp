@@ -3,9 +3,10 @@
 #include <map>
 #include <vrecon/fuse.hpp>
 
+#include "io/mesh/stored_report.hpp"
+
 namespace vrecon {
 
-inline constexpr const char* kReportFile = "report.json";
 inline constexpr const char* kPreviewFile = "preview.png";
 
 /// Knows what the files in an output folder are called, and which of them vrecon wrote.
@@ -35,6 +36,9 @@ class OutputFiles {
 
   /// Removes those temporary files that were to become this one.
   void remove_temporaries_of(const Path& file) const;
+
+  /// Lists the folder, and returns the scripts that hold a copy of its take, or have the names of such.
+  std::vector<Path> find_take_scripts() const;
 
   /// Lists the folder, and returns all files that any run has written.
   std::vector<Path> find_own_files() const;

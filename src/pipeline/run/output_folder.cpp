@@ -1,5 +1,7 @@
 #include "pipeline/run/output_folder.hpp"
 
+#include <unistd.h>
+
 #include <vrecon/core/error.hpp>
 #include <vrecon/io/images.hpp>
 
@@ -20,7 +22,7 @@ enum class Occupant : std::uint8_t {
 };
 
 Occupant compare_with_occupant(const FileContents& file) {
-  if (!exists(file.path)) return Occupant::kNothingToLose;
+  if (!is_regular_file(file.path)) return is_taken(file.path) ? Occupant::kOther : Occupant::kNothingToLose;
   const std::string present = read_file(file.path);
   const std::string_view written = std::string_view(present).substr(0, present.find_last_not_of('\0') + 1);
   if (file.bytes.starts_with(written)) return Occupant::kNothingToLose;
@@ -37,21 +39,31 @@ std::string describe_move(const Path& folder, std::string_view reason) {
   return fmt::format("an earlier run's files are moved to {} ({})", folder.string(), reason);
 }
 
+void check_writable(const Path& folder) {
+  Path present = absolute(folder);
+  while (!is_taken(present)) present = present.parent_path();
+  if (!is_directory(present))
+    throw Error("cannot create the folder {}: {} is not a folder", folder.string(), present.string());
+  if (access(present.c_str(), W_OK) != 0)
+    throw Error("cannot write into {}: {}", present.string(), std::generic_category().message(errno));
+}
+
 }  // namespace
 
-OutputFolder::OutputFolder(Path out, const Rig& rig, const ReconstructorOptions& options, const OutputOptions& output,
-                           StampOf stamp_of)
+OutputFolder::OutputFolder(Path out, const Rig& rig, float fps, FuseJob job, StampOf stamp_of)
     : out_(std::move(out)),
       rig_(rig),
-      options_(options),
-      output_(output),
+      fps_(fps),
+      job_(std::move(job)),
       stamp_of_(std::move(stamp_of)),
-      files_(out_, output.format, options.texture_px.has_value()),
+      files_(out_, job_.output.format, job_.reconstruction.texture_px.has_value()),
       journal_(out_),
-      report_(rig, describe_options(options, output.format)) {}
+      report_(rig, fps, job_) {
+  check_writable(out_);
+}
 
 void OutputFolder::open(const Survey& survey, double survey_seconds, std::optional<std::int64_t> frame_count) {
-  identity_ = {rig_, options_, output_.format, survey};
+  identity_ = {rig_, job_.reconstruction, job_.output.format, survey};
   up_ = survey.up;
   subjects_picture_ = survey.subjects_picture;
   report_.add(survey, survey_seconds);
@@ -62,15 +74,31 @@ void OutputFolder::open(const Survey& survey, double survey_seconds, std::option
   const std::int64_t recorded = RunJournal::kBlockFrames * std::ssize(journal_.blocks());
   if (!frame_count || !is_small_part(*frame_count, recorded)) inspect_files();
 
-  if (!output_.resume) return;
+  if (!job_.output.resume && !exists(journal_.folder())) return;
   const RunJournal::Lock lock(out_);
   if (!journal_.identity() && files_.find_own_files().empty()) return;
-  if (const std::optional<std::string> difference = difference_from_folder()) {
+  const std::optional<std::string> difference = difference_from_folder();
+  if (difference && job_.output.resume) {
     throw Error("cannot resume the run in {}: {}. Expected the same capture and options, or no resuming", out_.string(),
                 *difference);
   }
-  journal_.migrate();
-  is_resumed_ = true;
+  joins_run_ = !difference;
+  if (joins_run_) identity_.take_texture_px = journal_.identity().value_or(identity_).take_texture_px;
+}
+
+void OutputFolder::open_take(std::span<const std::int64_t> numbers, std::int64_t capture_frames,
+                             const std::optional<SoundSource>& recorded_sound) {
+  std::set<std::int64_t> ends;
+  if (!numbers.empty()) ends = {numbers.front(), numbers.back()};
+  if (const std::vector<std::int64_t> blocks = journal_.blocks(); joins_run_ && !blocks.empty()) {
+    for (const std::int64_t block : {blocks.front(), blocks.back()}) {
+      for (const auto& [number, record] : journal_.records(block)) ends.insert(number);
+    }
+  }
+  check_take_limits(fps_, ends.empty() ? 0 : *ends.rbegin() - *ends.begin() + 1);
+  for (const Path& script : files_.find_take_scripts()) files_.check_free(script);
+  const TakeInfo info{.fps = fps_, .texture_px = take_texture_px(), .up = up_, .front = toward_first_camera(rig_)};
+  take_.emplace(out_, info, rig_.fps, capture_frames, RunSound(out_, joins_run_, job_.output, recorded_sound));
 }
 
 void OutputFolder::inspect_files() {
@@ -86,21 +114,18 @@ void OutputFolder::inspect_files() {
 }
 
 bool OutputFolder::is_intact(const Record& record) const {
-  constexpr std::size_t kTailBytes = 512;
   return std::ranges::all_of(record.files, [&](const auto& file) {
     const auto& [name, size] = file;
     std::error_code absent;
     if (std::filesystem::file_size(out_ / name, absent) != size) return false;
-    const std::string bytes = read_file(out_ / name);
-    if (record.digests.contains(name)) return Digest().add(bytes).value() == record.digests.at(name);
-    // A record from vrecon-run-1 has no digest. What a power cut leaves is still known by its tail of zeros.
-    return has_own_mark(out_ / name) && bytes.find_last_not_of('\0') + kTailBytes > bytes.size();
+    return record.digests.contains(name) && Digest().add(read_file(out_ / name)).value() == record.digests.at(name);
   });
 }
 
 std::optional<std::string> OutputFolder::difference_from_folder() const {
   const std::optional<RunIdentity> present = journal_.identity();
-  return present ? identity_.difference_from(*present, stamp_of_) : "it has no record of how it was made";
+  return present ? identity_.difference_from(*present, stamp_of_)
+                 : "it has no record of how it was made, or one from before version 0.5.0";
 }
 
 void OutputFolder::claim() {
@@ -121,9 +146,9 @@ void OutputFolder::claim() {
     }
     journal_.set_identity(identity_);
   } else {
-    journal_.migrate();
     identity_ = journal_.identity().value_or(identity_);
   }
+  if (take_) take_->sound().store(journal_);
   is_claimed_ = true;
   for (const auto& [number, record] : added_) journal_.append(record);
 }
@@ -148,14 +173,10 @@ void OutputFolder::write_files(const std::vector<FileContents>& contents, std::v
     differs = differs || occupant != Occupant::kNothingToLose;
   }
   if (differs) {
-    if (!replaced_folder_) {
-      replaced_folder_ = files_.create_aside_folder();
-      moves_.push_back(describe_move(*replaced_folder_, "they came from other images, or have changed since"));
-    }
     std::erase_if(earlier_files, [&](const Path& file) {
       return !exists(file) || (!files_.is_own(file) && std::ranges::count(contents, file, &FileContents::path) == 0);
     });
-    files_.move_aside(earlier_files, *replaced_folder_);
+    move_aside(earlier_files, "they came from other images, or have changed since");
   }
   for (const FileContents& file : contents) {
     files_.remove_temporaries_of(file.path);
@@ -164,6 +185,13 @@ void OutputFolder::write_files(const std::vector<FileContents>& contents, std::v
     record.files[name] = file.bytes.size();
     record.digests[name] = Digest().add(file.bytes).value();
   }
+}
+
+void OutputFolder::move_aside(std::span<const Path> files, std::string_view reason) {
+  if (!replaced_folder_) replaced_folder_ = files_.create_aside_folder();
+  files_.move_aside(files, *replaced_folder_);
+  const std::string message = describe_move(*replaced_folder_, reason);
+  if (std::ranges::count(moves_, message) == 0) moves_.push_back(message);
 }
 
 void OutputFolder::enter(std::vector<Record> records) {
@@ -186,8 +214,8 @@ void OutputFolder::add(Record record, const FrameResult& result) {
   enter({std::move(record)});
 }
 
-void OutputFolder::add_group(std::vector<Record> records, std::string bytes) {
-  const std::string file = GroupSpan{records.front().number, records.back().number}.file();
+void OutputFolder::add_group(const GroupSpan& group, std::vector<Record> records, std::string bytes) {
+  const std::string file = group.file();
   Record written{.number = records.front().number};
   write_files({{out_ / file, std::move(bytes)}}, {out_ / file}, written);
   for (Record& record : records) {
@@ -211,16 +239,13 @@ void OutputFolder::move_outdated_frames_aside() {
     std::ranges::copy_if(files_.of_frame(number), std::back_inserter(outdated),
                          [&](const Path& file) { return exists(file) && files_.is_own(file); });
   }
-  if (outdated.empty()) return;
-  if (!replaced_folder_) replaced_folder_ = files_.create_aside_folder();
-  files_.move_aside(outdated, *replaced_folder_);
-  moves_.push_back(describe_move(*replaced_folder_, "their frames' images have changed, and now give no mesh"));
+  if (!outdated.empty()) move_aside(outdated, "their frames' images have changed, and now give no mesh");
 }
 
 bool OutputFolder::write_subjects_picture(std::vector<std::string>& notes) const {
   const Path file = out_ / kSubjectsPicture;
   if (subjects_picture_.empty()) return false;
-  if (exists(file) && !files_.is_own(file)) {
+  if (is_taken(file) && !files_.is_own(file)) {
     notes.push_back(file.string() + " was not written by vrecon, so it stays, and no picture shows what was kept");
     return false;
   }
@@ -229,15 +254,22 @@ bool OutputFolder::write_subjects_picture(std::vector<std::string>& notes) const
 }
 
 void OutputFolder::write_take_file(std::int64_t own_frames, std::int64_t recorded_frames,
-                                   std::vector<std::string>& notes) const {
+                                   std::vector<std::string>& notes) {
   if (!take_) return;
-  if (recorded_frames < take_->capture_frames && is_small_part(own_frames, recorded_frames)) {
+  if (recorded_frames < take_->capture_frames() && is_small_part(own_frames, recorded_frames)) {
     notes.push_back(
         fmt::format("{} is left as it was, for the last part of the take or a resumed run to renew", kTakeFile));
     return;
   }
-  const TakeInfo info{.fps = rig_.fps, .texture_px = take_->texture_px, .up = up_, .front = toward_first_camera(rig_)};
-  if (!assemble_take(out_, journal_, info, take_->sound, notes)) return;
+  const auto move_take_aside = [&] {
+    files_.check_free(out_ / kTakeFile);
+    std::vector<Path> files = files_.find_take_scripts();
+    files.insert(files.end(), {out_ / kPlaybackPage, out_ / kTakeFile});
+    std::erase_if(files, [&](const Path& file) { return !files_.is_own(file); });
+    move_aside(files, fmt::format("the new {} differs", kTakeFile));
+  };
+  files_.remove_temporaries_of(out_ / kTakeFile);
+  if (!take_->write(journal_, move_take_aside, notes)) return;
   encode_take_scripts(out_, [&](const FileContents& script) {
     files_.check_free(script.path);
     write_file(script.path, script.bytes);
@@ -246,17 +278,23 @@ void OutputFolder::write_take_file(std::int64_t own_frames, std::int64_t recorde
 
 void OutputFolder::write_page(std::span<const std::string_view> entries, std::vector<std::string>& notes) const {
   const bool has_subjects_picture = write_subjects_picture(notes);
-  if (const Path page = out_ / kPlaybackPage; exists(page) && !files_.is_own(page)) {
-    notes.push_back(page.string() + " was not written by vrecon, so it stays, and there is no playback page");
-    return;
-  }
-  const Playback playback{.title = (absolute(out_) / "").lexically_normal().parent_path().filename().string(),
-                          .fps = rig_.fps,
-                          .up = up_,
-                          .front = toward_first_camera(rig_),
-                          .has_subjects_picture = has_subjects_picture,
-                          .is_take = take_.has_value()};
-  write_playback_page(out_, playback, entries);
+  Playback playback{.title = (absolute(out_) / "").lexically_normal().parent_path().filename().string(),
+                    .fps = fps_,
+                    .up = up_,
+                    .front = toward_first_camera(rig_),
+                    .is_take = take_.has_value()};
+  const auto write = [&](const char* name) {
+    if (const Path page = out_ / name; is_taken(page) && !files_.is_own(page)) {
+      notes.push_back(page.string() + " was not written by vrecon, so it stays, and there is no playback page");
+    } else {
+      write_playback_page(page, playback);
+    }
+  };
+  // A take's own page is for the public, who are not to see the room or the warnings.
+  if (take_) write(kPlaybackPage);
+  playback.has_subjects_picture = has_subjects_picture;
+  playback.entries = entries;
+  write(take_ ? kReviewPage : kPlaybackPage);
 }
 
 FuseSummary OutputFolder::finish(const Records& kept, std::vector<std::string> notes,
@@ -264,7 +302,6 @@ FuseSummary OutputFolder::finish(const Records& kept, std::vector<std::string> n
   claim();
   const RunJournal::Lock lock(out_);
   move_outdated_frames_aside();
-  notes.insert(notes.end(), moves_.begin(), moves_.end());
 
   Records own_records = kept;
   for (const auto& [number, record] : added_) own_records[number] = record;
@@ -273,9 +310,10 @@ FuseSummary OutputFolder::finish(const Records& kept, std::vector<std::string> n
   const TakeOverview overview(out_, journal_, own_blocks);
   const Tally& whole = overview.tally();
   write_take_file(std::ssize(own_records), whole.frames.count(), notes);
+  notes.insert(notes.end(), moves_.begin(), moves_.end());
   write_page(overview.page_entries(), notes);
   if (!whole.usd_clips.empty()) {
-    for (const FileContents& file : encode_usd_stage(out_, whole.usd_clips, rig_.fps, /*has_sound=*/false))
+    for (const FileContents& file : encode_usd_stage(out_, whole.usd_clips, fps_, /*sound=*/""))
       write_file(file.path, file.bytes);
   }
 

@@ -3,23 +3,30 @@
 #include "pipeline/run/journal.hpp"
 #include "pipeline/run/output_files.hpp"
 #include "pipeline/run/report.hpp"
-#include "pipeline/run/take_groups.hpp"
+#include "pipeline/run/take_output.hpp"
 
 namespace vrecon {
 
 /// The results of one run. It leaves the folder untouched until it is given a mesh, or is finished. It never deletes a
-/// mesh, nor replaces one by another: whatever is in the way is moved into a subfolder.
+/// mesh or a take, nor replaces one by another: whatever is in the way is moved into a subfolder.
 class OutputFolder {
  public:
-  OutputFolder(Path out, const Rig& rig, const ReconstructorOptions& options, const OutputOptions& output,
-               StampOf stamp_of);
+  /// `fps` is the cameras' true rate.
+  OutputFolder(Path out, const Rig& rig, float fps, FuseJob job, StampOf stamp_of);
 
   /// Call this first, with the number of frames that are to be made if that is known. Throws if a file that vrecon did
   /// not write is in the way, or if the run is to be resumed and the folder holds another.
   void open(const Survey& survey, double survey_seconds, std::optional<std::int64_t> frame_count);
 
-  /// Returns whether frames that the journal has as done may be kept.
-  bool is_resumed() const { return is_resumed_; }
+  /// Call this next, in the format take. `numbers` are those of the frames that are to be made, and `capture_frames`
+  /// counts all of the capture's; both may be unknown. Throws if the take could not be written in the end.
+  void open_take(std::span<const std::int64_t> numbers, std::int64_t capture_frames,
+                 const std::optional<SoundSource>& recorded_sound);
+
+  int take_texture_px() const { return identity_.take_texture_px; }
+
+  /// Returns whether the folder held earlier parts of this run when it was opened.
+  bool joins_run() const { return joins_run_; }
   const RunJournal& journal() const { return journal_; }
 
   /// Returns whether all files of a record are there, with the bytes that they were written with.
@@ -29,15 +36,7 @@ class OutputFolder {
   void add(Record record, const FrameResult& result);
 
   /// Writes the file of a take's group, and then the records of its frames.
-  void add_group(std::vector<Record> records, std::string bytes);
-
-  /// What finish() needs to know about a run in the format take.
-  struct Take {
-    int texture_px = 0;
-    std::optional<Soundtrack> sound;
-    std::int64_t capture_frames = 0;  ///< This counts the whole capture's, and is 0 if that is not known.
-  };
-  void set_take(Take take) { take_ = std::move(take); }
+  void add_group(const GroupSpan& group, std::vector<Record> records, std::string bytes);
 
   void add_preview(const Mesh& mesh);
   bool is_touched() const { return is_claimed_; }
@@ -62,15 +61,16 @@ class OutputFolder {
   void enter(std::vector<Record> records);
 
   /// Puts take.mp4 together, unless this run is a small part of a long take that others are still to add to.
-  void write_take_file(std::int64_t own_frames, std::int64_t recorded_frames, std::vector<std::string>& notes) const;
+  void write_take_file(std::int64_t own_frames, std::int64_t recorded_frames, std::vector<std::string>& notes);
+  void move_aside(std::span<const Path> files, std::string_view reason);
   void move_outdated_frames_aside();
   bool write_subjects_picture(std::vector<std::string>& notes) const;  ///< Returns whether there is one.
   void write_page(std::span<const std::string_view> entries, std::vector<std::string>& notes) const;
 
   Path out_;
   Rig rig_;
-  ReconstructorOptions options_;
-  OutputOptions output_;
+  float fps_;
+  FuseJob job_;
   StampOf stamp_of_;
   OutputFiles files_;
   RunJournal journal_;
@@ -81,8 +81,8 @@ class OutputFolder {
   std::vector<std::string> moves_;
   std::optional<Path> replaced_folder_;  ///< It takes the files of frames that now give another mesh.
   Records added_;
-  std::optional<Take> take_;
-  bool is_resumed_ = false, is_claimed_ = false;
+  std::optional<TakeOutput> take_;
+  bool joins_run_ = false, is_claimed_ = false;
   Stopwatch since_start_, since_record_;
 };
 

@@ -18,10 +18,12 @@ std::optional<FrameSet> PacedSource::next_stored(Clock::time_point& arrival) {
   const std::vector<std::int64_t>& numbers = stored_->numbers();
   if (next_index_ == numbers.size()) return std::nullopt;
   const auto period_to = [&](std::size_t index) {
-    const std::chrono::duration<double> period(double(numbers[index] - numbers[index - 1]) / rig().fps);
+    const std::int64_t frames = index == 0 ? 1 : numbers[index] - numbers[index - 1];
+    const std::chrono::duration<double> period(double(frames) / rig().fps);
     return period < kLongestPause ? std::chrono::duration_cast<Clock::duration>(period) : kLongestPause;
   };
-  due_ = next_index_ == 0 ? Clock::now() : due_ + period_to(next_index_);
+  due_ += period_to(next_index_);
+  if (next_index_ == 0) due_ = std::max(due_, Clock::now());
   while (next_index_ + 1 < numbers.size() && due_ + period_to(next_index_ + 1) <= Clock::now())
     due_ += period_to(++next_index_);
   std::this_thread::sleep_until(arrival = due_);

@@ -22,9 +22,7 @@ std::string Record::line() const { return dump(*this); }
 
 std::optional<Record> Record::parse(std::string_view line) {
   try {
-    Json fields = Json::parse(line);
-    fields.emplace("digests", Json::object());
-    return fields.get<Record>();
+    return Json::parse(line).get<Record>();
   } catch (const Json::exception&) {
     return std::nullopt;
   }

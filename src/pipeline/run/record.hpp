@@ -15,7 +15,7 @@ struct Record {
   std::optional<std::uint64_t> stamp;            ///< Of the input. Without one, a resumed run makes the frame again.
   std::optional<std::string> mesh, error;        ///< The mesh's file, from the output folder.
   std::map<std::string, std::uintmax_t> files;   ///< All of the frame's, with their sizes.
-  std::map<std::string, std::uint64_t> digests;  ///< Of those files. Records from vrecon-run-1 have none.
+  std::map<std::string, std::uint64_t> digests;  ///< Of those files.
   std::int64_t vertices = 0, faces = 0;
   bool textured = false;
   std::optional<float> tracked_share;

@@ -6,6 +6,7 @@
 #include <vrecon/io/mesh_file.hpp>
 
 #include "camera/upright.hpp"
+#include "io/mesh/stored_report.hpp"
 #include "pipeline/run/take_groups.hpp"
 
 namespace vrecon {
@@ -14,6 +15,31 @@ namespace {
 constexpr std::string_view kOpening = "{\n \"format\": \"vrecon-report-";
 
 double rounded(double value, double per_unit) { return std::round(value * per_unit) / per_unit; }
+
+Json describe_job(const FuseJob& job) {
+  const auto text = [](const std::optional<Path>& path) { return path ? Json(path->string()) : Json(); };
+  const ReconstructorOptions& making = job.reconstruction;
+  Json options = describe_options(making, job.output.format);
+  options["bounds_m"] = options["background"] = options["frames"] = nullptr;
+  if (const std::optional<Box>& box = making.stage.bounds_m) {
+    for (const Vec3& corner_m : {box->min(), box->max()}) {
+      for (const float x : corner_m) options["bounds_m"].push_back(rounded(x, 1e6));
+    }
+  }
+  for (const Path& path : job.background) options["background"].push_back(path.string());
+  if (const FrameRange& range = job.reading.frames; range.first != 0 || range.end != FrameRange().end)
+    options["frames"] = {range.first, range.end != FrameRange().end ? Json(range.end) : Json()};
+  options["rig"] = text(job.reading.rig_file);
+  options["time_offset_ms"] = job.reading.clocks.offsets_ms;
+  options["weights"] = text(making.weights_folder);
+  options["audio"] = text(job.output.audio);
+  options["audio_offset_ms"] = or_null(job.output.audio_offset_ms);
+  options["resume"] = job.output.resume;
+  options["serve"] = job.output.server != nullptr;
+  options["frames_at_once"] = or_null(making.frames_at_once);
+  options["threads"] = thread_count();
+  return options;
+}
 
 }  // namespace
 
@@ -30,12 +56,14 @@ std::string RunReport::entry_of(const Record& record) {
                {"warnings", record.warnings}});
 }
 
-RunReport::RunReport(const Rig& rig, Json options) : options_(std::move(options)), fps_(rig.fps) {
-  options_["threads"] = thread_count();
+RunReport::RunReport(const Rig& rig, float fps, const FuseJob& job) : options_(describe_job(job)), fps_(fps) {
   for (const Camera& camera : rig.cameras) cameras_.push_back(camera.name);
 }
 
-bool RunReport::is_own(const Path& file) { return file_starts_with(file, kOpening); }
+bool RunReport::is_own(const Path& folder) {
+  // The opening spares each part of a long take the parsing of its whole report.
+  return file_starts_with(folder / kReportFile, kOpening) || read_report(folder).has_value();
+}
 
 void RunReport::add(const Survey& survey, double seconds) {
   for (std::size_t c = 0; c < survey.corrections_m.size(); ++c)

@@ -7,10 +7,11 @@ namespace vrecon {
 /// report.json (docs/programs.md).
 class RunReport {
  public:
-  RunReport(const Rig& rig, Json options);
+  /// `fps` is the cameras' true rate.
+  RunReport(const Rig& rig, float fps, const FuseJob& job);
 
-  /// Returns whether `write` wrote this file.
-  static bool is_own(const Path& file);
+  /// Returns whether a folder has a report that `write` wrote, whatever has been done to its layout since.
+  static bool is_own(const Path& folder);
 
   /// Returns a frame's entry in the list "frames".
   static std::string entry_of(const Record& record);

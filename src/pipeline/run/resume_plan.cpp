@@ -13,8 +13,12 @@ std::int64_t add_saturating(std::int64_t number, int offset) {
 
 }  // namespace
 
-ResumePlan::ResumePlan(FrameSource& source, const OutputFolder& folder, WindowReach reach)
-    : ForwardingSource(source), folder_(folder), reach_(reach) {
+ResumePlan::ResumePlan(FrameSource& source, const OutputFolder& folder, WindowReach reach, const OutputOptions& output)
+    : ForwardingSource(source),
+      folder_(folder),
+      reach_(reach),
+      resumes_(output.resume),
+      is_watched_(output.server != nullptr) {
   source.pass_over([this](std::int64_t number) { return keep_unread(number); });
 }
 
@@ -22,11 +26,12 @@ std::optional<FrameSet> ResumePlan::next() {
   const Stopwatch clock;
   std::optional<FrameSet> frame = source().next();
   if (!frame || frame->context) return frame;
-  frame->context = keep(frame->number);
+  frame->context = keep(valid_record(frame->number));
   if (frame->context) return frame;
   const std::uint64_t digest = window_stamp(frame->number);
+  const bool is_kept = is_watched_ && keep(record_of_mesh(frame->number));
   const std::scoped_lock alone(mutex_);
-  readings_[frame->number] = {digest, clock.seconds()};
+  readings_[frame->number] = {digest, clock.seconds(), is_kept};
   return frame;
 }
 
@@ -61,21 +66,34 @@ const Record* ResumePlan::valid_record(std::int64_t number) {
   const std::optional<GroupSpan> group = record != nullptr ? GroupSpan::of(*record) : std::nullopt;
   if (!group) return record;
   for (std::int64_t other = group->first; other <= group->last; ++other) {
+    if (!all_numbers().empty() && !std::ranges::binary_search(all_numbers(), other)) continue;  // It was dropped.
     const Record* its = unchanged_record(other);
     if (its == nullptr || its->digests != record->digests) return nullptr;
   }
   return record;
 }
 
-const Record* ResumePlan::unchanged_record(std::int64_t number) {
-  if (!folder_.is_resumed()) return nullptr;
-  const auto [verdict, is_new] = verdicts_.try_emplace(number, nullptr);
-  if (!is_new) return verdict->second;
+const Record* ResumePlan::earlier_record(std::int64_t number) {
+  if (!folder_.joins_run()) return nullptr;
   const auto [block, is_unread] = earlier_by_block_.try_emplace(RunJournal::block_of(number));
   if (is_unread) block->second = folder_.journal().records(block->first);
   const auto found = block->second.find(number);
-  if (found == block->second.end() || found->second.stamp != window_stamp(number)) return nullptr;
-  const Record& record = found->second;
+  return found != block->second.end() ? &found->second : nullptr;
+}
+
+const Record* ResumePlan::record_of_mesh(std::int64_t number) {
+  const Record* record = earlier_record(number);
+  if (record == nullptr || !record->mesh || (record->stamp && record->stamp != window_stamp(number))) return nullptr;
+  return folder_.is_intact(*record) ? record : nullptr;
+}
+
+const Record* ResumePlan::unchanged_record(std::int64_t number) {
+  if (!resumes_) return nullptr;
+  const auto [verdict, is_new] = verdicts_.try_emplace(number, nullptr);
+  if (!is_new) return verdict->second;
+  const Record* earlier = earlier_record(number);
+  if (earlier == nullptr || earlier->stamp != window_stamp(number)) return nullptr;
+  const Record& record = *earlier;
 
   // The frames of a take's group share one file, which need not be read again for each of them.
   const Record* before = verdicts_.contains(number - 1) ? verdicts_.at(number - 1) : nullptr;
@@ -84,11 +102,10 @@ const Record* ResumePlan::unchanged_record(std::int64_t number) {
   return verdict->second;
 }
 
-bool ResumePlan::keep(std::int64_t number) {
-  const Record* record = valid_record(number);
+bool ResumePlan::keep(const Record* record) {
   if (record == nullptr) return false;
   const std::scoped_lock alone(mutex_);
-  kept_[number] = *record;
+  kept_[record->number] = *record;
   return true;
 }
 
@@ -97,7 +114,7 @@ bool ResumePlan::keep_unread(std::int64_t number) {
     const std::int64_t neighbour = add_saturating(number, offset);
     if (neighbour >= 0 && valid_record(neighbour) == nullptr) return false;
   }
-  return keep(number);
+  return keep(valid_record(number));
 }
 
 }  // namespace vrecon

@@ -14,9 +14,10 @@ class ResumePlan : public ForwardingSource {
   struct Reading {
     std::optional<std::uint64_t> stamp;
     double seconds = 0;
+    bool is_kept = false;  ///< The frame is made only to be watched, since the folder has its mesh.
   };
 
-  ResumePlan(FrameSource& source, const OutputFolder& folder, WindowReach reach);
+  ResumePlan(FrameSource& source, const OutputFolder& folder, WindowReach reach, const OutputOptions& output);
   ~ResumePlan() override { source().pass_over({}); }
   ResumePlan(const ResumePlan&) = delete;
   ResumePlan& operator=(const ResumePlan&) = delete;
@@ -32,20 +33,28 @@ class ResumePlan : public ForwardingSource {
   /// Returns a digest of all images that go into a frame's mesh.
   std::uint64_t window_stamp(std::int64_t number);
 
+  /// Returns what earlier parts of the run recorded of a frame, or null.
+  const Record* earlier_record(std::int64_t number);
+
   /// Returns the earlier record of a frame if its input and its files are unchanged, and otherwise null.
   const Record* unchanged_record(std::int64_t number);
 
   /// Does the same, but keeps the frames of a take's group only all together.
   const Record* valid_record(std::int64_t number);
 
-  /// Counts the frame as kept, if it can be.
-  bool keep(std::int64_t number);
+  /// Returns the record of a mesh that the folder has of these images, even one that was only made to be watched.
+  const Record* record_of_mesh(std::int64_t number);
 
-  /// Does the same, but only if no frame that is still to be made needs this one as a neighbour.
+  /// Counts the frame of a record as kept, and returns whether there is one.
+  bool keep(const Record* record);
+
+  /// Keeps a frame that has a valid record, but only if no frame that is still to be made needs this one as a
+  /// neighbour.
   bool keep_unread(std::int64_t number);
 
   const OutputFolder& folder_;
   WindowReach reach_;
+  bool resumes_, is_watched_;
   std::map<std::int64_t, std::uint64_t> stamps_;
   std::map<std::int64_t, Records> earlier_by_block_;
   std::map<std::int64_t, const Record*> verdicts_;

@@ -28,6 +28,16 @@ bool is_same_capture(const RunIdentity& present, const RunIdentity& earlier, con
   return equal >= unequal;
 }
 
+/// Returns the side that gives the subjects about as many texels for their area as kTakeTexturePx gives one person.
+int take_texture_px_for(float silhouette_m2) {
+  constexpr float kPersonM2 = 0.6f, kLargePersonM2 = 0.9f;
+  constexpr int kLargestPx = 2816;  // H.264's level 5.1 ends here at 30 frames a second, and most decoders with it.
+  constexpr int kStepPx = 64;
+  if (silhouette_m2 < kLargePersonM2) return kTakeTexturePx;
+  return kStepPx *
+         round_int(std::min<float>(kTakeTexturePx * std::sqrt(silhouette_m2 / kPersonM2), kLargestPx) / kStepPx);
+}
+
 }  // namespace
 
 std::uint64_t random_number() { return std::uint64_t{std::random_device()()} << 32U | std::random_device()(); }
@@ -40,6 +50,7 @@ Json describe_options(const ReconstructorOptions& options, MeshFormat format) {
           {"voxel_mm", std::round(1e6 * options.voxel_m) / 1e3},
           {"depth_pixel_mm", std::round(1e6 * options.depth_pixel_m) / 1e3},
           {"refine_poses", options.refine_poses},
+          {"keep", name_of(options.stage.keep, kKeepNames)},
           {"format", name_of(format, kMeshFormatNames)},
           {"faces", or_null(options.faces)},
           {"texture_px", or_null(options.texture_px)},
@@ -47,7 +58,10 @@ Json describe_options(const ReconstructorOptions& options, MeshFormat format) {
 }
 
 RunIdentity::RunIdentity(const Rig& rig, const ReconstructorOptions& options, MeshFormat format, const Survey& survey)
-    : id(random_number()), settings(describe_options(options, format)), surveyed(survey.frames) {
+    : id(random_number()),
+      settings(describe_options(options, format)),
+      surveyed(survey.frames),
+      take_texture_px(options.texture_px.value_or(take_texture_px_for(survey.silhouette_m2))) {
   Digest weights, stage;
   for (const char* name : {kGeoNetFile, kColorNetFile, kPersonNetFile}) {
     if (options.weights_folder && exists(*options.weights_folder / name))
@@ -64,7 +78,8 @@ RunIdentity::RunIdentity(const Rig& rig, const ReconstructorOptions& options, Me
 
 std::optional<std::string> RunIdentity::difference_from(const RunIdentity& earlier, const StampOf& stamp_of) const {
   for (const auto& [key, value] : settings.items()) {
-    const Json before = earlier.settings.value(key, Json());
+    // Version 0.5.0 did not record "keep", which then shows only in the digest of the capture.
+    const Json before = earlier.settings.value(key, key == "keep" ? value : Json());
     if (before == value) continue;
     if (!value.is_object()) return fmt::format("{} was {}, and is {}", key, dump(before), dump(value));
     for (const auto& [part, digest] : value.items()) {

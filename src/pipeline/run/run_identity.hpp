@@ -18,6 +18,9 @@ struct RunIdentity {
   /// The number and stamp of the first frame that gave a mesh. The survey may have met nobody, but this frame did.
   std::optional<std::pair<std::int64_t, std::uint64_t>> witness;
 
+  /// The side of a take's texture. Unless the options give it, it follows from the survey of the run's first part.
+  int take_texture_px = kTakeTexturePx;
+
   RunIdentity() = default;
   RunIdentity(const Rig& rig, const ReconstructorOptions& options, MeshFormat format, const Survey& survey);
 
@@ -25,6 +28,7 @@ struct RunIdentity {
   std::optional<std::string> difference_from(const RunIdentity& earlier, const StampOf& stamp_of) const;
 };
 
+/// Returns the options that decide the meshes, as far as they are plain values.
 Json describe_options(const ReconstructorOptions& options, MeshFormat format);
 
 std::uint64_t random_number();

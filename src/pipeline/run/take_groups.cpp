@@ -1,7 +1,6 @@
 #include "pipeline/run/take_groups.hpp"
 
 #include <charconv>
-#include <set>
 
 #include "core/digest.hpp"
 
@@ -10,12 +9,9 @@ namespace {
 
 constexpr std::string_view kGroupFolder = ".vrecon/groups/";
 
-/// Returns the group's segments, unless its file is missing or has changed.
-std::optional<std::vector<CodedSegment>> read_group(const Path& out, const GroupSpan& group, std::uint64_t digest) {
-  if (!exists(out / group.file())) return std::nullopt;
-  const std::string bytes = read_file(out / group.file());
-  if (Digest().add(bytes).value() != digest) return std::nullopt;
-  return decode_segments(bytes);
+bool is_intact(const Path& out, const GroupPiece& piece) {
+  const Path file = out / piece.group.file();
+  return exists(file) && Digest().add(read_file(file)).value() == piece.digest;
 }
 
 }  // namespace
@@ -29,54 +25,60 @@ std::optional<GroupSpan> GroupSpan::of(const Record& record) {
   const char* dash = std::from_chars(record.mesh->data() + kGroupFolder.size(), end, span.first).ptr;
   if (dash != end) std::from_chars(dash + 1, end, span.last);
   const bool is_sound = span.first <= record.number && record.number <= span.last && span.first >= 0 &&
-                        span.last - span.first < kGroupFrames && record.digests.contains(span.file());
+                        span.last - span.first < kMostSegmentFrames && record.digests.contains(span.file());
   return is_sound ? std::optional(span) : std::nullopt;
 }
 
-bool assemble_take(const Path& out, const RunJournal& journal, TakeInfo info, const std::optional<Soundtrack>& sound,
-                   std::vector<std::string>& notes) {
-  std::map<GroupSpan, std::uint64_t> digests;
-  std::optional<GroupSpan> whole;
+TakeContents::TakeContents(const Path& out, const RunJournal& journal, std::vector<std::string>& notes) {
+  // A piece also takes the lost frames beside it that its group shows, up to the nearest frame that has a result.
+  std::map<GroupSpan, std::pair<std::int64_t, std::uint64_t>> latest_digests;  // Each comes after its record's time.
+  std::int64_t free_from = 0;
   for (const std::int64_t block : journal.blocks()) {
     for (const auto& [number, record] : journal.records(block)) {
-      whole = {whole ? whole->first : number, number};
-      if (const std::optional<GroupSpan> group = GroupSpan::of(record))
-        digests[*group] = record.digests.at(group->file());
+      if (frame_count == 0) first_frame = number;
+      frame_count = number - first_frame + 1;
+      if (record.error) continue;
+      const std::optional<GroupSpan> group = GroupSpan::of(record);
+      if (group)
+        latest_digests[*group] =
+            std::max(latest_digests[*group], {record.written_ns, record.digests.at(group->file())});
+      if (!pieces.empty() && pieces.back().end > number && pieces.back().group == group) continue;
+      if (!pieces.empty()) {
+        pieces.back().end = std::min(pieces.back().end, number);
+        free_from = std::max(free_from, pieces.back().end);
+      }
+      if (group)
+        pieces.push_back(
+            {.first = std::max({group->first, free_from, first_frame}), .end = group->last + 1, .group = *group});
+      free_from = number + 1;
     }
   }
+  if (!pieces.empty()) pieces.back().end = std::min(pieces.back().end, first_frame + frame_count);
 
-  // Where ranges overlapped, a group is cut short for the next one. It cannot go on after one that lies within it.
-  std::vector<GroupSpan> groups;
-  for (const auto& [group, digest] : digests) {
-    if (!groups.empty() && group.last < groups.back().last) {
-      notes.push_back(
-          fmt::format("{} keeps frames {} to {} as they were first made; resume the whole take to renew them",
-                      kTakeFile, group.first, group.last));
-    } else {
-      groups.push_back(group);
-    }
-  }
-  if (groups.empty() || !whole) return false;
-  info.first_frame = std::min(whole->first, groups.front().first);
-  info.frame_count = std::max(whole->last, groups.back().last) - info.first_frame + 1;
+  for (GroupPiece& piece : pieces) piece.digest = latest_digests.at(piece.group).second;
+  std::erase_if(pieces, [&](const GroupPiece& piece) {
+    if (is_intact(out, piece)) return false;
+    notes.push_back(
+        fmt::format("frames {} to {} are empty in {}, since {} is missing or damaged; resume the take to mend them",
+                    piece.first, piece.end - 1, kTakeFile, (out / piece.group.file()).string()));
+    return true;
+  });
+}
 
-  std::set<GroupSpan> lost;
-  const auto visit_segments = [&](const auto& visit) {
-    for (std::size_t g = 0; g < groups.size(); ++g) {
-      std::optional segments = read_group(out, groups[g], digests.at(groups[g]));
-      if (!segments) lost.insert(groups[g]);
-      for (CodedSegment& segment : std::move(segments).value_or(std::vector<CodedSegment>())) {
-        if (g + 1 < groups.size()) segment.end_before(groups[g + 1].first);
-        if (!segment.pictures.empty()) visit(segment);
+SegmentSource segments_of(const Path& out, std::span<const GroupPiece> pieces, int texture_px, float fps) {
+  return [=](const std::function<void(const CodedSegment&)>& visit) {
+    for (const GroupPiece& piece : pieces) {
+      const std::string bytes = read_file(out / piece.group.file());
+      if (Digest().add(bytes).value() != piece.digest)
+        throw Error("{} changed while {} was written", piece.group.file(), kTakeFile);
+      for (CodedSegment& segment : decode_segments(bytes)) {
+        if (segment.end_frame() <= piece.first || segment.first_frame >= piece.end) continue;
+        segment.end_before(piece.end);
+        segment.start_at(piece.first, texture_px, fps);
+        visit(segment);
       }
     }
   };
-  write_take(out / kTakeFile, info, visit_segments, sound);
-  for (const GroupSpan& group : lost) {
-    notes.push_back(fmt::format("frames {} to {} are empty in {}, since {} is damaged; resume the take to mend them",
-                                group.first, group.last, kTakeFile, (out / group.file()).string()));
-  }
-  return true;
 }
 
 }  // namespace vrecon

@@ -8,11 +8,11 @@
 /// those files.
 namespace vrecon {
 
-/// A group ends before each frame whose number is a multiple of this. It also ends at a frame without a mesh, and where
-/// a run's range does.
+/// A group ends before each frame whose number is a multiple of this. It also ends at a frame with nobody in it, and
+/// where a run's range does.
 inline constexpr std::int64_t kGroupFrames = 25;
 
-/// These are the first and the last frame of a group.
+/// The first and the last frame that a group shows. These include the lost frames that it stands in for.
 struct GroupSpan {
   std::int64_t first = 0, last = 0;
 
@@ -25,9 +25,23 @@ struct GroupSpan {
   static std::optional<GroupSpan> of(const Record& record);
 };
 
-/// Writes take.mp4 from all frames that the journal has, unless none has a mesh. `info` need not give the frames.
-/// Returns whether it wrote it, and adds to `notes` what it had to leave out.
-bool assemble_take(const Path& out, const RunJournal& journal, TakeInfo info, const std::optional<Soundtrack>& sound,
-                   std::vector<std::string>& notes);
+/// The frames from `first` up to, but without, `end`, which a take has from one group.
+struct GroupPiece {
+  std::int64_t first = 0, end = 0;
+  GroupSpan group;
+  std::uint64_t digest = 0;  ///< Of the group's file.
+};
+
+/// Where a take's frames come from. Each is from the group that made it last, so ranges may overlap in any way.
+struct TakeContents {
+  std::int64_t first_frame = 0, frame_count = 0;
+  std::vector<GroupPiece> pieces;  ///< In order. The frames between them are empty.
+
+  /// Leaves out the groups whose files are missing or damaged, and says so in `notes`.
+  TakeContents(const Path& out, const RunJournal& journal, std::vector<std::string>& notes);
+};
+
+/// Returns the segments of these pieces, which must outlive the result. `fps` is the rate that they were coded for.
+SegmentSource segments_of(const Path& out, std::span<const GroupPiece> pieces, int texture_px, float fps);
 
 }  // namespace vrecon

@@ -1,35 +1,107 @@
 #include "pipeline/run/take_recorder.hpp"
 
+#include <ranges>
+
 namespace vrecon {
+namespace {
 
-TakeRecorder::TakeRecorder(OutputFolder& folder, int faces, int texture_px, float fps)
-    : folder_(folder), faces_(faces), texture_px_(texture_px), fps_(fps), tracker_(faces, texture_px) {}
+/// A longer pause in a capture shows nobody, rather than a statue.
+constexpr double kLongestRepeatS = 2;
 
-void TakeRecorder::add(Record record, const FrameResult& result) {
-  if (!result.painter) return folder_.add(std::move(record), {});
-  if (!records_.empty() && record.number != records_.back().number + 1) end_group();
-  if (result.mesh.colors.empty()) record.warnings.emplace_back("the texture is grey: no camera has a colour image");
-  try {
-    track(record, *result.painter);
-  } catch (const FrameError& error) {
-    end_group();
-    return folder_.add({.number = record.number, .error = error.what()}, {});
-  }
-  records_.push_back(std::move(record));
-  if (records_.back().number % kGroupFrames == kGroupFrames - 1) end_group();
+bool share_group(std::int64_t a, std::int64_t b) { return a / kGroupFrames == b / kGroupFrames; }
+
+}  // namespace
+
+TakeRecorder::TakeRecorder(OutputFolder& folder, TakeTracker tracker, float fps, std::span<const std::int64_t> numbers)
+    : folder_(folder),
+      tracker_(std::move(tracker)),
+      fps_(fps),
+      numbers_(numbers),
+      most_lost_frames_(
+          std::clamp<std::int64_t>(std::llround(kLongestRepeatS * fps), 1, kMostSegmentFrames - kGroupFrames)) {}
+
+std::int64_t TakeRecorder::end_of_lost_after(std::int64_t number) const {
+  std::int64_t end = number;
+  do {
+    const auto captured = std::ranges::upper_bound(numbers_, end);
+    end = captured != numbers_.end() ? *captured : end + 1;
+  } while (failed_.contains(end) && share_group(end, number));  // The next group stands in for its own errors.
+  return end - number - 1 <= most_lost_frames_ ? end : number + 1;
 }
 
-void TakeRecorder::track(Record& record, const Painter& frame) {
+void TakeRecorder::add(Record record, const FrameResult& result) {
+  const std::int64_t number = record.number;
+  if (record.error) {
+    failed_.insert(number);
+    return folder_.add(std::move(record), {});
+  }
+  if (last_number_) {
+    // Of a source that cannot list its frames, it shows only now which ones were dropped.
+    const bool follows_drop = numbers_.empty() && number - *last_number_ - 1 <= most_lost_frames_;
+    const bool continues = follows_drop || end_of_lost_after(*last_number_) == number;
+    if (follows_drop) repeat_until(number);
+    if (!continues || !result.painter || !share_group(number, *last_number_)) end_group();
+  }
+  if (!result.painter) return folder_.add(std::move(record), {});
+  last_number_ = number;
+  waiting_.push_back({std::move(record), result.painter});
+  if (coder_ || result.painter->has_photos()) code_waiting_frames();
+}
+
+void TakeRecorder::code_waiting_frames() {
+  if (!coder_ && !waiting_.empty()) prepare_first_keyframe();
+  for (Frame& frame : std::exchange(waiting_, {})) code(std::move(frame));
+}
+
+void TakeRecorder::prepare_first_keyframe() {
+  // Only a group without any photo draws on the group before it, for its colour.
+  const bool has_photo = waiting_.back().painter->has_photos();
+  if (has_photo || !tracker_.has_color() || coded_end_ != waiting_.front().record.number) tracker_.forget();
+  if (!has_photo) return;
+  // Any other that begins without one gets its colour by tracking backwards from its first.
+  try {
+    for (const Frame& frame : waiting_ | std::views::drop(1) | std::views::reverse) tracker_.add(*frame.painter);
+  } catch (const FrameError&) {
+    return;  // It is reported when that frame is coded.
+  }
+}
+
+void TakeRecorder::code(Frame frame) {
+  Record& record = frame.record;
+  repeat_until(record.number);
   Stopwatch clock;
-  const bool is_keyframe = tracker_.add(frame);
+  bool is_keyframe = false;
+  try {
+    is_keyframe = tracker_.add(*frame.painter, /*as_keyframe=*/!coder_);
+  } catch (const FrameError& error) {
+    failed_.insert(record.number);
+    return folder_.add({.number = record.number, .error = error.what()}, {});
+  }
   record.stages.emplace_back("track_take", clock.lap());
+
+  std::int64_t first = record.number;
+  if (!coder_) {
+    const auto stood_in_for = std::ranges::find_if(failed_, [&](std::int64_t failed) {
+      return share_group(failed, first) && failed >= coded_end_.value_or(0) && end_of_lost_after(failed) == first;
+    });
+    if (stood_in_for != failed_.end()) first = *stood_in_for;
+  }
   if (is_keyframe) end_segment();
-  SegmentCoder& coder = coder_ ? *coder_ : coder_.emplace(record.number, tracker_.mesh(), tracker_.texture(), fps_);
+  SegmentCoder& coder = coder_ ? *coder_ : coder_.emplace(first, tracker_.mesh(), tracker_.texture(), fps_);
   coder.add(tracker_.mesh(), tracker_.texture());
+  coded_end_ = first + 1;
+  repeat_until(record.number + 1);
+
   record.writing = clock.lap();
   record.vertices = std::ssize(tracker_.mesh().vertices);
   record.faces = std::ssize(tracker_.mesh().faces);
   record.textured = true;
+  if (!tracker_.has_color()) record.warnings.emplace_back("the texture is grey: no camera has a colour image");
+  records_.push_back(std::move(record));
+}
+
+void TakeRecorder::repeat_until(std::int64_t number) {
+  for (; coder_ && coded_end_ && *coded_end_ < number; ++*coded_end_) coder_->repeat(tracker_.texture());
 }
 
 void TakeRecorder::end_segment() {
@@ -38,12 +110,17 @@ void TakeRecorder::end_segment() {
 }
 
 void TakeRecorder::end_group(bool is_interrupted) {
-  std::vector<Record> records = std::exchange(records_, {});
-  tracker_ = {faces_, texture_px_};
-  if (records.empty()) return;
+  const std::optional<std::int64_t> last = std::exchange(last_number_, std::nullopt);
+  if (!last) return;
+  code_waiting_frames();
+  repeat_until(end_of_lost_after(*last));
   end_segment();
-  if (is_interrupted) records.back().stamp.reset();
-  folder_.add_group(std::move(records), encode_segments(std::exchange(segments_, {})));
+  failed_.erase(failed_.begin(), failed_.upper_bound(*last));
+  if (records_.empty()) return;
+  if (is_interrupted) records_.back().stamp.reset();
+  const std::vector<CodedSegment> segments = std::exchange(segments_, {});
+  folder_.add_group({segments.front().first_frame, segments.back().end_frame() - 1}, std::exchange(records_, {}),
+                    encode_segments(segments));
 }
 
 }  // namespace vrecon

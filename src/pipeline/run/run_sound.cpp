@@ -1,0 +1,102 @@
+#include "pipeline/run/run_sound.hpp"
+
+#include "core/digest.hpp"
+
+namespace vrecon {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoredSound, source, source_stamp, is_of_recording, start_s, offset_s, seconds,
+                                   is_silent, digest)
+
+namespace {
+
+constexpr const char* kSoundSamplesFile = "sound.flac";
+constexpr const char* kSoundFactsFile = "sound.json";
+
+std::uint64_t stamp_of_source(const SoundSource& source) {
+  const Path& file = source.file;
+  std::error_code absent;
+  const std::array<std::int64_t, 3> state = {int(source.clock), std::int64_t(file_size(file, absent)),
+                                             last_write_time(file, absent).time_since_epoch().count()};
+  return Digest().add(canonical(file, absent).string()).add(state).add(std::array{source.start_s}).value();
+}
+
+/// Returns the sound of a take file, at the frames that it belongs to. Returns nothing for any other file.
+std::optional<SoundSource> sound_of_take(const Path& file) try {
+  if (!is_regular_file(file)) return std::nullopt;
+  const TakeInfo info = TakeReader(file).info();
+  if (!info.has_sound) return std::nullopt;
+  return SoundSource{.file = file, .clock = SoundClock::kAsStored, .start_s = double(info.first_frame) / info.fps};
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<StoredSound> StoredSound::load(const RunJournal& journal) {
+  const std::optional<StoredSound> sound = journal.read<StoredSound>(kSoundFactsFile);
+  const Path samples = journal.folder() / kSoundSamplesFile;
+  return sound && exists(samples) && digest_of(BinaryFile(samples)) == sound->digest ? sound : std::nullopt;
+}
+
+Soundtrack StoredSound::for_take(const RunJournal& journal, const TakeInfo& take,
+                                 std::vector<std::string>& notes) const {
+  constexpr double kUnnoticedSilenceS = 1;
+  const double take_start_s = double(take.first_frame) / take.fps, take_s = double(take.frame_count) / take.fps;
+  const double from_s = start_s + offset_s - take_start_s, to_s = from_s + seconds;
+  const double heard_s = std::min(to_s, take_s) - std::max(from_s, 0.0);
+  if (is_silent) {
+    notes.push_back(fmt::format("the sound of {} is only silence", source));
+  } else if (take_s - heard_s > std::min(kUnnoticedSilenceS, take_s / 2)) {
+    notes.push_back(
+        fmt::format("the sound of {} misses {} of the take: it runs from {:.2f} to {:.2f} s, and the take from 0 to "
+                    "{:.2f} s; check its offset",
+                    source, heard_s > 0 ? "part" : "all", from_s, to_s, take_s));
+  }
+  // A sound that lies far before the take is put just after it, which spares making the silence in between.
+  return {journal.folder() / kSoundSamplesFile, take_start_s + (heard_s > 0 ? from_s : take_s)};
+}
+
+RunSound::RunSound(const Path& out, bool joins_run, const OutputOptions& options,
+                   const std::optional<SoundSource>& recorded) {
+  const std::optional<StoredSound> stored = joins_run ? StoredSound::load(RunJournal(out)) : std::nullopt;
+  const std::optional<double> offset_ms = options.audio_offset_ms;
+  std::optional<SoundSource> source;
+  if (options.audio) {
+    source = (offset_ms ? std::nullopt : sound_of_take(*options.audio)).value_or(SoundSource{*options.audio});
+  } else if (recorded && (!stored || stored->is_of_recording)) {
+    source = recorded;
+  } else if (!stored && joins_run && !offset_ms) {
+    source = sound_of_take(out / kTakeFile);
+  }
+
+  if (!source && !stored && offset_ms.value_or(0) != 0)
+    throw Error("the sound has an offset, but there is no sound").about("audio");
+  const bool is_stored = stored && (!source || stored->source_stamp == stamp_of_source(*source));
+  if (is_stored && (options.audio || offset_ms)) changed_ = stored;
+  if (source && !is_stored) decode(*source);
+  if (!changed_) return;
+  if (source) changed_->is_of_recording = recorded && !options.audio;
+  changed_->offset_s = offset_ms ? *offset_ms / 1000 : stored && !options.audio ? stored->offset_s : 0;
+}
+
+void RunSound::decode(const SoundSource& source) {
+  MixedSound mixed = mix_sound(source.file, source.clock);
+  changed_ = {.source = source.file.string(),
+              .source_stamp = stamp_of_source(source),
+              .start_s = source.start_s + mixed.start_s,
+              .seconds = mixed.seconds,
+              .is_silent = mixed.is_silent,
+              .digest = digest_of(BinaryFile(mixed.flac.number()))};
+  flac_.emplace(std::move(mixed.flac));
+}
+
+void RunSound::store(const RunJournal& journal) const {
+  if (flac_) {
+    write_streamed_file(journal.folder() / kSoundSamplesFile, [&](std::ostream& file) {
+      BinaryFile(flac_->number()).for_each_piece([&](std::string_view bytes) { file << bytes; });
+    });
+  }
+  if (changed_) journal.write(kSoundFactsFile, *changed_);
+}
+
+}  // namespace vrecon
