@@ -78,6 +78,7 @@ VARIANTS = {
     "times": name_by_time([0, 11, -9]),
     "BMP photos": resave("*/color/*", ".bmp"),
     "TIFF masks": resave("*/mask/*", ".tif"),
+    "JPEG masks": resave("*/mask/*", ".jpg"),
     "soft mattes": resave("*/mask/*", None, soften),
     "masks of labels": resave("*/mask/*", None, label_halves),
     "16-bit TIFF": resave("*/depth/*", ".tiff"),
@@ -93,9 +94,29 @@ def test_a_variant_gives_the_usual_meshes(capture, out, usual, variant):
     assert mesh_bytes(out) == usual
 
 
-@pytest.mark.parametrize("suffix", [".exr", ".tiff", ".npy"])
-def test_depth_in_metres_gives_the_usual_shape(take, capture, suffix):
-    resave("*/depth/*", suffix, metres)(capture)
+def name_channel(name):
+    """Saves depth as EXR, whose one channel OpenCV calls Y, and renames that in the header."""
+
+    def change(capture):
+        resave("*/depth/*", ".exr", metres)(capture)
+        for path in capture.glob("*/depth/*"):
+            path.write_bytes(path.read_bytes().replace(b"\0Y\0", b"\0" + name + b"\0", 1))
+
+    return change
+
+
+IN_METRES = {suffix: resave("*/depth/*", suffix, metres) for suffix in (".exr", ".tiff", ".npy")} | {
+    "EXR with only R": name_channel(b"R"),
+    "EXR with only V": name_channel(b"V"),
+    "EXR with black green and blue": resave(
+        "*/depth/*", ".exr", lambda z: cv2.merge([0 * np.float32(z)] * 2 + [metres(z)])
+    ),
+}
+
+
+@pytest.mark.parametrize("variant", IN_METRES)
+def test_depth_in_metres_gives_the_usual_shape(take, capture, variant):
+    IN_METRES[variant](capture)
     edit_rig(capture, lambda rig: [camera.update(depth_unit_m=1) for camera in rig["cameras"]])
     found, expected = (next(vrecon.reconstruct(path, voxel_mm=15)) for path in (capture, take / "capture"))
     assert vrecon.compare(found, expected).chamfer_mm < 0.1

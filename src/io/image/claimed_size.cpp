@@ -112,6 +112,20 @@ ClaimedSize claimed_size(std::string_view bytes) {
   return {};
 }
 
+std::string_view only_exr_channel(std::string_view bytes) {
+  // The attribute has its size, and then each channel's name and properties. A zero ends each name, and the list.
+  constexpr std::string_view kList("channels\0chlist\0", 16);
+  constexpr std::size_t kSizeBytes = 4, kPropertyBytes = 16;
+  const std::size_t at =
+      bytes.starts_with("v/1\x01") ? bytes.substr(0, kLongestTextHeaderBytes).find(kList) : std::string_view::npos;
+  if (at == std::string_view::npos) return {};
+  const Numbers attribute{bytes.substr(at + kList.size()), std::endian::little};
+  const std::string_view list =
+      attribute.bytes.substr(std::min(kSizeBytes, attribute.bytes.size()), attribute.at(0, kSizeBytes));
+  const std::string_view name = list.substr(0, list.find('\0'));
+  return list.size() == name.size() + kPropertyBytes + 2 ? name : std::string_view();
+}
+
 int claimed_orientation(std::string_view bytes) {
   constexpr int kOrientationTag = 274, kLastOrientation = 8;
   std::string_view exif;

@@ -25,6 +25,13 @@ cv::Mat decode(std::string_view bytes, const Path& name, int flags) {
     throw Error("{} is {} x {}; expected at most {} pixels a side", name.string(), size.width, size.height,
                 kMaxImageSide);
   }
+  // OpenCV knows a lone channel only by a few names. Offsets in the file forbid changing the length of one.
+  const std::string_view channel = only_exr_channel(bytes);
+  if (channel.size() > 1)
+    throw Error("the only channel of {} is called \"{}\"; expected a name of one letter, such as Z, Y or R",
+                name.string(), channel);
+  if (!channel.empty() && channel != "Y")
+    return decode(std::string(bytes).replace(channel.begin() - bytes.begin(), 1, "Y"), name, flags);
   cv::Mat image;
   try {
     if (bytes.starts_with(kNpyOpening)) return decode_npy(bytes);
@@ -93,7 +100,20 @@ cv::Mat read_opacity(const Path& path) {
   return channels[0];
 }
 
-/// Returns an image of one channel, of 16-bit integers or floats. Renderers save depth with three equal channels.
+/// JPEG leaves ripples beside a mask's edges, which reach less than half of the mask's level.
+Image<std::uint8_t> cut_jpeg_mask(const cv::Mat& opacity, const Path& path) {
+  constexpr double kLeastLevel = 32;
+  const double highest = cv::norm(opacity, cv::NORM_INF);
+  if (highest > 0 && highest < kLeastLevel)
+    throw Error(
+        "{} is a JPEG whose highest level is {}, which cannot be told from its ripples; expected white on black, or a "
+        "PNG",
+        path.string(), highest);
+  return to_image<std::uint8_t>(opacity > highest / 2);
+}
+
+/// Returns an image of one channel, of 16-bit integers or floats. Renderers save depth in three equal channels, or in
+/// one of three.
 cv::Mat decode_depth_values(std::string_view bytes, const Path& name) {
   cv::Mat image = decode(bytes, name, cv::IMREAD_UNCHANGED);
   const bool has_floats = image.depth() == CV_32F || image.depth() == CV_64F;
@@ -104,8 +124,12 @@ cv::Mat decode_depth_values(std::string_view bytes, const Path& name) {
     if (has_floats) cv::patchNaNs(values);
     std::vector<cv::Mat> channels;
     cv::split(values, channels);
-    const auto repeats_first = [&](int c) { return cv::countNonZero(channels[c] != channels[0]) == 0; };
-    if (channels.size() < 3 || (repeats_first(1) && repeats_first(2))) return channels[0];
+    if (channels.size() < 3) return channels[0];
+    const cv::Mat largest = cv::max(cv::max(channels[0], channels[1]), channels[2]);
+    const auto is_all_or_nothing = [&](const cv::Mat& channel) {
+      return cv::countNonZero(channel != largest) == 0 || cv::countNonZero(channel) == 0;
+    };
+    if (std::all_of(channels.begin(), channels.begin() + 3, is_all_or_nothing)) return largest;
   }
   throw Error(
       "{} is {}-bit with {} channel(s); expected the sensor's own depth with 1 channel, as a 16-bit PNG or TIFF, or as "
@@ -183,6 +207,7 @@ Image<Rgb> read_color(const Path& path) { return decode_color(read_file(path, kM
 
 Image<std::uint8_t> read_mask(const Path& path) {
   cv::Mat opacity = read_opacity(path);
+  if (file_starts_with(path, "\xFF\xD8")) return cut_jpeg_mask(opacity, path);
   if (opacity.depth() != CV_8U) {
     // The levels are brought into 8 bits, and none that is above 0 becomes 0.
     const cv::Mat is_set = opacity != 0;
