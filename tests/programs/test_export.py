@@ -70,6 +70,14 @@ def test_glb_is_upright_with_linear_colours(z_up, out, expected):
     assert np.allclose([document["accessors"][0][end] for end in ("min", "max")], scene.bounds)
 
 
+def test_eval_turns_a_glb_back_into_its_captures_world(z_up, tmp_path):
+    for kind in ("ply", "glb"):
+        assert fuse(z_up, tmp_path / kind, *LIGHT, "--frames", ":1", "--format", kind).returncode == 0
+    for pair in (("glb", "ply"), ("ply/000000.ply", "glb/000000.glb")):
+        result = run("vrecon-eval", *(tmp_path / name for name in pair), "--json", "--samples", 2000)
+        assert json.loads(result.stdout)["chamfer_mm"] < 0.001
+
+
 @pytest.mark.parametrize("kind", ["ply", "obj", "glb"])
 def test_a_texture_is_found_and_shows_the_vertices_colours(z_up, out, expected, kind):
     assert fuse(z_up, out, *LIGHT, *TEXTURE, "--frames", ":1", "--format", kind).returncode == 0

@@ -1,4 +1,5 @@
 # What vrecon-eval does.
 vrecon_part(
   HEADERS io/evaluation.hpp
-  USES io/mesh metrics)
+  USES io/mesh metrics
+  LINKS $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
