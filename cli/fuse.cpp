@@ -28,8 +28,7 @@ int main(int argc, char** argv) {
       watch(asked, *server, [](const std::string& warning) { cli::note("warning: " + warning); });
       return 0;
     }
-    const Progress bar = cli::progress_bar("Reconstructing");
-    const FuseSummary summary = fuse(asked, out, server ? cli::until_interrupted(bar) : bar);
+    const FuseSummary summary = fuse(asked, out, cli::until_interrupted(cli::progress_bar("Reconstructing")));
     for (const std::string& warning : summary.warnings) cli::note("warning: " + warning);
     for (const std::string& error : summary.errors) cli::note("vrecon-fuse: " + error);
     if (summary.meshes == 0) throw Error("no frame gave a mesh, for the reasons above");
@@ -62,6 +61,9 @@ int main(int argc, char** argv) {
     app.add_option("--serve-host", serving.host,
                    "The address to listen on; 0.0.0.0 lets other machines in, with a token")
         ->type_name("ADDRESS")
+        ->needs(serve_option);
+    app.add_option("--serve-proxy", serving.proxy, "The address of a proxy or tunnel that viewers come through")
+        ->type_name("URL")
         ->needs(serve_option);
     app.parse_complete_callback([&is_served, &out, out_option, serve_option] {
       is_served = serve_option->count() > 0;

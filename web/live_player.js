@@ -2,12 +2,13 @@
 import { ByteReader } from "./bytes.js";
 import { decodeLightCopy } from "./frame_player.js";
 
-const RETRY_MS = 1000;
+const RECONNECT_MS = 1000;
 
 // A message has counted bytes of JSON and then, unless the frame is empty, a counted mesh and its JPEG, if it has one.
 // `show(facts, mesh, image)` is called for each frame, and `fail` whenever the connection is lost.
 export function watchLive(show, fail) {
-  const socket = new WebSocket(`ws://${location.host}/frames${location.search}`);
+  // The address is relative to the page's, which a proxy may have moved into a folder and to HTTPS.
+  const socket = new WebSocket(new URL(`frames${location.search}`, location.href).href.replace(/^http/, "ws"));
   socket.binaryType = "arraybuffer";
   socket.onopen = () => socket.send("");
   socket.onmessage = async ({ data }) => {
@@ -23,6 +24,6 @@ export function watchLive(show, fail) {
   };
   socket.onclose = ({ reason }) => {
     fail(new Error(reason || "The capture has stopped, or cannot be reached."));
-    setTimeout(() => watchLive(show, fail), RETRY_MS);
+    setTimeout(() => watchLive(show, fail), RECONNECT_MS);
   };
 }

@@ -15,6 +15,10 @@ struct ServerOptions {
 
   /// The address to listen on. Any but the loopback lets other machines in, and then the URL has a random token.
   std::string host = "127.0.0.1";
+
+  /// The address under which a reverse proxy or a tunnel offers this server, such as "https://example.org/live/". The
+  /// server's URL is then that, with a random token.
+  std::optional<std::string> proxy;
 };
 
 /// A web server with one page, which shows the latest mesh. It runs on threads of its own until it is destroyed.

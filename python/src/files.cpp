@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <vrecon/convert.hpp>
 #include <vrecon/fuse.hpp>
 #include <vrecon/io/evaluation.hpp>
@@ -166,7 +168,7 @@ is added to their timestamps. A damaged frame is skipped, with a warning.)");
       "fuse",
       [](const Paths& capture, const Path& out, const Range& frames, const py::object& rig,
          const std::optional<Paths>& background, const Offsets& offsets_ms, const std::string& format, bool resume,
-         const std::optional<Path>& audio, double audio_offset_ms, const py::object& progress,
+         const std::optional<Path>& audio, std::optional<double> audio_offset_ms, const py::object& progress,
          const py::kwargs& given) {
         const Options options(given);
         FuseJob job = job_of(capture, reading_of(rig, offsets_ms, frames), background, options);
@@ -180,7 +182,7 @@ is added to their timestamps. A damaged frame is skipped, with a warning.)");
       },
       "capture"_a, "out"_a, py::kw_only(), "frames"_a = py::none(), "rig"_a = py::none(), "background"_a = py::none(),
       "time_offset_ms"_a = py::none(), "format"_a = kMeshFormatNames[0].first, "resume"_a = false,
-      "audio"_a = py::none(), "audio_offset_ms"_a = 0.0, "progress"_a = py::none(),
+      "audio"_a = py::none(), "audio_offset_ms"_a = py::none(), "progress"_a = py::none(),
       "All of vrecon-fuse: writes the meshes, report.json and index.html into `out`. `audio` is the sound of the "
       "format \"take\". `progress` is called with (done, total).");
   module.def(
@@ -197,31 +199,60 @@ is added to their timestamps. A damaged frame is skipped, with a warning.)");
 /// A TakeReader that several Python threads may share.
 class Take {
  public:
-  explicit Take(const Path& path) : reader_(path) {}
+  using Pickled = std::pair<Path, std::uint32_t>;
 
-  const TakeInfo& info() const { return reader_.info(); }
-  const std::vector<std::int64_t>& keyframes() const { return reader_.keyframes(); }
+  explicit Take(const Path& path) : state_(new State(TakeReader(path))), path_(canonical(path)) {}
+
+  const TakeInfo& info() const { return state_->reader.info(); }
+  const std::vector<std::int64_t>& keyframes() const { return state_->reader.keyframes(); }
+
+  Pickled pickle() const { return {path_, state_->reader.checksum()}; }
+
+  static Take unpickle(const Pickled& pickled) {
+    Take take(pickled.first);
+    if (take.pickle().second != pickled.second)
+      throw Error("{} is no longer the take that was pickled", pickled.first.string());
+    return take;
+  }
 
   py::object numbers() const {
     return py::module_::import("builtins").attr("range")(info().first_frame, info().first_frame + info().frame_count);
   }
 
   std::optional<FrameResult> read(std::int64_t number) {
+    if (state_->process != getpid()) state_.reset(new State(state_->reader));
+    State& state = *state_;
     const Computing computing;
-    const std::scoped_lock alone(mutex_);
-    TakeFrame frame = reader_.read(number);
+    const std::scoped_lock alone(state.mutex);
+    TakeFrame frame = state.reader.read(number);
     if (frame.mesh.faces.empty()) return std::nullopt;
     return FrameResult{.number = number, .mesh = std::move(frame.mesh), .texture = std::move(frame.texture)};
   }
 
  private:
-  TakeReader reader_;
-  std::mutex mutex_;
+  struct State {
+    TakeReader reader;
+    std::mutex mutex;
+    pid_t process = getpid();
+
+    explicit State(const TakeReader& opened) : reader(opened) {}
+  };
+
+  /// Another thread may have been in the middle of a read at fork(), so a child leaves its parent's state untouched.
+  struct DeleteOwn {
+    void operator()(const State* state) const {
+      if (state->process == getpid()) delete state;
+    }
+  };
+
+  std::unique_ptr<State, DeleteOwn> state_;
+  Path path_;
 };
 
 void bind_takes(py::module_& module) {
   py::class_<Take>(module, "Take", "A take.mp4. Iterating gives the mesh of each frame that has somebody in it.")
       .def(py::init<const Path&>(), "path"_a)
+      .def(py::pickle([](const Take& take) { return take.pickle(); }, &Take::unpickle))
       .def_property_readonly("fps", [](const Take& take) { return take.info().fps; })
       .def_property_readonly("has_sound", [](const Take& take) { return take.info().has_sound; })
       .def_property_readonly("up", [](const Take& take) { return to_array(take.info().up.cast<double>()); })
@@ -262,12 +293,13 @@ void bind_server(py::module_& module) {
   py::class_<Server>(module, "Server", R"(Shows meshes in a browser, at `url`, as vrecon-fuse --serve does.
 
 With `port` 0 it picks a free one. `up` is the upward direction in the meshes' world.)")
-      .def(py::init([](int port, const std::string& host, const std::array<float, 3>& up) {
-             const auto server = std::make_shared<MeshServer>(ServerOptions{port, host});
+      .def(py::init([](int port, const std::string& host, const std::optional<std::string>& proxy,
+                       const std::array<float, 3>& up) {
+             const auto server = std::make_shared<MeshServer>(ServerOptions{port, host, proxy});
              server->set_view(Vec3(up.data()), Vec3::UnitZ());
              return Server{server, server->url()};
            }),
-           "port"_a = ServerOptions().port, py::kw_only(), "host"_a = ServerOptions().host,
+           "port"_a = ServerOptions().port, py::kw_only(), "host"_a = ServerOptions().host, "proxy"_a = py::none(),
            "up"_a = std::array<float, 3>{0, 1, 0})
       .def_readonly("url", &Server::url)
       .def(

@@ -181,7 +181,9 @@ class ColorNet:
     def paint(self, mesh: Mesh, views: Views) -> Mesh: ...
 
 class Server:
-    def __init__(self, port: int = 8765, *, host: str = "127.0.0.1", up: Sequence[float] = (0, 1, 0)) -> None: ...
+    def __init__(
+        self, port: int = 8765, *, host: str = "127.0.0.1", proxy: str | None = None, up: Sequence[float] = (0, 1, 0)
+    ) -> None: ...
     @property
     def url(self) -> str: ...
     def show(self, mesh: Mesh, *, delay_s: float = 0) -> None: ...
@@ -244,7 +246,7 @@ def fuse(
     format: Format = "ply",
     resume: bool = False,
     audio: File | None = None,
-    audio_offset_ms: float = 0,
+    audio_offset_ms: float | None = None,
     progress: Progress | None = None,
     **options: Unpack[Options],
 ) -> FuseSummary: ...

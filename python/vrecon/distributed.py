@@ -39,7 +39,7 @@ def fuse(
     format: Format = "ply",
     resume: bool = False,
     audio: File | None = None,
-    audio_offset_ms: float = 0,
+    audio_offset_ms: float | None = None,
     part_frames: int = 50,
     progress: Progress | None = None,
     **options: Unpack[Options],

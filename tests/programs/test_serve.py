@@ -4,10 +4,13 @@ import json
 import resource
 import shutil
 import signal
+import socket
 import struct
 import subprocess
+import sys
+import threading
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -99,6 +102,77 @@ def test_any_other_address_needs_the_token(meshes):
         server.show(meshes[1])
         with viewer_of(server.url, query) as viewer:
             assert next_frame(viewer)[0]["number"] == 1
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "Show.example"], ids=["it rewrites Host", "it passes Host on"])
+def test_a_named_proxy_may_pass_requests_on_but_only_with_the_token(meshes, host):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with vrecon.Server(port, proxy="HTTPS://Show.example:443/live") as server:
+        address, query = server.url.split("?")
+        local, query = f"http://127.0.0.1:{port}", "?" + query
+        assert address == "https://show.example/live/"
+        assert [status_of(local, path, Host=host) for path in ("/", "/" + query, "/live/" + query)] == [403, 200, 200]
+        server.show(meshes[1])
+        with viewer_of(local, query, origin="https://show.example", host=host) as viewer:
+            assert next_frame(viewer)[0]["number"] == 1
+        with pytest.raises(websocket.WebSocketBadStatusException, match="403"):
+            viewer_of(local, query, origin="https://other.example", host=host)
+    with pytest.raises(vrecon.Error, match="expected an address such as"):
+        vrecon.Server(0, proxy="show.example")
+
+
+def drip(connection, opening, filler):
+    """Sends the opening, and then a filler every tenth of a second until the server hangs up."""
+    with connection, suppress(OSError):
+        connection.sendall(opening)
+        while True:
+            time.sleep(0.1)
+            connection.sendall(filler)
+
+
+def start_dripping(*arguments):
+    thread = threading.Thread(target=drip, args=arguments, daemon=True)
+    thread.start()
+    return thread
+
+
+def test_clients_that_drip_their_requests_are_dropped(server):
+    address, opening = ("127.0.0.1", urlsplit(server.url).port), b"GET / HTTP/1.1\r\nAccept: "
+    clients = [start_dripping(socket.create_connection(address), opening, b"x") for _ in range(20)]
+    assert status_of(server.url) == 200
+    for client in clients:
+        client.join(30)
+        assert not client.is_alive()
+
+
+def test_a_viewer_that_only_pings_cannot_keep_the_server_open(server):
+    with viewer_of(server.url) as viewer:
+        client = start_dripping(viewer.sock, b"", websocket.ABNF.create_frame("", websocket.ABNF.OPCODE_PING).format())
+        server.close()
+        client.join(30)
+        assert not client.is_alive()
+
+
+def test_a_server_leaves_sigpipe_as_it_was():
+    script = "from signal import *; import vrecon; signal(SIGPIPE, SIG_DFL); vrecon.Server(0); raise_signal(SIGPIPE)"
+    assert run(sys.executable, "-c", script).returncode == -signal.SIGPIPE
+
+
+def test_a_frames_error_reaches_the_viewer_and_is_printed_once(capture):
+    (capture / "cam1/depth/000001.png").write_bytes((capture / "cam1/depth/000001.png").read_bytes()[:99])
+    edit_rig(capture, lambda rig: rig.update(fps=2))
+    command = ["vrecon-fuse", capture, "--serve", "0", "--preset", "live"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            with viewer_of(process.stdout.readline().split()[-1]) as viewer:
+                frames = (next_frame(viewer)[0] for _ in range(60))
+                for _ in range(2):
+                    assert "000001.png is cut off" in next(f for f in frames if f["number"] == 1)["notes"][-1]
+        finally:
+            process.kill()
+        (line,) = process.stderr.readlines()
+        assert "frame 1 is skipped: cam1" in line
 
 
 def test_stalled_viewers_hold_up_nobody_and_cost_no_memory(server, meshes):

@@ -1,14 +1,11 @@
-// A viewer sends only an empty request for the next frame, so it may not send much, or keep the server waiting long.
-#define CPPHTTPLIB_WEBSOCKET_MAX_PAYLOAD_LENGTH 128
-#define CPPHTTPLIB_WEBSOCKET_READ_TIMEOUT_SECOND 5
-#define CPPHTTPLIB_WEBSOCKET_CLOSE_TIMEOUT_SECOND 1
-#include <httplib.h>
-
+#include <csignal>
 #include <random>
+#include <regex>
 #include <semaphore>
 #include <vrecon/core/error.hpp>
 
 #include "io/mesh/playback.hpp"
+#include "pipeline/serve/deadline_server.hpp"
 #include "pipeline/serve/latest_frame.hpp"
 
 namespace vrecon {
@@ -20,8 +17,6 @@ constexpr int kMostViewers = 8;
 constexpr std::size_t kMostConnections = 2 * std::size_t{kMostViewers}, kMostWaitingConnections = 32;
 
 constexpr double kMostBytesASecond = 30e6 / 8;  ///< This holds for each viewer.
-constexpr std::chrono::seconds kPatience(
-    2);  ///< A connection that is silent, or takes nothing, for this long is closed.
 
 bool is_loopback(std::string_view name) {
   return name == "127.0.0.1" || name == "localhost" || name == "::1" || name == "[::1]";
@@ -56,11 +51,38 @@ std::string url_of(std::string host, int port, const std::string& token) {
   return fmt::format("http://{}:{}/{}{}", host, port, token.empty() ? "" : "?token=", token);
 }
 
+/// A proxy's address, in the two parts that a browser makes of it.
+struct ProxyAddress {
+  std::string origin;  ///< In lower case and without a default port, as in the header Origin.
+  std::string folder;  ///< It begins and ends with a slash.
+
+  explicit ProxyAddress(const std::string& url) {
+    constexpr std::size_t kLongestUrl = 2000;
+    const std::regex form(R"((https?://(?:[\w.-]+|\[[0-9a-f:]+\])(?::\d+)?)((?:/[\w.~%-]+)*)/?)", std::regex::icase);
+    std::smatch parts;
+    if (url.size() > kLongestUrl || !std::regex_match(url, parts, form))
+      throw Error("the proxy is \"{}\"; expected an address such as https://example.org/live/", url);
+    origin = httplib::detail::case_ignore::to_lower(parts[1].str());
+    if (origin.ends_with(origin.starts_with("https") ? ":443" : ":80")) origin.erase(origin.rfind(':'));
+    folder = parts[2].str() + "/";
+  }
+};
+
+/// cpp-httplib's constructor has the whole process ignore SIGPIPE, which this server does not need.
+std::unique_ptr<DeadlineServer> make_server_keeping_sigpipe() {
+  struct sigaction before{};
+  sigaction(SIGPIPE, nullptr, &before);
+  auto server = std::make_unique<DeadlineServer>();
+  sigaction(SIGPIPE, &before, nullptr);
+  return server;
+}
+
 }  // namespace
 
 class MeshServer::Site {
  public:
-  explicit Site(const ServerOptions& options) : token_(is_loopback(options.host) ? "" : random_token()) {
+  explicit Site(const ServerOptions& options)
+      : token_(is_loopback(options.host) && !options.proxy ? "" : random_token()), proxy_(options.proxy) {
     constexpr int kLastPort = 65535;
     if (options.port < 0 || options.port > kLastPort)
       throw Error("the port is {}; expected 0 to {}", options.port, kLastPort);
@@ -68,21 +90,22 @@ class MeshServer::Site {
     latest.set_view(Vec3::UnitY(), Vec3::UnitZ());
     set_limits();
     set_routes();
-    const int port = options.port == 0                                  ? server_.bind_to_any_port(options.host)
-                     : server_.bind_to_port(options.host, options.port) ? options.port
-                                                                        : -1;
+    const int port = options.port == 0                                   ? server_->bind_to_any_port(options.host)
+                     : server_->bind_to_port(options.host, options.port) ? options.port
+                                                                         : -1;
     if (port < 0) {
       throw Error("cannot listen on port {} of {}; expected a free port, and an address of this machine", options.port,
                   options.host);
     }
-    url = url_of(options.host, port, token_);
-    listener_ = std::thread([this] { server_.listen_after_bind(); });
-    server_.wait_until_ready();
+    url = proxy_ ? fmt::format("{}{}?token={}", proxy_->origin, proxy_->folder, token_)
+                 : url_of(options.host, port, token_);
+    listener_ = std::thread([this] { server_->listen_after_bind(); });
+    server_->wait_until_ready();
   }
 
   ~Site() {
     latest.close();
-    server_.stop();
+    server_->stop();
     listener_.join();
   }
   Site(const Site&) = delete;
@@ -93,31 +116,32 @@ class MeshServer::Site {
 
  private:
   void set_limits() {
-    server_.new_task_queue = [] { return new httplib::ThreadPool(kMostConnections, 0, kMostWaitingConnections); };
-    server_.set_read_timeout(kPatience).set_write_timeout(kPatience).set_keep_alive_max_count(1);
-    server_.set_keep_alive_timeout(kPatience.count()).set_payload_max_length(1).set_websocket_ping_interval(0);
-    server_.set_tcp_nodelay(true);
+    server_->new_task_queue = [] { return new httplib::ThreadPool(kMostConnections, 0, kMostWaitingConnections); };
+    server_->set_payload_max_length(1).set_websocket_ping_interval(0);
+    server_->set_tcp_nodelay(true);
     // The library's own choice would let a second server share the port, and take half of the viewers.
-    server_.set_socket_options([](socket_t socket) {
+    server_->set_socket_options([](socket_t socket) {
       const int on = 1;
       setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
     });
   }
 
   void set_routes() {
-    server_.set_pre_routing_handler([this](const httplib::Request& request, httplib::Response& response) {
+    server_->set_pre_routing_handler([this](const httplib::Request& request, httplib::Response& response) {
       if (is_allowed(request)) return httplib::Server::HandlerResponse::Unhandled;
       response.status = httplib::StatusCode::Forbidden_403;
       response.set_content("Open the address that vrecon printed.\n", "text/plain");
       return httplib::Server::HandlerResponse::Handled;
     });
-    server_.set_default_headers({{"Content-Security-Policy", "frame-ancestors 'none'"},
-                                 {"Referrer-Policy", "no-referrer"},
-                                 {"Cache-Control", "no-store"}});
-    server_.Get("/", [page = live_page()](const httplib::Request&, httplib::Response& response) {
+    server_->set_default_headers({{"Content-Security-Policy", "frame-ancestors 'none'"},
+                                  {"Referrer-Policy", "no-referrer"},
+                                  {"Cache-Control", "no-store"}});
+    // Some proxies pass their own folder on, and some take it off.
+    const std::string folder = proxy_ ? "/(?:.*/)?" : "/";
+    server_->Get(folder, [page = live_page()](const httplib::Request&, httplib::Response& response) {
       response.set_content(page, "text/html; charset=utf-8");
     });
-    server_.WebSocket("/frames", [this](const httplib::Request&, httplib::ws::WebSocket& viewer) {
+    server_->WebSocket(folder + "frames", [this](const httplib::Request&, httplib::ws::WebSocket& viewer) {
       if (!seats_.try_acquire())
         return viewer.close(httplib::ws::CloseStatus::PolicyViolation, "Too many are watching.");
       try {
@@ -134,7 +158,9 @@ class MeshServer::Site {
   bool is_allowed(const httplib::Request& request) const {
     const std::string host = request.get_header_value("Host");
     if (request.method != "GET") return false;
-    if (request.has_header("Origin") && request.get_header_value("Origin") != "http://" + host) return false;
+    const std::string origin = request.get_header_value("Origin");
+    if (request.has_header("Origin") && origin != "http://" + host && !(proxy_ && origin == proxy_->origin))
+      return false;
     return token_.empty() ? is_loopback(host_name(host)) : is_token(request.get_param_value("token"), token_);
   }
 
@@ -150,9 +176,10 @@ class MeshServer::Site {
     }
   }
 
-  std::string token_;  ///< It is empty on the loopback.
+  std::string token_;  ///< It is empty if only this machine can reach the server.
+  std::optional<ProxyAddress> proxy_;
   std::counting_semaphore<kMostViewers> seats_{kMostViewers};
-  httplib::Server server_;
+  std::unique_ptr<DeadlineServer> server_ = make_server_keeping_sigpipe();
   std::thread listener_;
 };
 
