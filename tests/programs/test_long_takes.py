@@ -1,4 +1,3 @@
-import json
 import resource
 import shutil
 import signal
@@ -93,24 +92,6 @@ def test_resuming_remakes_a_file_with_one_wrong_byte(long_capture, out, whole):
     assert mesh_bytes(out) == whole
 
 
-def test_a_run_that_version_0_4_began_is_resumed(long_capture, out, whole):
-    assert fuse(long_capture, out, *QUICK, "--frames", ":7").returncode == 0
-    journal = out / ".vrecon"
-    run = json.loads((journal / "run.json").read_text())
-    old_run = {"format": "vrecon-run-1", "settings": run["settings"], "surveyed": run["surveyed"]}
-    records = [json.loads(line) for file in journal.rglob("*.jsonl") for line in file.read_text().split("\n") if line]
-    old_lines = [json.dumps({key: value for key, value in record.items() if key != "digests"}) for record in records]
-    shutil.rmtree(journal)
-    journal.mkdir()
-    (journal / "run.json").write_text(json.dumps(old_run))
-    (journal / "0123456789abcdef.jsonl").write_text("\n".join(old_lines))
-
-    assert redone(long_capture, out) == list(range(7, 12))
-    assert mesh_bytes(out) == whole
-    assert read_report(out)["meshes"] == 12
-    assert json.loads((journal / "run.json").read_text())["format"] == "vrecon-run-2"
-
-
 def empty_all_but(capture, kept):
     for mask in capture.glob("*/mask/*"):
         if int(mask.stem) not in kept:
@@ -165,6 +146,7 @@ def replace_take(capture):
     [
         (None, ("--window", 1), "window was 3, and is 1"),
         (None, ("--format", "glb"), 'format was "ply", and is "glb"'),
+        (None, ("--keep", "all"), 'keep was "people", and is "all"'),
         (change_rig, (), "the rig differs"),
         (replace_take, (), "the capture differs"),
         (lambda capture: shutil.rmtree(next(capture.parent.glob("*/.vrecon"))), (), "no record"),

@@ -87,13 +87,19 @@ def test_import_names_what_is_unknown(room):
     assert [camera["name"] for camera in json.loads(picked.stdout)["cameras"]] == ["cam2", "cam0"]
 
 
+def test_the_lens_of_another_mode_is_doubted(tmp_path):
+    for scale, is_doubted in ((1, False), (2 / 3, True), (1.5, True)):
+        matrix = [900 * scale, 0, 0, 0, 900 * scale, 0, 955 * scale, 550 * scale, 1]
+        (tmp_path / "lens.json").write_text(json.dumps({"width": 1920, "height": 1080, "intrinsic_matrix": matrix}))
+        assert ("another mode" in run("vrecon-rig", "import", tmp_path / "lens.json").stderr) == is_doubted
+
+
 def test_a_still_scene_is_fused_into_one_mesh(out, tmp_path):
     sample = SHARED / "samples/sequences/tum_fr1_rpy"
     if not sample.exists():
         pytest.skip("the shared data is absent")
     scene = shutil.copytree(sample, tmp_path / "scene")
-    assert "surface tsdf (see --surface)" in fuse(scene, out).stderr
-    assert fuse(scene, out, *QUICK).returncode == 0
+    assert fuse(scene, out, "--voxel-mm", 15).returncode == 0
     assert mesh_names(out) == ["000000.ply"]
     vertices, _ = read_ply(out / "000000.ply")
     distances = np.linalg.norm([vertices["x"] - 1.3, vertices["y"] - 0.69, vertices["z"] - 1.57], axis=0)

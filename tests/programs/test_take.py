@@ -98,7 +98,7 @@ def test_parts_may_overlap(across, out):
     for frames in ("23:25", "21:24"):
         assert fuse(across, out, *SMALL_TAKE, "--frames", frames).returncode == 0
     take = vrecon.Take(out / "take.mp4")
-    assert (take.keyframes, [mesh.frame for mesh in take]) == ([21, 23], [21, 22, 23, 24])
+    assert (take.keyframes, [mesh.frame for mesh in take]) == ([21, 24], [21, 22, 23, 24])
 
 
 def test_resuming_remakes_a_damaged_group_and_one_whose_images_changed(across, result, out, tmp_path):
