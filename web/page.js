@@ -27,11 +27,15 @@ function setUpLook(run, options) {
 
 function setUpControls(player, options) {
   const [video, sound] = [element("video"), element("sound")];
+  const showPlaying = () => {
+    element("play").textContent = player.playing ? "Pause" : "Play";
+  };
+  video.onplay = video.onpause = showPlaying;
   const play = (on) => {
     player.play(on);
-    element("play").textContent = on ? "Pause" : "Play";
+    showPlaying();
   };
-  const togglePlaying = () => play(element("play").textContent === "Play");
+  const togglePlaying = () => play(!player.playing);
   const seek = (index) => {
     play(false);
     player.seek(Math.min(Math.max(index, 0), player.count - 1));
@@ -46,8 +50,9 @@ function setUpControls(player, options) {
   sound.hidden = !player.info?.sound;
   sound.onclick = () => mute(!video.muted);
   addEventListener("keydown", (event) => {
-    if (event.target !== document.body) return;
-    if (event.key === " ") togglePlaying();
+    // A control that has the focus keeps the keys that it has a use for.
+    if (event.target.matches("input, select")) return;
+    if (event.key === " " && event.target === document.body) togglePlaying();
     if (event.key === "ArrowLeft") seek(player.wanted - 1);
     if (event.key === "ArrowRight") seek(player.wanted + 1);
   });
@@ -63,6 +68,9 @@ async function start() {
   const run = JSON.parse(element("run").textContent);
   const options = new URLSearchParams(location.search);
   setUpLook(run, options);
+  if (!globalThis.DecompressionStream) {
+    throw new Error("This browser is too old: the page needs Chrome 80, Firefox 113 or Safari 16.4.");
+  }
 
   const renderer = new Renderer(element("canvas"));
   const draw = () => renderer.draw(orbit, element("view").value);
@@ -90,7 +98,8 @@ async function start() {
   }
 
   const notes = new Map(run.frames.map((frame) => [frame.number, frame.notes]));
-  const show = (index, number, mesh, problem = mesh ? "" : "This frame has no mesh.") => {
+  // A take's public page lists no frames, and an empty one is nothing to warn its viewers of.
+  const show = (index, number, mesh, problem = mesh || notes.size === 0 ? "" : "This frame has no mesh.") => {
     showMesh(mesh, `Frame ${number}`, [...(notes.get(number) ?? []), problem]);
     if (!element("scrub").matches(":active")) element("scrub").value = index;
   };

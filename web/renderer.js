@@ -67,7 +67,8 @@ export class Renderer {
     gl.bindTexture(gl.TEXTURE_2D, texture);
     gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MIN_FILTER, gl.LINEAR);
     for (const axis of [gl.TEXTURE_WRAP_S, gl.TEXTURE_WRAP_T]) gl.texParameteri(gl.TEXTURE_2D, axis, gl.CLAMP_TO_EDGE);
-    gl.bindFramebuffer(gl.READ_FRAMEBUFFER, gl.createFramebuffer());
+    this.imageFramebuffer = gl.createFramebuffer();
+    gl.bindFramebuffer(gl.READ_FRAMEBUFFER, this.imageFramebuffer);
     gl.framebufferTexture2D(gl.READ_FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.TEXTURE_2D, texture, 0);
     const buffers = [POINT, NORMAL, PAINT, UV].map(() => gl.createBuffer());
     Object.assign(this, { canvas, gl, program, buffers, mesh: null, rows: 1 });
@@ -83,6 +84,8 @@ export class Renderer {
   // Returns the red, green, blue and alpha of one row of that image.
   imageRow(y, width) {
     const pixels = new Uint8Array(4 * width);
+    // WebKitGTK loses this binding whenever it composites.
+    this.gl.bindFramebuffer(this.gl.READ_FRAMEBUFFER, this.imageFramebuffer);
     this.gl.readPixels(0, y, width, 1, this.gl.RGBA, this.gl.UNSIGNED_BYTE, pixels);
     return pixels;
   }

@@ -4,30 +4,19 @@ import io
 import json
 import re
 import shutil
-import threading
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
+from browsers import Page, chromium, serving, subject
 from helpers import QUICK, SMALL_TAKE, edit_rig, fuse, points_of, read_ply, watching, write_clicks, write_png
 from PIL import Image
 from selenium import webdriver
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
-BACKGROUND = (0x23, 0x26, 0x2B)
-
 
 @pytest.fixture(scope="module")
 def browser():
-    if not shutil.which("chromedriver"):
-        pytest.skip("chromedriver is not installed")
-    options = webdriver.ChromeOptions()
-    for flag in ("headless", "no-sandbox", "disable-dev-shm-usage", "enable-unsafe-swiftshader", "window-size=900,800"):
-        options.add_argument(f"--{flag}")
-    options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
-    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
-    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
+    with chromium() as driver:
         yield driver
 
 
@@ -50,60 +39,6 @@ def take_result(long_capture, tmp_path_factory):
     return folder
 
 
-@contextmanager
-def serving(folder, *, ranges):
-    """Serves a folder, but holds back the last byte of take.mp4 until the event that it yields is set."""
-    finish = threading.Event()
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            whole = (folder / self.path.split("?")[0].lstrip("/")).read_bytes()
-            asked = re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", "")) if ranges else None
-            begin, end = (int(asked[1]), int(asked[2]) + 1) if asked else (0, len(whole))
-            self.send_response(206 if asked else 200)
-            self.send_header("Content-Type", "video/mp4" if "mp4" in self.path else "text/html")
-            self.end_headers()
-            self.wfile.write(whole[begin : end - 1])
-            if "mp4" in self.path and end == len(whole):
-                finish.wait()
-            self.wfile.write(whole[end - 1 : end])
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}", finish
-        finally:
-            finish.set()
-            server.shutdown()
-
-
-class Page:
-    def __init__(self, browser, place):
-        self.browser = browser
-        browser.get(place if isinstance(place, str) else (place / "index.html").as_uri())
-        self.wait_for("Frame 0")
-
-    def __getitem__(self, name):
-        return self.browser.find_element("id", name)
-
-    def wait_for(self, text):
-        WebDriverWait(self.browser, 60, 0.02).until(lambda _: self["number"].text == text)
-
-    def scrub(self, index):
-        script = "arguments[0].value = arguments[1]; arguments[0].dispatchEvent(new Event('input'))"
-        self.browser.execute_script(script, self["scrub"], index)
-        self.wait_for(f"Frame {index}")
-
-    def picture(self):
-        """Below the heading."""
-        self.browser.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
-        return np.asarray(Image.open(io.BytesIO(self["canvas"].screenshot_as_png)).convert("RGB"), int)[90:]
-
-
-def subject(picture):
-    return (picture != BACKGROUND).any(axis=2)
-
-
 def test_the_page_shows_what_was_kept_only_if_there_were_no_masks(browser, result, capture, out):
     assert not Page(browser, result)["subjects"].is_displayed()
     for masks in capture.glob("*/mask"):
@@ -112,6 +47,9 @@ def test_the_page_shows_what_was_kept_only_if_there_were_no_masks(browser, resul
     picture = Page(browser, out)["subjects-picture"]
     assert picture.is_displayed()
     assert picture.get_property("naturalWidth") == Image.open(out / "subjects.jpg").width
+    assert fuse(capture, out, *SMALL_TAKE).returncode == 0
+    assert Page(browser, (out / "review.html").as_uri())["subjects-picture"].is_displayed()
+    assert "subjects.jpg" not in (out / "index.html").read_text()
 
 
 def test_the_page_shows_an_upright_figure_in_three_views_and_orbits(browser, result):
@@ -213,7 +151,7 @@ def test_a_take_plays_with_sound_loops_and_scrubs(browser, take_result):
     page = Page(browser, take_result)
     first = page.picture()
     page.scrub(5)
-    assert not subject(page.picture())[100:].any()  # The frame's notes lie above that.
+    assert not subject(page.picture()).any()
     page.scrub(9)
     assert np.mean(subject(page.picture()) != subject(first)) > 0.001
     page["play"].click()
@@ -229,7 +167,7 @@ def test_a_take_plays_with_sound_loops_and_scrubs(browser, take_result):
 def test_a_take_starts_from_a_web_host_before_all_has_arrived(browser, take_result, tmp_path, ranges):
     for name in ("index.html", "take.mp4"):
         shutil.copy(take_result / name, tmp_path)
-    with serving(tmp_path, ranges=ranges) as (address, finish):
+    with serving(tmp_path, ranges=ranges, holds_back=True) as (address, finish):
         page = Page(browser, f"{address}/index.html")
         assert subject(page.picture()).sum() > 10000
         finish.set()

@@ -13,7 +13,7 @@ endfunction()
 
 # A page on disk may not import modules, so they are joined into its one script, each after those that it imports.
 set(modules "")
-foreach(name IN ITEMS bytes mesh_codec orbit renderer frame_player live_player take_file take_player page)
+foreach(name IN ITEMS bytes mesh_codec orbit renderer frame_player live_player take_file take_feeder take_player page)
   vrecon_read_text(module web/${name}.js)
   string(APPEND modules "\n${module}")
 endforeach()
