@@ -1,7 +1,7 @@
 """Measures vrecon beside its peers, and prints Markdown tables. Run it on a machine that is doing nothing else.
 
-The parts "simulated", "live", "gpu_calls" and "breadth" make their own scenes. All others need the benchmark's data,
-which is not distributed.
+The parts "simulated", "live", "gpu_calls", "breadth" and "long" make their own scenes. All others need the
+benchmark's data, which is not distributed.
 """
 
 import argparse
@@ -12,6 +12,7 @@ from pathlib import Path
 
 import breadth
 import export
+import long_take
 import mirrors
 import people
 import rigs
@@ -38,11 +39,12 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "mirrors": mirrors.print_mirrors,
     "simulated_mirrors": mirrors.print_simulated_mirrors,
     # These come last because they load meshes, and a child's peak memory starts at that of this process.
+    "long": long_take.print_long,
     "simulated": simulated.print_simulated,
     "export": export.print_export,
     "takes": takes.print_takes,
 }
-PARTS_WITHOUT_DATA = {"simulated", "live", "gpu_calls", "breadth"}
+PARTS_WITHOUT_DATA = {"simulated", "live", "gpu_calls", "breadth", "long"}
 DEFAULT_SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 

@@ -56,7 +56,7 @@ void make_take(const Arguments& arguments, const std::optional<Cast>& cast) {
     options.frames = int(files.size());
   }
   options.frames = arguments.frames.value_or(options.frames);
-  options.room |= arguments.mkv;
+  options.room |= arguments.mkv || options.full_hd;
   options.pose_error_m = arguments.pose_error_mm / 1000;
   const auto write = arguments.mkv ? write_take_as_recordings : write_take;
   write(SimulatedTake(performance, options), arguments.out, cli::progress_bar("Recording"));
@@ -165,6 +165,8 @@ void declare(CLI::App& app, Arguments& arguments) {
   app.add_flag("--room", arguments.take.room, "As a rig records it: Kinects' lenses, a room in view, no masks")
       ->excludes(samples);
   app.add_flag("--mkv", arguments.mkv, "The same, as one Kinect recording for each camera")->excludes(samples);
+  app.add_flag("--full-hd", arguments.take.full_hd, "The same as --room, with photos of 1080p instead of 720p")
+      ->excludes(samples);
   cli::add_choice(app, "--act", arguments.take.act,
                   {{"perform", Act::kPerform}, {"turn", Act::kTurn}, {"board", Act::kBoard}, {"nobody", Act::kNobody}},
                   "turn and board are for calibrating; nobody is the empty room")

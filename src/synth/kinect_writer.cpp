@@ -80,16 +80,16 @@ struct KinectWriter::State {
 
 KinectWriter::KinectWriter(const Path& path, const Camera& camera, std::int64_t start_us, std::int64_t delay_us)
     : state_(std::make_unique<State>(path, temporary_name(path), start_us)) {
-  if (camera.depth.width != 640 || camera.depth.height != 576 || camera.color_lens().width != 1280 ||
-      camera.color_lens().height != 720) {
-    throw Error("{}: a Kinect's recording needs 640 x 576 depth and 1280 x 720 colour", camera.name);
+  const int color_rows = camera.color_lens().height;
+  if (camera.depth.width != 640 || camera.depth.height != 576 || (color_rows != 720 && color_rows != 1080)) {
+    throw Error("{}: a Kinect's recording needs 640 x 576 depth, and 720p or 1080p colour", camera.name);
   }
   av_log_set_level(AV_LOG_QUIET);
   AVFormatContext*& context = state_->context;
   state_->check(avformat_alloc_output_context2(&context, nullptr, "matroska", nullptr));
   context->flags |= AVFMT_FLAG_BITEXACT;  // This leaves out random identifiers, so the same take gives the same bytes.
 
-  state_->add_track("COLOR", "MJPG_720P", camera.color_lens(), AV_CODEC_ID_MJPEG);
+  state_->add_track("COLOR", color_rows == 720 ? "MJPG_720P" : "MJPG_1080P", camera.color_lens(), AV_CODEC_ID_MJPEG);
   AVCodecParameters& depth = state_->add_track("DEPTH", "NFOV_UNBINNED", camera.depth, AV_CODEC_ID_RAWVIDEO);
   depth.format = AV_PIX_FMT_GRAY16BE;
   depth.codec_tag = MKTAG('b', '1', '6', 'g');

@@ -6,8 +6,8 @@
 
 namespace vrecon {
 
-/// Writes an .mkv file as an Azure Kinect records it in the modes NFOV_UNBINNED and MJPG_720P. Times are kept to a
-/// millisecond.
+/// Writes an .mkv file as an Azure Kinect records it in the modes NFOV_UNBINNED and MJPG_720P or MJPG_1080P. Times are
+/// kept to a millisecond.
 class KinectWriter {
  public:
   /// `start_us` is the device's time at the start of the file. A `delay_us` above 0 marks the camera as a subordinate

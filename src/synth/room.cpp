@@ -94,7 +94,7 @@ Mesh hold_board(const Rig& rig, int camera, const Vec3& middle_m, Random& random
   return make_board(look_at(place_m, behind_m, up));
 }
 
-void make_kinect(Camera& camera, Random& random) {
+void make_kinect(Camera& camera, Random& random, bool full_hd) {
   // Devices differ a little. These are the offsets of the principal point (x and y) and of the focal length (z).
   constexpr float kSpreadPx = 3;
   const Vec3 depth_offset_px = random.normal3(kSpreadPx);
@@ -113,12 +113,13 @@ void make_kinect(Camera& camera, Random& random) {
                                  .k4 = 0.89f,
                                  .k5 = 0.086f,
                                  .k6 = -0.014f}};
-  camera.color = Lens{.width = 1280,
-                      .height = 720,
-                      .fx = 610 + color_offset_px.z(),
-                      .fy = 610 + color_offset_px.z(),
-                      .cx = 640 + color_offset_px.x(),
-                      .cy = 365 + color_offset_px.y(),
+  const float scale = full_hd ? 1.5f : 1;
+  camera.color = Lens{.width = round_int(scale * 1280),
+                      .height = round_int(scale * 720),
+                      .fx = scale * 610 + color_offset_px.z(),
+                      .fy = scale * 610 + color_offset_px.z(),
+                      .cx = scale * 640 + color_offset_px.x(),
+                      .cy = scale * 365 + color_offset_px.y(),
                       .distortion = {.k1 = 0.08f, .k2 = -0.06f, .p1 = 3e-4f, .p2 = -2e-4f, .k3 = 0.02f}};
   camera.color_from_depth = Eigen::Translation3f(-0.032f, -0.002f, 0.004f) * Eigen::AngleAxisf(-0.03f, Vec3::UnitX());
   camera.serial = fmt::format("{:012}", random.below(1000000000));

@@ -14,7 +14,7 @@ Mesh make_room(const Vec3& ground_m, const Rig& rig);
 /// Makes the calibration board at the size of an A1 sheet, held near `middle_m` so that `camera` and the next see it.
 Mesh hold_board(const Rig& rig, int camera, const Vec3& middle_m, Random& random);
 
-/// Gives a camera an Azure Kinect's two lenses, in NFOV_UNBINNED and 720P, and a serial number.
-void make_kinect(Camera& camera, Random& random);
+/// Gives a camera an Azure Kinect's two lenses, in NFOV_UNBINNED and 720P or 1080P, and a serial number.
+void make_kinect(Camera& camera, Random& random, bool full_hd = false);
 
 }  // namespace vrecon

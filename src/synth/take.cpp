@@ -87,7 +87,7 @@ SimulatedTake::SimulatedTake(Performance performance, const TakeOptions& options
   rig_ = make_ring(middle_m, ring, random);
   rig_.fps = kFps;
   if (options.room) {
-    for (Camera& camera : rig_.cameras) make_kinect(camera, random);
+    for (Camera& camera : rig_.cameras) make_kinect(camera, random, options.full_hd);
     room_ = make_room({middle_m.x(), subject_m_.min().y(), middle_m.z()}, rig_);
   }
   true_rig_ = rig_;

@@ -21,6 +21,7 @@ struct TakeOptions {
   SensorModel sensor;
   std::uint32_t seed = 1;
   bool room = false;        ///< This records as a real rig does: with Kinects' lenses, a room in view, and no masks.
+  bool full_hd = false;     ///< In a room, the photos are 1080p instead of 720p.
   Act act = Act::kPerform;  ///< The cameras stand in the same places for every act.
   float pose_error_m = 0;   ///< The error of the poses in rig(), at the subject. The first camera is exact.
 };

@@ -33,7 +33,7 @@ PartialRig parse_cwipc(const JsonField& root);
 /// Reads a calibration of the CMU Panoptic Studio.
 PartialRig parse_panoptic(const JsonField& root);
 
-/// Returns the factory calibration of a Kinect that has this camera's lenses in the modes NFOV_UNBINNED and 720P.
+/// Returns the factory calibration of a Kinect that has this camera's lenses in NFOV_UNBINNED and 720P or 1080P.
 std::string kinect_calibration_json(const Camera& camera);
 
 }  // namespace vrecon

@@ -149,8 +149,9 @@ PartialRig parse_kinect(const JsonField& root, const KinectModes& modes) {
 }
 
 std::string kinect_calibration_json(const Camera& camera) {
+  const Mode& color_mode = kColorModes[camera.color_lens().height == kColorModes[1].image.height ? 1 : 0];
   const Json cameras = {to_json(camera.depth, kDepthModes[0], Pose::Identity(), "D0"),
-                        to_json(camera.color_lens(), kColorModes[0], camera.color_from_depth, "PV0")};
+                        to_json(camera.color_lens(), color_mode, camera.color_from_depth, "PV0")};
   return Json{{"CalibrationInformation", {{"Cameras", cameras}}}}.dump();
 }
 
