@@ -65,6 +65,32 @@ def test_the_offset_alone_can_be_changed_and_the_earlier_take_is_kept(made, capt
     assert take_bytes(show / "earlier-1") == take_bytes(made / "out")
 
 
+def test_a_sound_keeps_its_offset_and_a_lost_copy_of_it_is_made_again_or_named(capture, out, tmp_path):
+    sound = write_beep(tmp_path / "beep.wav", 2, 0.7)
+    assert make_take(capture, out, "--frames", ":5", "--audio", sound, "--audio-offset-ms", -200).returncode == 0
+    assert make_take(capture, out, "--frames", ":5", "--audio", sound).returncode == 0
+    (out / ".vrecon/sound.flac").write_bytes(b"")
+    assert make_take(capture, out, "--resume").returncode == 0
+    assert hear_beep(out / "take.mp4")[0] == pytest.approx(0.5, abs=0.002)
+    for file in (sound, out / ".vrecon/sound.flac"):
+        file.unlink()
+    assert "cannot be made again from" in make_take(capture, out, "--resume").stderr
+    assert vrecon.Take(out / "take.mp4").has_sound
+
+
+@pytest.mark.parametrize("options", [(), ("--resume",)])
+@pytest.mark.parametrize("bad", [10, 25])
+@pytest.mark.parametrize("radius_m", [0, 0.14])
+def test_a_bad_frame_that_is_deleted_from_the_capture_leaves_the_take(capture, out, bad, options, radius_m):
+    film_ball(capture, [bad], radius_m=radius_m)
+    assert make_take(capture, out).returncode == 0
+    for image in list(capture.rglob(f"{bad:06}.png")):
+        image.unlink()
+    assert make_take(capture, out, *options).returncode == 0
+    heights_m = [np.ptp(mesh.vertices[:, 1]) for mesh in vrecon.Take(out / "take.mp4")]
+    assert heights_m == pytest.approx([0.2] * FRAMES, abs=0.025)
+
+
 def test_a_take_may_give_its_sound_to_the_run_that_replaces_it(capture, show):
     assert make_take(capture, show, "--audio", show / "take.mp4", "--no-refine").returncode == 0
     assert hear_beep(show / "take.mp4")[0] == pytest.approx(0.5, abs=0.002)
@@ -127,6 +153,7 @@ def test_watching_a_finished_run_leaves_its_meshes(tmp_path, out):
     assert fuse(capture, out).returncode == 0
     finished = mesh_bytes(out)
     assert fuse(capture, out, "--serve", 0).returncode == 0
+    assert "holds the finished meshes" in fuse(capture, out, "--serve", 0, "--preset", "live").stderr
     assert mesh_bytes(out) == finished
     assert not (out / "earlier-1").exists()
 
@@ -194,6 +221,17 @@ def test_a_take_from_version_0_5_opens_whole(out):
         assert mesh.texture.mean(axis=(0, 1)) == pytest.approx(facts["colour"], abs=0.5)
     assert vrecon.convert(STORED / "take", out, format="usd") == len(expected)
     assert hear_beep(out / "take.wav")[1].max() > 0.05
+
+
+def test_a_take_that_version_0_5_began_is_finished_with_its_texture_and_sound(out, tmp_path):
+    shutil.copytree(STORED / "half-made", out)
+    assert (
+        make_take(film_ball(tmp_path / "capture", range(23, 27)), out, "--resume", "--audio-offset-ms", 0).returncode
+        == 0
+    )
+    assert shown_frames(out) == [23, 24, 25, 26]
+    assert reds(vrecon.Take(out / "take.mp4"), [23, 26]) == pytest.approx([red_of(23), red_of(26)], abs=6)
+    assert hear_beep(out / "take.mp4")[0] == pytest.approx(0.78 - 23 / 30, abs=0.002)
 
 
 @pytest.mark.parametrize("name", ["take", "frames"])

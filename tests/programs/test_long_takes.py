@@ -146,7 +146,6 @@ def replace_take(capture):
     [
         (None, ("--window", 1), "window was 3, and is 1"),
         (None, ("--format", "glb"), 'format was "ply", and is "glb"'),
-        (None, ("--keep", "all"), 'keep was "people", and is "all"'),
         (change_rig, (), "the rig differs"),
         (replace_take, (), "the capture differs"),
         (lambda capture: shutil.rmtree(next(capture.parent.glob("*/.vrecon"))), (), "no record"),
@@ -171,6 +170,13 @@ def test_another_run_is_never_resumed_mixed_in_or_deleted(capture, out, change, 
     assert sorted(file.name for file in out.glob("playback/*")) == ["000001.js", "mine.js"]
     assert (out / "notes.txt").exists()
     assert [frame["number"] for frame in read_report(out)["frames"]] == [1]
+
+
+def test_a_resumed_run_that_would_keep_other_things_is_refused_by_that_name(capture, out):
+    for masks in capture.glob("*/mask"):
+        shutil.rmtree(masks)
+    assert fuse(capture, out, *QUICK, "--frames", ":1").returncode == 0
+    assert 'keep was "people", and is "all"' in fuse(capture, out, *QUICK, "--keep", "all", "--resume").stderr
 
 
 def test_a_run_that_fails_before_its_first_mesh_leaves_the_earlier_one_in_place(capture, out):

@@ -76,10 +76,11 @@ def test_every_channel_is_heard_and_none_clips(second, out, tmp_path, levels, he
     assert hear_beep(out / "take.mp4")[1] == pytest.approx(heard, abs=0.05)
 
 
-def test_a_films_second_track_is_heard(second, out, tmp_path):
-    tracks = [write_beep(tmp_path / f"{level}.wav", 1, 0.5, [level]) for level in (0, 0.5)]
-    ffmpeg("-i", tracks[0], "-i", tracks[1], "-map", 0, "-map", 1, "-c", "copy", tmp_path / "film.mov")
-    assert make_take(second, out, "--audio", tmp_path / "film.mov").returncode == 0
+def test_a_films_track_is_heard_after_one_that_is_silent_and_one_that_is_empty(second, out, tmp_path):
+    silent, loud = (write_beep(tmp_path / f"{level}.wav", 1, 0.5, [level]) for level in (0, 0.5))
+    tracks = ("-map", 0, "-map", 0, "-map", 1, "-c", "copy", "-bsf:a:1", "noise=drop=1")
+    ffmpeg("-i", silent, "-i", loud, *tracks, tmp_path / "film.mkv")
+    assert make_take(second, out, "--audio", tmp_path / "film.mkv").returncode == 0
     assert hear_beep(out / "take.mp4")[1] == pytest.approx([0.5], abs=0.05)
 
 

@@ -14,17 +14,15 @@ constexpr const char* kStartTag = "K4A_START_OFFSET_NS";
 
 using namespace std::string_view_literals;
 
-/// When FFmpeg copies a track of raw pixels, it keeps their bytes and drops their label.
-constexpr std::string_view kUnlabelled = "\0\0\0\0"sv;
+/// When FFmpeg copies a track of raw pixels, it keeps their bytes and zeroes their label.
+bool is_unlabelled(const MatroskaFile::Track& track) {
+  return track.codec.find_first_not_of('\0') == std::string::npos;
+}
 
 /// Whether depth of each codec is big-endian. The earliest recorders labelled theirs as YUY2, and FFmpeg has labels of
 /// its own.
-constexpr std::array<std::pair<std::string_view, bool>, 6> kDepthCodecs = {{{"b16g", true},
-                                                                            {kUnlabelled, true},
-                                                                            {"\x10\0001Y"sv, true},
-                                                                            {"YUY2", false},
-                                                                            {"Y1\0\x10"sv, false},
-                                                                            {"Y16 ", false}}};
+constexpr std::array<std::pair<std::string_view, bool>, 5> kDepthCodecs = {
+    {{"b16g", true}, {"\x10\0001Y"sv, true}, {"YUY2", false}, {"Y1\0\x10"sv, false}, {"Y16 ", false}}};
 
 constexpr std::array<std::pair<std::string_view, std::optional<PixelFormat>>, 6> kColorCodecs = {
     {{"MJPG", std::nullopt},
@@ -56,13 +54,13 @@ class KinectFile : public Recording {
     if (calibration.empty())
       throw Error("it has no calibration.json attached; expected an Azure Kinect or Orbbec recording");
     depth_ = *depth;
-    is_depth_big_endian_ = format_of(depth_, kDepthCodecs);
+    is_depth_big_endian_ = is_unlabelled(depth_) || format_of(depth_, kDepthCodecs);
 
     KinectModes modes{file_.tag("K4A_DEPTH_MODE")};
     if (color_) {
       const std::string mode = file_.tag("K4A_COLOR_MODE");  // It reads "MJPG_720P", for example.
       modes.color = mode.substr(mode.find('_') + 1);
-      if (color_->codec == kUnlabelled) color_->codec = mode.substr(0, mode.find('_'));
+      if (is_unlabelled(*color_)) color_->codec = mode.substr(0, mode.find('_'));
       color_format_ = format_of(*color_, kColorCodecs);
     }
     if (modes.depth.empty() || (color_ && modes.color.empty()))

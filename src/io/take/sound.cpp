@@ -83,14 +83,17 @@ class TrackDecoder {
 std::deque<TrackDecoder> open_tracks(const Path& file, SoundClock clock) {
   constexpr int kMostTracks = 32;
   std::deque<TrackDecoder> tracks;
+  std::exception_ptr first_error;
   for (int track = 0; track < kMostTracks; ++track) {
     try {
       tracks.emplace_back(fmt::format("find sound in {}", file.string()), track_arguments(file, track, clock));
-    } catch (const Error&) {
-      if (tracks.empty()) throw;
-      break;
+    } catch (const Error& error) {
+      // Others may follow a track that is empty, or that FFmpeg cannot decode, such as a phone's spatial sound.
+      if (!first_error) first_error = std::current_exception();
+      if (std::string_view(error.what()).ends_with("matches no streams.")) break;
     }
   }
+  if (tracks.empty()) std::rethrow_exception(first_error);
   return tracks;
 }
 

@@ -108,7 +108,7 @@ class Run {
   void open_take(const FrameSource& source, std::optional<int> faces) {
     constexpr double kNoticeableUnevennessS = 0.08;
     const std::span<const std::int64_t> all = source.all_numbers();
-    folder_.open_take(stored_ != nullptr ? stored_->numbers() : all, std::ssize(all), recorded_sound(source));
+    folder_.open_take(stored_ != nullptr ? stored_->numbers() : all, all, recorded_sound(source));
     const FaceBudget budget = faces ? FaceBudget{*faces} : FaceBudget{.faces = kTakeFaces, .grows_with_area = true};
     take_.emplace(folder_, TakeTracker(budget, folder_.take_texture_px()), source.rig().fps, all);
     if (stored_ == nullptr) return;

@@ -53,7 +53,10 @@ std::optional<RunIdentity> RunJournal::identity() const {
     identity.settings = stored.at("settings");
     stored.at("surveyed").get_to(identity.surveyed);
     stored.value("witness", Json()).get_to(identity.witness);
-    identity.take_texture_px = stored.value("take_texture_px", kTakeTexturePx);
+    // In version 0.5.0 the side was the one that was asked for, or else the default.
+    const Json asked_px = identity.settings.value("texture_px", Json());
+    identity.take_texture_px =
+        stored.value("take_texture_px", asked_px.is_null() ? kTakeTexturePx : asked_px.get<int>());
   } catch (const Json::exception&) {
     return std::nullopt;
   }

@@ -39,6 +39,14 @@ std::string describe_move(const Path& folder, std::string_view reason) {
   return fmt::format("an earlier run's files are moved to {} ({})", folder.string(), reason);
 }
 
+/// A mesh that was made while it was watched has no stamp.
+bool has_finished_meshes(const RunJournal& journal) {
+  return std::ranges::any_of(journal.blocks(), [&](std::int64_t block) {
+    return std::ranges::any_of(journal.records(block),
+                               [](const auto& entry) { return entry.second.mesh && entry.second.stamp; });
+  });
+}
+
 void check_writable(const Path& folder) {
   Path present = absolute(folder);
   while (!is_taken(present)) present = present.parent_path();
@@ -82,11 +90,16 @@ void OutputFolder::open(const Survey& survey, double survey_seconds, std::option
     throw Error("cannot resume the run in {}: {}. Expected the same capture and options, or no resuming", out_.string(),
                 *difference);
   }
+  if (difference && job_.output.server != nullptr && has_finished_meshes(journal_)) {
+    throw Error(
+        "{} holds the finished meshes of another run ({}); choose another output folder to record what is watched",
+        out_.string(), *difference);
+  }
   joins_run_ = !difference;
   if (joins_run_) identity_.take_texture_px = journal_.identity().value_or(identity_).take_texture_px;
 }
 
-void OutputFolder::open_take(std::span<const std::int64_t> numbers, std::int64_t capture_frames,
+void OutputFolder::open_take(std::span<const std::int64_t> numbers, std::span<const std::int64_t> all_numbers,
                              const std::optional<SoundSource>& recorded_sound) {
   std::set<std::int64_t> ends;
   if (!numbers.empty()) ends = {numbers.front(), numbers.back()};
@@ -98,7 +111,7 @@ void OutputFolder::open_take(std::span<const std::int64_t> numbers, std::int64_t
   check_take_limits(fps_, ends.empty() ? 0 : *ends.rbegin() - *ends.begin() + 1);
   for (const Path& script : files_.find_take_scripts()) files_.check_free(script);
   const TakeInfo info{.fps = fps_, .texture_px = take_texture_px(), .up = up_, .front = toward_first_camera(rig_)};
-  take_.emplace(out_, info, rig_.fps, capture_frames, RunSound(out_, joins_run_, job_.output, recorded_sound));
+  take_.emplace(out_, info, rig_.fps, all_numbers, RunSound(out_, joins_run_, job_.output, recorded_sound));
 }
 
 void OutputFolder::inspect_files() {

@@ -18,9 +18,10 @@ class OutputFolder {
   /// not write is in the way, or if the run is to be resumed and the folder holds another.
   void open(const Survey& survey, double survey_seconds, std::optional<std::int64_t> frame_count);
 
-  /// Call this next, in the format take. `numbers` are those of the frames that are to be made, and `capture_frames`
-  /// counts all of the capture's; both may be unknown. Throws if the take could not be written in the end.
-  void open_take(std::span<const std::int64_t> numbers, std::int64_t capture_frames,
+  /// Call this next, in the format take. `numbers` are those of the frames that are to be made, and `all_numbers`
+  /// those of the whole capture, which must outlive this. Either is empty if it is not known. Throws an Error for
+  /// whatever would refuse the take.
+  void open_take(std::span<const std::int64_t> numbers, std::span<const std::int64_t> all_numbers,
                  const std::optional<SoundSource>& recorded_sound);
 
   int take_texture_px() const { return identity_.take_texture_px; }

@@ -66,11 +66,20 @@ const Record* ResumePlan::valid_record(std::int64_t number) {
   const std::optional<GroupSpan> group = record != nullptr ? GroupSpan::of(*record) : std::nullopt;
   if (!group) return record;
   for (std::int64_t other = group->first; other <= group->last; ++other) {
-    if (!all_numbers().empty() && !std::ranges::binary_search(all_numbers(), other)) continue;  // It was dropped.
+    if (!all_numbers().empty() && !std::ranges::binary_search(all_numbers(), other)) {
+      // The group stands in for a frame that was dropped, but still shows one that has been deleted since.
+      const Record* deleted = earlier_record(other);
+      if (deleted != nullptr && deleted->digests == record->digests) return nullptr;
+      continue;
+    }
     const Record* its = unchanged_record(other);
     if (its == nullptr || its->digests != record->digests) return nullptr;
   }
-  return record;
+  // If the few frames that ended the group have been deleted since, it now has to stand in for them.
+  const auto next = std::ranges::upper_bound(all_numbers(), group->last);
+  const bool has_short_gap =
+      next != all_numbers().end() && *next - group->last > 1 && *next - group->last <= kGroupFrames;
+  return has_short_gap && earlier_record(group->last + 1) != nullptr ? nullptr : record;
 }
 
 const Record* ResumePlan::earlier_record(std::int64_t number) {

@@ -30,6 +30,15 @@ std::optional<SoundSource> sound_of_take(const Path& file) try {
   return std::nullopt;
 }
 
+/// Returns what a sound was decoded from, for a run that has lost its copy. Throws an Error if that is gone too.
+SoundSource unchanged_source_of(const StoredSound& sound, const RunJournal& journal) {
+  SoundSource source{sound.source};
+  if (stamp_of_source(source) == sound.source_stamp) return source;
+  throw Error("{} is missing or damaged, and cannot be made again from {}; expected the run's sound to be given again",
+              (journal.folder() / kSoundSamplesFile).string(), sound.source)
+      .about("audio");
+}
+
 }  // namespace
 
 std::optional<StoredSound> StoredSound::load(const RunJournal& journal) {
@@ -58,30 +67,39 @@ Soundtrack StoredSound::for_take(const RunJournal& journal, const TakeInfo& take
 
 RunSound::RunSound(const Path& out, bool joins_run, const OutputOptions& options,
                    const std::optional<SoundSource>& recorded) {
-  const std::optional<StoredSound> stored = joins_run ? StoredSound::load(RunJournal(out)) : std::nullopt;
+  const RunJournal journal(out);
+  const std::optional<StoredSound> earlier = joins_run ? journal.read<StoredSound>(kSoundFactsFile) : std::nullopt;
+  const bool is_intact = earlier && StoredSound::load(journal);
   const std::optional<double> offset_ms = options.audio_offset_ms;
   std::optional<SoundSource> source;
   if (options.audio) {
     source = (offset_ms ? std::nullopt : sound_of_take(*options.audio)).value_or(SoundSource{*options.audio});
-  } else if (recorded && (!stored || stored->is_of_recording)) {
+  } else if (recorded && (!earlier || earlier->is_of_recording)) {
     source = recorded;
-  } else if (!stored && joins_run && !offset_ms) {
+  } else if (earlier && !is_intact) {
+    source = unchanged_source_of(*earlier, journal);
+  } else if (!earlier && joins_run) {
     source = sound_of_take(out / kTakeFile);
   }
-
-  if (!source && !stored && offset_ms.value_or(0) != 0)
+  if (!source && !earlier && offset_ms.value_or(0) != 0)
     throw Error("the sound has an offset, but there is no sound").about("audio");
-  const bool is_stored = stored && (!source || stored->source_stamp == stamp_of_source(*source));
-  if (is_stored && (options.audio || offset_ms)) changed_ = stored;
-  if (source && !is_stored) decode(*source);
+
+  const bool is_same = earlier && (!source || earlier->source_stamp == stamp_of_source(*source));
+  if (source && !(is_same && is_intact)) {
+    decode(*source);
+  } else if (options.audio || offset_ms) {
+    changed_ = earlier;
+  }
   if (!changed_) return;
-  if (source) changed_->is_of_recording = recorded && !options.audio;
-  changed_->offset_s = offset_ms ? *offset_ms / 1000 : stored && !options.audio ? stored->offset_s : 0;
+  if (source)
+    changed_->is_of_recording = options.audio ? false : earlier ? earlier->is_of_recording : recorded.has_value();
+  if (earlier && (is_same || !options.audio)) changed_->offset_s = earlier->offset_s;
+  if (offset_ms) changed_->offset_s = *offset_ms / 1000;
 }
 
 void RunSound::decode(const SoundSource& source) {
   MixedSound mixed = mix_sound(source.file, source.clock);
-  changed_ = {.source = source.file.string(),
+  changed_ = {.source = absolute(source.file).string(),
               .source_stamp = stamp_of_source(source),
               .start_s = source.start_s + mixed.start_s,
               .seconds = mixed.seconds,

@@ -14,6 +14,38 @@ bool is_intact(const Path& out, const GroupPiece& piece) {
   return exists(file) && Digest().add(read_file(file)).value() == piece.digest;
 }
 
+/// When a group's file was last written, and with which bytes.
+struct GroupVersion {
+  std::int64_t written_ns = 0;
+  std::uint64_t digest = 0;
+
+  auto operator<=>(const GroupVersion&) const = default;
+};
+
+using GroupVersions = std::map<GroupSpan, GroupVersion>;
+
+GroupVersions latest_versions(const RunJournal& journal) {
+  GroupVersions versions;
+  for (const std::int64_t block : journal.blocks()) {
+    for (const auto& [number, record] : journal.records(block)) {
+      if (const std::optional<GroupSpan> group = GroupSpan::of(record))
+        versions[*group] = std::max(versions[*group], {record.written_ns, record.digests.at(group->file())});
+    }
+  }
+  return versions;
+}
+
+/// Returns whether a group that was made after this record shows its frame.
+bool is_superseded(const Record& record, const GroupVersions& versions) {
+  const std::optional<GroupSpan> own = GroupSpan::of(record);
+  return std::any_of(versions.lower_bound({record.number - kMostSegmentFrames, 0}),
+                     versions.upper_bound({record.number, std::numeric_limits<std::int64_t>::max()}),
+                     [&](const auto& entry) {
+                       const auto& [group, version] = entry;
+                       return group != own && group.last >= record.number && version.written_ns > record.written_ns;
+                     });
+}
+
 }  // namespace
 
 std::string GroupSpan::file() const { return fmt::format("{}{}-{}", kGroupFolder, first, last); }
@@ -29,19 +61,20 @@ std::optional<GroupSpan> GroupSpan::of(const Record& record) {
   return is_sound ? std::optional(span) : std::nullopt;
 }
 
-TakeContents::TakeContents(const Path& out, const RunJournal& journal, std::vector<std::string>& notes) {
+TakeContents::TakeContents(const Path& out, const RunJournal& journal, std::span<const std::int64_t> all_numbers,
+                           std::vector<std::string>& notes) {
+  const GroupVersions versions = latest_versions(journal);
   // A piece also takes the lost frames beside it that its group shows, up to the nearest frame that has a result.
-  std::map<GroupSpan, std::pair<std::int64_t, std::uint64_t>> latest_digests;  // Each comes after its record's time.
   std::int64_t free_from = 0;
   for (const std::int64_t block : journal.blocks()) {
     for (const auto& [number, record] : journal.records(block)) {
       if (frame_count == 0) first_frame = number;
       frame_count = number - first_frame + 1;
-      if (record.error) continue;
+      const bool is_deleted = !all_numbers.empty() && !std::ranges::binary_search(all_numbers, number);
+      if (record.error || (is_deleted && is_superseded(record, versions))) continue;
       const std::optional<GroupSpan> group = GroupSpan::of(record);
-      if (group)
-        latest_digests[*group] =
-            std::max(latest_digests[*group], {record.written_ns, record.digests.at(group->file())});
+      // Another part of the run may have added this record just now.
+      if (group && !versions.contains(*group)) continue;
       if (!pieces.empty() && pieces.back().end > number && pieces.back().group == group) continue;
       if (!pieces.empty()) {
         pieces.back().end = std::min(pieces.back().end, number);
@@ -55,7 +88,7 @@ TakeContents::TakeContents(const Path& out, const RunJournal& journal, std::vect
   }
   if (!pieces.empty()) pieces.back().end = std::min(pieces.back().end, first_frame + frame_count);
 
-  for (GroupPiece& piece : pieces) piece.digest = latest_digests.at(piece.group).second;
+  for (GroupPiece& piece : pieces) piece.digest = versions.at(piece.group).digest;
   std::erase_if(pieces, [&](const GroupPiece& piece) {
     if (is_intact(out, piece)) return false;
     notes.push_back(

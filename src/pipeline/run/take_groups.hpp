@@ -37,8 +37,10 @@ struct TakeContents {
   std::int64_t first_frame = 0, frame_count = 0;
   std::vector<GroupPiece> pieces;  ///< In order. The frames between them are empty.
 
-  /// Leaves out the groups whose files are missing or damaged, and says so in `notes`.
-  TakeContents(const Path& out, const RunJournal& journal, std::vector<std::string>& notes);
+  /// Leaves out the groups whose files are missing or damaged, and says so in `notes`. `all_numbers` are those of the
+  /// capture's frames, if they are known.
+  TakeContents(const Path& out, const RunJournal& journal, std::span<const std::int64_t> all_numbers,
+               std::vector<std::string>& notes);
 };
 
 /// Returns the segments of these pieces, which must outlive the result. `fps` is the rate that they were coded for.

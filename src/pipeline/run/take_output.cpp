@@ -33,7 +33,7 @@ bool extends(const TakeManifest& later, const TakeManifest& earlier) {
 bool TakeOutput::write(const RunJournal& journal, const std::function<void()>& move_aside,
                        std::vector<std::string>& notes) const {
   const Path file = out_ / kTakeFile;
-  const TakeContents contents(out_, journal, notes);
+  const TakeContents contents(out_, journal, all_numbers_, notes);
   if (contents.pieces.empty()) {
     if (exists(file)) move_aside();
     return false;

@@ -8,16 +8,17 @@ namespace vrecon {
 /// A run's take.mp4, which is put together anew from the groups and the sound whenever a call ends.
 class TakeOutput {
  public:
-  /// `info` need not give the frames. The groups were coded for `nominal_fps`. `capture_frames` counts the whole
-  /// capture's, and is 0 if that is not known.
-  TakeOutput(Path out, const TakeInfo& info, float nominal_fps, std::int64_t capture_frames, RunSound sound)
+  /// `info` need not give the frames. The groups were coded for `nominal_fps`. `all_numbers` are those of the whole
+  /// capture's frames, if they are known, and must outlive this.
+  TakeOutput(Path out, const TakeInfo& info, float nominal_fps, std::span<const std::int64_t> all_numbers,
+             RunSound sound)
       : out_(std::move(out)),
         info_(info),
         nominal_fps_(nominal_fps),
-        capture_frames_(capture_frames),
+        all_numbers_(all_numbers),
         sound_(std::move(sound)) {}
 
-  std::int64_t capture_frames() const { return capture_frames_; }
+  std::int64_t capture_frames() const { return std::ssize(all_numbers_); }
   const RunSound& sound() const { return sound_; }
 
   /// Writes the take, unless no frame has a mesh, and returns whether it did. If the file that is there has anything
@@ -31,7 +32,7 @@ class TakeOutput {
   Path out_;
   TakeInfo info_;
   float nominal_fps_;
-  std::int64_t capture_frames_;
+  std::span<const std::int64_t> all_numbers_;
   RunSound sound_;
 };
 
