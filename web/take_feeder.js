@@ -17,7 +17,11 @@ export class TakeFeeder {
     if (!Source) throw new Error("This browser cannot stream the take. An iPhone needs iOS 17.1 or later.");
     if (!Source.isTypeSupported(take.type)) throw new Error("This browser cannot play H.264, which the take needs.");
     const source = new Source();
-    video.src = URL.createObjectURL(source);
+    try {
+      video.srcObject = source; // Only WebKit takes this, and in a page on the disk it takes nothing else.
+    } catch {
+      video.src = URL.createObjectURL(source);
+    }
     video.load();
     await once(source, "sourceopen");
     source.duration = take.count / take.info.fps;
@@ -99,7 +103,7 @@ export class TakeFeeder {
     }
   }
 
-  // The video loops only once it knows that nothing follows. It is told no sooner than it must be: an ended stream
+  // The video ends only once it knows that nothing follows. It is told no sooner than it must be: an ended stream
   // claims to reach its end even if its last pictures have been evicted, and WebKitGTK fails if one ends amid a seek.
   endStream() {
     const lastTime = (this.count - 0.5) / this.info.fps;
@@ -108,7 +112,7 @@ export class TakeFeeder {
 
   nextEvent() {
     return new Promise((resolve) => {
-      this.video.ontimeupdate = this.video.onseeking = this.video.onwaiting = this.buffer.onbufferedchange = resolve;
+      this.video.ontimeupdate = this.video.onseeking = this.buffer.onbufferedchange = resolve;
       setTimeout(resolve, RETRY_MS);
     });
   }

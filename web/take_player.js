@@ -26,6 +26,8 @@ export class TakePlayer {
     });
     for (const name of ["loadeddata", "seeked", "pause"]) video.addEventListener(name, () => player.watchSettling());
     video.addEventListener("loadeddata", () => player.begin(), { once: true });
+    // If more of the take arrives near its end, Firefox's own looping stalls, and it may wait there instead of ending.
+    video.onended = video.onwaiting = () => player.loopAtEnd();
     const loaded = (segment) => {
       if (segment === feeder.segmentAt(player.wanted)) player.cameAfterSeek = true;
     };
@@ -38,6 +40,7 @@ export class TakePlayer {
   wanted = 0; // The index of the frame that was last sought or shown.
   shown = null;
   hasBegun = false;
+  isToPlay = false;
   isSeeking = false; // Until the frame that was sought is shown, or playing begins.
   cameAfterSeek = false; // Whether the video has been given that frame since it was sought.
   nextLookMs = 0;
@@ -49,8 +52,16 @@ export class TakePlayer {
 
   // A browser may refuse to play, and then the video just stays paused.
   play(on) {
+    this.isToPlay = on;
     if (on) this.video.play().catch(() => {});
     else this.video.pause();
+  }
+
+  loopAtEnd() {
+    const index = this.feeder.indexAt(this.video.currentTime);
+    if (!this.isToPlay || index === 0 || index < this.count - 1) return;
+    this.seek(0);
+    this.play(true);
   }
 
   seek(index) {

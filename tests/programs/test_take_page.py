@@ -32,6 +32,16 @@ def made(tmp_path_factory):
     return folder / "out"
 
 
+@pytest.fixture(scope="module")
+def all_keyframes(tmp_path_factory):
+    """A take with more segments than the page holds, none of which is longer than its sound's overhang."""
+    folder = tmp_path_factory.mktemp("keyframes")
+    for first, radius_m in ((0, 0.06), (1, 0.14)):
+        film_ball(folder / "capture", range(first, 120, 2), radius_m=radius_m)
+    assert make_take(folder / "capture", folder / "out", "--audio", write_beep(folder / "a.wav", 4, 1)).returncode == 0
+    return folder / "out"
+
+
 @pytest.fixture(scope="module", params=BROWSERS)
 def browser(request):
     with BROWSERS[request.param]() as driver:
@@ -77,6 +87,21 @@ def test_a_seek_to_the_end_of_a_segment_that_is_not_loaded_shows_that_frame(page
     for number in (400, 399, 374, 349, 300, 299):
         page.scrub(number)
         assert_shows(page, number)
+
+
+def test_it_plays_from_the_disk(browser, made):
+    page = Page(browser, made)
+    page.scrub(300)
+    assert_shows(page, 300)
+    play_until(page, lambda index: index > 310)
+
+
+def test_it_loops_while_its_start_is_still_arriving(browser, all_keyframes):
+    page = Page(browser, all_keyframes)
+    for number in (50, 100):
+        page.scrub(number)
+        assert_shows(page, number)
+    play_until(page, lambda index: 10 < index < 90)
 
 
 def test_it_recovers_when_the_browser_has_thrown_all_video_away(page):

@@ -36,11 +36,12 @@ void TakeRecorder::add(Record record, const FrameResult& result) {
     return folder_.add(std::move(record), {});
   }
   if (last_number_) {
+    const std::int64_t last = *last_number_;
     // Of a source that cannot list its frames, it shows only now which ones were dropped.
-    const bool follows_drop = numbers_.empty() && number - *last_number_ - 1 <= most_lost_frames_;
-    const bool continues = follows_drop || end_of_lost_after(*last_number_) == number;
+    const bool follows_drop = numbers_.empty() && number - last - 1 <= most_lost_frames_;
+    const bool continues = follows_drop || end_of_lost_after(last) == number;
     if (follows_drop) repeat_until(number);
-    if (!continues || !result.painter || !share_group(number, *last_number_)) end_group();
+    if (!continues || !result.painter || !share_group(number, last)) end_group();
   }
   if (!result.painter) return folder_.add(std::move(record), {});
   last_number_ = number;
