@@ -39,6 +39,11 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     print(flush=True)
 
 
+def print_output(*command: Path | str) -> None:
+    """Runs a program that prints tables of its own."""
+    print(subprocess.check_output(command, text=True))
+
+
 @dataclass
 class Bench:
     """Where a benchmark finds its data and its tools."""

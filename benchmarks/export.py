@@ -10,7 +10,6 @@ import trimesh
 from bench import Bench, Figures, print_table
 from people import PEOPLE, STUDIO, fuse, scored_frames
 
-SKIRT_FRAMES = 30
 FACES = ["--faces", "40000"]
 VARIANTS = {"default": [], "`--faces 40000`": FACES, "and `--texture 2048`": [*FACES, "--texture", "2048"]}
 
@@ -42,19 +41,29 @@ def score_options(bench: Bench, scene: Path, options: list[str]) -> Figures:
         return bench.tool("score.py", scene, out)
 
 
+def measure(bench: Bench, options: list[str]) -> Figures:
+    figures = {}
+    if "--texture" not in options:
+        people = [score_options(bench, bench.shared / "bench/people" / scene, options) for scene in PEOPLE]
+        figures["chamfer_mm"] = mean(score["chamfer_mm"] for score in people)
+        figures["open_edges"] = max(score["open_edges"] for score in people)
+    studio = [score_options(bench, bench.shared / "bench/studio" / scene, options) for scene in STUDIO]
+    figures["psnr_db"] = mean(score["color_psnr_db"] for score in studio)
+    out = bench.work / "export"
+    figures["seconds"] = fuse(bench.shared / "bench/people/skirt/capture", out, options).seconds
+    figures["megabytes"] = sum(file.stat().st_size for file in out.glob("000015.*")) / 1e6
+    shutil.rmtree(out)
+    return figures
+
+
 def print_export(bench: Bench) -> None:
-    rows = []
-    for name, options in VARIANTS.items():
-        row = [name, "", ""]
-        if "--texture" not in options:
-            people = [score_options(bench, bench.shared / "bench/people" / scene, options) for scene in PEOPLE]
-            row[1] = f"{mean(score['chamfer_mm'] for score in people):.3f}"
-            row[2] = f"{max(score['open_edges'] for score in people):.0f}"
-        studio = [score_options(bench, bench.shared / "bench/studio" / scene, options) for scene in STUDIO]
-        out = bench.work / "export"
-        cost = fuse(bench.shared / "bench/people/skirt/capture", out, options)
-        megabytes = sum(file.stat().st_size for file in out.glob("000015.*")) / 1e6
-        shutil.rmtree(out)
-        psnr_db = mean(score["color_psnr_db"] for score in studio)
-        rows.append([*row, f"{psnr_db:.2f}", f"{cost.seconds / SKIRT_FRAMES:.2f}", f"{megabytes:.1f}"])
-    print_table(["Export", "Chamfer mm", "Open edges", "Colour PSNR dB", "Seconds a frame", "MB a frame"], rows)
+    """Compares each variant with the default, whose own figures stand in other tables."""
+    measured = {name: measure(bench, options) for name, options in VARIANTS.items()}
+    default, rows = measured["default"], []
+    for name, figures in measured.items():
+        shape = ["", ""]
+        if "chamfer_mm" in figures:
+            shape = [f"{figures['chamfer_mm'] - default['chamfer_mm']:+.3f}", f"{figures['open_edges']:.0f}"]
+        psnr, time = figures["psnr_db"] - default["psnr_db"], figures["seconds"] / default["seconds"]
+        rows.append([name, *shape, f"{psnr:+.2f}", f"{time:.1f}", f"{figures['megabytes']:.1f}"])
+    print_table(["Against the default", "Chamfer mm", "Open edges", "Colour PSNR dB", "Time", "MB a frame"], rows)

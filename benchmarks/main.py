@@ -5,6 +5,8 @@ benchmark's data, which is not distributed.
 """
 
 import argparse
+import contextlib
+import io
 import sys
 import tempfile
 from collections.abc import Callable
@@ -14,6 +16,7 @@ import breadth
 import export
 import long_take
 import mirrors
+import pages
 import people
 import rigs
 import rooms
@@ -52,6 +55,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="./run benchmark", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, help="the parts to run (default: all that can be)")
     parser.add_argument("--shared", type=Path, help="the folder with the benchmark's data (default: ../shared)")
+    parser.add_argument("--write", action="store_true", help="also write the tables into the docs")
     parser.add_argument("--peers-python", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
 
@@ -64,10 +68,13 @@ def main() -> None:
         elif not set(names) <= PARTS_WITHOUT_DATA:
             parser.error(f"{shared} has no bench/ folder; give the data with --shared, or use --only simulated")
 
-    with tempfile.TemporaryDirectory() as work:
-        bench = Bench(shared=shared, peers_python=arguments.peers_python, work=Path(work))
-        for name in names:
-            PARTS[name](bench)
+    run = pages.describe_run() if arguments.write else None
+    for name in names:
+        with tempfile.TemporaryDirectory() as work, contextlib.redirect_stdout(io.StringIO()) as printed:
+            PARTS[name](Bench(shared=shared, peers_python=arguments.peers_python, work=Path(work)))
+        print(printed.getvalue(), end="", flush=True)
+        if run:
+            pages.write_tables(name, printed.getvalue(), run)
 
 
 if __name__ == "__main__":

@@ -60,7 +60,7 @@ def print_mirrors(bench: Bench) -> None:
         cells = [measure(bench, scene, "default"), measure(bench, scene, "default", with_panorama=False)]
         cells += [measure(bench, scene, method) for method in ("paper", "hull", "hull.py")]
         rows += [[name, *(cell[0] for cell in cells)], ["", *(cell[1] for cell in cells)]]
-    print_table(["Scene", "default", "No panorama", "paper", "hull", "hull.py"], rows)
+    print_table(["Scene", "default", "No panorama", "`paper`", "`hull`", "hull.py"], rows)
 
 
 def print_simulated_mirrors(bench: Bench) -> None:
@@ -75,4 +75,4 @@ def print_simulated_mirrors(bench: Bench) -> None:
             timed("vrecon-simulate", "--mirror", shape, "-o", scene, *arguments)
             cells = measure(bench, scene, "default", with_panorama=not on_table)
             rows.append([name, *cells, measure(bench, scene, "hull")[0]])
-        print_table(["On a table, no panorama" if on_table else "Scene", "default", "Cost", "hull"], rows)
+        print_table(["On a table, no panorama" if on_table else "Scene", "default", "Cost", "`hull`"], rows)

@@ -2,13 +2,12 @@
 
 import json
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import mean
 
-from bench import Bench, Cost, Figures, print_table, timed
+from bench import Bench, Cost, Figures, print_output, print_table, timed
 
 PEOPLE = ["ball", "pair", "skirt", "sweater"]
 STUDIO = ["jacket", "kick", "plaid"]
@@ -95,4 +94,4 @@ def print_studio(bench: Bench) -> None:
 
 def print_fusion(bench: Bench) -> None:
     """Shows how much noise sliding fusion removes from the depth."""
-    subprocess.run(["fusion_benchmark", bench.shared], check=True)
+    print_output("fusion_benchmark", bench.shared)

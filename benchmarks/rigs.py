@@ -10,6 +10,7 @@ from bench import Bench, print_table, timed
 from numpy.typing import NDArray
 
 SCENE_FRAMES = 9
+TARGETS = {"board": "The board", "turn": "A person who turns"}
 
 # The columns are homogeneous points around a person who stands at the origin, at three heights.
 BODY = np.array([[x, y, z, 1] for x, y, z in product((-0.25, 0.25), (0.1, 0.9, 1.7), (-0.25, 0.25))]).T
@@ -33,12 +34,12 @@ def pose_error_mm(found_file: Path, true_file: Path) -> float:
 def print_raw(bench: Bench) -> None:
     """Shows what it costs to have no masks and slightly wrong poses."""
     rows = []
-    for name, options in [("raw/room", []), ("raw/room", ["--no-refine"]), ("people/sweater", [])]:
+    for name, options in [("raw/room", []), ("raw/room", ["--no-refine"])]:
         scene, out = bench.shared / "bench" / name, bench.work / name
         seconds = min(timed("vrecon-fuse", scene / "capture", "-o", out, *options).seconds for _ in range(3))
         score = bench.tool("score.py", scene, out)
         figures = [f"{score['chamfer_mm']:.2f}", f"{score['open_edges']:.0f}", f"{seconds / SCENE_FRAMES:.3f}"]
-        rows.append([" ".join([name, *options]), *figures])
+        rows.append([" ".join([name, *(f"`{option}`" for option in options)]), *figures])
     print_table(["Scene", "Chamfer mm", "Open edges", "Seconds a frame"], rows)
 
 
@@ -47,7 +48,7 @@ def print_calibration(bench: Bench) -> None:
     take, found = bench.work / "calibration", bench.work / "found.json"
     person = bench.shared / "bench/people/sweater/truth"
     rows = []
-    for act, cameras in product(("board", "turn"), ("3", "4")):
+    for act, cameras in product(TARGETS, ("3", "4")):
         errors = []
         for seed in ("11", "12", "13"):
             options = ["--act", act, "--cameras", cameras, "--seed", seed, "--frames", "16"]
@@ -55,5 +56,5 @@ def print_calibration(bench: Bench) -> None:
             command: list[Path | str] = ["vrecon-rig", "calibrate", take / "capture", "-o", found]
             failed = subprocess.run(command, capture_output=True, check=False).returncode != 0
             errors.append("failed" if failed else f"{pose_error_mm(found, take / 'truth/rig.json'):.1f}")
-        rows.append([act, cameras, ", ".join(errors)])
+        rows.append([TARGETS[act], cameras, ", ".join(errors)])
     print_table(["Target", "Cameras", "Error mm, on three rigs"], rows)

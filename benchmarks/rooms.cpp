@@ -85,8 +85,8 @@ Areas judge(const Scene& scene, const StageOptions& options, const std::optional
 }
 
 void print_spread(const char* name, std::vector<double> percents) {
-  fmt::print("{}: median {:.1f}%, nine in ten under {:.1f}%, worst {:.1f}%\n", name, quantile(percents, 0.5f),
-             quantile(percents, 0.9f), quantile(percents, 1));
+  fmt::print("| {} % | {:.1f} | {:.1f} | {:.1f} |\n", name, quantile(percents, 0.5f), quantile(percents, 0.9f),
+             quantile(percents, 1));
 }
 
 }  // namespace
@@ -109,6 +109,7 @@ int main(int argc, char** argv) try {
     stray[i] = 100 * areas.stray / std::max(areas.kept, 1.0);
   });
   for (int i = 0; i < count; ++i) fmt::print("room {}: {:.1f}% lost, {:.1f}% stray\n", i, lost[i], stray[i]);
+  fmt::print("\n| Still rooms | Median | Nine in ten are under | Worst |\n| --- | --- | --- | --- |\n");
   print_spread("Lost", lost);
   print_spread("Stray", stray);
 } catch (const std::exception& error) {

@@ -1,9 +1,8 @@
 """Captures without masks: what is kept of a room, and how well wrong poses are corrected."""
 
 import shutil
-import subprocess
 
-from bench import Bench, evaluate, print_table, timed
+from bench import Bench, evaluate, print_output, print_table, timed
 
 SCENES = ["rooms/office", "rooms/family", "rooms/stereo", "rooms/rough", "real/desk", "real/corridor", "real/chair"]
 FRESH_SEEDS = range(201, 211)
@@ -20,7 +19,7 @@ def print_rooms(bench: Bench) -> None:
         chamfer = f"{score['chamfer_mm']:.2f}" if "chamfer_mm" in score else ""
         rows.append([name, f"{score['lost_percent']:.1f}", f"{score['stray_percent']:.1f}", chamfer])
     print_table(["Scene", "Lost %", "Stray %", "Chamfer mm"], rows)
-    subprocess.run(["rooms_benchmark", bench.shared / "assets/humans", str(STILL_ROOMS)], check=True)
+    print_output("rooms_benchmark", bench.shared / "assets/humans", str(STILL_ROOMS))
 
 
 def print_pose_errors(bench: Bench) -> None:

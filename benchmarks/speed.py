@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from bench import Bench, print_table
+from bench import Bench, print_output, print_table
 from people import OURS, PEERS, fuse, link_frames
 
 ROUNDS = 3
@@ -54,7 +54,7 @@ def print_stage_limits(bench: Bench) -> None:
     """Compares each stage's time on one core with the least that its arithmetic or its memory traffic allows."""
     stage_seconds = measure(bench, skirt(bench), ["--threads", "1"]).stage_seconds
     limits = json.loads(subprocess.check_output(["limits_benchmark", skirt(bench)]))
-    print(f"One core does {limits.pop('rates')[0]}.\n")
+    print_table(["One core does"], [[limits.pop("rates")[0]]])
     rows = []
     for stage, (work, least_seconds) in limits.items():
         rows.append([stage, f"{1000 * stage_seconds[stage]:.0f}", work, f"{1000 * least_seconds:.1f}"])
@@ -88,16 +88,18 @@ def print_scaling(bench: Bench) -> None:
         simulate = ["vrecon-simulate", "-o", str(take), "--frames", "20", "--cameras", cameras]
         subprocess.run(simulate, check=True, stdout=subprocess.DEVNULL)
         runs[f"The demo's puppet, {cameras} cameras"] = (take / "capture", [])
-    rows = []
-    for name, (capture, options) in runs.items():
-        run = measure(bench, capture, options)
-        rows.append([name, f"{run.first_mesh_faces:,}", f"{run.seconds_per_frame:.3f}", f"{run.peak_mb:.0f}"])
-    print_table(["Scaling", "Faces", "Seconds a frame", "Peak memory MB"], rows)
+    measured = {name: measure(bench, capture, options) for name, (capture, options) in runs.items()}
+    unit_s = next(iter(measured.values())).seconds_per_frame
+    rows = [
+        [name, f"{run.first_mesh_faces:,}", f"{run.seconds_per_frame / unit_s:.2f}", f"{run.peak_mb:.0f}"]
+        for name, run in measured.items()
+    ]
+    print_table(["Scaling", "Faces", "A frame's time, against the first row's", "Peak memory MB"], rows)
 
 
 def print_live(bench: Bench) -> None:
-    subprocess.run(["live_benchmark", "cpu"], check=True)
+    print_output("live_benchmark", "cpu")
 
 
 def print_gpu_calls(bench: Bench) -> None:
-    subprocess.run(["gpu_calls_benchmark"], check=True)
+    print_output("gpu_calls_benchmark")
