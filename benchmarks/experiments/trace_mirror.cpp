@@ -10,7 +10,7 @@
 #include <vrecon/io/photo_folder.hpp>
 #include <vrecon/metrics/comparison.hpp>
 
-#include "specular/reconstruct_scene.hpp"
+#include <vrecon/specular/reconstruct.hpp>
 
 namespace {
 
@@ -37,10 +37,9 @@ int main(int argc, char** argv) try {
     fmt::print("{}\n", compare(mesh, truth, {.samples = 30000}).chamfer_mm);
   };
   const PhotoFolder folder = read_photo_folder(capture);
-  specular::Scene scene(folder.photos);
-  scene.inter_reflections = inter_reflections;
-  const specular::Options options{.method = method, .on_iteration = print_distance};
-  const Mesh mesh = reconstruct_scene(scene, read_panorama(find_panorama(capture)), options, {}).mesh;
+  specular::Options options{.method = method, .on_iteration = print_distance};
+  options.refinement.normals.inter_reflections = inter_reflections;
+  const Mesh mesh = specular::reconstruct(folder.photos, read_panorama(find_panorama(capture)), options).mesh;
   print_distance(mesh);
   write_ply(out_ply, mesh);
 } catch (const std::exception& error) {

@@ -1,8 +1,11 @@
 # The solver for mirror-like objects. It reads no files. reconstruct.cpp runs its stages in order.
+# Its folders are one part, so that the hot loops of one can inline the functions of another.
 # CGAL takes longer to compile than all the rest.
 vrecon_part(
-  APART remeshing.cpp
-  HEADERS specular/reconstruct.hpp
+  APART meshing/remeshing.cpp
+  HEADERS specular/environment.hpp specular/environment_map.hpp specular/hull.hpp specular/normal_distribution.hpp
+          specular/radiometry.hpp specular/reconstruct.hpp specular/refinement.hpp specular/rendering.hpp
+          specular/table.hpp specular/tone.hpp specular/tone_curve.hpp specular/views.hpp
   USES rays reflection
   LINKS vrecon_healpix)
 

@@ -4,6 +4,7 @@
 #include <queue>
 
 #include "core/launch.hpp"
+#include "geometry/shortest_paths.hpp"
 
 namespace vrecon {
 
@@ -11,23 +12,14 @@ MeshGraph::MeshGraph(const Mesh& mesh, const Adjacency& adjacency, float reach_m
     : reach_m_(reach_m), owners_(mesh.vertices.size()) {
   // Each vertex that no node reaches yet becomes one, and takes over by Dijkstra's algorithm all that is nearer to it.
   std::vector<float> distances_m(mesh.vertices.size(), reach_m);
-  using Visit = std::pair<float, int>;
-  std::priority_queue<Visit, std::vector<Visit>, std::greater<>> queue;
-  const auto reach = [&](int v, float distance_m) {
-    if (distance_m >= distances_m[v]) return;
-    distances_m[v] = distance_m;
-    owners_[v] = node_count() - 1;
-    queue.emplace(distance_m, v);
-  };
+  const auto length_m = [&](int from, int to) { return (mesh.vertices[to] - mesh.vertices[from]).norm(); };
+  const auto own = [&](int v) { owners_[v] = node_count() - 1; };
   for (int seed = 0; seed < std::ssize(mesh.vertices); ++seed) {
     if (distances_m[seed] < reach_m) continue;
     nodes_.push_back({.rest_m = mesh.vertices[seed], .first_surfel = seed});
-    for (reach(seed, 0); !queue.empty();) {
-      const auto [distance_m, v] = queue.top();
-      queue.pop();
-      if (distance_m > distances_m[v]) continue;
-      for (const int n : adjacency.of(v)) reach(n, distance_m + (mesh.vertices[n] - mesh.vertices[v]).norm());
-    }
+    distances_m[seed] = 0;
+    own(seed);
+    spread_distances(adjacency, {&seed, 1}, distances_m, length_m, own);
   }
   for (const Vec3i& face : mesh.faces) {
     for (int i = 0; i < 3; ++i) join(owners_[face[i]], owners_[face[(i + 1) % 3]]);

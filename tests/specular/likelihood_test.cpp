@@ -2,9 +2,9 @@
 
 #include <catch2/catch_approx.hpp>
 
-#include "specular/densities.hpp"
-#include "specular/local_geometry.hpp"
-#include "specular/surroundings.hpp"
+#include "specular/normals/densities.hpp"
+#include "specular/meshing/local_geometry.hpp"
+#include "specular/environment/lookup.hpp"
 #include "support/instruction_sets.hpp"
 #include "support/scenes.hpp"
 #include "synth/mirror_shapes.hpp"
@@ -88,7 +88,7 @@ TEST_CASE("The environment gives back its panorama in Blender's convention, with
     }
   }
   const PanoramaTones converted = convert_panorama(panorama);
-  const Environment environment(converted.tones);
+  const EnvironmentMap environment(converted.tones);
   Random random(1);
   for (int i = 0; i < 200; ++i) {
     Vec3 direction = random.direction();
@@ -103,7 +103,7 @@ TEST_CASE("The likelihood's vector version matches the functor") {
   constexpr int kCount = 64, kDepths = 3;
   Random random(GENERATE(1, 2));
   const Image<std::uint32_t> surroundings =
-      Surroundings{.panorama = Environment(convert_panorama(make_panorama(1, 128)).tones)}.pack(0.1f);
+      pack_environment({.panorama = EnvironmentMap(convert_panorama(make_panorama(1, 128)).tones)}, 0.1f);
   Eigen::Matrix<float, kCount, 3> candidates;
   for (auto row : candidates.rowwise()) row = (Vec3::UnitZ() + random.direction()).normalized();
   for (const int view_count : {0, 5, kMaxViewSamples}) {

@@ -1,11 +1,11 @@
-#include "specular/mesh_repair.hpp"
+#include "specular/meshing/mesh_repair.hpp"
 
 #include "geometry/solid.hpp"
-#include "specular/mirror.hpp"
-#include "specular/remeshing.hpp"
-#include "specular/subdivision.hpp"
-#include "specular/surface_fit.hpp"
-#include "specular/vertex_targets.hpp"
+#include "specular/rendering/mirror.hpp"
+#include "specular/meshing/remeshing.hpp"
+#include "specular/meshing/subdivision.hpp"
+#include "specular/refinement/surface_fit.hpp"
+#include "specular/refinement/vertex_targets.hpp"
 #include "support/scenes.hpp"
 
 namespace vrecon::test {

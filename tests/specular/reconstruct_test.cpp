@@ -1,8 +1,8 @@
 #include "core/statistics.hpp"
 #include "geometry/solid.hpp"
-#include "specular/frontier.hpp"
-#include "specular/pose_refinement.hpp"
-#include "specular/remeshing.hpp"
+#include "specular/silhouettes/frontier.hpp"
+#include "rays/ray_scene.hpp"
+#include "specular/meshing/remeshing.hpp"
 #include "support/shoot.hpp"
 #include "synth/distance_functions.hpp"
 
@@ -124,13 +124,13 @@ TEST_CASE("Frontier points lie on the object; wrong poses are mended, and right 
   MirrorStudioOptions options = small();
   options.pose_error_deg = GENERATE(0.0f, 0.4f);
   const Shoot shoot(options, sphere());
-  Scene scene(shoot.photos);
-  CHECK((refine_poses(scene) > 0) == (options.pose_error_deg > 0));
-  const std::vector<FrontierPoint> points = find_frontier_points(scene);
+  const Views views = place_views(shoot.photos);
+  CHECK((views.pose_correction_rad > 0) == (options.pose_error_deg > 0));
+  const std::vector<FrontierPoint> points = find_frontier_points(views);
   REQUIRE(points.size() > 300);
   double error_m = 0;
   for (const FrontierPoint& frontier : points) {
-    error_m += std::abs((frontier.point().cast<double>() * scene.world_unit + scene.world_origin).norm() - 0.1);
+    error_m += std::abs((frontier.point().cast<double>() * views.world_unit + views.world_origin).norm() - 0.1);
   }
   CHECK(error_m / double(points.size()) < 0.0006);
 }

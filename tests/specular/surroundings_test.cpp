@@ -1,8 +1,8 @@
 // Tests of what the solver finds out besides the shape: the panorama, the table, the tone curve and the material.
 #include "core/statistics.hpp"
 #include "geometry/fibonacci.hpp"
-#include "specular/table.hpp"
-#include "specular/tone_map.hpp"
+#include <vrecon/specular/table.hpp>
+#include "specular/environment/tone_map.hpp"
 #include "support/shoot.hpp"
 
 namespace vrecon::test {

@@ -6,7 +6,7 @@
 #include <vrecon/core/device.hpp>
 #include <vrecon/core/names.hpp>
 #include <vrecon/core/progress.hpp>
-#include <vrecon/geometry/mesh.hpp>
+#include <vrecon/specular/refinement.hpp>
 
 /// Reconstructs mirror-like objects from posed photos. Link vrecon::specular.
 ///
@@ -15,33 +15,32 @@
 ///     write_ply("object.ply", result.mesh, result.origin);
 namespace vrecon::specular {
 
-/// The ways to reconstruct an object, which docs/mirror-method.md describes.
-enum class Method : std::uint8_t {
-  kDefault,  ///< Searches each vertex's depth, and then fits the mesh's reflections to the photos.
-  kPaper,    ///< Follows Godard et al. (3DV 2015), as far as their supplement describes the method.
-  kHull,     ///< Returns the visual hull of the masks.
-  kOxholm1,  ///< For comparison only: kPaper with a Gaussian likelihood, after Oxholm and Nishino.
-  kOxholm2,  ///< For comparison only: kOxholm1 with priors on the triangles in place of the paper's surface fit.
-  kOxholm3,  ///< For comparison only: kOxholm2 with vertices that may move in any direction.
-};
-
-/// The name of each method, as the programs, Python and the report spell it.
-inline constexpr Names<Method, 6> kMethodNames = {{{"default", Method::kDefault},
-                                                   {"paper", Method::kPaper},
-                                                   {"hull", Method::kHull},
-                                                   {"oxholm1", Method::kOxholm1},
-                                                   {"oxholm2", Method::kOxholm2},
-                                                   {"oxholm3", Method::kOxholm3}}};
 
 /// The settings of reconstruct(). The defaults give a good result.
 struct Options {
-  Method method = Method::kDefault;  ///< The method that makes the mesh.
+  Method method = Method::kDefault;
 
   /// If set, this is called with the surface before the first iteration and after each one, in the coordinates of
   /// Result::mesh. Method::kHull has no iterations and does not call it.
   std::function<void(const Mesh&)> on_iteration;
 
   Device device = Device::kAuto;  ///< Candidate normals are scored on this device. All else runs on the CPU.
+
+  ViewOptions views;
+  HullOptions hull;
+  TableOptions table;
+  EnvironmentOptions environment;
+  DiagnosisOptions diagnosis;
+  RefinementOptions refinement;
+
+  Settings settings() {
+    return join_settings({{"views", views.settings()},
+                          {"hull", hull.settings()},
+                          {"table", table.settings()},
+                          {"environment", environment.settings()},
+                          {"diagnosis", diagnosis.settings()},
+                          {"refinement", refinement.settings()}});
+  }
 };
 
 /// What the reflections revealed about the panorama and the object, and how well the mesh reproduces them.

@@ -1,0 +1,112 @@
+#include "specular/refinement/confidence.hpp"
+
+#include <queue>
+
+#include "geometry/shortest_paths.hpp"
+#include "specular/refinement/contours.hpp"
+
+namespace vrecon::specular {
+namespace {
+
+/// Returns the error that the normal at a vertex may have, in radians.
+float tilt_uncertainty(const FaceVote& vote) {
+  constexpr float kUnconfirmedRad = 0.7f;  // This is the error where no photo agrees, or no photo could tell.
+  const float of_plainness = 1 / std::sqrt(std::max(vote.tilt_information, 1 / square(kUnconfirmedRad)));
+  return std::max(of_plainness, kUnconfirmedRad * square(1 - vote.unanimity()));
+}
+
+/// Computes the uncertainty of each vertex's depth, in scene units.
+class DepthUncertainty {
+ public:
+  DepthUncertainty(const Mesh& mesh, const Adjacency& adjacency, std::span<const FaceVote> votes)
+      : mesh_(mesh), adjacency_(adjacency), votes_(votes), normals_(vertex_normals(mesh)) {}
+
+  const std::vector<Vec3>& normals() const { return normals_; }
+
+  /// Returns the uncertainty that each vertex's own reflections leave.
+  std::vector<float> from_curvature() const {
+    // A wrong depth shows as an error of the normal, which must be this many times its uncertainty to be noticed.
+    constexpr float kNoticeable = 3;
+    constexpr int kErosions = 3;  // The whole neighbourhood must be curved, and not one noisy vertex.
+    std::vector<float> uncertainty(normals_.size());
+    parallel_for(std::ssize(uncertainty), [&](std::int64_t v) {
+      float curvature = 0;
+      for (const int other : adjacency_.of(v)) {
+        const float length = (mesh_.vertices[other] - mesh_.vertices[v]).norm();
+        curvature = std::max(curvature, (normals_[other] - normals_[v]).norm() / length);
+      }
+      uncertainty[v] = kNoticeable * tilt_uncertainty(votes_[v]) / (curvature + 1e-9f);
+    });
+    for (int pass = 0; pass < kErosions; ++pass) {
+      const std::vector<float> previous = uncertainty;
+      parallel_for(std::ssize(uncertainty), [&](std::int64_t v) {
+        for (const int other : adjacency_.of(v)) uncertainty[v] = std::max(uncertainty[v], previous[other]);
+      });
+    }
+    return uncertainty;
+  }
+
+  /// Lowers each vertex's uncertainty to that of its best path from any other.
+  void spread(std::vector<float>& uncertainty) const {
+    std::vector<int> all(uncertainty.size());
+    std::iota(all.begin(), all.end(), 0);
+    spread_distances(adjacency_, all, uncertainty, [&](int from, int to) { return along_edge(from, to); }, [](int) {});
+  }
+
+ private:
+  /// Returns the uncertainty that is added by going from a vertex to its neighbour.
+  float along_edge(int from, int to) const {
+    constexpr float kCornerSlope = 6;  // This is the error of the slope for each square radian of an inside corner.
+    const Vec3 edge = mesh_.vertices[to] - mesh_.vertices[from];
+    const Vec3 turn = normals_[to] - normals_[from];
+    const float corner = turn.dot(edge) < 0 ? turn.squaredNorm() : 0;
+    return (tilt_uncertainty(votes_[to]) + kCornerSlope * corner) * edge.norm();
+  }
+
+  const Mesh& mesh_;
+  const Adjacency& adjacency_;
+  std::span<const FaceVote> votes_;
+  std::vector<Vec3> normals_;
+};
+
+}  // namespace
+
+std::vector<FaceVote> vertex_votes(const Mesh& mesh, std::span<const FaceVote> votes) {
+  std::vector<float> counts(mesh.vertices.size());
+  for (const Vec3i& face : mesh.faces) {
+    for (const int v : face) ++counts[v];
+  }
+  std::vector<FaceVote> means(mesh.vertices.size());
+  for (std::size_t f = 0; f < mesh.faces.size(); ++f) {
+    for (const int v : mesh.faces[f]) {
+      means[v].support += votes[f].support / counts[v];
+      means[v].tilt_information += votes[f].tilt_information / counts[v];
+      means[v].voters += votes[f].voters / counts[v];
+    }
+  }
+  return means;
+}
+
+std::vector<float> estimate_confidence(const Model& model, const Mesh& mesh, std::span<const FaceVote> votes,
+                                       float edge_length) {
+  constexpr float kFullSupport = 4;  // The normal is certain where this many more views agree than disagree.
+  constexpr float kHalfConfidenceUncertainty = 2;
+  const Adjacency adjacency(mesh);
+  const std::vector<FaceVote> of_vertices = vertex_votes(mesh, votes);
+  const DepthUncertainty depths(mesh, adjacency, of_vertices);
+  std::vector<float> uncertainty = depths.from_curvature();
+  for (const VertexConstraint& contour :
+       contour_constraints(model.views, model.environment.table, mesh, depths.normals(), edge_length, /*max_noise=*/1)) {
+    uncertainty[contour.vertex] = std::min(uncertainty[contour.vertex], std::abs(contour.target));
+  }
+  depths.spread(uncertainty);
+
+  std::vector<float> confidence(mesh.vertices.size());
+  for (std::size_t v = 0; v < confidence.size(); ++v) {
+    const float determined = 1 / (1 + square(square(uncertainty[v] / kHalfConfidenceUncertainty)));
+    confidence[v] = clamp(of_vertices[v].support / kFullSupport, 0, 1) * determined;
+  }
+  return confidence;
+}
+
+}  // namespace vrecon::specular

@@ -1,0 +1,45 @@
+#include <vrecon/specular/refinement.hpp>
+
+#include "specular/refinement/confidence.hpp"
+#include "specular/refinement/normal_refinement.hpp"
+#include "specular/refinement/oxholm/oxholm.hpp"
+#include "specular/refinement/photo_refinement.hpp"
+
+namespace vrecon::specular {
+namespace {
+
+Refined judge(SolverState& state, const Mesh& mesh) {
+  constexpr Blur kBlur{.photo_px = 0, .tilt_rad = 0.005f};
+  const Mirror mirror(mesh);
+  state.update_tones(kBlur.photo_px);
+  std::vector<FaceVisibility> visibilities = find_visibility(state, mirror);
+  ReflectionComparison comparison = compare_reflections(state, mirror, visibilities, {.blur = kBlur});
+  return {.mesh = mesh, .votes = std::move(comparison.votes), .agreement = comparison.agreement};
+}
+
+}  // namespace
+
+Refinement refine(Model model, Hull hull, Method method, const RefinementOptions& options,
+                  const IterationCallback& on_iteration, Device device) {
+  validate(model);
+  check_settings(options);
+  if (method == Method::kHull) throw Error("the method \"hull\" refines nothing; expected another").about("method");
+  if (hull.mesh.faces.empty() || count_open_edges(hull.mesh) > 0 || !(hull.edge_length > 0))
+    throw Error("the hull is not closed, or has no edge length; expected a mesh like that of remesh_hull");
+
+  SolverState state{std::move(model), resolve(device), options.normals.inter_reflections};
+  const IterationCallback report = on_iteration ? on_iteration : [](const Mesh&, float) {};
+  const float edge_length = starting_edge_factor(method) * hull.edge_length;
+  Refined refined;
+  if (method == Method::kDefault) {
+    refined = refine_by_photos(state, std::move(hull.mesh), edge_length, report, options);
+  } else {
+    NormalSteps steps = paper_steps(state, edge_length, options);
+    if (method != Method::kPaper) steps = oxholm::replace_steps(std::move(steps), method, hull.mesh, edge_length);
+    refined = judge(state, refine_by_normals(state, std::move(hull.mesh), steps, options.paper_iterations, report));
+  }
+  refined.mesh.confidence = estimate_confidence(state, refined.mesh, refined.votes, hull.edge_length / 2);
+  return {method, std::move(refined.mesh), std::move(static_cast<Model&>(state)), refined.agreement};
+}
+
+}  // namespace vrecon::specular
