@@ -14,7 +14,7 @@
 #include "depth/depth_kernels.hpp"
 #include "geometry/render.hpp"
 #include "synth/puppet.hpp"
-#include "synth/take.hpp"
+#include "synth/simulated_capture.hpp"
 
 namespace {
 

@@ -4,7 +4,7 @@
 #include <iostream>
 #include <vrecon/reconstructor.hpp>
 
-#include "capsule_take.hpp"
+#include "capsule_capture.hpp"
 #include "device/mock_gpu.hpp"
 
 int main() try {

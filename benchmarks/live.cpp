@@ -9,7 +9,7 @@
 #include <vrecon/core/progress.hpp>
 #include <vrecon/reconstructor.hpp>
 
-#include "capsule_take.hpp"
+#include "capsule_capture.hpp"
 #include "core/statistics.hpp"
 
 namespace vrecon {

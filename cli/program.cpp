@@ -10,7 +10,7 @@
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>
 
-#include "core/allocator.hpp"
+#include <vrecon/core/allocator.hpp>
 #include "help.hpp"
 
 namespace vrecon::cli {

@@ -8,7 +8,7 @@
 #include "synth/mirror_shapes.hpp"
 #include "synth/mirror_studio.hpp"
 #include "synth/puppet.hpp"
-#include "synth/take.hpp"
+#include "synth/simulated_capture.hpp"
 
 namespace {
 

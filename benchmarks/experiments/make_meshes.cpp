@@ -13,7 +13,7 @@
 #include <vrecon/io/mesh_file.hpp>
 #include <vrecon/sensor/intake.hpp>
 
-#include "geometry/cleanup.hpp"
+#include <vrecon/geometry/cleanup.hpp>
 #include "geometry/solid.hpp"
 #include "implicit/shape_network.hpp"
 #include "key_volume.hpp"

@@ -18,7 +18,7 @@ struct ConvertOptions {
 
 struct ConvertSummary {
   std::int64_t meshes = 0;
-  std::vector<std::string> warnings;
+  std::vector<Warning> warnings;
 };
 
 /// Converts a take.mp4, or a folder that vrecon-fuse wrote, into the folder `out` (docs/export.md). It replaces no

@@ -2,8 +2,7 @@
 #include <algorithm>
 
 #include "calibration/calibration.hpp"
-#include "segmentation/stage.hpp"
-#include "segmentation/subject_segmenter.hpp"
+#include "depth/room_planes.hpp"
 
 namespace vrecon {
 

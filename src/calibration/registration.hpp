@@ -3,7 +3,7 @@
 #include <memory>
 #include <vrecon/depth/depth_map.hpp>
 
-#include "segmentation/room_planes.hpp"
+#include "depth/room_planes.hpp"
 
 /// Registration of depth cameras to each other by iterative closest points (ICP), over all pairs of cameras and several
 /// frames at once. The poses minimise the robust point-to-plane energy (Chen and Medioni 1992)

@@ -114,8 +114,9 @@ std::optional<Bump> find_bump(std::span<const Moment> moments, const std::vector
   return std::ranges::min(candidates, {}, [&](const Bump& bump) { return misfit_m(moments, bump.poses); });
 }
 
-std::string describe_bump(const Camera& camera, float shift_m, std::int64_t frame) {
-  return fmt::format("{}: it moved at frame {}, by {:.0f} mm at the subject", camera.name, frame, 1000 * shift_m);
+Warning describe_bump(const Camera& camera, float shift_m, std::int64_t frame) {
+  return camera_warning(WarningCode::kCameraMoved, camera.name,
+                        fmt::format("it moved at frame {}, by {:.0f} mm at the subject", frame, 1000 * shift_m));
 }
 
 }  // namespace vrecon

@@ -34,7 +34,6 @@ struct Bump {
 std::optional<Bump> find_bump(std::span<const Moment> moments, const std::vector<Pose>& poses, float usual_m,
                               const Moment& before);
 
-/// Returns a sentence that names a camera that moved.
-std::string describe_bump(const Camera& camera, float shift_m, std::int64_t frame);
+Warning describe_bump(const Camera& camera, float shift_m, std::int64_t frame);
 
 }  // namespace vrecon

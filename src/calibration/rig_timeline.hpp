@@ -1,6 +1,6 @@
 #pragma once
 
-#include "calibration/take_scans.hpp"
+#include "calibration/capture_scans.hpp"
 
 namespace vrecon {
 
@@ -28,7 +28,7 @@ using PlaneFinder = std::function<std::vector<std::vector<RoomPlane>>(std::int64
 /// `planes_in`, if given, returns the planes that each camera saw in the frame of a number.
 RigTimeline find_timeline(const Rig& rig, TakeScans& scans, int sample_count, const PlaneFinder& planes_in = {});
 
-/// Returns a sentence for each camera that moves or is out of step.
-std::vector<std::string> describe(const RigTimeline& timeline, const Rig& rig, const TakeScans& scans);
+/// Returns a warning for each camera that moves or is out of step.
+std::vector<Warning> describe(const RigTimeline& timeline, const Rig& rig, const TakeScans& scans);
 
 }  // namespace vrecon

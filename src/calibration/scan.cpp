@@ -5,7 +5,7 @@
 #include "calibration/registration.hpp"
 #include "core/statistics.hpp"
 #include "depth/depth_filter.hpp"
-#include "segmentation/occlusion.hpp"
+#include "depth/occlusion.hpp"
 
 namespace vrecon {
 namespace {

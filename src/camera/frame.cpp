@@ -3,8 +3,21 @@
 #include <vrecon/camera/frame.hpp>
 #include <vrecon/core/error.hpp>
 
+#include <charconv>
+#include <vrecon/core/parallel.hpp>
+
+#include "core/statistics.hpp"
+
 namespace vrecon {
 namespace {
+
+std::optional<std::int64_t> parse_number(std::string_view text) {
+  std::int64_t number = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, status] = std::from_chars(std::to_address(text.begin()), end, number);
+  if (status != std::errc() || stop != end || text.starts_with('-')) return std::nullopt;
+  return number;
+}
 
 /// Throws unless the image has the lens's size. The message calls the image `kind`, and the lens `field`.
 template <class T>
@@ -36,10 +49,22 @@ void validate(const FrameSet& frame, const Rig& rig) {
   }
 }
 
-std::vector<FrameSet> sample_depth(FrameSource& source, int count) {
-  std::vector<FrameSet> frames;
-  source.sample(count, /*with_color=*/false, [&](FrameSet frame) { frames.push_back(std::move(frame)); });
-  return frames;
+std::vector<Image<std::uint16_t>> steady_depth(const Rig& rig, std::span<const FrameSet> frames) {
+  std::vector<Image<std::uint16_t>> images(rig.cameras.size());
+  parallel_for(std::ssize(images), [&](std::int64_t c) {
+    std::vector<const Image<std::uint16_t>*> given;
+    for (const FrameSet& frame : frames) {
+      if (!frame.views[c].depth.empty()) given.push_back(&frame.views[c].depth);
+    }
+    if (given.empty()) return;
+    images[c] = {given[0]->width, given[0]->height};
+    std::vector<std::uint16_t> values(given.size());
+    for (std::size_t i = 0; i < images[c].pixels.size(); ++i) {
+      std::ranges::transform(given, values.begin(), [i](const auto* image) { return image->pixels[i]; });
+      images[c].pixels[i] = quantile(values, 0.5f);
+    }
+  });
+  return images;
 }
 
 FrameSet without_photos(const FrameSet& frame) {
@@ -76,6 +101,21 @@ void cut_soft_matte(Image<std::uint8_t>& mask) {
   if (2 * flat >= partial && std::ranges::count(is_used, true) <= kMostLabels) return;
   for (std::uint8_t& level : mask.pixels) level = 2 * level > highest ? kOpaque : 0;
 }
+
+FrameRange FrameRange::parse(std::string_view text) {
+  const std::size_t colon = text.find(':');
+  const FrameRange all;
+  if (colon != std::string_view::npos) {
+    const auto first = colon == 0 ? all.first : parse_number(text.substr(0, colon));
+    const auto end = colon + 1 == text.size() ? all.end : parse_number(text.substr(colon + 1));
+    if (first && end && *first < *end) return {*first, *end};
+  }
+  throw Error("the frame range is \"{}\"; expected A:B with A below B, such as 10:20 for frames 10 to 19", text);
+}
+
+std::string frame_name(std::int64_t number) { return fmt::format("{:06}", number); }
+
+std::optional<std::int64_t> frame_number(const Path& file) { return parse_number(file.stem().string()); }
 
 std::optional<std::int64_t> shifted_number(std::int64_t number, int shift) {
   const bool fits = shift < 0 ? number + shift >= 0 : number <= std::numeric_limits<std::int64_t>::max() - shift;

@@ -16,16 +16,17 @@ bool is_off_center(const Lens& lens) {
 
 }  // namespace
 
-std::vector<std::string> doubt_lenses(std::string_view camera, const std::optional<Lens>& depth,
+std::vector<Warning> doubt_lenses(std::string_view camera, const std::optional<Lens>& depth,
                                       const std::optional<Lens>& color) {
-  std::vector<std::string> warnings;
+  std::vector<Warning> warnings;
   for (const auto& [kind, lens] : {std::pair{"depth", depth}, std::pair{"colour", color}}) {
     if (!lens || !is_off_center(*lens)) continue;
     warnings.push_back(
-        fmt::format("the {} lens of {} has cx {:.0f} and cy {:.0f}, far from the centre of its {} x {} images; unless "
-                    "those are cropped, it "
-                    "is the calibration of another mode or resolution, and bends the mesh",
-                    kind, camera, lens->cx, lens->cy, lens->width, lens->height));
+        {WarningCode::kDoubtfulLens,
+         fmt::format("the {} lens of {} has cx {:.0f} and cy {:.0f}, far from the centre of its {} x {} images; unless "
+                     "those are cropped, it is the calibration of another mode or resolution, and bends the mesh",
+                     kind, camera, lens->cx, lens->cy, lens->width, lens->height),
+         std::string(camera)});
   }
   return warnings;
 }

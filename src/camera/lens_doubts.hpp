@@ -4,11 +4,12 @@
 #include <string>
 #include <vector>
 #include <vrecon/camera/lens.hpp>
+#include <vrecon/core/warning.hpp>
 
 namespace vrecon {
 
 /// Returns a warning for each of a camera's lenses that seems to belong to images of another size.
-std::vector<std::string> doubt_lenses(std::string_view camera, const std::optional<Lens>& depth,
+std::vector<Warning> doubt_lenses(std::string_view camera, const std::optional<Lens>& depth,
                                       const std::optional<Lens>& color);
 
 }  // namespace vrecon

@@ -77,6 +77,26 @@ void validate(const Rig& rig) {
   }
 }
 
+Rig transform(Rig rig, const Pose& target_from_source) {
+  for (Camera& camera : rig.cameras) camera.world_from_depth = target_from_source * camera.world_from_depth;
+  if (rig.up) rig.up = target_from_source.linear() * *rig.up;
+  return rig;
+}
+
+Vec3 find_focus(const Rig& rig) {
+  // This minimises the squared distances to the axes, and with a small weight those to a point ahead of each camera.
+  constexpr float kAheadM = 2, kAheadWeight = 0.01f;
+  Eigen::Matrix3f weights = Eigen::Matrix3f::Zero();
+  Vec3 weighted_sum_m = Vec3::Zero();
+  for (const Camera& camera : rig.cameras) {
+    const Vec3 axis = camera.world_from_depth.linear().col(2);
+    const Eigen::Matrix3f weight = Eigen::Matrix3f::Identity() - (1 - kAheadWeight) * axis * axis.transpose();
+    weights += weight;
+    weighted_sum_m += weight * (camera.world_from_depth.translation() + kAheadM * axis);
+  }
+  return weights.inverse() * weighted_sum_m;
+}
+
 Vec3 up_direction(const Rig& rig) {
   // The mean of the images' unit up vectors is at least this long if they lie within about 45 degrees of it.
   constexpr float kMinAgreement = 0.7f;

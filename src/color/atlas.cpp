@@ -4,7 +4,7 @@
 
 #include "color/chart_packing.hpp"
 #include "geometry/half_edges.hpp"
-#include "geometry/heads.hpp"
+#include <vrecon/geometry/heads.hpp>
 
 namespace vrecon {
 namespace {

@@ -1,4 +1,4 @@
-#include "color/baking.hpp"
+#include <vrecon/color/baking.hpp>
 
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>

@@ -1,4 +1,4 @@
-#include "color/painter.hpp"
+#include <vrecon/color/painter.hpp>
 
 #include <vrecon/core/parallel.hpp>
 

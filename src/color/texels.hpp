@@ -1,7 +1,7 @@
 #pragma once
 
 #include "color/atlas.hpp"
-#include "color/painter.hpp"
+#include <vrecon/color/painter.hpp>
 
 namespace vrecon {
 

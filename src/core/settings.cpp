@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <ranges>
 #include <vrecon/core/error.hpp>
@@ -9,7 +10,11 @@
 namespace vrecon {
 
 double Setting::value() const {
-  return std::visit([](const auto* number) { return double(*number); }, field);
+  double number = std::visit([](const auto* stored) { return double(*stored); }, field);
+  if (!std::holds_alternative<float*>(field)) return number;
+  const std::string shortest = fmt::to_string(float(number));  // So 0.3f is shown as 0.3.
+  std::from_chars(shortest.data(), shortest.data() + shortest.size(), number);
+  return number;
 }
 
 void Setting::set(double value) const {

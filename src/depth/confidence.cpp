@@ -1,4 +1,4 @@
-#include "depth/confidence.hpp"
+#include "depth/confidence_kernel.hpp"
 
 #include "core/launch.hpp"
 

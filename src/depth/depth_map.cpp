@@ -163,6 +163,11 @@ DepthMap DepthMap::to(Device device) const {
           .warp = {.shifts_m = warp.shifts_m.to(device), .origin_px = warp.origin_px}};
 }
 
+void check_depth_pixel(float pixel_m) {
+  if (!(pixel_m >= 0.002f && pixel_m <= 0.02f))
+    throw Error("the depth's pixels are {:g} mm wide; expected 2 to 20", 1000 * pixel_m);
+}
+
 Emptied prepare_depth(const View& view, const Camera& camera, DepthMap& map, Device device, float pixel_m) {
   return start_preparing(view, camera, map, device, pixel_m).await();
 }

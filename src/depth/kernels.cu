@@ -1,6 +1,6 @@
 // This lists the folder's kernels, so that nvcc compiles them for a GPU.
 #include "core/cuda/launch.cuh"
-#include "depth/confidence.hpp"
+#include "depth/confidence_kernel.hpp"
 #include "depth/depth_kernels.hpp"
 
 namespace vrecon {

@@ -1,4 +1,4 @@
-#include "geometry/cleanup.hpp"
+#include <vrecon/geometry/cleanup.hpp>
 
 #include "core/launch.hpp"
 #include "geometry/cleanup_kernels.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/atomics.hpp"
-#include "geometry/device_mesh.hpp"
+#include <vrecon/geometry/device_mesh.hpp>
 
 /// The kernels behind geometry/cleanup.hpp.
 namespace vrecon {

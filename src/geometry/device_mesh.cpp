@@ -1,4 +1,4 @@
-#include "geometry/device_mesh.hpp"
+#include <vrecon/geometry/device_mesh.hpp>
 
 #include "core/launch.hpp"
 #include "core/scan.hpp"

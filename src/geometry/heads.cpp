@@ -1,7 +1,7 @@
 /// Heads are found by a Hough transform. Each piece of surface votes for the point that lies one head's radius under
 /// it. Limbs and trunks gather many votes too, but only a ball gathers them from all directions. So a place is rated by
 /// the smallest eigenvalue of the scatter of its voters' normals, which is 0 for a cylinder.
-#include "geometry/heads.hpp"
+#include <vrecon/geometry/heads.hpp>
 
 #include <Eigen/Eigenvalues>
 #include <algorithm>

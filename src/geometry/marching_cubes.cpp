@@ -3,7 +3,7 @@
 #include "core/launch.hpp"
 #include "core/scan.hpp"
 #include "geometry/cube_kernels.hpp"
-#include "geometry/device_mesh.hpp"
+#include <vrecon/geometry/device_mesh.hpp>
 
 namespace vrecon {
 namespace {

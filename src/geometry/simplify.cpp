@@ -6,7 +6,7 @@
 
 #include "geometry/connected_parts.hpp"
 #include "geometry/half_edges.hpp"
-#include "geometry/heads.hpp"
+#include <vrecon/geometry/heads.hpp>
 #include "geometry/vertex_walk.hpp"
 
 namespace vrecon {

@@ -1,4 +1,4 @@
-#include "implicit/thin_parts.hpp"
+#include <vrecon/implicit/thin_parts.hpp>
 
 #include <optional>
 #include <ranges>

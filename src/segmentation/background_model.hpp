@@ -3,7 +3,7 @@
 #include <vrecon/camera/rig.hpp>
 
 #include "segmentation/person_net.hpp"
-#include "segmentation/room_planes.hpp"
+#include "depth/room_planes.hpp"
 
 namespace vrecon {
 

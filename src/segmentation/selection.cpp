@@ -8,6 +8,14 @@ namespace {
 /// A real floor bulges by up to this much over its plane. Patches below it join nothing together.
 constexpr float kSoleM = 0.035f;
 
+/// A patch's evidence is its area times what its log-odds exceed this by. Where PersonNet takes furniture for a person,
+/// it is seldom surer.
+constexpr float kDoubtfulLogOdds = 1;
+
+/// What PersonNet mistakes is mostly a part of some larger piece of furniture. So the evidence of a component counts
+/// for more if it makes up this share of all that it hangs together with.
+constexpr float kStandingFreeShare = 0.7f, kStandingFreeWeight = 2;
+
 /// Something that reaches lower than this stands on the floor.
 constexpr float kGroundedM = 0.12f;
 
@@ -72,13 +80,13 @@ std::vector<Box> select_bodies(const SurfaceGraph& graph, const Stage& stage, co
     float evidence_m2 = 0, thing_m2 = 0;
     for (const int p : candidate.patches) {
       const SurfacePatch& patch = graph.patches()[p];
-      evidence_m2 += patch.area_m2() * std::max(log_odds_of(patch) - options.doubtful_log_odds, 0.0f);
+      evidence_m2 += patch.area_m2() * std::max(log_odds_of(patch) - kDoubtfulLogOdds, 0.0f);
       thing_m2 = std::max(thing_m2, thing_areas_m2[p]);
     }
-    if (candidate.area_m2 > options.standing_free_share * thing_m2) evidence_m2 *= options.standing_free_weight;
+    if (candidate.area_m2 > kStandingFreeShare * thing_m2) evidence_m2 *= kStandingFreeWeight;
     const Vec3 middle_m = candidate.box_m.center();
     if (evidence_m2 < options.least_evidence_m2 * float(std::max(stage.count_cameras_on(middle_m), 1))) {
-      if (evidence_m2 > options.doubtful_log_odds * candidate.area_m2) limbs.push_back(&candidate);
+      if (evidence_m2 > kDoubtfulLogOdds * candidate.area_m2) limbs.push_back(&candidate);
     } else if (stage.holds(middle_m)) {
       select(candidate, selection);
       people_m.push_back(candidate.box_m);
@@ -96,13 +104,13 @@ std::vector<Box> select_bodies(const SurfaceGraph& graph, const Stage& stage, co
 /// even if there are too few frames to see it move. One camera alone misses too many supports to tell.
 bool floats(const Component& thing, std::span<const Component> things, std::span<const Box> people_m,
             const Stage& stage, const SelectionOptions& options) {
-  constexpr float kClearanceM = 0.25f;
+  constexpr float kClearanceM = 0.25f, kFloatReachM = 0.75f;
   const Vec3 middle_m = thing.box_m.center();
   const auto could_support = [&](const Component& other) {
     return &other != &thing && other.area_m2 > options.smallest_thing_m2 &&
            other.box_m.exteriorDistance(thing.box_m) < kClearanceM;
   };
-  return thing.lowest_m > kGroundedM && !thing.is_steady() && is_within(thing, options.float_reach_m, people_m) &&
+  return thing.lowest_m > kGroundedM && !thing.is_steady() && is_within(thing, kFloatReachM, people_m) &&
          stage.encircles(middle_m) && stage.count_cameras_on(middle_m) > 1 &&
          std::ranges::none_of(things, could_support);
 }
@@ -111,6 +119,7 @@ bool floats(const Component& thing, std::span<const Component> things, std::span
 void select_belongings(const SurfaceGraph& graph, const Stage& stage, std::span<const Box> people_m,
                        const SelectionOptions& options, Selection& selection) {
   constexpr float kLargestShoeM2 = 0.04f, kLargestThrownM = 0.8f;
+  constexpr float kSurelyFurnitureLogOdds = -1.5f;  // With a higher mean, what touches a person is a part of them.
   const std::vector<bool> touches = find_contacts(graph, selection);
   const std::vector<Component> things = other_things(graph, selection);
   for (const Component& thing : things) {
@@ -118,7 +127,7 @@ void select_belongings(const SurfaceGraph& graph, const Stage& stage, std::span<
     const bool is_held = std::ranges::any_of(thing.patches, [&](int p) { return touches[p]; });
     const bool is_grounded = thing.lowest_m < kGroundedM;
     const float largest_still_m2 = is_grounded ? kLargestShoeM2 : options.largest_held_still_m2;
-    const bool is_doubtful = thing.mean_log_odds > options.surely_furniture_log_odds;
+    const bool is_doubtful = thing.mean_log_odds > kSurelyFurnitureLogOdds;
     const bool is_carried = is_held && (thing.has_moved() || is_doubtful || thing.area_m2 < largest_still_m2);
     const bool can_be_thrown =
         thing.area_m2 > options.smallest_thing_m2 && thing.box_m.sizes().maxCoeff() < kLargestThrownM;

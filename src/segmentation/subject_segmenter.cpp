@@ -8,12 +8,13 @@
 #include "core/statistics.hpp"
 #include "segmentation/mask_completion.hpp"
 #include "segmentation/mask_drawing.hpp"
-#include "segmentation/occlusion.hpp"
+#include "depth/occlusion.hpp"
 
 namespace vrecon {
 
 void validate(const StageOptions& options, const Rig& rig) {
   constexpr float kLongestDiagonalM = 12;
+  check_settings(options.selection);
   const std::optional<Box>& bounds_m = options.bounds_m;
   if (bounds_m && !(bounds_m->sizes().minCoeff() > 0 && bounds_m->diagonal().norm() <= kLongestDiagonalM)) {
     throw Error(
@@ -31,27 +32,11 @@ void validate(const StageOptions& options, const Rig& rig) {
   }
 }
 
-std::vector<Image<std::uint16_t>> steady_depth(const Rig& rig, std::span<const FrameSet> frames) {
-  std::vector<Image<std::uint16_t>> images(rig.cameras.size());
-  parallel_for(std::ssize(images), [&](std::int64_t c) {
-    std::vector<const Image<std::uint16_t>*> given;
-    for (const FrameSet& frame : frames) {
-      if (!frame.views[c].depth.empty()) given.push_back(&frame.views[c].depth);
-    }
-    if (given.empty()) return;
-    images[c] = {given[0]->width, given[0]->height};
-    std::vector<std::uint16_t> values(given.size());
-    for (std::size_t i = 0; i < images[c].pixels.size(); ++i) {
-      std::ranges::transform(given, values.begin(), [i](const auto* image) { return image->pixels[i]; });
-      images[c].pixels[i] = quantile(values, 0.5f);
-    }
-  });
-  return images;
-}
 
 SubjectSegmenter::SubjectSegmenter(const Rig& rig, std::span<const FrameSet> frames, const StageOptions& options)
     : rig_(rig),
       keep_(options.keep),
+      selection_(options.selection),
       network_(load_weights(kPersonNetFile, options.weights_folder)),
       stage_(rig, up_direction(rig), options.bounds_m) {
   const std::int64_t cameras = std::ssize(rig.cameras);
@@ -106,8 +91,8 @@ std::vector<MarkedView> SubjectSegmenter::mark(const FrameSet& frame) const {
 }
 
 Selection SubjectSegmenter::select(const SurfaceGraph& graph) const {
-  if (keep_ == Keep::kAll) return select_all(graph, stage_);
-  Selection selection = select_people(graph, stage_);
+  if (keep_ == Keep::kAll) return select_all(graph, stage_, selection_);
+  Selection selection = select_people(graph, stage_, selection_);
   if (!expects_people_ && !selection.has_performer) select_middle_thing(graph, stage_, selection);
   return selection;
 }

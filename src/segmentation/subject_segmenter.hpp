@@ -1,7 +1,7 @@
 #pragma once
 
 #include <vrecon/camera/frame.hpp>
-#include <vrecon/segmentation/stage_options.hpp>
+#include <vrecon/segmentation/subject_finder.hpp>
 
 #include "segmentation/selection.hpp"
 
@@ -47,6 +47,7 @@ class SubjectSegmenter {
 
   Rig rig_;
   Keep keep_;
+  SelectionOptions selection_;
   PersonNet network_;
   std::optional<Plane> floor_;
   Stage stage_;
@@ -57,7 +58,5 @@ class SubjectSegmenter {
 /// Throws if the bounds are no box, or the empty room does not fit the rig.
 void validate(const StageOptions& options, const Rig& rig);
 
-/// Returns, for each camera, the median of each pixel's depth over the frames. It is 0 where most of them have none.
-std::vector<Image<std::uint16_t>> steady_depth(const Rig& rig, std::span<const FrameSet> frames);
 
 }  // namespace vrecon

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "segmentation/background_model.hpp"
-#include "segmentation/stage.hpp"
+#include "segmentation/capture_volume.hpp"
 
 namespace vrecon {
 

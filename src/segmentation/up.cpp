@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vrecon/core/parallel.hpp>
 
-#include "segmentation/room_planes.hpp"
+#include "depth/room_planes.hpp"
 
 namespace vrecon {
 namespace {

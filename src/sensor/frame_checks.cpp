@@ -5,23 +5,25 @@
 
 #include "calibration/alignment.hpp"
 #include "depth/plausibility.hpp"
-#include "segmentation/occlusion.hpp"
+#include "depth/occlusion.hpp"
 
 namespace vrecon {
 namespace {
 
 constexpr float kLargeDisagreementM = 0.015f;
 
-const char* describe(Emptied step, bool mask_given) {
+Warning describe(Emptied step, const std::string& camera, bool mask_given) {
   switch (step) {
     case Emptied::kDropped:
-      return "no depth image for this frame";
+      return camera_warning(WarningCode::kMissingView, camera, "no depth image for this frame");
     case Emptied::kByMask:
-      return mask_given ? "the mask is empty" : "it sees no subject on the stage, or within the bounds";
+      return camera_warning(WarningCode::kEmptyMask, camera,
+                            mask_given ? "the mask is empty" : "it sees no subject on the stage, or within the bounds");
     case Emptied::kByMissingDepth:
-      return "no depth was measured inside the mask";
+      return camera_warning(WarningCode::kNoDepthInMask, camera, "no depth was measured inside the mask");
     default:
-      return "all depth inside the mask was removed as flying pixels, specks or background";
+      return camera_warning(WarningCode::kDepthRemoved, camera,
+                            "all depth inside the mask was removed as flying pixels, specks or background");
   }
 }
 
@@ -35,8 +37,8 @@ Findings FrameChecks::check(const FrameSet& given, const Rig& rig, std::span<con
   check_fit(maps, rig, findings);
   if (const DepthMap* cut = find_cut_off(maps)) {
     findings.warnings.push_back(
-        fmt::format("{}: the subject runs out of the image where no other camera sees it, so the mesh is cut off there",
-                    rig.cameras[cut->camera].name));
+        camera_warning(WarningCode::kCutOff, rig.cameras[cut->camera].name,
+                       "the subject runs out of the image where no other camera sees it, so the mesh is cut off there"));
   }
   return findings;
 }
@@ -58,16 +60,16 @@ void FrameChecks::check_view(const View& view, std::size_t camera, const Rig& ri
   if (const std::optional<std::string> doubt = implausible_depth(view, rig.cameras[camera])) {
     consult_proof(rig);
     if (!depth_proven_[camera]) throw Error("{}", *doubt);
-    findings.warnings.push_back(*doubt);
+    findings.warnings.push_back({WarningCode::kImplausibleDepth, *doubt, name});
   } else if (step == Emptied::kNo) {
     depth_proven_[camera] = true;
   }
   if (step != Emptied::kNo)
-    findings.warnings.push_back(fmt::format("{}: {}", name, describe(step, !view.mask.empty())));
+    findings.warnings.push_back(describe(step, name, !view.mask.empty()));
   if (!view.color.empty()) {
     had_color_[camera] = true;
   } else if (had_color_[camera] && step == Emptied::kNo) {
-    findings.warnings.push_back(name + ": no colour image for this frame");
+    findings.warnings.push_back(camera_warning(WarningCode::kMissingPhoto, name, "no colour image for this frame"));
   }
 }
 
@@ -80,8 +82,8 @@ void FrameChecks::check_fit(std::span<const DepthMap> maps, const Rig& rig, Find
     if (!std::ranges::all_of(alignment.compared, [&](int camera) { return pose_proven_[camera]; }))
       throw Error("{}", *alignment.misfit);
     findings.warnings.push_back(
-        fmt::format("{}: its view does not overlap the others', as it does in other frames (did it move?)",
-                    rig.cameras[alignment.odd_camera].name));
+        camera_warning(WarningCode::kNoOverlap, rig.cameras[alignment.odd_camera].name,
+                       "its view does not overlap the others', as it does in other frames (did it move?)"));
     return;
   }
   for (const int camera : alignment.compared) pose_proven_[camera] = true;
@@ -90,8 +92,9 @@ void FrameChecks::check_fit(std::span<const DepthMap> maps, const Rig& rig, Find
   const auto worst = std::ranges::max_element(findings.disagreement_m);
   if (*worst > kLargeDisagreementM) {
     findings.warnings.push_back(
-        fmt::format("{}: its surface is more than {:g} mm from the other cameras'; check its calibration and timing",
-                    rig.cameras[worst - findings.disagreement_m.begin()].name, 1000 * kLargeDisagreementM));
+        camera_warning(WarningCode::kDisagreement, rig.cameras[worst - findings.disagreement_m.begin()].name,
+                       fmt::format("its surface is more than {:g} mm from the other cameras'; check its calibration and timing",
+                                   1000 * kLargeDisagreementM)));
   }
 }
 

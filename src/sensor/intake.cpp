@@ -4,33 +4,14 @@
 #include "calibration/rig_follower.hpp"
 #include "camera/upright.hpp"
 #include "depth/host_maps.hpp"
-#include "segmentation/occlusion.hpp"
+#include "depth/occlusion.hpp"
 #include "sensor/frame_checks.hpp"
 #include "sensor/room_learner.hpp"
-#include "sensor/take_survey.hpp"
+#include "sensor/survey.hpp"
 
 namespace vrecon {
 namespace {
 
-/// A few frames as a source that can only be sampled.
-class GivenFrames : public FrameSource {
- public:
-  GivenFrames(const Rig& rig, std::vector<FrameSet> frames) : rig_(rig), frames_(std::move(frames)) {
-    // The survey tells frames apart by their numbers.
-    if (std::ranges::adjacent_find(frames_, std::greater_equal(), &FrameSet::number) == frames_.end()) return;
-    for (std::size_t f = 0; f < frames_.size(); ++f) frames_[f].number = std::int64_t(f);
-  }
-
-  const Rig& rig() const override { return rig_; }
-  std::optional<FrameSet> next() override { return std::nullopt; }
-  void sample(int /*count*/, bool /*with_color*/, const Visitor& visit) override {
-    for (FrameSet& frame : std::exchange(frames_, {})) visit(std::move(frame));
-  }
-
- private:
-  const Rig& rig_;
-  std::vector<FrameSet> frames_;
-};
 
 bool has_depth(const FrameSet& frame) {
   return std::ranges::any_of(frame.views, [](const View& view) { return !view.depth.empty(); });
@@ -40,39 +21,41 @@ bool has_depth(const FrameSet& frame) {
 
 class Intake::State {
  public:
-  State(const Rig& rig, StageOptions options, Device device, bool follow_rig, float pixel_m)
+  State(const Rig& rig, IntakeOptions options)
       : options_(std::move(options)),
-        device_(resolve(device)),
-        pixel_m_(pixel_m),
-        follows_rig_(follow_rig),
-        settings_{{.rig = rig}},
-        learner_(options_),
+        follows_rig_(options_.refine_poses),
+        epochs_{{.rig = rig}},
+        learner_(options_.subjects),
         checks_(rig.cameras.size()) {
+    options_.device = resolve(options_.device);
     validate(rig);
-    validate(options_, rig);
+    validate(options_.subjects, rig);
+    check_depth_pixel(options_.depth_pixel_m);
     choose_upright_frame();
   }
 
   const Rig& upright_rig() const { return upright_; }
   const Pose& world_from_upright() const { return world_from_upright_; }
 
-  Survey survey(FrameSource& source, bool correct_rig) {
-    SurveyedTake take = survey_take(source, settings_[0].rig, options_, correct_rig);
-    settings_ = std::move(take.settings);
-    follows_rig_ = follows_rig_ && !take.is_whole;
+  bool refines_poses() const { return options_.refine_poses; }
+
+  Survey survey(std::vector<FrameSet> frames, const FrameStore* store) {
+    SurveyedCapture capture = survey_capture(std::move(frames), store, epochs_[0].rig, options_);
+    epochs_ = std::move(capture.epochs);
+    follows_rig_ = follows_rig_ && store == nullptr;
     follower_.reset();
-    is_upright_settled_ = !take.frames.empty();
-    checks_.hold_as_proof(std::move(take.frames));
+    is_upright_settled_ = !capture.frames.empty();
+    checks_.hold_as_proof(std::move(capture.frames));
     choose_upright_frame();
-    return std::move(take.survey);
+    return std::move(capture.survey);
   }
 
   Findings prepare(const FrameSet& given, std::vector<DepthMap>& maps) {
     Setting& setting = setting_at(given.number);
     validate(given, setting.rig);
     if (!is_upright_settled_ && has_depth(given)) {
-      if (!lacks_masks(given)) refuse_options_for_masks(options_);
-      settle_up(setting.rig, {&given, 1}, options_);
+      if (!lacks_masks(given)) refuse_options_for_masks(options_.subjects);
+      settle_up(setting.rig, {&given, 1}, options_.subjects.weights_folder);
       choose_upright_frame();
       is_upright_settled_ = true;
     }
@@ -84,7 +67,7 @@ class Intake::State {
       found = std::move(marked);
 
     set_upright(setting.rig);
-    const std::vector<Emptied> steps = prepare_views(found ? *found : given, upright_, maps, device_, pixel_m_);
+    const std::vector<Emptied> steps = prepare_views(found ? *found : given, upright_, maps, options_.device, options_.depth_pixel_m);
     HostMaps host_maps(maps);
     Findings findings = checks_.check(given, setting.rig, steps, host_maps.get());
     if (follows_rig_) follow_rig(given, host_maps.get(), setting, findings);
@@ -104,7 +87,9 @@ class Intake::State {
     if (!change) return;
     setting.rig = follower_->rig();
     if (setting.segmenter) setting.segmenter->set_poses(setting.rig);
-    if (change->warning) findings.warnings.push_back(*change->warning + "; this is corrected from here on");
+    if (change->warning) {
+      findings.warnings.emplace_back(*change->warning).text += "; this is corrected from here on";
+    }
     if (const std::optional<int> camera = change->moved_camera) {
       setting.segmenter.reset();
       learner_.forget_after_move_of(*camera);
@@ -122,15 +107,11 @@ class Intake::State {
   }
 
   void set_upright(const Rig& rig) {
-    upright_ = rig;
+    upright_ = transform(rig, world_from_upright_.inverse());
     upright_.up = Vec3::UnitY();
-    for (Camera& camera : upright_.cameras)
-      camera.world_from_depth = world_from_upright_.inverse() * camera.world_from_depth;
   }
 
-  StageOptions options_;
-  Device device_;
-  float pixel_m_;
+  IntakeOptions options_;
   bool follows_rig_;
   bool is_upright_settled_ = false;
   std::vector<Setting> settings_;
@@ -141,21 +122,38 @@ class Intake::State {
   Pose world_from_upright_ = Pose::Identity();
 };
 
-Intake::Intake(const Rig& rig, StageOptions options, Device device, bool follow_rig, float pixel_m)
-    : state_(std::make_unique<State>(rig, std::move(options), device, follow_rig, pixel_m)) {}
+Intake::Intake(const Rig& rig, IntakeOptions options) : state_(std::make_unique<State>(rig, std::move(options))) {}
 Intake::~Intake() = default;
 Intake::Intake(Intake&&) noexcept = default;
 Intake& Intake::operator=(Intake&&) noexcept = default;
 
-Survey Intake::survey(FrameSource& source, bool correct_rig) { return state_->survey(source, correct_rig); }
+Survey Intake::survey(FrameSource& source) {
+  return state_->survey(sample_frames(source, kRoomFrames, /*with_color=*/state_->refines_poses()), source.store());
+}
 
-Survey Intake::survey(std::vector<FrameSet> frames, bool correct_rig) {
-  GivenFrames source(upright_rig(), std::move(frames));
-  return survey(source, correct_rig);
+Survey Intake::survey(std::vector<FrameSet> frames) {
+  // The survey tells frames apart by their numbers.
+  if (std::ranges::adjacent_find(frames, std::greater_equal(), &FrameSet::number) != frames.end()) {
+    for (std::size_t f = 0; f < frames.size(); ++f) frames[f].number = std::int64_t(f);
+  }
+  return state_->survey(std::move(frames), nullptr);
+}
+
+PreparedFrame Intake::prepare(FrameSet frame) {
+  PreparedFrame prepared{.number = frame.number};
+  prepared.diagnostics = prepare(frame, prepared.maps);
+  std::vector<Warning>& warnings = prepared.diagnostics.warnings;
+  warnings.insert(warnings.begin(), frame.warnings.begin(), frame.warnings.end());
+  prepared.rig = upright_rig();
+  prepared.world_from_upright = world_from_upright();
+  std::vector<Image<Rgb>> photos;
+  for (View& view : frame.views) photos.push_back(std::move(view.color));
+  prepared.photos = std::make_shared<const std::vector<Image<Rgb>>>(std::move(photos));
+  return prepared;
 }
 
 const Rig& Intake::upright_rig() const { return state_->upright_rig(); }
 const Pose& Intake::world_from_upright() const { return state_->world_from_upright(); }
-Findings Intake::prepare(const FrameSet& given, std::vector<DepthMap>& maps) { return state_->prepare(given, maps); }
+Findings Intake::prepare(const FrameSet& frame, std::vector<DepthMap>& maps) { return state_->prepare(frame, maps); }
 
 }  // namespace vrecon

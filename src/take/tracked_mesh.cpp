@@ -4,7 +4,7 @@
 #include <vrecon/core/parallel.hpp>
 
 #include "color/texels.hpp"
-#include "geometry/heads.hpp"
+#include <vrecon/geometry/heads.hpp>
 #include "geometry/triangle_tree.hpp"
 
 namespace vrecon {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "color/painter.hpp"
+#include <vrecon/color/painter.hpp>
 #include "take/oriented_points.hpp"
 
 namespace vrecon {

@@ -12,10 +12,10 @@
 #include "color/blending.hpp"
 #include "core/launch.hpp"
 #include "core/scan.hpp"
-#include "depth/confidence.hpp"
+#include "depth/confidence_kernel.hpp"
 #include "depth/depth_filter.hpp"
 #include "device/gpu.hpp"
-#include "geometry/cleanup.hpp"
+#include <vrecon/geometry/cleanup.hpp>
 #include "implicit/cells.hpp"
 #include "reflection/likelihood.hpp"
 #include "support/scenes.hpp"

@@ -4,8 +4,8 @@
 #include <vrecon/geometry/marching_cubes.hpp>
 #include <vrecon/metrics/comparison.hpp>
 
-#include "depth/confidence.hpp"
-#include "geometry/cleanup.hpp"
+#include "depth/confidence_kernel.hpp"
+#include <vrecon/geometry/cleanup.hpp>
 #include "geometry/triangle_tree.hpp"
 #include "support/scenes.hpp"
 

@@ -2,10 +2,10 @@
 #include <map>
 
 #include "color/atlas.hpp"
-#include "color/baking.hpp"
+#include <vrecon/color/baking.hpp>
 #include "color/blending.hpp"
 #include "geometry/connected_parts.hpp"
-#include "geometry/heads.hpp"
+#include <vrecon/geometry/heads.hpp>
 #include "support/scenes.hpp"
 
 namespace vrecon::test {

@@ -1,4 +1,4 @@
-#include "implicit/thin_parts.hpp"
+#include <vrecon/implicit/thin_parts.hpp>
 
 #include <vrecon/geometry/field_sampling.hpp>
 #include <vrecon/geometry/marching_cubes.hpp>

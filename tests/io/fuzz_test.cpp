@@ -10,12 +10,12 @@
 #include "io/calibration/calibration_formats.hpp"
 #include "io/image/claimed_size.hpp"
 #include "io/mesh/own_meshes.hpp"
-#include "io/mesh/usd_take.hpp"
+#include "io/mesh/usd_scene.hpp"
 #include "io/photos/photo_poses.hpp"
 #include "support/calibrations.hpp"
 #include "support/recordings.hpp"
 #include "support/scenes.hpp"
-#include "take/mesh_codec.hpp"
+#include "codec/mesh_codec.hpp"
 
 namespace vrecon::test {
 namespace {
@@ -90,7 +90,7 @@ void fuzz(int rounds, std::uint32_t seed) {
 
   const auto play = [](const Path& file) {
     const auto source = open_capture({&file, 1});
-    sample_depth(*source, 2);
+    sample_frames(*source, 2);
     while (source->next()) continue;
   };
   check("a.bag", bag_bytes("1", 4, 1000000), play);

@@ -107,7 +107,7 @@ TEST_CASE("Kinect recordings are paired by time, through drops, late starts and 
   write_mkv(folder.path / "sub: 1.mkv", rig.cameras[1], {2, 3, 4, 5}, 20000);
   const auto source = open_capture({&folder.path, 1});
   CHECK(source->rig().cameras[1].depth.distortion == rig.cameras[1].depth.distortion);
-  CHECK((source->size() == 7 && sample_depth(*source, 2).at(1).number == 5));
+  CHECK((source->size() == 7 && sample_frames(*source, 2).at(1).number == 5));
   CHECK(moments_in(*source) ==
         Seen{{0, {0, -1}}, {1, {1, -1}}, {2, {2, 2}}, {3, {-1, 3}}, {4, {4, 4}}, {5, {5, 5}}, {7, {7, -1}}});
   CHECK(source->warnings().empty());

@@ -1,4 +1,4 @@
-#include "segmentation/occlusion.hpp"
+#include "depth/occlusion.hpp"
 #include "segmentation/subject_segmenter.hpp"
 #include "support/rooms.hpp"
 

@@ -5,7 +5,7 @@
 #include "synth/bake.hpp"
 #include "synth/outer_surface.hpp"
 #include "synth/puppet.hpp"
-#include "synth/take.hpp"
+#include "synth/simulated_capture.hpp"
 
 namespace vrecon::test {
 

@@ -2,7 +2,7 @@
 
 #include "color/atlas.hpp"
 #include "geometry/triangle_tree.hpp"
-#include "io/take/take_writer.hpp"
+#include "io/take/muxer.hpp"
 #include "support/scenes.hpp"
 
 namespace vrecon::test {

@@ -1,9 +1,9 @@
 #include <vrecon/metrics/comparison.hpp>
 
 #include "support/scenes.hpp"
-#include "take/mesh_codec.hpp"
+#include "codec/mesh_codec.hpp"
 #include "take/steadying.hpp"
-#include "take/take_tracker.hpp"
+#include <vrecon/take/tracker.hpp>
 
 namespace vrecon::test {
 namespace {

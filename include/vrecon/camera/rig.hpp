@@ -55,6 +55,15 @@ struct Rig {
 /// Throws an Error that names the camera and field if the rig cannot be a real one, or is beyond the limits above.
 void validate(const Rig& rig);
 
+/// Returns the rig in another frame.
+Rig transform(Rig rig, const Pose& target_from_source);
+
+/// Returns the point nearest to the cameras' axes. For cameras that all look one way, it is 2 m ahead of them.
+Vec3 find_focus(const Rig& rig);
+
+/// Returns the direction from the subject toward the first camera, from which meshes are first shown.
+inline Vec3 toward_first_camera(const Rig& rig) { return -rig.cameras[0].world_from_depth.linear().col(2); }
+
 /// Returns the rig's `up` as a unit vector or, if it has none, an estimate from how the cameras stand.
 Vec3 up_direction(const Rig& rig);
 

@@ -96,6 +96,9 @@ struct DepthViews {
   }
 };
 
+/// Throws an Error unless a width for a map's pixels is from 2 to 20 mm.
+void check_depth_pixel(float pixel_m);
+
 /// Whether a view was left without any depth, and by which step.
 enum class Emptied : std::uint8_t {
   kNo,              ///< The view has depth on the subject.

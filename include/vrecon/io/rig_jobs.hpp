@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vrecon/camera/frame.hpp>
+#include <vrecon/camera/frame_source.hpp>
 #include <vrecon/core/names.hpp>
 #include <vrecon/core/progress.hpp>
 
@@ -31,7 +31,7 @@ struct RigCheck {
   /// For each camera, the median distance from its surface to the others', in the stretch of the take
   /// where that is largest. There is none if they share too little.
   std::vector<std::optional<float>> disagreement_m;
-  std::vector<std::string> faults;    ///< Each names a camera that moves in mid-take, or is whole frames out of step.
+  std::vector<Warning> faults;    ///< Each names a camera that moves in mid-take, or is whole frames out of step.
   std::optional<std::string> misfit;  ///< Names a camera whose view does not fit at all, and the likely cause.
 
   /// The subject from the front and the side, and three level slices through it, in each camera's colour.

@@ -16,7 +16,7 @@ struct StillSequence {
 
   Camera camera;  ///< Its pose is not used, since each shot has its own.
   std::vector<Shot> shots;
-  std::vector<std::string> warnings;
+  std::vector<Warning> warnings;
 
   /// Reads a shot's images into a view, which has no mask. Throws a FrameError for a damaged image.
   View read(const Shot& shot) const;

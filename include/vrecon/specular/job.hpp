@@ -14,7 +14,7 @@ struct JobOptions {
 /// What reconstruct_folder() made, and what the user should know about it.
 struct JobSummary {
   Result result;                      ///< The mesh that was written, and what was found along with it.
-  std::vector<std::string> warnings;  ///< Each names something that deserves a look, such as a photo that was left out.
+  std::vector<Warning> warnings;  ///< Each names something that deserves a look, such as a photo that was left out.
   double seconds = 0;                 ///< The wall-clock time from reading the capture to writing the mesh.
 };
 

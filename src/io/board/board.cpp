@@ -3,7 +3,7 @@
 #include <opencv2/imgproc.hpp>
 #include <opencv2/objdetect/charuco_detector.hpp>
 
-#include "segmentation/room_planes.hpp"
+#include "depth/room_planes.hpp"
 
 namespace vrecon {
 namespace {

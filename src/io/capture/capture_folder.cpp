@@ -148,11 +148,12 @@ CaptureFolder::CaptureFolder(const Path& folder, Rig rig, const FrameRange& fram
     keys = numbers_in(contents.images);
   }
   double reach = 0;
+  std::optional<FrameRate> rate;
   if (const std::optional<double> period_us = keys.period_us) {
     constexpr double kRateTolerance = 0.1;  // Beyond this the rig's rate, which is optional, is not the camera's.
     if (std::abs(1e6 / *period_us / rig_.fps - 1) > kRateTolerance) rig_.fps = float(1e6 / *period_us);
     contents.table = pair_by_time(keys.depth, *period_us);
-    measured_rate_ = measure_rate(contents.table, keys.depth, rig_.fps);
+    rate = measure_rate(contents.table, keys.depth, rig_.fps);
     reach = kPhotoReachPeriods * *period_us;
   } else {
     contents.table = pair_by_number(keys.depth);
@@ -163,9 +164,9 @@ CaptureFolder::CaptureFolder(const Path& folder, Rig rig, const FrameRange& fram
     contents.masks.push_back(match_nearest(keys.depth[camera], keys.mask[camera], reach / 2));
     contents.photos.push_back(match_nearest(keys.depth[camera], keys.color[camera], reach));
     for (const std::string& line : contents.describe_unused(camera))
-      add_warning(rig_.cameras[camera].name + ": " + line);
+      add_warning(camera_warning(WarningCode::kUnusedImages, rig_.cameras[camera].name, line));
   }
-  set_frames(contents.table.numbers, frames);
+  set_frames(contents.table.numbers, frames, rate);
   contents_ = std::make_shared<const Contents>(std::move(contents));
 }
 

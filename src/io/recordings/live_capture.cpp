@@ -70,14 +70,10 @@ std::optional<FrameSet> LiveCapture::next() {
   return std::nullopt;
 }
 
-void LiveCapture::sample(int count, bool /*with_color*/, const Visitor& visit) {
+std::optional<FrameSet> LiveCapture::snapshot() {
   constexpr std::chrono::milliseconds kPause(500);
-  for (int i = 0; i < count; ++i) {
-    std::this_thread::sleep_for(kPause);
-    std::optional<FrameSet> frame = await_frame();
-    if (!frame) return;
-    visit(*std::move(frame));
-  }
+  std::this_thread::sleep_for(kPause);
+  return await_frame();
 }
 
 }  // namespace vrecon

@@ -33,9 +33,9 @@ class LiveCapture : public FrameSource {
 
   const Rig& rig() const override { return rig_; }
   std::optional<FrameSet> next() override;
-  void sample(int count, bool with_color, const Visitor& visit) override;
-  std::vector<std::string> warnings() const override { return warnings_; }
-  void add_warning(std::string warning) { warnings_.push_back(std::move(warning)); }
+  std::optional<FrameSet> snapshot() override;
+  std::vector<Warning> warnings() const override { return warnings_; }
+  void add_warning(Warning warning) { warnings_.push_back(std::move(warning)); }
 
  private:
   /// Returns the time of each camera's next image, after waiting for those that have not come yet.
@@ -50,7 +50,7 @@ class LiveCapture : public FrameSource {
   std::vector<std::optional<View>> waiting_;
   std::vector<bool> has_stopped_;
   std::optional<std::int64_t> first_number_;  ///< The pairer's number for frame 0.
-  std::vector<std::string> warnings_;
+  std::vector<Warning> warnings_;
 };
 
 }  // namespace vrecon

@@ -5,7 +5,7 @@
 
 #include "io/recordings/live_capture.hpp"
 #include "io/recordings/recording_set.hpp"
-#include "segmentation/subject_segmenter.hpp"
+#include "options/option_makers.hpp"
 
 namespace vrecon {
 namespace {
@@ -136,7 +136,7 @@ Rig complete_rig(PartialRig partial, const Path& capture, const OpenOptions& opt
 
 /// Makes one capture, a RecordingSet or a LiveCapture, of sources that bring their own lenses.
 template <class Capture, class Source>
-std::unique_ptr<FrameSource> join(std::vector<std::unique_ptr<Source>> sources, const Path& first_path,
+std::unique_ptr<Capture> join(std::vector<std::unique_ptr<Source>> sources, const Path& first_path,
                                   const OpenOptions& options) {
   const bool has_rig = options.rig || options.rig_file || exists(rig_file_for(first_path, options));
   if (!has_rig && sources.size() > 1 && !options.without_poses) {
@@ -150,9 +150,20 @@ std::unique_ptr<FrameSource> join(std::vector<std::unique_ptr<Source>> sources, 
   auto capture = std::make_unique<Capture>(std::move(sources), complete_rig(partial, first_path, options), options);
   for (const PartialCamera& camera : given) {
     if (std::ranges::count(partial.cameras, camera.name, &PartialCamera::name) == 0)
-      capture->add_warning(camera.name + " is in the rig, but has no recording");
+      capture->add_warning({WarningCode::kMissingCamera, camera.name + " is in the rig, but has no recording", camera.name});
   }
   return capture;
+}
+
+/// Returns the shortest focal length with which a camera's photos still serve to colour points `spacing_m` apart.
+float least_focal_px(const Camera& camera, const Rig& rig, float spacing_m) {
+  constexpr float kOutlineFocalPx = 600;  // The survey aligns the photos' outlines to a tenth of a degree.
+  // The subject is taken to be at most this far away, or else this many times as far as the middle of the rig.
+  constexpr float kSubjectDistanceM = 3, kBeyondMiddle = 1.5f;
+  Vec3 middle_m = Vec3::Zero();
+  for (const Camera& other : rig.cameras) middle_m += other.world_from_depth.translation() / float(rig.cameras.size());
+  const float to_middle_m = (middle_m - camera.world_from_depth.translation()).norm();
+  return std::max(kOutlineFocalPx, std::max(kSubjectDistanceM, kBeyondMiddle * to_middle_m) / spacing_m);
 }
 
 }  // namespace
@@ -161,9 +172,25 @@ std::unique_ptr<FrameSource> open_capture(std::span<const Path> paths, const Ope
   if (paths.empty()) throw Error("no capture is given");
   if (std::ranges::any_of(paths, is_live)) return join<LiveCapture>(open_live_cameras(paths), paths[0], options);
   std::vector<std::unique_ptr<Recording>> recordings = open_recordings(paths);
-  if (!recordings.empty()) return join<RecordingSet>(std::move(recordings), paths[0], options);
-  const Rig rig = complete_rig(given_rig(paths[0], options), paths[0], options);
-  return std::make_unique<CaptureFolder>(paths[0], rig, options.frames, options.clocks);
+  std::unique_ptr<StoredCapture> capture;
+  if (recordings.empty()) {
+    const Rig rig = complete_rig(given_rig(paths[0], options), paths[0], options);
+    capture = std::make_unique<CaptureFolder>(paths[0], rig, options.frames, options.clocks);
+  } else {
+    capture = join<RecordingSet>(std::move(recordings), paths[0], options);
+  }
+  if (options.leave_out_damaged_views) capture->leave_out_damaged_views();
+  const Rig& rig = capture->rig();
+  for (std::size_t c = 0; options.color_spacing_m && c < rig.cameras.size(); ++c)
+    capture->reduce_photos(c, least_focal_px(rig.cameras[c], rig, *options.color_spacing_m));
+  return capture;
+}
+
+std::vector<Option> option_table(OpenOptions& options) {
+  return {make_option("frames", options.frames, "A:B, the frames numbered from A up to, but without, B", "A:B"),
+          make_option("rig", options.rig_file, "Use this file instead of CAPTURE/rig.json", "FILE"),
+          make_option("time_offset_ms", options.clocks.offsets_ms, "Add X to this camera's timestamps; may be repeated",
+                      "CAMERA=X")};
 }
 
 std::vector<Image<std::uint16_t>> read_empty_room(std::span<const Path> paths, const Rig& rig) {
@@ -174,7 +201,7 @@ std::vector<Image<std::uint16_t>> read_empty_room(std::span<const Path> paths, c
     throw Error("the empty room has {} recordings; expected one from each of the {} cameras", cameras.size(),
                 rig.cameras.size());
   }
-  std::vector<Image<std::uint16_t>> depths = steady_depth(rig, sample_depth(*source, kFrames));
+  std::vector<Image<std::uint16_t>> depths = steady_depth(rig, sample_frames(*source, kFrames));
   // The empty room may have been saved in another depth unit than the take.
   for (std::size_t c = 0; c < cameras.size(); ++c) {
     const float scale = cameras[c].depth_unit_m / rig.cameras[c].depth_unit_m;

@@ -70,58 +70,60 @@ RecordingSet::RecordingSet(std::vector<std::unique_ptr<Recording>> recordings, R
                                            kPhotoReachPeriods * period_us);
   }
   table_ = pair_by_time(moments_us, period_us);
-  measured_rate_ = measure_rate(table_, moments_us, rig_.fps);
-  set_frames(table_.numbers, options.frames);
-  sample_while_all_cameras_run();
+  set_frames(table_.numbers, options.frames, measure_rate(table_, moments_us, rig_.fps));
+  index_.all_running = find_all_running();
+  index_.sound = find_sound();
   for (std::size_t camera = 0; camera < tracks_.size(); ++camera) add_warnings_about(camera, options.clocks);
 }
 
-std::optional<RecordingSet::Sound> RecordingSet::sound() const {
+std::optional<RecordedSound> RecordingSet::find_sound() const {
   for (std::size_t camera = 0; camera < tracks_.size(); ++camera) {
     const RecordingInfo& info = tracks_[camera].recording->info();
     for (std::size_t index = 0; info.sound_origin_us && index < table_.numbers.size(); ++index) {
       const StoredImage* image = depth_in(index, camera);
       if (image == nullptr) continue;
       const double in_file_s = double(image->time_us - tracks_[camera].offset_us - *info.sound_origin_us) / 1e6;
-      return Sound{info.source, double(table_.numbers[index]) / rate().fps - in_file_s};
+      return RecordedSound{info.source, double(table_.numbers[index]) / index_.rate.fps - in_file_s};
     }
   }
   return std::nullopt;
 }
 
-void RecordingSet::sample_while_all_cameras_run() {
+FrameRange RecordingSet::find_all_running() const {
   const auto is_present = [](int place) { return place != kNoImage; };
   std::int64_t first = 0, end = std::ssize(table_.numbers);
   for (const std::vector<int>& images : table_.images) {
     first = std::max(first, std::ranges::find_if(images, is_present) - images.begin());
     end = std::min(end, images.rend() - std::ranges::find_if(images.rbegin(), images.rend(), is_present));
   }
-  if (first < end) set_sampled_span(first, end);
+  return first < end ? FrameRange{table_.numbers[first], table_.numbers[end - 1] + 1} : FrameRange();
 }
 
 void RecordingSet::add_warnings_about(std::size_t camera, const ClockOptions& clocks) {
   const Track& track = tracks_[camera];
   const ImageIndex& index = track.index;
   const std::string& source = track.recording->info().source;
-  if (index.cut_off) add_warning(source + " was cut off; its frames up to there are used");
+  const auto warn = [&](WarningCode code, const std::string& text) {
+    add_warning({code, source + text, rig_.cameras[camera].name});
+  };
+  if (index.cut_off) warn(WarningCode::kDamagedRecording, " was cut off; its frames up to there are used");
   if (index.damaged_places > 0)
-    add_warning(fmt::format("{} is damaged in {} place(s), whose images are lost", source, index.damaged_places));
+    warn(WarningCode::kDamagedRecording, fmt::format(" is damaged in {} place(s), whose images are lost", index.damaged_places));
   if (index.clock == ClockKind::kOwn && tracks_.size() > 1 && clocks.offsets_ms.empty()) {
-    add_warning(source +
-                " was recorded without sync cables or global time, so its frames are paired only by their time since "
-                "the camera started");
+    warn(WarningCode::kUnsynchronised,
+         " was recorded without sync cables or global time, so its frames are paired only by their time since the camera started");
   }
   const auto report = [&](const std::vector<StoredImage>& images, const std::vector<int>& unused, const char* what) {
     if (unused.empty()) return;
     const double first_s = double(images[unused[0]].time_us - index.depth[0].time_us) / 1e6;
-    add_warning(fmt::format("{}: {} {}; the first is at {:.2f} s", source, unused.size(), what, first_s));
+    warn(WarningCode::kUnusedImages, fmt::format(": {} {}; the first is at {:.2f} s", unused.size(), what, first_s));
   };
   report(index.depth, table_.unused(camera, index.depth.size()),
          "depth image(s) are not used, since they repeat a moment or the camera ran faster than the others");
   if (rig_.cameras[camera].color) {
     report(index.color, track.photos.unused, "colour image(s) are not used, since no depth image is nearest to them");
   } else if (!index.color.empty()) {
-    add_warning(source + ": its colour images are not used, since its beginning does not describe their lens");
+    warn(WarningCode::kUnusedImages, ": its colour images are not used, since its beginning does not describe their lens");
   }
 }
 

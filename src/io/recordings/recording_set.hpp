@@ -12,14 +12,6 @@ class RecordingSet : public StoredCapture {
   /// Takes one recording for each camera of the rig, in its order.
   RecordingSet(std::vector<std::unique_ptr<Recording>> recordings, Rig rig, const OpenOptions& options);
 
-  /// This is a recording that has a sound track.
-  struct Sound {
-    Path file;
-    double start_s = 0;  ///< Time 0 in the file is this long after frame 0.
-  };
-
-  /// Returns the first such recording, if there is any.
-  std::optional<Sound> sound() const;
 
  private:
   struct Track {
@@ -30,7 +22,8 @@ class RecordingSet : public StoredCapture {
   };
 
   void add_warnings_about(std::size_t camera, const ClockOptions& clocks);
-  void sample_while_all_cameras_run();
+  FrameRange find_all_running() const;
+  std::optional<RecordedSound> find_sound() const;  ///< Of the first recording that has any.
 
   /// These return null where the camera has no such image in the frame.
   const StoredImage* depth_in(std::size_t index, std::size_t camera) const;

@@ -2,7 +2,7 @@
 
 #include "io/take/take_layout.hpp"
 #include "io/take/texture_video.hpp"
-#include "take/mesh_codec.hpp"
+#include "codec/mesh_codec.hpp"
 
 namespace vrecon {
 namespace {

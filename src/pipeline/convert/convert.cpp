@@ -2,7 +2,7 @@
 
 #include "io/mesh/blender_script.hpp"
 #include "io/mesh/mesh_formats.hpp"
-#include "io/mesh/usd_take.hpp"
+#include "io/mesh/usd_scene.hpp"
 #include "io/take/sound.hpp"
 #include "pipeline/convert/staged_files.hpp"
 #include "pipeline/convert/stored_meshes.hpp"
@@ -103,7 +103,7 @@ class Conversion {
   }
 
   StoredMeshes stored_;
-  std::vector<std::string> warnings_ = stored_.warnings();
+  std::vector<Warning> warnings_ = stored_.warnings();
   StagedFiles files_;
   Path out_;
   const Progress& progress_;

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "io/mesh/own_meshes.hpp"
-#include "io/mesh/playback.hpp"
+#include "io/page/playback.hpp"
 #include "io/mesh/stored_report.hpp"
 #include "io/take/take_layout.hpp"
 #include "pipeline/run/output_files.hpp"

@@ -30,7 +30,7 @@ class StoredMeshes {
   Path source_, take_file_;
   TakeInfo info_;
   std::vector<std::int64_t> numbers_;
-  std::vector<std::string> warnings_;
+  std::vector<Warning> warnings_;
   std::optional<TakeReader> take_;
   MeshFormat format_ = MeshFormat::kTake;
   Eigen::Matrix3f upright_from_world_ = Eigen::Matrix3f::Identity();

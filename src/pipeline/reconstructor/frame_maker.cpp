@@ -6,10 +6,10 @@
 #include <vrecon/geometry/field_sampling.hpp>
 #include <vrecon/geometry/marching_cubes.hpp>
 
-#include "depth/confidence.hpp"
+#include "depth/confidence_kernel.hpp"
 #include "depth/host_maps.hpp"
-#include "geometry/cleanup.hpp"
-#include "implicit/thin_parts.hpp"
+#include <vrecon/geometry/cleanup.hpp>
+#include <vrecon/implicit/thin_parts.hpp>
 
 namespace vrecon {
 namespace {

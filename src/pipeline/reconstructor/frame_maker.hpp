@@ -6,7 +6,7 @@
 #include <vrecon/implicit/geonet.hpp>
 #include <vrecon/reconstructor.hpp>
 
-#include "color/baking.hpp"
+#include <vrecon/color/baking.hpp>
 #include "color/blending.hpp"
 #include "fusion/sliding_window.hpp"
 

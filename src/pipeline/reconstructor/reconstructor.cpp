@@ -2,8 +2,8 @@
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/core/progress.hpp>
 
-#include "color/baking.hpp"
-#include "core/allocator.hpp"
+#include <vrecon/color/baking.hpp>
+#include <vrecon/core/allocator.hpp>
 #include "pipeline/reconstructor/frame_maker.hpp"
 
 namespace vrecon {

@@ -34,11 +34,12 @@ struct Observations {
 Observations observe(FrameSource& source, const Rig& rig, CalibrationTarget target, const Progress& progress) {
   const bool with_color = target != CalibrationTarget::kPerson;
   const int wanted = with_color ? kBoardFrames : kDepthFrames;
-  const int count = int(std::min<std::int64_t>(wanted, source.size().value_or(kBoardFrames)));
+  const FrameStore* store = source.store();
+  const int count = store != nullptr ? int(std::min<std::int64_t>(wanted, std::ssize(store->index().numbers))) : wanted;
 
   Observations observations;
   int frames_read = 0;
-  source.sample(count, with_color, [&](FrameSet frame) {
+  sample_frames(source, count, with_color, [&](FrameSet frame) {
     validate(frame, rig);
     TargetSighting& sighting = observations.board_sightings.emplace_back(frame.views.size());
     parallel_for(std::ssize(sighting), [&](std::int64_t c) {

@@ -5,8 +5,8 @@
 #include "calibration/alignment.hpp"
 #include "depth/plausibility.hpp"
 #include "pipeline/rig/rig_picture.hpp"
-#include "segmentation/occlusion.hpp"
-#include "sensor/take_survey.hpp"
+#include "depth/occlusion.hpp"
+#include "sensor/survey.hpp"
 
 namespace vrecon {
 namespace {
@@ -35,7 +35,7 @@ std::vector<std::optional<float>> worst_disagreements_m(const Rig& rig, const Ri
 
 RigCheck check_rig(FrameSource& source) {
   Rig rig = source.rig();
-  const std::vector<FrameSet> frames = sample_depth(source, kFirstFrames);
+  const std::vector<FrameSet> frames = sample_frames(source, kFirstFrames);
   std::vector<std::int64_t> first_numbers;
   for (const FrameSet& frame : frames) {
     validate(frame, rig);
@@ -44,12 +44,18 @@ RigCheck check_rig(FrameSource& source) {
       if (const auto doubt = implausible_depth(frame.views[c], rig.cameras[c])) throw Error("{}", *doubt);
     }
   }
-  settle_up(rig, frames, {});
+  settle_up(rig, frames);
+  const FrameStore* store = source.store();
   const SubjectSegmenter segmenter(rig, frames);
-  const std::span<const std::int64_t> numbers = source.all_numbers().empty() ? first_numbers : source.all_numbers();
+  const std::span<const std::int64_t> numbers = store != nullptr ? store->index().all_numbers : first_numbers;
   const auto maps_of = [&](std::int64_t number) {
     const auto known = std::ranges::find(frames, number, &FrameSet::number);
-    std::optional<FrameSet> frame = known != frames.end() ? *known : source.peek(number, false);
+    std::optional<FrameSet> frame;
+    if (known != frames.end()) {
+      frame = *known;
+    } else if (store != nullptr) {
+      frame = store->try_read(number, /*with_color=*/false);
+    }
     if (frame && lacks_masks(*frame)) frame = segmenter.find_subjects(*frame).frame;
     return frame ? prepare_with_occlusions(*frame, rig) : std::vector<DepthMap>();
   };

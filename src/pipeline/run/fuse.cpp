@@ -6,7 +6,7 @@
 
 #include "core/digest.hpp"
 #include "fusion/still_volume.hpp"
-#include "io/mesh/playback.hpp"
+#include "io/page/playback.hpp"
 #include "io/recordings/live_capture.hpp"
 #include "io/recordings/recording_set.hpp"
 #include "pipeline/run/paced_source.hpp"

@@ -4,8 +4,8 @@
 #include <vrecon/core/error.hpp>
 
 #include "io/mesh/blender_script.hpp"
-#include "io/mesh/playback.hpp"
-#include "io/mesh/usd_take.hpp"
+#include "io/page/playback.hpp"
+#include "io/mesh/usd_scene.hpp"
 #include "io/take/take_layout.hpp"
 #include "pipeline/run/journal.hpp"
 #include "pipeline/run/report.hpp"

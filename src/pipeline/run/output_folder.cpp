@@ -8,7 +8,7 @@
 #include "core/digest.hpp"
 #include "geometry/render.hpp"
 #include "io/mesh/mesh_formats.hpp"
-#include "io/mesh/playback.hpp"
+#include "io/page/playback.hpp"
 #include "pipeline/run/take_overview.hpp"
 
 namespace vrecon {

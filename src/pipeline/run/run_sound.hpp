@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/take/take_writer.hpp"
+#include "io/take/muxer.hpp"
 #include "pipeline/run/journal.hpp"
 
 /// A run's sound is decoded once, before its first frame, and kept in the journal's folder as sound.flac and

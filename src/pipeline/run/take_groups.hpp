@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/take/take_writer.hpp"
+#include "io/take/muxer.hpp"
 #include "pipeline/run/journal.hpp"
 
 /// A take is tracked in groups of frames that know nothing of each other, so that it can be made in parts. Each group

@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "core/digest.hpp"
-#include "io/mesh/playback.hpp"
+#include "io/page/playback.hpp"
 #include "pipeline/run/report.hpp"
 
 namespace vrecon {

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "pipeline/run/output_folder.hpp"
-#include "take/take_tracker.hpp"
+#include <vrecon/take/tracker.hpp>
 
 namespace vrecon {
 

@@ -2,7 +2,7 @@
 
 #include <vrecon/fuse.hpp>
 
-#include "io/mesh/usd_take.hpp"
+#include "io/mesh/usd_scene.hpp"
 #include "pipeline/run/occurrences.hpp"
 #include "pipeline/run/record.hpp"
 

@@ -2,7 +2,7 @@
 #include <vrecon/core/error.hpp>
 #include <vrecon/fuse.hpp>
 
-#include "io/mesh/playback.hpp"
+#include "io/page/playback.hpp"
 #include "pipeline/run/occurrences.hpp"
 #include "pipeline/run/paced_source.hpp"
 #include "pipeline/run/photo_reduction.hpp"

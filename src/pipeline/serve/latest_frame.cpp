@@ -4,7 +4,7 @@
 #include <vrecon/core/parallel.hpp>
 
 #include "core/binary_file.hpp"
-#include "io/mesh/playback.hpp"
+#include "io/page/playback.hpp"
 
 namespace vrecon {
 

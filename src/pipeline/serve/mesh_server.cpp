@@ -4,7 +4,7 @@
 #include <semaphore>
 #include <vrecon/core/error.hpp>
 
-#include "io/mesh/playback.hpp"
+#include "io/page/playback.hpp"
 #include "pipeline/serve/deadline_server.hpp"
 #include "pipeline/serve/latest_frame.hpp"
 

@@ -1,4 +1,4 @@
-#include "io/mesh/usd_take.hpp"
+#include "io/mesh/usd_scene.hpp"
 
 #include <fmt/compile.h>
 

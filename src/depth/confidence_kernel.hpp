@@ -2,7 +2,7 @@
 
 #include <vrecon/depth/depth_map.hpp>
 
-#include "geometry/device_mesh.hpp"
+#include <vrecon/geometry/device_mesh.hpp>
 
 namespace vrecon {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "geometry/device_mesh.hpp"
+#include <vrecon/geometry/device_mesh.hpp>
 
 namespace vrecon {
 

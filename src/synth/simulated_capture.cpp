@@ -1,4 +1,4 @@
-#include "synth/take.hpp"
+#include "synth/simulated_capture.hpp"
 
 #include <deque>
 #include <mutex>
@@ -62,7 +62,7 @@ void clear_earlier_take(const Path& out) {
 /// Clears and marks the folder, and writes both rigs.
 void begin_take(const SimulatedTake& take, const Path& out) {
   clear_earlier_take(out);
-  write_file(out / kMarkFile, nlohmann::json{{kMarkKey, take.size().value_or(0)}}.dump() + "\n");
+  write_file(out / kMarkFile, nlohmann::json{{kMarkKey, take.size()}}.dump() + "\n");
   write_rig(out / "capture" / "rig.json", take.rig());
   write_rig(out / "truth" / "rig.json", take.true_rig());
 }
@@ -149,7 +149,7 @@ Performance play_meshes(const std::vector<Path>& files) {
 }
 
 void write_take(const SimulatedTake& take, const Path& out, const Progress& progress) {
-  const std::int64_t frames = take.size().value_or(0);
+  const std::int64_t frames = take.size();
   begin_take(take, out);
   std::mutex progress_mutex;
   std::int64_t done = 0;
@@ -165,7 +165,7 @@ void write_take(const SimulatedTake& take, const Path& out, const Progress& prog
 void write_take_as_recordings(const SimulatedTake& take, const Path& out, const Progress& progress) {
   constexpr std::int64_t kStartUs = 5000000;  // A device's clock is already running when a recording starts.
   constexpr std::int64_t kDelayUs = 160;      // Each camera's laser fires this long after the one before.
-  const std::int64_t frames = take.size().value_or(0);
+  const std::int64_t frames = take.size();
   begin_take(take, out);
   std::deque<KinectWriter> writers;
   for (const Camera& camera : take.rig().cameras) {

@@ -33,8 +33,7 @@ class SimulatedTake : public FrameSource {
 
   const Rig& rig() const override { return rig_; }
   std::optional<FrameSet> next() override;
-  std::optional<std::int64_t> size() const override { return options_.frames; }
-  void sample(int count, bool with_color, const Visitor& visit) override;
+  std::int64_t size() const { return options_.frames; }
 
   /// Returns the rig that records the frames, without the error that rig() may have.
   const Rig& true_rig() const { return true_rig_; }

@@ -1,4 +1,4 @@
-#include "io/take/segment_coder.hpp"
+#include "io/take/coded_segment.hpp"
 
 #include <numeric>
 

@@ -1,4 +1,4 @@
-#include "segmentation/room_planes.hpp"
+#include "depth/room_planes.hpp"
 
 #include <Eigen/Eigenvalues>
 #include <algorithm>

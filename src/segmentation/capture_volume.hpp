@@ -4,8 +4,6 @@
 
 namespace vrecon {
 
-/// Returns the point nearest to the cameras' axes. For cameras that all look one way, it is 2 m ahead of them.
-Vec3 find_focus(const Rig& rig);
 
 /// The space in which subjects are looked for. All points are in the rig's world.
 class Stage {

@@ -3,7 +3,7 @@
 #include <vrecon/geometry/simplify.hpp>
 #include <vrecon/geometry/texture.hpp>
 
-#include "color/painter.hpp"
+#include <vrecon/color/painter.hpp>
 
 namespace vrecon {
 

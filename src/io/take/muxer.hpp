@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "io/take/segment_coder.hpp"
+#include "io/take/coded_segment.hpp"
 #include "io/take/sound.hpp"
 #include "io/take/take_layout.hpp"
 

@@ -1,6 +1,6 @@
-#include "take/take_tracker.hpp"
+#include <vrecon/take/tracker.hpp>
 
-#include "take/mesh_codec.hpp"
+#include "codec/mesh_codec.hpp"
 
 namespace vrecon {
 

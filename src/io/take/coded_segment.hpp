@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/take/texture_video.hpp"
-#include "take/mesh_codec.hpp"
+#include "codec/mesh_codec.hpp"
 
 namespace vrecon {
 

@@ -1,4 +1,4 @@
-#include "sensor/take_survey.hpp"
+#include "sensor/survey.hpp"
 
 #include <algorithm>
 #include <ranges>
@@ -15,10 +15,8 @@
 namespace vrecon {
 namespace {
 
-/// The room is learnt from this many frames.
-constexpr int kRoomFrames = 4;
 
-/// The cameras are compared in this many: those, the first and the last.
+/// The cameras are compared in this many frames: those of the room, the first and the last.
 constexpr int kRigFrames = kRoomFrames + 2;
 
 std::int64_t count_subject_pixels(const FrameSet& frame) {
@@ -50,17 +48,14 @@ bool shows_something(const View& view) {
 
 class Surveyor {
  public:
-  Surveyor(FrameSource& source, const Rig& rig, const StageOptions& options, bool correct_rig)
-      : source_(source), options_(options), correct_rig_(correct_rig), rig_(rig) {
-    source.shift_views({});
-    source.sample(kRoomFrames, correct_rig, [&](FrameSet frame) { first_frames_.push_back(std::move(frame)); });
+  Surveyor(std::vector<FrameSet> frames, const FrameStore* store, const Rig& rig, const IntakeOptions& options)
+      : store_(store), options_(options.subjects), correct_rig_(options.refine_poses), rig_(rig), first_frames_(std::move(frames)) {
     for (const FrameSet& frame : first_frames_) {
       validate(frame, rig);
       first_numbers_.push_back(frame.number);
     }
     std::ranges::sort(first_numbers_);
-    take_.is_whole = !source.all_numbers().empty();
-    numbers_ = take_.is_whole ? source.all_numbers() : first_numbers_;
+    numbers_ = store != nullptr ? store->index().all_numbers : first_numbers_;
   }
 
   SurveyedTake run() {
@@ -68,7 +63,7 @@ class Surveyor {
     survey.corrections_m.resize(rig_.cameras.size());
     survey.color_corrections_rad.resize(rig_.cameras.size());
     const std::vector<std::uint64_t> digests = digest_first_frames();
-    if (!first_frames_.empty()) settle_up(rig_, first_frames_, options_);
+    if (!first_frames_.empty()) settle_up(rig_, first_frames_, options_.weights_folder);
     survey.up = up_direction(rig_);
     if (std::ranges::any_of(first_frames_, lacks_masks)) {
       const bool expects_people = learn_room();
@@ -107,9 +102,13 @@ class Surveyor {
     return digests;
   }
 
+  std::optional<FrameSet> read_stored(std::int64_t number, bool with_color) const {
+    return store_ != nullptr ? store_->try_read(number, with_color) : std::nullopt;
+  }
+
   std::optional<FrameSet> read(std::int64_t number, bool with_color) const {
     const auto known = std::ranges::find(first_frames_, number, &FrameSet::number);
-    return known != first_frames_.end() ? std::optional(*known) : source_.peek(number, with_color);
+    return known != first_frames_.end() ? std::optional(*known) : read_stored(number, with_color);
   }
 
   FrameSet with_masks(const FrameSet& frame) const {
@@ -120,7 +119,7 @@ class Surveyor {
   std::optional<FrameSet> read_with_masks(std::int64_t number) const {
     const auto known = std::ranges::find(take_.frames, number, &FrameSet::number);
     if (known != take_.frames.end()) return *known;
-    const std::optional<FrameSet> frame = source_.peek(number, false);
+    const std::optional<FrameSet> frame = read_stored(number, false);
     return frame && (segmenter_ || !lacks_masks(*frame)) ? std::optional(with_masks(*frame)) : std::nullopt;
   }
 
@@ -131,12 +130,12 @@ class Surveyor {
     for (const std::int64_t place : spread_places(std::ssize(numbers_), kMostSearchedFrames)) {
       if (segmenter.expects_people()) break;
       if (std::ranges::binary_search(first_numbers_, numbers_[place])) continue;
-      const std::optional<FrameSet> frame = source_.peek(numbers_[place], false);
+      const std::optional<FrameSet> frame = read_stored(numbers_[place], false);
       if (frame && segmenter.has_performer(*frame)) segmenter.expect_people();
     }
     if (!segmenter.expects_people())
-      take_.survey.warnings.emplace_back(
-          "nobody was found on the stage, so the thing in the middle is taken as the subject");
+      take_.survey.warnings.push_back({WarningCode::kNobodyFound,
+          "nobody was found on the stage, so the thing in the middle is taken as the subject"});
     return segmenter.expects_people();
   }
 
@@ -151,14 +150,14 @@ class Surveyor {
     });
     take_.survey.corrections_m = timeline.corrections_m;
     correct_color_cameras(timeline.epochs[0].samples);
-    if (!take_.is_whole) {
+    if (store_ == nullptr) {
       // The sampled frames of live cameras lie before those to come, so only how the cameras stand last matters.
       timeline.epochs = {
           {.poses = timeline.epochs.back().poses, .frame_shifts = std::vector<int>(rig_.cameras.size())}};
     }
-    for (const std::string& fault : describe(timeline, rig_, scans)) {
-      take_.survey.warnings.push_back(fault + "; this is corrected");
-      outcome_.add(std::string_view(fault));
+    for (const Warning& fault : describe(timeline, rig_, scans)) {
+      take_.survey.warnings.emplace_back(fault).text += "; this is corrected";
+      outcome_.add(std::string_view(fault.text));
     }
     adopt(timeline);
   }
@@ -186,17 +185,15 @@ class Surveyor {
     if (std::ranges::max(angles_rad) > 0) outcome_.add(angles_rad);
   }
 
-  /// Makes a setting of each epoch, and has the source pair its images as the epochs say.
   void adopt(const RigTimeline& timeline) {
     const bool has_bumps =
         std::ranges::any_of(timeline.epochs, [](const RigEpoch& e) { return e.moved_camera.has_value(); });
     StageOptions options = options_;
-    std::vector<ViewShifts> shifts;
     take_.settings.clear();
     for (const RigEpoch& epoch : timeline.epochs) {
       Setting& setting = take_.settings.emplace_back(Setting{numbers_[epoch.first_place], rig_, segmenter_});
       for (std::size_t c = 0; c < epoch.poses.size(); ++c) setting.rig.cameras[c].world_from_depth = epoch.poses[c];
-      shifts.push_back({setting.first_frame, epoch.frame_shifts});
+      take_.survey.view_shifts.push_back({setting.first_frame, epoch.frame_shifts});
       if (!setting.segmenter) continue;
       setting.segmenter->set_poses(setting.rig);
       if (!has_bumps) continue;
@@ -213,7 +210,6 @@ class Surveyor {
       setting.segmenter.emplace(setting.rig, frames, options);
       if (expects_people) setting.segmenter->expect_people();
     }
-    source_.shift_views(shifts);
   }
 
   void draw_picture() {
@@ -221,7 +217,7 @@ class Surveyor {
     take_.survey.subjects_picture = draw_subjects(*fullest, rig_);
   }
 
-  FrameSource& source_;
+  const FrameStore* store_;
   const StageOptions& options_;
   bool correct_rig_;
   Rig rig_;
@@ -235,8 +231,8 @@ class Surveyor {
 
 }  // namespace
 
-SurveyedTake survey_take(FrameSource& source, const Rig& rig, const StageOptions& options, bool correct_rig) {
-  return Surveyor(source, rig, options, correct_rig).run();
+SurveyedTake survey_take(std::vector<FrameSet> frames, const FrameStore* store, const Rig& rig, const IntakeOptions& options) {
+  return Surveyor(std::move(frames), store, rig, options).run();
 }
 
 bool lacks_masks(const FrameSet& frame) {
@@ -251,8 +247,5 @@ void refuse_options_for_masks(const StageOptions& options) {
     throw Error("this capture has masks, which say what to keep; expected no other choice").about("keep");
 }
 
-void settle_up(Rig& rig, std::span<const FrameSet> frames, const StageOptions& options) {
-  if (!rig.up) rig.up = find_up(rig, frames, PersonNet(load_weights(kPersonNetFile, options.weights_folder)));
-}
 
 }  // namespace vrecon

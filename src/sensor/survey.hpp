@@ -4,8 +4,12 @@
 
 #include "calibration/rig_timeline.hpp"
 #include "segmentation/subject_segmenter.hpp"
+#include "segmentation/up.hpp"
 
 namespace vrecon {
+
+/// The room is learnt from this many frames.
+inline constexpr int kRoomFrames = 4;
 
 /// How the cameras stand, and what their room is like, from some frame on.
 struct Setting {
@@ -18,18 +22,15 @@ struct SurveyedTake {
   Survey survey;
   std::vector<Setting> settings;  ///< There is at least one. The first also holds before its first frame.
   std::vector<FrameSet> frames;   ///< These are the few that were looked at first, with masks but without photos.
-  bool is_whole = false;          ///< Any frame could be looked at, so the settings hold for all of them.
 };
 
-/// Does what Intake::survey says.
-SurveyedTake survey_take(FrameSource& source, const Rig& rig, const StageOptions& options, bool correct_rig);
+/// Does what Intake::survey says. It starts from these frames, and looks at others if there is a store.
+SurveyedTake survey_take(std::vector<FrameSet> frames, const FrameStore* store, const Rig& rig, const IntakeOptions& options);
 
 bool lacks_masks(const FrameSet& frame);
 
 /// Throws if options for finding the subjects are given, although the frames have masks.
 void refuse_options_for_masks(const StageOptions& options);
 
-/// Gives the rig an up, if it has none, from these frames.
-void settle_up(Rig& rig, std::span<const FrameSet> frames, const StageOptions& options);
 
 }  // namespace vrecon

@@ -1,4 +1,4 @@
-#include "io/take/take_writer.hpp"
+#include "io/take/muxer.hpp"
 
 #include <fstream>
 

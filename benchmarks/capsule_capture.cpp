@@ -1,4 +1,4 @@
-#include "capsule_take.hpp"
+#include "capsule_capture.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "take/mesh_codec.hpp"
+#include "codec/mesh_codec.hpp"
 
 #include <meshoptimizer.h>
 #include <zlib.h>

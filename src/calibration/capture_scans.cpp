@@ -1,4 +1,4 @@
-#include "calibration/take_scans.hpp"
+#include "calibration/capture_scans.hpp"
 
 #include <algorithm>
 #include <numeric>

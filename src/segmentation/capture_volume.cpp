@@ -1,4 +1,4 @@
-#include "segmentation/stage.hpp"
+#include "segmentation/capture_volume.hpp"
 
 #include <algorithm>
 
@@ -13,19 +13,6 @@ constexpr float kFarthestM = 6;
 
 }  // namespace
 
-Vec3 find_focus(const Rig& rig) {
-  // This minimises the squared distances to the axes, and with a small weight those to a point ahead of each camera.
-  constexpr float kAheadM = 2, kAheadWeight = 0.01f;
-  Eigen::Matrix3f weights = Eigen::Matrix3f::Zero();
-  Vec3 weighted_sum_m = Vec3::Zero();
-  for (const Camera& camera : rig.cameras) {
-    const Vec3 axis = camera.world_from_depth.linear().col(2);
-    const Eigen::Matrix3f weight = Eigen::Matrix3f::Identity() - (1 - kAheadWeight) * axis * axis.transpose();
-    weights += weight;
-    weighted_sum_m += weight * (camera.world_from_depth.translation() + kAheadM * axis);
-  }
-  return weights.inverse() * weighted_sum_m;
-}
 
 Stage::Stage(const Rig& rig, const Vec3& up, const std::optional<Box>& bounds_m)
     : bounds_m_(bounds_m), up_(up), focus_m_(find_focus(rig)) {

@@ -1,4 +1,4 @@
-#include "segmentation/occlusion.hpp"
+#include "depth/occlusion.hpp"
 
 #include <algorithm>
 #include <vrecon/core/parallel.hpp>

@@ -1,4 +1,4 @@
-#include "io/mesh/playback.hpp"
+#include "io/page/playback.hpp"
 
 #include <fmt/ranges.h>
 
@@ -13,7 +13,7 @@
 #include "core/launch.hpp"
 #include "io/mesh/mesh_formats.hpp"
 #include "io/take/take_layout.hpp"
-#include "take/mesh_codec.hpp"
+#include "codec/mesh_codec.hpp"
 
 namespace vrecon {
 namespace {
