@@ -81,13 +81,13 @@ FrameSet record(const Mesh& mesh, const Rig& rig, Random& random) {
 
 }  // namespace
 
-CapsuleTake::CapsuleTake() : rig_(make_rig()) {
+CapsuleCapture::CapsuleCapture() : rig_(make_rig()) {
   constexpr float kSwingPerPoseM = 0.02f;
   Random random(1);
   for (int p = 0; p < kPoses; ++p) poses_.push_back(record(make_figure(kSwingPerPoseM * float(p)), rig_, random));
 }
 
-FrameSet CapsuleTake::frame(int number) const {
+FrameSet CapsuleCapture::frame(int number) const {
   return {.number = number, .views = poses_[std::abs(number % (2 * kPoses - 2) - (kPoses - 1))].views};
 }
 

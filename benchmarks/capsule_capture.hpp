@@ -6,9 +6,9 @@ namespace vrecon {
 
 /// An endless take of a figure that swings its limbs, before three cameras of 640 x 576 pixels. The GPU targets lack
 /// the simulator, so the figure is made of capsules.
-class CapsuleTake {
+class CapsuleCapture {
  public:
-  CapsuleTake();
+  CapsuleCapture();
 
   const Rig& rig() const { return rig_; }
 

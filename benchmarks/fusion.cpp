@@ -118,7 +118,7 @@ void measure_real(const Path& folder) {
 /// Returns the mean Chamfer distance between consecutive meshes of a figure that holds still.
 double flicker_mm(int window) {
   constexpr int kFrames = 8;
-  SimulatedTake take([still = make_puppet(0)](float) { return still; }, {.frames = kFrames + 2});
+  SimulatedCapture take([still = make_puppet(0)](float) { return still; }, {.frames = kFrames + 2});
   Reconstructor reconstructor(take.rig(), {.window = window});
   std::vector<FrameResult> results;
   while (const auto frame = take.next()) std::ranges::move(reconstructor.push(*frame), std::back_inserter(results));

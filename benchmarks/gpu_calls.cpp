@@ -10,7 +10,7 @@
 int main() try {
   using namespace vrecon;
   constexpr int kWarmUpFrames = 2;  // The next frame has a neighbour on each side.
-  const CapsuleTake take;
+  const CapsuleCapture take;
   fmt::print("| A frame on the mock GPU | Launches | Of tasks on under 16 blocks | Uploads | Downloads | Waits |\n");
   fmt::print("| --- | --- | --- | --- | --- | --- |\n");
   for (const auto& [name, preset] : kPresetNames) {

@@ -21,7 +21,7 @@ struct Timing {
   std::vector<StageTime> stages;  ///< These are the stages of one of the last frames.
 };
 
-Timing time_reconstruction(const CapsuleTake& take, const ReconstructorOptions& options) {
+Timing time_reconstruction(const CapsuleCapture& take, const ReconstructorOptions& options) {
   constexpr int kWarmUpFrames = 4;
   const int frames = options.device == Device::kCuda ? 300 : 30;
   Reconstructor reconstructor(take.rig(), options);
@@ -43,7 +43,7 @@ Timing time_reconstruction(const CapsuleTake& take, const ReconstructorOptions& 
 
 /// Finds the serial share s from a frame's time on one thread and on all n, by Amdahl's law: T(n) = T(1) (s + (1 - s) /
 /// n). So s also takes in the threads' idling and their contention for memory (Karp and Flatt 1990).
-void estimate_scaling(const CapsuleTake& take) {
+void estimate_scaling(const CapsuleCapture& take) {
   const int threads = thread_count();
   if (threads < 2) return;
   fmt::print(
@@ -63,7 +63,7 @@ void estimate_scaling(const CapsuleTake& take) {
 }
 
 void measure(Device device) {
-  const CapsuleTake take;
+  const CapsuleCapture take;
   fmt::print(
       "| On {} | Frames at once | Frames a second | ms from the last input to a mesh |\n| --- | --- | --- | --- |\n",
       name_of(device, kDeviceNames));

@@ -65,7 +65,7 @@ void add_areas(const View& found, const View& people, const Camera& camera, cons
   }
 }
 
-Areas judge(const Scene& scene, const StageOptions& options, const std::optional<Path>& picture, Random& random) {
+Areas judge(const Scene& scene, const SubjectOptions& options, const std::optional<Path>& picture, Random& random) {
   Mesh whole = scene.room.people;
   append(whole, scene.room.surroundings);
   const RayScene whole_scene(whole), people_scene(scene.room.people);
@@ -95,7 +95,7 @@ int main(int argc, char** argv) try {
   if (argc < 3) throw std::invalid_argument("expected ASSETS COUNT [PICTURES [WEIGHTS]]");
   const Cast cast(argv[1]);
   const int count = std::stoi(argv[2]);
-  StageOptions options;
+  SubjectOptions options;
   if (argc > 4) options.weights_folder = argv[4];
   std::vector<double> lost(count), stray(count);
   parallel_for(count, [&](std::int64_t i) {

@@ -17,7 +17,7 @@ int main(int argc, char** argv) {
   const auto job = [&] {
     asked.reading.frames = FrameRange::parse(frames);
     options.voxel_m = voxel_mm / 1000;
-    if (bounds_m) options.stage.bounds_m = Box(Vec3(bounds_m->data()), Vec3(bounds_m->data() + 3));
+    if (bounds_m) options.subjects.bounds_m = Box(Vec3(bounds_m->data()), Vec3(bounds_m->data() + 3));
     std::optional<MeshServer> server;
     if (is_served) {
       asked.output.server = &server.emplace(serving);
@@ -94,7 +94,7 @@ int main(int argc, char** argv) {
     cli::add_choice(app, "--device", options.device, kDeviceNames, "auto is the CPU");
     app.add_option("--rig", asked.reading.rig_file, "Use this file instead of CAPTURE/rig.json")->type_name("FILE");
     cli::add_time_offset_option(app, asked.reading.clocks.offsets_ms);
-    cli::add_choice(app, "--keep", options.stage.keep, kKeepNames,
+    cli::add_choice(app, "--keep", options.subjects.keep, kKeepNames,
                     "Without masks: all is whatever is not floor, wall or --background");
     app.add_option("--background", asked.background, "A capture of the empty room, by the same cameras")
         ->type_name("CAPTURE");

@@ -22,7 +22,7 @@ struct Arguments {
   bool clips = false, rooms = false, mkv = false;
   float pose_error_mm = 0;
   CastOptions cast;
-  TakeOptions take;
+  SimulationOptions take;
   std::optional<std::string> mirror;
   std::optional<Path> panorama;
   MirrorStudioOptions studio;
@@ -43,7 +43,7 @@ void make_samples(const Arguments& arguments, int count, const std::optional<Cas
 
 /// Records the built-in puppet, figures from the assets, or a folder of meshes.
 void make_take(const Arguments& arguments, const std::optional<Cast>& cast) {
-  TakeOptions options = arguments.take;
+  SimulationOptions options = arguments.take;
   Performance performance = make_puppet;
   Random random(options.seed);
   if (cast) performance = cast->perform(arguments.cast, random);
@@ -59,7 +59,7 @@ void make_take(const Arguments& arguments, const std::optional<Cast>& cast) {
   options.room |= arguments.mkv || options.full_hd;
   options.pose_error_m = arguments.pose_error_mm / 1000;
   const auto write = arguments.mkv ? write_take_as_recordings : write_take;
-  write(SimulatedTake(performance, options), arguments.out, cli::progress_bar("Recording"));
+  write(SimulatedCapture(performance, options), arguments.out, cli::progress_bar("Recording"));
   fmt::print("{} frame(s) in {}, their true shapes in {}\n", options.frames, (arguments.out / "capture").string(),
              (arguments.out / "truth").string());
 }

@@ -41,7 +41,7 @@ struct ReconstructorOptions {
   float voxel_m = 0.006f;  ///< From 1 to 20 mm. Time and the number of faces grow with its inverse square.
   Device device = Device::kAuto;
   std::optional<Path> weights_folder;  ///< Its networks replace those that come with vrecon.
-  StageOptions stage;                  ///< This says how to find the subjects where there are no masks.
+  SubjectOptions stage;                  ///< This says how to find the subjects where there are no masks.
   bool refine_poses = true;            ///< Wrong poses are corrected, and so are cameras that move.
   std::optional<int> faces;            ///< Each mesh is simplified to at most this many.
   std::optional<int> texture_px;       ///< The side of a texture that is baked from the photos, from 256 to 8192.

@@ -113,8 +113,8 @@ Options::Options(const py::kwargs& given) {
   if (float voxel_mm = 0; take("voxel_mm", voxel_mm)) options.voxel_m = voxel_mm / 1000;
   take("weights", options.weights_folder);
   if (std::optional<std::array<float, 6>> box; take("bounds_m", box) && box)
-    options.stage.bounds_m = Box(Vec3(box->data()), Vec3(box->data() + 3));
-  choose("keep", options.stage.keep, kKeepNames);
+    options.subjects.bounds_m = Box(Vec3(box->data()), Vec3(box->data() + 3));
+  choose("keep", options.subjects.keep, kKeepNames);
   take("refine_poses", options.refine_poses);
   take("faces", options.faces);
   take("texture_px", options.texture_px);
@@ -144,7 +144,7 @@ capture, or a depth image for each camera.)")
       .def(py::init([](const py::object& given_rig, const py::object& background, const py::kwargs& given) {
              const Rig rig = rig_of(given_rig);
              Options options(given);
-             if (!background.is_none()) options.reconstruction.stage.empty_room = empty_room_of(background, rig);
+             if (!background.is_none()) options.reconstruction.subjects.empty_room = empty_room_of(background, rig);
              return std::make_unique<Live>(rig, options);
            }),
            "rig"_a, py::kw_only(), "background"_a = py::none())

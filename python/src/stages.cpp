@@ -67,7 +67,7 @@ void bind_sensor(py::module_& module) {
       .def(
           "prepare",
           [](SharedIntake& self, const FrameSet& frame) {
-            Findings findings;
+            FrameDiagnostics findings;
             Views views = compute([&] {
               const std::scoped_lock alone(self.mutex);
               std::vector<DepthMap> maps;

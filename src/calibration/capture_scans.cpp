@@ -25,13 +25,13 @@ std::vector<std::int64_t> spread_places(std::int64_t size, int count) {
   return places;
 }
 
-const Moment& TakeScans::scans_of(std::int64_t number) {
+const Moment& CaptureScans::scans_of(std::int64_t number) {
   if (cache_.contains(number)) return cache_[number];
   if (cache_.size() >= kMostCachedFrames) cache_.clear();
   return cache_[number] = scan_(number);
 }
 
-void TakeScans::scan_side_by_side(std::span<const std::int64_t> places) {
+void CaptureScans::scan_side_by_side(std::span<const std::int64_t> places) {
   std::vector<std::int64_t> numbers;
   for (const std::int64_t place : places) {
     if (!cache_.contains(numbers_[place]) && std::ranges::count(numbers, numbers_[place]) == 0)
@@ -42,7 +42,7 @@ void TakeScans::scan_side_by_side(std::span<const std::int64_t> places) {
   for (std::size_t i = 0; i < numbers.size(); ++i) cache_[numbers[i]] = std::move(moments[i]);
 }
 
-Moment TakeScans::at(std::int64_t place, std::span<const int> frame_shifts) {
+Moment CaptureScans::at(std::int64_t place, std::span<const int> frame_shifts) {
   Moment moment;
   for (int camera = 0; camera < std::ssize(frame_shifts); ++camera) {
     const std::optional<std::int64_t> number = shifted_number(numbers_[place], frame_shifts[camera]);
@@ -53,9 +53,9 @@ Moment TakeScans::at(std::int64_t place, std::span<const int> frame_shifts) {
   return moment;
 }
 
-bool TakeScans::shows_subject(std::int64_t place) { return can_be_compared(scans_of(numbers_[place]), cameras_); }
+bool CaptureScans::shows_subject(std::int64_t place) { return can_be_compared(scans_of(numbers_[place]), cameras_); }
 
-std::vector<std::int64_t> TakeScans::choose_samples(int count) {
+std::vector<std::int64_t> CaptureScans::choose_samples(int count) {
   constexpr int kMostAttempts = 48, kEdgeSteps = 4, kSurveyFrames = 4;
   if (numbers_.empty()) return {};
   std::vector<std::int64_t> candidates = {0, size() - 1};

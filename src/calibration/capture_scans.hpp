@@ -12,11 +12,11 @@ namespace vrecon {
 std::vector<std::int64_t> spread_places(std::int64_t size, int count);
 
 /// The scans of any frame of a take, each made when it is first needed.
-class TakeScans {
+class CaptureScans {
  public:
   /// `numbers` are those of all frames, in order. `scan` returns nothing for a frame that is absent or bad, and may be
   /// called from several threads at once.
-  TakeScans(std::span<const std::int64_t> numbers, std::size_t cameras, std::function<Moment(std::int64_t)> scan)
+  CaptureScans(std::span<const std::int64_t> numbers, std::size_t cameras, std::function<Moment(std::int64_t)> scan)
       : numbers_(numbers), cameras_(cameras), scan_(std::move(scan)) {}
 
   std::int64_t size() const { return std::ssize(numbers_); }

@@ -20,7 +20,7 @@ class RigFollower {
 
   const Rig& rig() const { return rig_; }
 
-  /// Takes a frame, its maps, which are on the CPU, and each camera's disagreement with the others, as in Findings.
+  /// Takes a frame, its maps, which are on the CPU, and each camera's disagreement with the others, as in FrameDiagnostics.
   /// Returns nothing unless rig() has changed.
   std::optional<Change> add(const FrameSet& frame, std::span<const DepthMap> maps, Disagreements disagreements_m);
 

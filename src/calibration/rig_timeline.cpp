@@ -17,7 +17,7 @@ constexpr std::size_t kWitnessFrames = 3;
 
 class TimelineFinder {
  public:
-  TimelineFinder(const Rig& rig, TakeScans& scans, const PlaneFinder& planes_in)
+  TimelineFinder(const Rig& rig, CaptureScans& scans, const PlaneFinder& planes_in)
       : rig_(rig), scans_(scans), planes_in_(planes_in) {}
 
   RigTimeline find(int sample_count) {
@@ -200,18 +200,18 @@ class TimelineFinder {
   }
 
   const Rig& rig_;
-  TakeScans& scans_;
+  CaptureScans& scans_;
   const PlaneFinder& planes_in_;
   std::vector<RigEpoch> epochs_;
 };
 
 }  // namespace
 
-RigTimeline find_timeline(const Rig& rig, TakeScans& scans, int sample_count, const PlaneFinder& planes_in) {
+RigTimeline find_timeline(const Rig& rig, CaptureScans& scans, int sample_count, const PlaneFinder& planes_in) {
   return TimelineFinder(rig, scans, planes_in).find(sample_count);
 }
 
-std::vector<std::string> describe(const RigTimeline& timeline, const Rig& rig, const TakeScans& scans) {
+std::vector<std::string> describe(const RigTimeline& timeline, const Rig& rig, const CaptureScans& scans) {
   std::vector<std::string> lines;
   std::vector<int> shifts(rig.cameras.size());
   for (const RigEpoch& epoch : timeline.epochs) {

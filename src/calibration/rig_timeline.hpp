@@ -26,9 +26,9 @@ using PlaneFinder = std::function<std::vector<std::vector<RoomPlane>>(std::int64
 /// beginning to its end, and bisects for the frame at which something changes. So the result does not depend on which
 /// frames are then made, and its cost grows only with the logarithm of the take's length.
 /// `planes_in`, if given, returns the planes that each camera saw in the frame of a number.
-RigTimeline find_timeline(const Rig& rig, TakeScans& scans, int sample_count, const PlaneFinder& planes_in = {});
+RigTimeline find_timeline(const Rig& rig, CaptureScans& scans, int sample_count, const PlaneFinder& planes_in = {});
 
 /// Returns a warning for each camera that moves or is out of step.
-std::vector<Warning> describe(const RigTimeline& timeline, const Rig& rig, const TakeScans& scans);
+std::vector<Warning> describe(const RigTimeline& timeline, const Rig& rig, const CaptureScans& scans);
 
 }  // namespace vrecon

@@ -12,7 +12,7 @@
 
 namespace vrecon {
 
-void validate(const StageOptions& options, const Rig& rig) {
+void validate(const SubjectOptions& options, const Rig& rig) {
   constexpr float kLongestDiagonalM = 12;
   check_settings(options.selection);
   const std::optional<Box>& bounds_m = options.bounds_m;
@@ -33,7 +33,7 @@ void validate(const StageOptions& options, const Rig& rig) {
 }
 
 
-SubjectSegmenter::SubjectSegmenter(const Rig& rig, std::span<const FrameSet> frames, const StageOptions& options)
+SubjectSegmenter::SubjectSegmenter(const Rig& rig, std::span<const FrameSet> frames, const SubjectOptions& options)
     : rig_(rig),
       keep_(options.keep),
       selection_(options.selection),

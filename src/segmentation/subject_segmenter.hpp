@@ -21,7 +21,7 @@ class SubjectSegmenter {
  public:
   /// Learns the room from a few frames, best spread over the whole take; people may be in them. One will do.
   /// The cameras must stand alike in all of them.
-  SubjectSegmenter(const Rig& rig, std::span<const FrameSet> frames, const StageOptions& options = {});
+  SubjectSegmenter(const Rig& rig, std::span<const FrameSet> frames, const SubjectOptions& options = {});
 
   FoundSubjects find_subjects(const FrameSet& frame) const;
 
@@ -56,7 +56,7 @@ class SubjectSegmenter {
 };
 
 /// Throws if the bounds are no box, or the empty room does not fit the rig.
-void validate(const StageOptions& options, const Rig& rig);
+void validate(const SubjectOptions& options, const Rig& rig);
 
 
 }  // namespace vrecon

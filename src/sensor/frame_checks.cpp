@@ -29,10 +29,10 @@ Warning describe(Emptied step, const std::string& camera, bool mask_given) {
 
 }  // namespace
 
-Findings FrameChecks::check(const FrameSet& given, const Rig& rig, std::span<const Emptied> steps,
+FrameDiagnostics FrameChecks::check(const FrameSet& given, const Rig& rig, std::span<const Emptied> steps,
                             std::span<const DepthMap> maps) {
   if (given.number == 0) proof_.clear();  // It only stands in for the frames before a range.
-  Findings findings;
+  FrameDiagnostics findings;
   for (std::size_t c = 0; c < steps.size(); ++c) check_view(given.views[c], c, rig, steps[c], findings);
   check_fit(maps, rig, findings);
   if (const DepthMap* cut = find_cut_off(maps)) {
@@ -55,7 +55,7 @@ void FrameChecks::consult_proof(const Rig& rig) {
   }
 }
 
-void FrameChecks::check_view(const View& view, std::size_t camera, const Rig& rig, Emptied step, Findings& findings) {
+void FrameChecks::check_view(const View& view, std::size_t camera, const Rig& rig, Emptied step, FrameDiagnostics& findings) {
   const std::string& name = rig.cameras[camera].name;
   if (const std::optional<std::string> doubt = implausible_depth(view, rig.cameras[camera])) {
     consult_proof(rig);
@@ -73,7 +73,7 @@ void FrameChecks::check_view(const View& view, std::size_t camera, const Rig& ri
   }
 }
 
-void FrameChecks::check_fit(std::span<const DepthMap> maps, const Rig& rig, Findings& findings) {
+void FrameChecks::check_fit(std::span<const DepthMap> maps, const Rig& rig, FrameDiagnostics& findings) {
   const Alignment alignment = check_alignment(maps, rig);
   findings.disagreement_m.assign(rig.cameras.size(), std::nullopt);
   for (std::size_t m = 0; m < maps.size(); ++m) findings.disagreement_m[maps[m].camera] = alignment.disagreement_m[m];

@@ -15,12 +15,12 @@ class FrameChecks {
   void hold_as_proof(std::vector<FrameSet> frames) { proof_ = std::move(frames); }
 
   /// `steps` and `maps` are what prepare_views made of the frame. The maps are on the CPU.
-  Findings check(const FrameSet& given, const Rig& rig, std::span<const Emptied> steps, std::span<const DepthMap> maps);
+  FrameDiagnostics check(const FrameSet& given, const Rig& rig, std::span<const Emptied> steps, std::span<const DepthMap> maps);
 
  private:
   void consult_proof(const Rig& rig);
-  void check_view(const View& view, std::size_t camera, const Rig& rig, Emptied step, Findings& findings);
-  void check_fit(std::span<const DepthMap> maps, const Rig& rig, Findings& findings);
+  void check_view(const View& view, std::size_t camera, const Rig& rig, Emptied step, FrameDiagnostics& findings);
+  void check_fit(std::span<const DepthMap> maps, const Rig& rig, FrameDiagnostics& findings);
 
   std::vector<FrameSet> proof_;
   std::vector<bool> depth_proven_, pose_proven_, had_color_;

@@ -50,7 +50,7 @@ class Intake::State {
     return std::move(capture.survey);
   }
 
-  Findings prepare(const FrameSet& given, std::vector<DepthMap>& maps) {
+  FrameDiagnostics prepare(const FrameSet& given, std::vector<DepthMap>& maps) {
     Setting& setting = setting_at(given.number);
     validate(given, setting.rig);
     if (!is_upright_settled_ && has_depth(given)) {
@@ -69,7 +69,7 @@ class Intake::State {
     set_upright(setting.rig);
     const std::vector<Emptied> steps = prepare_views(found ? *found : given, upright_, maps, options_.device, options_.depth_pixel_m);
     HostMaps host_maps(maps);
-    Findings findings = checks_.check(given, setting.rig, steps, host_maps.get());
+    FrameDiagnostics findings = checks_.check(given, setting.rig, steps, host_maps.get());
     if (follows_rig_) follow_rig(given, host_maps.get(), setting, findings);
     return findings;
   }
@@ -81,7 +81,7 @@ class Intake::State {
   }
 
   /// Lets this frame correct the rig for those that come after it.
-  void follow_rig(const FrameSet& frame, std::span<const DepthMap> maps, Setting& setting, Findings& findings) {
+  void follow_rig(const FrameSet& frame, std::span<const DepthMap> maps, Setting& setting, FrameDiagnostics& findings) {
     if (!follower_) follower_.emplace(setting.rig);
     const std::optional<RigFollower::Change> change = follower_->add(frame, maps, findings.disagreement_m);
     if (!change) return;
@@ -154,6 +154,6 @@ PreparedFrame Intake::prepare(FrameSet frame) {
 
 const Rig& Intake::upright_rig() const { return state_->upright_rig(); }
 const Pose& Intake::world_from_upright() const { return state_->world_from_upright(); }
-Findings Intake::prepare(const FrameSet& frame, std::vector<DepthMap>& maps) { return state_->prepare(frame, maps); }
+FrameDiagnostics Intake::prepare(const FrameSet& frame, std::vector<DepthMap>& maps) { return state_->prepare(frame, maps); }
 
 }  // namespace vrecon

@@ -7,7 +7,7 @@ namespace vrecon {
 /// Finds the subjects in frames as they come, and learns the room from them meanwhile.
 class RoomLearner {
  public:
-  explicit RoomLearner(StageOptions options) : options_(std::move(options)) {}
+  explicit RoomLearner(SubjectOptions options) : options_(std::move(options)) {}
 
   /// Returns the frame's depth with masks.
   FrameSet find_subjects(const FrameSet& frame, const Rig& rig);
@@ -16,7 +16,7 @@ class RoomLearner {
   void forget_after_move_of(int camera);
 
  private:
-  StageOptions options_;
+  SubjectOptions options_;
   std::optional<SubjectSegmenter> segmenter_;
   std::vector<FrameSet> frames_;
   std::int64_t frames_seen_ = 0;

@@ -58,7 +58,7 @@ class Surveyor {
     numbers_ = store != nullptr ? store->index().all_numbers : first_numbers_;
   }
 
-  SurveyedTake run() {
+  SurveyedCapture run() {
     Survey& survey = take_.survey;
     survey.corrections_m.resize(rig_.cameras.size());
     survey.color_corrections_rad.resize(rig_.cameras.size());
@@ -140,7 +140,7 @@ class Surveyor {
   }
 
   void correct_rig() {
-    TakeScans scans(numbers_, rig_.cameras.size(), [&](std::int64_t number) {
+    CaptureScans scans(numbers_, rig_.cameras.size(), [&](std::int64_t number) {
       const std::optional<FrameSet> frame = read_with_masks(number);
       return frame ? scan_frame(*frame, rig_) : Moment();
     });
@@ -188,7 +188,7 @@ class Surveyor {
   void adopt(const RigTimeline& timeline) {
     const bool has_bumps =
         std::ranges::any_of(timeline.epochs, [](const RigEpoch& e) { return e.moved_camera.has_value(); });
-    StageOptions options = options_;
+    SubjectOptions options = options_;
     take_.settings.clear();
     for (const RigEpoch& epoch : timeline.epochs) {
       Setting& setting = take_.settings.emplace_back(Setting{numbers_[epoch.first_place], rig_, segmenter_});
@@ -218,7 +218,7 @@ class Surveyor {
   }
 
   const FrameStore* store_;
-  const StageOptions& options_;
+  const SubjectOptions& options_;
   bool correct_rig_;
   Rig rig_;
   std::vector<FrameSet> first_frames_;
@@ -226,12 +226,12 @@ class Surveyor {
   std::span<const std::int64_t> numbers_;  ///< These are of all frames that can be looked at.
   std::optional<SubjectSegmenter> segmenter_;
   Digest outcome_;
-  SurveyedTake take_;
+  SurveyedCapture take_;
 };
 
 }  // namespace
 
-SurveyedTake survey_take(std::vector<FrameSet> frames, const FrameStore* store, const Rig& rig, const IntakeOptions& options) {
+SurveyedCapture survey_capture(std::vector<FrameSet> frames, const FrameStore* store, const Rig& rig, const IntakeOptions& options) {
   return Surveyor(std::move(frames), store, rig, options).run();
 }
 
@@ -239,7 +239,7 @@ bool lacks_masks(const FrameSet& frame) {
   return std::ranges::any_of(frame.views, [](const View& view) { return !view.depth.empty() && view.mask.empty(); });
 }
 
-void refuse_options_for_masks(const StageOptions& options) {
+void refuse_options_for_masks(const SubjectOptions& options) {
   if (options.bounds_m || !options.empty_room.empty())
     throw Error(
         "bounds and an empty room serve to find the subjects, but this capture has masks; expected one or the other");

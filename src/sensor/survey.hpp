@@ -18,19 +18,19 @@ struct Setting {
   std::optional<SubjectSegmenter> segmenter;
 };
 
-struct SurveyedTake {
+struct SurveyedCapture {
   Survey survey;
   std::vector<Setting> settings;  ///< There is at least one. The first also holds before its first frame.
   std::vector<FrameSet> frames;   ///< These are the few that were looked at first, with masks but without photos.
 };
 
 /// Does what Intake::survey says. It starts from these frames, and looks at others if there is a store.
-SurveyedTake survey_take(std::vector<FrameSet> frames, const FrameStore* store, const Rig& rig, const IntakeOptions& options);
+SurveyedCapture survey_capture(std::vector<FrameSet> frames, const FrameStore* store, const Rig& rig, const IntakeOptions& options);
 
 bool lacks_masks(const FrameSet& frame);
 
 /// Throws if options for finding the subjects are given, although the frames have masks.
-void refuse_options_for_masks(const StageOptions& options);
+void refuse_options_for_masks(const SubjectOptions& options);
 
 
 }  // namespace vrecon

@@ -60,7 +60,7 @@ void clear_earlier_take(const Path& out) {
 }
 
 /// Clears and marks the folder, and writes both rigs.
-void begin_take(const SimulatedTake& take, const Path& out) {
+void begin_take(const SimulatedCapture& take, const Path& out) {
   clear_earlier_take(out);
   write_file(out / kMarkFile, nlohmann::json{{kMarkKey, take.size()}}.dump() + "\n");
   write_rig(out / "capture" / "rig.json", take.rig());
@@ -73,7 +73,7 @@ void write_truth(const Path& out, std::int64_t number, const Mesh& truth) {
 
 }  // namespace
 
-SimulatedTake::SimulatedTake(Performance performance, const TakeOptions& options)
+SimulatedCapture::SimulatedCapture(Performance performance, const SimulationOptions& options)
     : performance_(std::move(performance)), options_(options) {
   if (options.frames < 1) throw Error("{} frames were asked for; expected at least 1", options.frames);
   subject_m_ = bounds(performance_(0));
@@ -95,7 +95,7 @@ SimulatedTake::SimulatedTake(Performance performance, const TakeOptions& options
   rig_.cameras[0] = true_rig_.cameras[0];
 }
 
-Mesh SimulatedTake::subject_at(std::int64_t number) const {
+Mesh SimulatedCapture::subject_at(std::int64_t number) const {
   if (options_.act == Act::kPerform) return performance_(float(number) / kFps);
   if (options_.act == Act::kNobody) return {};
   const Vec3 middle_m = subject_m_.center();
@@ -110,17 +110,17 @@ Mesh SimulatedTake::subject_at(std::int64_t number) const {
   return mesh;
 }
 
-void SimulatedTake::sample(int count, bool /*with_color*/, const Visitor& visit) {
+void SimulatedCapture::sample(int count, bool /*with_color*/, const Visitor& visit) {
   const std::int64_t shown = std::min(count, options_.frames);
   for (std::int64_t i = 0; i < shown; ++i) visit(record(sampled_index(i, shown, options_.frames)));
 }
 
-std::optional<FrameSet> SimulatedTake::next() {
+std::optional<FrameSet> SimulatedCapture::next() {
   if (next_ == options_.frames) return std::nullopt;
   return record(next_++);
 }
 
-FrameSet SimulatedTake::record(std::int64_t number, Mesh* truth) const {
+FrameSet SimulatedCapture::record(std::int64_t number, Mesh* truth) const {
   constexpr float kKinectRangeM = 4.2f;  // In a room, nothing further away is measured.
   Mesh mesh = subject_at(number);
   if (truth != nullptr) *truth = outer_surface(mesh, RayScene(mesh));
@@ -148,7 +148,7 @@ Performance play_meshes(const std::vector<Path>& files) {
   return [files](float time_s) { return read_mesh(files[round_int(time_s * kFps) % files.size()]); };
 }
 
-void write_take(const SimulatedTake& take, const Path& out, const Progress& progress) {
+void write_take(const SimulatedCapture& take, const Path& out, const Progress& progress) {
   const std::int64_t frames = take.size();
   begin_take(take, out);
   std::mutex progress_mutex;
@@ -162,7 +162,7 @@ void write_take(const SimulatedTake& take, const Path& out, const Progress& prog
   });
 }
 
-void write_take_as_recordings(const SimulatedTake& take, const Path& out, const Progress& progress) {
+void write_take_as_recordings(const SimulatedCapture& take, const Path& out, const Progress& progress) {
   constexpr std::int64_t kStartUs = 5000000;  // A device's clock is already running when a recording starts.
   constexpr std::int64_t kDelayUs = 160;      // Each camera's laser fires this long after the one before.
   const std::int64_t frames = take.size();

@@ -15,7 +15,7 @@ enum class Act : std::uint8_t {
   kNobody,   ///< Nothing, which leaves the empty room.
 };
 
-struct TakeOptions {
+struct SimulationOptions {
   int frames = 12;
   int cameras = 3;
   SensorModel sensor;
@@ -27,9 +27,9 @@ struct TakeOptions {
 };
 
 /// A performance as a ring of cameras records it, at 30 frames a second.
-class SimulatedTake : public FrameSource {
+class SimulatedCapture : public FrameSource {
  public:
-  explicit SimulatedTake(Performance performance, const TakeOptions& options = {});
+  explicit SimulatedCapture(Performance performance, const SimulationOptions& options = {});
 
   const Rig& rig() const override { return rig_; }
   std::optional<FrameSet> next() override;
@@ -45,7 +45,7 @@ class SimulatedTake : public FrameSource {
   Mesh subject_at(std::int64_t number) const;
 
   Performance performance_;
-  TakeOptions options_;
+  SimulationOptions options_;
   Rig rig_, true_rig_;
   Box subject_m_;  ///< The bounds of the performance's first moment.
   Mesh room_;
@@ -56,9 +56,9 @@ class SimulatedTake : public FrameSource {
 Performance play_meshes(const std::vector<Path>& files);
 
 /// Writes out/capture and out/truth. It replaces an earlier simulated take there, and nothing else.
-void write_take(const SimulatedTake& take, const Path& out, const Progress& progress = {});
+void write_take(const SimulatedCapture& take, const Path& out, const Progress& progress = {});
 
 /// Does the same for a take in a room, but writes one Kinect recording (.mkv) for each camera instead of images.
-void write_take_as_recordings(const SimulatedTake& take, const Path& out, const Progress& progress = {});
+void write_take_as_recordings(const SimulatedCapture& take, const Path& out, const Progress& progress = {});
 
 }  // namespace vrecon

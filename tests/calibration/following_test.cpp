@@ -27,7 +27,7 @@ Rig with_poses(Rig rig, std::span<const Pose> poses) {
 RigTimeline timeline_of(const Rig& rig, std::int64_t frames, const std::function<FrameSet(std::int64_t)>& frame_at) {
   std::vector<std::int64_t> numbers(frames);
   std::iota(numbers.begin(), numbers.end(), 0);
-  TakeScans scans(numbers, rig.cameras.size(), [&](std::int64_t number) {
+  CaptureScans scans(numbers, rig.cameras.size(), [&](std::int64_t number) {
     return number >= 0 && number < frames ? scan_frame(frame_at(number), rig) : Moment();
   });
   return find_timeline(rig, scans, 6);

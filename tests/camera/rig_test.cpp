@@ -5,7 +5,7 @@
 namespace vrecon::test {
 namespace {
 
-Findings take_in(const Rig& rig, const FrameSet& frame) {
+FrameDiagnostics take_in(const Rig& rig, const FrameSet& frame) {
   std::vector<DepthMap> maps;
   return Intake(rig).prepare(frame, maps);
 }
@@ -91,7 +91,7 @@ TEST_CASE("Disagreement is measured for each camera") {
   for (const std::optional<float>& gap_m : take_in(rig, frame).disagreement_m) CHECK(gap_m.value_or(1) < 0.0005f);
 
   for (std::uint16_t& depth : frame.views[2].depth.pixels) depth -= depth > 0 ? 300 : 0;
-  const Findings findings = take_in(rig, frame);
+  const FrameDiagnostics findings = take_in(rig, frame);
   CHECK(std::abs(findings.disagreement_m[2].value_or(0) - 0.022f) < 0.008f);
   CHECK(findings.disagreement_m[5].value_or(1) < 0.0005f);
   CHECK(std::ranges::count_if(findings.warnings, [](const std::string& text) { return text.starts_with("cam2"); }) ==

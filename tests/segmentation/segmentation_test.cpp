@@ -40,7 +40,7 @@ TEST_CASE("Keeping all takes whatever is not floor, unless the empty room or bou
   const Rig rig = raised_ring(3);
   Shape kept = performer(0);
   const std::vector frames = {record_room(kept, rig), record_room(performer(1), rig), record_room(performer(2), rig)};
-  StageOptions options{.keep = Keep::kAll};
+  SubjectOptions options{.keep = Keep::kAll};
   if (help == kNone) kept.push_back(stool()[0]);
   if (help == kEmptyRoom) options.empty_room = steady_depth(rig, std::array{record_room({}, rig)});
   if (help == kBounds) options.bounds_m = Box(Vec3(-0.4f, -1, -0.3f), Vec3(0.4f, 1, 0.3f));

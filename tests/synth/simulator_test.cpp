@@ -56,7 +56,7 @@ TEST_CASE("The puppet is closed, life-sized and moves") {
 
 TEST_CASE("A take is fixed by its seed") {
   const auto depth_of = [](std::uint32_t seed) {
-    return SimulatedTake(make_puppet, {.cameras = 1, .seed = seed}).record(3).views.at(0).depth.pixels;
+    return SimulatedCapture(make_puppet, {.cameras = 1, .seed = seed}).record(3).views.at(0).depth.pixels;
   };
   CHECK((depth_of(1) == depth_of(1)));
   CHECK((depth_of(1) != depth_of(2)));

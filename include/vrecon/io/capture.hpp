@@ -33,7 +33,7 @@ std::unique_ptr<FrameSource> open_capture(std::span<const Path> paths, const Ope
 /// Returns those of the options that programs offer. `options` must outlive the result.
 std::vector<Option> option_table(OpenOptions& options);
 
-/// Returns each camera's depth of the room, for StageOptions::empty_room, from a capture with nobody in it.
+/// Returns each camera's depth of the room, for SubjectOptions::empty_room, from a capture with nobody in it.
 std::vector<Image<std::uint16_t>> read_empty_room(std::span<const Path> paths, const Rig& rig);
 
 }  // namespace vrecon

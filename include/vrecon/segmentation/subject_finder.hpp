@@ -48,7 +48,7 @@ struct SelectionOptions {
 };
 
 /// Says where to look for the subjects of frames that have no masks, and what for.
-struct StageOptions {
+struct SubjectOptions {
   /// This box, in the rig's world, is the stage. Without it the stage is the space in front of all cameras.
   std::optional<Box> bounds_m;
 

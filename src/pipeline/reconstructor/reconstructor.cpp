@@ -9,8 +9,8 @@
 namespace vrecon {
 namespace {
 
-StageOptions stage_options_of(const ReconstructorOptions& options) {
-  StageOptions stage = options.stage;
+SubjectOptions stage_options_of(const ReconstructorOptions& options) {
+  SubjectOptions stage = options.stage;
   if (!stage.weights_folder) stage.weights_folder = options.weights_folder;
   return stage;
 }
@@ -62,7 +62,7 @@ class Reconstructor::Pipeline {
     const Stopwatch clock;
     const auto held = std::make_shared<HeldFrame>();
     std::vector<DepthMap> maps;
-    Findings findings;
+    FrameDiagnostics findings;
     try {
       findings = intake_.prepare(frame, maps);
     } catch (const Error&) {

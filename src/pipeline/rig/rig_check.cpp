@@ -18,7 +18,7 @@ constexpr int kFirstFrames = 5;
 constexpr int kTimelineFrames = 16;
 
 /// Returns each camera's disagreement under the poses as they are given, in the stretch of the take where it is worst.
-std::vector<std::optional<float>> worst_disagreements_m(const Rig& rig, const RigTimeline& timeline, TakeScans& scans) {
+std::vector<std::optional<float>> worst_disagreements_m(const Rig& rig, const RigTimeline& timeline, CaptureScans& scans) {
   std::vector<std::optional<float>> worst_m(rig.cameras.size());
   const std::vector<int> as_numbered(rig.cameras.size());
   for (const RigEpoch& epoch : timeline.epochs) {
@@ -59,7 +59,7 @@ RigCheck check_rig(FrameSource& source) {
     if (frame && lacks_masks(*frame)) frame = segmenter.find_subjects(*frame).frame;
     return frame ? prepare_with_occlusions(*frame, rig) : std::vector<DepthMap>();
   };
-  TakeScans scans(numbers, rig.cameras.size(), [&](std::int64_t number) { return scan_maps(maps_of(number)); });
+  CaptureScans scans(numbers, rig.cameras.size(), [&](std::int64_t number) { return scan_maps(maps_of(number)); });
   const RigTimeline timeline = find_timeline(rig, scans, kTimelineFrames);
   RigCheck check{.disagreement_m = worst_disagreements_m(rig, timeline, scans),
                  .faults = describe(timeline, rig, scans)};

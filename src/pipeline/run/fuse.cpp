@@ -252,7 +252,7 @@ FuseSummary fuse(const StillSequence& sequence, const Path& out, const Reconstru
 FuseSummary fuse(const FuseJob& job, const Path& out, const Progress& progress) {
   const ReconstructorOptions& options = job.reconstruction;
   if (job.capture.size() == 1 && is_still_sequence(job.capture[0])) {
-    if (!job.background.empty() || options.stage.bounds_m)
+    if (!job.background.empty() || options.subjects.bounds_m)
       throw Error("a still scene is fused whole; expected no background or bounds");
     if (!job.reading.clocks.offsets_ms.empty())
       throw Error("a still scene has one camera; expected no time offset").about("time_offset_ms");

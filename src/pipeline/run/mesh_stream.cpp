@@ -109,7 +109,7 @@ std::optional<FrameResult> MeshStream::next() { return pipeline_->next(); }
 bool MeshStream::is_failing() const { return pipeline_->is_failing(); }
 
 ReconstructorOptions with_background(ReconstructorOptions options, std::span<const Path> background, const Rig& rig) {
-  if (!background.empty()) options.stage.empty_room = read_empty_room(background, rig);
+  if (!background.empty()) options.subjects.empty_room = read_empty_room(background, rig);
   return options;
 }
 

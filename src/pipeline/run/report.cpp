@@ -21,7 +21,7 @@ Json describe_job(const FuseJob& job) {
   const ReconstructorOptions& making = job.reconstruction;
   Json options = describe_options(making, job.output.format);
   options["bounds_m"] = options["background"] = options["frames"] = nullptr;
-  if (const std::optional<Box>& box = making.stage.bounds_m) {
+  if (const std::optional<Box>& box = making.subjects.bounds_m) {
     for (const Vec3& corner_m : {box->min(), box->max()}) {
       for (const float x : corner_m) options["bounds_m"].push_back(rounded(x, 1e6));
     }

@@ -50,7 +50,7 @@ Json describe_options(const ReconstructorOptions& options, MeshFormat format) {
           {"voxel_mm", std::round(1e6 * options.voxel_m) / 1e3},
           {"depth_pixel_mm", std::round(1e6 * options.depth_pixel_m) / 1e3},
           {"refine_poses", options.refine_poses},
-          {"keep", name_of(options.stage.keep, kKeepNames)},
+          {"keep", name_of(options.subjects.keep, kKeepNames)},
           {"format", name_of(format, kMeshFormatNames)},
           {"faces", or_null(options.faces)},
           {"texture_px", or_null(options.texture_px)},
@@ -67,8 +67,8 @@ RunIdentity::RunIdentity(const Rig& rig, const ReconstructorOptions& options, Me
     if (options.weights_folder && exists(*options.weights_folder / name))
       weights.add(read_file(*options.weights_folder / name));
   }
-  if (const std::optional<Box>& bounds_m = options.stage.bounds_m) stage.add(std::array{*bounds_m});
-  for (const Image<std::uint16_t>& depth : options.stage.empty_room) stage.add(depth.pixels);
+  if (const std::optional<Box>& bounds_m = options.subjects.bounds_m) stage.add(std::array{*bounds_m});
+  for (const Image<std::uint16_t>& depth : options.subjects.empty_room) stage.add(depth.pixels);
   settings["vrecon's version"] = kSameMeshesSince;
   settings["digests"] = {{"the rig", Digest().add(rig_json(to_partial(rig))).value()},
                          {"the set of weights", weights.value()},
