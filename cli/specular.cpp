@@ -9,7 +9,7 @@ int main(int argc, char** argv) {
   specular::JobOptions options;
   const auto job = [&] {
     const auto summary = specular::reconstruct_folder(capture, out, options, cli::progress_bar("Reconstructing"));
-    for (const std::string& warning : summary.warnings) cli::note("warning: " + warning);
+    for (const Warning& warning : summary.warnings) cli::note("warning: " + warning.text);
     const specular::Result& result = summary.result;
     fmt::print("{}: {} faces in {:.1f} s{}\n", out.string(), result.mesh.faces.size(), summary.seconds,
                result.lighting ? fmt::format(", agreement with the photos {:.2f}", result.lighting->agreement) : "");
@@ -22,12 +22,7 @@ int main(int argc, char** argv) {
     app.add_option("-o,--out", out, "The .ply file; a report and a picture are written beside it")
         ->type_name("FILE")
         ->required();
-    cli::add_choice(app, "--method", options.reconstruction.method, specular::kMethodNames,
-                    "paper follows Godard et al.; hull uses the masks alone; oxholm1 to 3 are for comparison");
-    app.add_option("--panorama", options.panorama_file,
-                   "Use this panorama instead of the capture's, or of estimating one")
-        ->type_name("FILE");
-    cli::add_choice(app, "--device", options.reconstruction.device, kDeviceNames, "auto is the CPU");
+    cli::add_options(app, option_table(options));
     cli::add_threads_option(app);
     return job;
   });

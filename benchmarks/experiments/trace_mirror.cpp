@@ -9,25 +9,12 @@
 #include <vrecon/io/mesh_file.hpp>
 #include <vrecon/io/photo_folder.hpp>
 #include <vrecon/metrics/comparison.hpp>
-
 #include <vrecon/specular/reconstruct.hpp>
 
-namespace {
-
-using namespace vrecon;
-
-specular::Method method_named(std::string_view wanted) {
-  for (const auto& [name, method] : specular::kMethodNames) {
-    if (name == wanted) return method;
-  }
-  throw Error("there is no method \"{}\"", wanted);
-}
-
-}  // namespace
-
 int main(int argc, char** argv) try {
+  using namespace vrecon;
   if (argc != 6) throw Error("expected METHOD INTER_REFLECTIONS CAPTURE TRUTH OUT.ply");
-  const specular::Method method = method_named(argv[1]);
+  const specular::Method method = value_of(argv[1], specular::kMethodNames, "METHOD");
   const bool inter_reflections = std::stoi(argv[2]) != 0;
   const Path capture = argv[3];
   const Mesh truth = read_mesh(argv[4]);

@@ -1,8 +1,10 @@
+#include "specular.hpp"
+
+#include <vrecon/io/mesh_file.hpp>
 #include <vrecon/specular/job.hpp>
 
 #include "io/photos/photo_poses.hpp"
 #include "pipeline/specular/report.hpp"
-#include "support.hpp"
 
 namespace vrecon::python {
 namespace {
@@ -40,9 +42,13 @@ py::object to_python(specular::Result result) {
   return result_class("MirrorResult")(FrameResult{.mesh = std::move(result.mesh)}, to_array(result.origin), lighting);
 }
 
-specular::Options options_of(const std::string& method, const std::string& device) {
-  return {.method = choice_of(method, specular::kMethodNames, "method"),
-          .device = choice_of(device, kDeviceNames, "device")};
+/// `on_iteration` must outlive the result.
+specular::JobOptions options_of(const py::kwargs& keywords, const py::object& on_iteration) {
+  specular::JobOptions options;
+  set_options(option_table(options), keywords);
+  if (!on_iteration.is_none())
+    options.reconstruction.on_iteration = [&on_iteration](const Mesh& mesh) { call_with_mesh(on_iteration, mesh); };
+  return options;
 }
 
 /// Returns the file, the lens and world_from_camera of each photo that has a pose.
@@ -72,10 +78,14 @@ void bind_specular(py::module_& module) {
   py::class_<Photo>(module, "Photo", R"(What is kept of one photo of an object.
 
 `image` is uint8 sRGB or linear floats, in red, green, blue order. `mask` is not 0 on the object, and all 0 for a photo
-of the room alone. The camera's axes are
-x right, y down and z forward.)")
+of the room alone. The camera's axes are x right, y down and z forward.)")
       .def(py::init(&make_photo), "image"_a, "mask"_a, "lens"_a, "world_from_camera"_a, "name"_a = "a photo")
-      .def_property_readonly("name", [](const Photo& photo) { return text_of(photo.camera.name); });
+      .def_property_readonly("name", [](const Photo& photo) { return text_of(photo.camera.name); })
+      .def_property_readonly(
+          "lens", [](const Photo& photo) { return photo.camera.lens; },
+          "That of the part around the object, which is what is kept.")
+      .def_property_readonly("world_from_camera",
+                             [](const Photo& photo) { return to_array(photo.camera.world_from_camera.matrix()); });
   // With these two, `prepare` sees the cameras as the solver will.
   module.def("_read_cameras", &read_cameras);
   module.def("_project", &project);
@@ -84,41 +94,60 @@ x right, y down and z forward.)")
       [](const Path& capture) {
         const py::object silent = py::none();
         PhotoFolder folder = compute([&] { return read_photo_folder(capture, progress_of(silent)); });
-        for (const auto& [name, reason] : folder.left_out) warn(fmt::format("{} is left out: {}", name, reason));
+        for (const auto& [name, reason] : folder.left_out)
+          warn(Warning{WarningCode::kPhotoLeftOut, fmt::format("{} is left out: {}", name, reason), name});
         return std::move(folder.photos);
       },
       "capture"_a, "Reads the posed and masked photos of a capture.");
+  module.def(
+      "find_panorama",
+      [](const Path& capture) { return has_panorama(capture) ? std::optional(find_panorama(capture)) : std::nullopt; },
+      "capture"_a, "Returns the path of a capture's panorama, or None.");
+  module.def(
+      "write_ply",
+      [](const Path& path, const FrameResult& mesh, const Dense<double>& origin) {
+        if (origin.ndim() != 1 || origin.size() != 3 || !Eigen::Vector3d(origin.data()).allFinite())
+          refuse(origin, "the origin", "3 finite numbers");
+        compute([&] { write_ply(path, checked(mesh), Eigen::Vector3d(origin.data())); });
+      },
+      "path"_a, "mesh"_a, "origin"_a,
+      "Writes a mesh with `origin` added to each vertex, and so as doubles unless that is zero.");
   module.def(
       "read_panorama", [](const Path& path) { return adopt<float>(compute([&] { return read_panorama(path); })); },
       "path"_a, "Reads an .hdr or .exr file, or an sRGB JPEG or PNG, as (H, W, 3) linear light.");
   module.def(
       "reconstruct",
-      [](const std::vector<Photo>& photos, const py::object& panorama, const std::string& method,
-         const std::string& device, std::optional<int> threads, const py::object& progress) {
-        const specular::Options options = options_of(method, device);
+      [](const std::vector<Photo>& photos, const py::object& panorama, std::optional<int> threads,
+         const py::object& progress, const py::object& on_iteration, const py::kwargs& keywords) {
+        const specular::Options options = options_of(keywords, on_iteration).reconstruction;
         const Image<Vec3> light = light_of(panorama, "the panorama");
         specular::Result result =
             compute([&] { return specular::reconstruct(photos, light, options, progress_of(progress)); }, threads);
-        for (const std::string& warning : specular::collect_warnings({}, result)) warn(warning);
+        for (const Warning& warning : specular::collect_warnings({}, result)) warn(warning);
         return to_python(std::move(result));
       },
-      "photos"_a, "panorama"_a = py::none(), py::kw_only(), "method"_a = "default", "device"_a = "auto",
-      "threads"_a = py::none(), "progress"_a = py::none(),
-      "Makes a closed mesh of a mirror-like object from its photos. The panorama is equirectangular and in "
-      "linear light, and is estimated if it is None.");
+      "photos"_a, "panorama"_a = py::none(), py::kw_only(), "threads"_a = py::none(), "progress"_a = py::none(),
+      "on_iteration"_a = py::none(),
+      R"(Makes a closed mesh of a mirror-like object from its photos.
+
+The panorama is equirectangular and in linear light, and is estimated if it is None. `method` and `device` are those of
+vrecon-specular, and `settings` maps names such as "hull.vertex_budget" to numbers. `on_iteration` gets the mesh before
+the first iteration and after each.)");
   module.def(
       "reconstruct_folder",
-      [](const Path& capture, const Path& out, const std::string& method, const std::optional<Path>& panorama,
-         const std::string& device, std::optional<int> threads, const py::object& progress) {
-        const specular::JobOptions options{.reconstruction = options_of(method, device), .panorama_file = panorama};
+      [](const Path& capture, const Path& out, std::optional<int> threads, const py::object& progress,
+         const py::object& on_iteration, const py::kwargs& keywords) {
+        const specular::JobOptions options = options_of(keywords, on_iteration);
         specular::JobSummary summary = compute(
             [&] { return specular::reconstruct_folder(capture, out, options, progress_of(progress)); }, threads);
-        for (const std::string& warning : summary.warnings) warn(warning);
+        for (const Warning& warning : summary.warnings) warn(warning);
         return to_python(std::move(summary.result));
       },
-      "capture"_a, "out"_a, py::kw_only(), "method"_a = "default", "panorama"_a = py::none(), "device"_a = "auto",
-      "threads"_a = py::none(), "progress"_a = py::none(),
-      "Does what vrecon-specular does: writes the .ply file `out`, with a report and a picture beside it.");
+      "capture"_a, "out"_a, py::kw_only(), "threads"_a = py::none(), "progress"_a = py::none(),
+      "on_iteration"_a = py::none(),
+      R"(Does what vrecon-specular does: writes the .ply file `out`, with a report and a picture beside it.
+
+Its keywords are those of `reconstruct`, and `panorama`, a file to read in place of the capture's.)");
 }
 
 }  // namespace
@@ -127,4 +156,5 @@ x right, y down and z forward.)")
 PYBIND11_MODULE(_specular, module) {
   module.doc() = "The compiled part of vrecon.specular.";
   vrecon::python::bind_specular(module);
+  vrecon::python::bind_specular_stages(module);
 }

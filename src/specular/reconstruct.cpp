@@ -54,7 +54,8 @@ Result reconstruct(std::span<const Photo> photos, const Image<Vec3>& panorama, c
   if (options.method == Method::kHull) return finish(fine_hull(views, rough).mesh);
 
   const std::optional<Table> table = find_table(views, rough.mesh, options.table);
-  if (table) result.table = {table->up().cast<double>(), views.world_origin + views.world_unit * table->foot.cast<double>()};
+  if (table)
+    result.table = {table->up().cast<double>(), views.world_origin + views.world_unit * table->foot.cast<double>()};
   Hull hull = remesh_hull(views, rough, table, starting_edge_factor(options.method), options.hull);
   auto [environment, response] = estimate_environment(views, hull.mesh, table, panorama, options.environment);
   Radiometry radiometry = fit_radiometry(views, hull.mesh, environment, std::move(response));
@@ -67,7 +68,8 @@ Result reconstruct(std::span<const Photo> photos, const Image<Vec3>& panorama, c
     report_progress(kSetupShare + kRefinementShare * share_done);
   };
   on_iteration(hull.mesh, 0);
-  Refinement refinement = refine(std::move(model), std::move(hull), options.method, options.refinement, on_iteration, device);
+  Refinement refinement =
+      refine(std::move(model), std::move(hull), options.method, options.refinement, on_iteration, device);
   if (const std::optional<std::string> fault = check_agreement(refinement, options.diagnosis)) {
     result.why_only_hull = *fault;
     return finish(fine_hull(views, rough, table).mesh);

@@ -77,6 +77,18 @@ def test_without_a_panorama_one_is_estimated_and_saved_but_never_over_another_fi
         assert chamfer_mm(mesh, shoot / "truth.ply") < 0.3 * hull_mm
 
 
+def test_a_setting_takes_effect_and_is_recorded_and_a_wrong_one_is_refused(shoot, mesh):
+    for setting, words in ("hull.budget=1", "hull.vertex_budget"), ("hull.min_edge_length=0", "from 1 to 20"):
+        result = specular(shoot / "capture", mesh, "--set", setting)
+        assert result.returncode != 0
+        assert words in result.stderr
+    settings = ("--set", "hull.min_edge_length=6", "--set", "views.refine_poses=0")
+    assert run("vrecon-specular", *settings, shoot / "capture", "-o", mesh, *HULL).returncode == 0
+    assert len(read_ply(mesh)[0]) == pytest.approx(len(read_ply(shoot / "hull.ply")[0]) / 4, rel=0.1)
+    options = json.loads(mesh.with_suffix(".report.json").read_text())["options"]
+    assert (options["method"], options["settings"]) == ("hull", {"hull.min_edge_length": 6, "views.refine_poses": 0})
+
+
 def test_a_wrong_mask_is_named_and_left_out(photos, mesh):
     write_png(photos / "masks/03.jpg.png", np.roll(disc(), 20, axis=1))
     result = specular(photos, mesh, *HULL)

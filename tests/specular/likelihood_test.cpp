@@ -2,9 +2,9 @@
 
 #include <catch2/catch_approx.hpp>
 
-#include "specular/normals/densities.hpp"
-#include "specular/meshing/local_geometry.hpp"
 #include "specular/environment/lookup.hpp"
+#include "specular/meshing/local_geometry.hpp"
+#include "specular/normals/densities.hpp"
 #include "support/instruction_sets.hpp"
 #include "support/scenes.hpp"
 #include "synth/mirror_shapes.hpp"

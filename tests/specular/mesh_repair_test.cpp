@@ -1,11 +1,11 @@
 #include "specular/meshing/mesh_repair.hpp"
 
 #include "geometry/solid.hpp"
-#include "specular/rendering/mirror.hpp"
 #include "specular/meshing/remeshing.hpp"
 #include "specular/meshing/subdivision.hpp"
 #include "specular/refinement/surface_fit.hpp"
 #include "specular/refinement/vertex_targets.hpp"
+#include "specular/rendering/mirror.hpp"
 #include "support/scenes.hpp"
 
 namespace vrecon::test {

@@ -1,7 +1,6 @@
 // Tests of what the solver finds out besides the shape: the panorama, the table, the tone curve and the material.
 #include "core/statistics.hpp"
 #include "geometry/fibonacci.hpp"
-#include <vrecon/specular/table.hpp>
 #include "specular/environment/tone_map.hpp"
 #include "support/shoot.hpp"
 

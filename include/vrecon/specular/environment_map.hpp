@@ -1,8 +1,7 @@
 #pragma once
 
-#include <vrecon/core/light.hpp>
-
 #include <vrecon/core/image.hpp>
+#include <vrecon/core/light.hpp>
 #include <vrecon/specular/tone.hpp>
 
 namespace vrecon::specular {
@@ -52,6 +51,5 @@ class EnvironmentMap {
   std::vector<ToneMap> tones_of_blurred_light_;  ///< The pyramid that sample() reads.
   std::vector<SphereMap> blurred_tone_moments_;  ///< The pyramid of mean tones and of their mean squared norm.
 };
-
 
 }  // namespace vrecon::specular

@@ -7,7 +7,7 @@
 namespace vrecon::specular {
 
 struct HullOptions {
-  float rough_voxels_per_radius = 40;
+  float rough_voxels_per_radius = 40;  ///< Of carve_hull(), along Views::radius.
   /// Equilateral triangles of Hull::edge_length would have this many vertices, unless the photos' pixels are too coarse
   /// for that. The default method ends with about five times as many.
   int vertex_budget = 22000;

@@ -1,21 +1,24 @@
 #pragma once
 
+#include <vrecon/core/warning.hpp>
 #include <vrecon/io/photo_folder.hpp>
+#include <vrecon/option_table.hpp>
 #include <vrecon/specular/reconstruct.hpp>
 
 namespace vrecon::specular {
 
-/// The settings of reconstruct_folder().
 struct JobOptions {
-  Options reconstruction;             ///< These are passed on to reconstruct().
-  std::optional<Path> panorama_file;  ///< If this is set, it is read in place of the capture's panorama.
+  Options reconstruction;
+  std::optional<Path> panorama_file;  ///< Read in place of the capture's panorama.
 };
 
-/// What reconstruct_folder() made, and what the user should know about it.
+/// The table refers to `options`, which must outlive it.
+std::vector<Option> option_table(JobOptions& options);
+
 struct JobSummary {
-  Result result;                      ///< The mesh that was written, and what was found along with it.
-  std::vector<Warning> warnings;  ///< Each names something that deserves a look, such as a photo that was left out.
-  double seconds = 0;                 ///< The wall-clock time from reading the capture to writing the mesh.
+  Result result;
+  std::vector<Warning> warnings;
+  double seconds = 0;  ///< The wall-clock time from reading the capture to writing the mesh.
 };
 
 /// Does all that the program vrecon-specular does. It reads a capture folder, reconstructs the object and writes it to

@@ -23,7 +23,8 @@ struct Radiometry {
 
 /// Returns a first estimate of the gains and the tint, from the median ratio of the reflections in a rough mesh to
 /// their light. refine() improves them, and finds the rest of the material.
-Radiometry fit_radiometry(const Views& views, const Mesh& hull, const Environment& environment, CameraResponse response);
+Radiometry fit_radiometry(const Views& views, const Mesh& hull, const Environment& environment,
+                          CameraResponse response);
 
 /// All that predicts the photos from a mesh.
 struct Model {

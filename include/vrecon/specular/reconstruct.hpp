@@ -1,10 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <span>
-#include <vrecon/camera/photo.hpp>
-#include <vrecon/core/device.hpp>
-#include <vrecon/core/names.hpp>
 #include <vrecon/core/progress.hpp>
 #include <vrecon/specular/refinement.hpp>
 
@@ -13,10 +8,10 @@
 ///     PhotoFolder folder = read_photo_folder("capture");  // Or call crop_photo() on each of your own images.
 ///     specular::Result result = specular::reconstruct(folder.photos);  // A panorama may follow.
 ///     write_ply("object.ply", result.mesh, result.origin);
+///
+/// The other headers of this folder have its stages, which examples/cpp/mirror_stages.cpp calls one by one.
 namespace vrecon::specular {
 
-
-/// The settings of reconstruct(). The defaults give a good result.
 struct Options {
   Method method = Method::kDefault;
 
@@ -45,10 +40,9 @@ struct Options {
 
 /// What the reflections revealed about the panorama and the object, and how well the mesh reproduces them.
 struct Lighting {
-  /// How well one photo matches a rendering of the mesh.
   struct PhotoFit {
-    std::string name;  ///< The name of the photo's camera.
-    float error = 0;   ///< The mean difference from the rendering, on the object, in sRGB levels.
+    std::string name;
+    float error = 0;  ///< The mean difference from the rendering, on the object, in sRGB levels.
 
     /// The ratio of the photo's values to the panorama's. It is known only if the background shows the panorama.
     std::optional<float> exposure;
@@ -61,15 +55,15 @@ struct Lighting {
   std::optional<double> panorama_distance;
 
   Vec3 tint;                     ///< The share of red, green and blue that the object reflects.
-  float agreement = 0;           ///< It is 1 for a perfect match, and 0 if a matte object would match as well.
-  std::vector<PhotoFit> photos;  ///< There is one for each photo of the object that was used, in their order.
+  float agreement = 0;           ///< 1 for a perfect match, and 0 if a matte object would match as well.
+  std::vector<PhotoFit> photos;  ///< One for each photo of the object that was used, in their order.
 
   /// A picture with rows of photo, rendering and difference, for the best photo, two middling ones and the worst.
   Image<Rgb> comparison;
 
   float fresnel = 0;        ///< How fully the tint gives way to white at grazing angles. It is 1 for a real metal.
   float roughness_rad = 0;  ///< The typical tilt of the facets that are too small for the mesh.
-  bool has_own_tone_curve = false;  ///< It is true if the photos were not sRGB, and a curve was fitted to them.
+  bool has_own_tone_curve = false;  ///< Whether the photos were not sRGB, and a curve was fitted to them.
 
   /// If no panorama was given, this is the one that was estimated, in linear light. Otherwise it is empty.
   Image<Vec3> estimated_panorama;
@@ -81,7 +75,6 @@ struct TablePlane {
   Eigen::Vector3d point;  ///< A point of it, under the object's middle.
 };
 
-/// The reconstructed object, and the corrections that its capture needed.
 struct Result {
   /// The surface is closed and free of self-intersections, and has the frame and units of the poses. Its confidence
   /// runs from 0, where no photo confirms the surface, to 1, where several do and its depth is determined.
@@ -93,7 +86,7 @@ struct Result {
 
   float mask_margin_px = 0;          ///< The masks were too large by this many pixels of the cropped photos.
   float pose_correction_deg = 0;     ///< The root mean square of the rotations that were applied to the cameras.
-  std::optional<Lighting> lighting;  ///< It is empty if the mesh is the visual hull.
+  std::optional<Lighting> lighting;  ///< Empty if the mesh is the visual hull.
 
   /// The photos that were left out because the other masks contradict theirs.
   std::vector<std::string> outvoted_photos;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <vrecon/core/names.hpp>
 #include <vrecon/specular/hull.hpp>
 #include <vrecon/specular/normal_distribution.hpp>
 
@@ -41,28 +42,25 @@ struct RefinementOptions {
   NormalOptions normals;     ///< For Method::kPaper. Its `inter_reflections` holds for all methods.
 
   Settings settings() {
-    Settings all = {{"max_carving_rounds", &max_carving_rounds, 1, 100},
-                    {"crevice_rounds", &crevice_rounds, 0, 100},
-                    {"settling_steps", &settling_steps, 1, 100},
-                    {"max_detail_steps", &max_detail_steps, 1, 100},
-                    {"search_depth", &search_depth, 0.01, 0.5},
-                    {"detail_bending", &detail_bending, 0, 10000},
-                    {"paper_iterations", &paper_iterations, 1, 100}};
+    Settings all = {
+        {"max_carving_rounds", &max_carving_rounds, 1, 100}, {"crevice_rounds", &crevice_rounds, 0, 100},
+        {"settling_steps", &settling_steps, 1, 100},         {"max_detail_steps", &max_detail_steps, 1, 100},
+        {"search_depth", &search_depth, 0.01, 0.5},          {"detail_bending", &detail_bending, 0, 10000},
+        {"paper_iterations", &paper_iterations, 1, 100}};
     for (const Setting& setting : normals.settings()) all.push_back(setting);
     return all;
   }
 };
 
-/// It is called after each iteration, with the mesh so far and the share of the work that is done, from 0 to 1.
+/// Called after each iteration, with the mesh so far and the share of the work that is done, from 0 to 1.
 using IterationCallback = std::function<void(const Mesh& mesh, float share_done)>;
 
 struct Refinement {
   Method method = Method::kDefault;
-  /// Its confidence runs from 0, where no photo confirms the surface, to 1, where several do and its depth is determined.
-  Mesh mesh;
+  Mesh mesh;  ///< In the scene's coordinates, with a confidence.
   /// The masks' margin, the gains, the material and the panorama are refined along with the mesh.
   Model model;
-  float agreement = 0;  ///< It is 1 if the reflections match the photos, and 0 if a matte object would match as well.
+  float agreement = 0;  ///< 1 if the reflections match the photos, and 0 if a matte object would match as well.
 };
 
 /// `hull` is closed and manifold, as remesh_hull() gives it. Candidate normals are scored on `device`, and all else

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-
 #include <vrecon/specular/views.hpp>
 
 namespace vrecon::specular {
@@ -48,15 +47,15 @@ struct Table {
 
 /// Lengths are multiples of Views::radius.
 struct TableOptions {
-  int slopes = 700;  ///< The sweep tries this many upward directions, about 8 degrees apart.
-  float offset_step = 0.08f;
-  float max_gap = 0.25f;     ///< The plane may lie this far under the hull.
-  int promising_planes = 4;  ///< This many of the sweep's best planes are refined.
+  int directions = 700;       ///< The sweep tries this many upward directions, about 8 degrees apart,
+  float offset_step = 0.08f;  ///< and along each, planes that are this far apart.
+  float max_gap = 0.25f;      ///< The plane may lie this far under the hull.
+  int promising_planes = 4;   ///< This many of the sweep's best planes are refined.
   /// There is no table if the photos disagree more than this on the best plane: 0 is not at all, and 1 as by chance.
   float max_mismatch = 0.65f;
 
   Settings settings() {
-    return {{"slopes", &slopes, 50, 10000},
+    return {{"directions", &directions, 50, 10000},
             {"offset_step", &offset_step, 0.01, 1},
             {"max_gap", &max_gap, 0, 2},
             {"promising_planes", &promising_planes, 1, 100},

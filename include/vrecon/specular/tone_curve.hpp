@@ -1,7 +1,6 @@
 #pragma once
 
 #include <vector>
-
 #include <vrecon/specular/tone.hpp>
 
 namespace vrecon::specular {

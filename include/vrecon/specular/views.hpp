@@ -43,7 +43,6 @@ struct Views {
   std::vector<std::string> outvoted_photos;  ///< Those left out because the other masks contradict theirs.
   float pose_correction_rad = 0;             ///< The root mean square of the rotations applied to the cameras.
 
-  /// Places a camera of the world in the scene.
   Viewpoint viewpoint_of(const PosedCamera& camera) const;
 
   /// Returns zero, unless the object lies too far from the world's origin for floats.
@@ -51,7 +50,11 @@ struct Views {
 
   /// Returns a mesh of the scene in the world's coordinates, less mesh_origin().
   Mesh to_world(Mesh mesh) const;
+  Mesh to_scene(Mesh mesh) const;  ///< Undoes to_world().
 };
+
+/// Throws an Error unless the mesh has faces, and about the place and size of the object in the scene.
+void validate(const Views& views, const Mesh& mesh);
 
 struct ViewOptions {
   bool outvote_masks = true;  ///< A mask that the others contradict is left out.

@@ -3,6 +3,7 @@
 #include <vrecon/io/mesh_file.hpp>
 #include <vrecon/specular/job.hpp>
 
+#include "options/option_makers.hpp"
 #include "pipeline/specular/report.hpp"
 
 namespace vrecon::specular {
@@ -11,7 +12,6 @@ namespace {
 /// Reading the photos counts as this much of the progress, and the reconstruction as the rest.
 constexpr int kReadingPercent = 5;
 
-/// The files that a job may write.
 struct OutputFiles {
   Path mesh;
   Path report;
@@ -52,6 +52,16 @@ Progress stage_progress(const Progress& progress, int from_percent, int to_perce
 
 }  // namespace
 
+std::vector<Option> option_table(JobOptions& options) {
+  Options& reconstruction = options.reconstruction;
+  return {make_option("method", reconstruction.method, kMethodNames,
+                      "paper follows Godard et al.; hull uses the masks alone; oxholm1 to 3 are for comparison"),
+          make_option("panorama", options.panorama_file,
+                      "Use this panorama instead of the capture's, or of estimating one", "FILE"),
+          make_option("device", reconstruction.device, kDeviceNames, "auto is the CPU"),
+          make_settings_option(reconstruction.settings(), Options().settings())};
+}
+
 JobSummary reconstruct_folder(const Path& capture, const Path& out_ply, const JobOptions& options,
                               const Progress& progress) {
   const Stopwatch stopwatch;
@@ -71,7 +81,7 @@ JobSummary reconstruct_folder(const Path& capture, const Path& out_ply, const Jo
 
   write_ply(files.mesh, result.mesh, result.origin);
   summary.seconds = stopwatch.seconds();
-  write_file(files.report, format_report(summary, folder, method));
+  write_file(files.report, format_report(summary, folder, options));
   if (result.lighting) write_image(files.picture, result.lighting->comparison);
   if (result.lighting && !has_given_panorama) write_image(files.panorama, result.lighting->estimated_panorama);
   return summary;

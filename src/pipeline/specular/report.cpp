@@ -3,15 +3,14 @@
 #include <fmt/ranges.h>
 
 #include <map>
-#include <nlohmann/json.hpp>
+#include <ranges>
 #include <vrecon/io/images.hpp>
 
 #include "core/statistics.hpp"
+#include "options/option_json.hpp"
 
 namespace vrecon::specular {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr const char* kEstimatedKey = "panorama_estimated";
 
@@ -30,32 +29,35 @@ std::vector<PhotoFolder::LeftOut> all_left_out(const PhotoFolder& capture, const
 }
 
 /// Adds one warning for each reason that photos were left out for, which names the first few of them.
-void warn_of_left_out(std::span<const PhotoFolder::LeftOut> left_out, std::vector<std::string>& warnings) {
+void warn_of_left_out(std::span<const PhotoFolder::LeftOut> left_out, std::vector<Warning>& warnings) {
   constexpr std::size_t kMaxNames = 8;
   std::map<std::string, std::vector<std::string>> names_by_reason;
   for (const auto& [name, reason] : left_out) names_by_reason[reason].push_back(name);
   for (const auto& [reason, names] : names_by_reason) {
-    warnings.push_back(fmt::format("{} photo(s) left out ({}): {}{}", names.size(), reason,
-                                   fmt::join(std::span(names).first(std::min(kMaxNames, names.size())), ", "),
-                                   names.size() > kMaxNames ? " and more, listed in the report" : ""));
+    std::string text = fmt::format("{} photo(s) left out ({}): {}{}", names.size(), reason,
+                                   fmt::join(names | std::views::take(kMaxNames), ", "),
+                                   names.size() > kMaxNames ? " and more, listed in the report" : "");
+    warnings.push_back({WarningCode::kPhotoLeftOut, std::move(text), names.size() == 1 ? names.front() : ""});
   }
 }
 
 /// Warns of a flipped panorama, and of each photo that matches its re-rendering far worse than the others do.
-void warn_of_lighting(const Lighting& lighting, std::vector<std::string>& warnings) {
+void warn_of_lighting(const Lighting& lighting, std::vector<Warning>& warnings) {
   // A photo stands out if its error reaches this many times the median, plus this many sRGB levels.
   constexpr float kOutlierFactor = 3;
   constexpr float kOutlierLevels = 5;
   if (lighting.panorama_from_world.determinant() < 0)
-    warnings.emplace_back("the panorama is a mirror image of the surroundings, and was used flipped");
+    warnings.push_back(
+        {WarningCode::kFlippedPanorama, "the panorama is a mirror image of the surroundings, and was used flipped"});
   std::vector<float> errors(lighting.photos.size());
   std::ranges::transform(lighting.photos, errors.begin(), &Lighting::PhotoFit::error);
   const float median_error = quantile(errors, 0.5f);
   for (const Lighting::PhotoFit& photo : lighting.photos) {
     if (photo.error < kOutlierFactor * median_error + kOutlierLevels) continue;
-    warnings.push_back(
+    std::string text =
         fmt::format("{} differs from its re-rendering by {:.0f} levels, and most photos by {:.0f}; check its pose",
-                    photo.name, photo.error, median_error));
+                    photo.name, photo.error, median_error);
+    warnings.push_back({WarningCode::kPhotoMisfit, std::move(text), photo.name});
   }
 }
 
@@ -77,20 +79,22 @@ void add_lighting(const Lighting& lighting, Json& report) {
 
 }  // namespace
 
-std::vector<std::string> collect_warnings(const PhotoFolder& capture, const Result& result) {
-  std::vector<std::string> warnings;
+std::vector<Warning> collect_warnings(const PhotoFolder& capture, const Result& result) {
+  std::vector<Warning> warnings;
   if (!result.why_only_hull.empty())
-    warnings.push_back("the mesh is only the visual hull, since " + result.why_only_hull);
+    warnings.push_back({WarningCode::kOnlyHull, "the mesh is only the visual hull, since " + result.why_only_hull});
   warn_of_left_out(all_left_out(capture, result), warnings);
   if (result.lighting) warn_of_lighting(*result.lighting, warnings);
   return warnings;
 }
 
-std::string format_report(const JobSummary& summary, const PhotoFolder& capture, Method method) {
+std::string format_report(const JobSummary& summary, const PhotoFolder& capture, JobOptions options) {
   const Result& result = summary.result;
+  const Method method = result.why_only_hull.empty() ? options.reconstruction.method : Method::kHull;
   Json report = {{"format", "vrecon-specular-report-1"},
                  {"vrecon", VRECON_VERSION},
-                 {"method", name_of(result.why_only_hull.empty() ? method : Method::kHull, kMethodNames)},
+                 {"method", name_of(method, kMethodNames)},
+                 {"options", describe_options(option_table(options))},
                  {"seconds", rounded(summary.seconds)},
                  {"vertices", result.mesh.vertices.size()},
                  {"faces", result.mesh.faces.size()},
@@ -103,7 +107,8 @@ std::string format_report(const JobSummary& summary, const PhotoFolder& capture,
   report["left_out"] = Json::array();
   for (const auto& [name, reason] : all_left_out(capture, result))
     report["left_out"].push_back({{"name", name}, {"reason", reason}});
-  report["warnings"] = summary.warnings;
+  report["warnings"] = Json::array();
+  for (const Warning& warning : summary.warnings) report["warnings"].push_back(warning.text);
   // A photo's name may not be valid UTF-8, and such bytes are replaced.
   return report.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
 }

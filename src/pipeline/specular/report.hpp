@@ -5,11 +5,10 @@
 /// What a job tells its user besides the mesh: the warnings, and the JSON report that docs/mirrors.md describes.
 namespace vrecon::specular {
 
-/// Returns a sentence for each thing about a capture or its result that deserves a look.
-std::vector<std::string> collect_warnings(const PhotoFolder& capture, const Result& result);
+std::vector<Warning> collect_warnings(const PhotoFolder& capture, const Result& result);
 
 /// Returns the text of NAME.report.json.
-std::string format_report(const JobSummary& summary, const PhotoFolder& capture, Method method);
+std::string format_report(const JobSummary& summary, const PhotoFolder& capture, JobOptions options);
 
 /// Returns whether a file begins as the reports of any version of vrecon do.
 bool is_own_report(const Path& file);

@@ -28,9 +28,9 @@ Background::Background(const Photo& photo, const Viewpoint& pose, float hidden_r
   constexpr int kMinSidePx = 8;
   const Photo::Background& background = photo.background;
   const Lens& lens = background.lens;
-  Pose views_from_camera(pose.rotation.transpose());
-  views_from_camera.translation() = pose.center_m;
-  viewpoint_ = Viewpoint(lens, views_from_camera);
+  Pose scene_from_camera(pose.rotation.transpose());
+  scene_from_camera.translation() = pose.center_m;
+  viewpoint_ = Viewpoint(lens, scene_from_camera);
 
   const Image<float> near_object = blurred(background.object_share, kMaskGrowthPx);
   Image<Vec4> finest(lens.width, lens.height, Vec4::Zero());
@@ -77,8 +77,8 @@ std::vector<Background> make_backgrounds(const Views& views) {
   return backgrounds;
 }
 
-std::vector<BackgroundSample> sample_table(std::span<const Background> backgrounds, const Vec3& up, std::span<const Vec3> points,
-                                  float width) {
+std::vector<BackgroundSample> sample_table(std::span<const Background> backgrounds, const Vec3& up,
+                                           std::span<const Vec3> points, float width) {
   constexpr float kMinDescent = 0.12f;  // A ray must meet the table at 7 degrees or more.
   std::vector<BackgroundSample> samples;
   for (int b = 0; b < std::ssize(backgrounds); ++b) {
@@ -105,7 +105,7 @@ std::optional<Vec3> ray_to_sphere(const Background& background, const Vec3& dire
 }
 
 std::vector<BackgroundSample> sample_sphere(std::span<const Background> backgrounds, std::span<const Vec3> directions,
-                                   float inverse_radius, const std::optional<Table>& table, float width_rad) {
+                                            float inverse_radius, const std::optional<Table>& table, float width_rad) {
   std::vector<BackgroundSample> samples;
   for (int b = 0; b < std::ssize(backgrounds); ++b) {
     const int level = backgrounds[b].level_for(width_rad);
@@ -122,7 +122,7 @@ Disagreement measure_disagreement(std::span<const BackgroundSample> samples, int
   constexpr int kRounds = 3;
   constexpr float kDarkShare = 0.05f;  // This share of a photo's mean is added to its values, against noise in shadows.
   constexpr float kMaxError = 0.5f;    // A larger error of a logarithm counts as this much.
-  constexpr int kMinSamples = 100;   // Fewer could agree by chance.
+  constexpr int kMinSamples = 100;     // Fewer could agree by chance.
 
   std::vector<int> counts(point_count);
   for (const BackgroundSample& sample : samples) ++counts[sample.point_index];

@@ -39,7 +39,7 @@ class Background {
   std::vector<Image<Vec4>> levels_;
 };
 
-/// Returns the backgrounds of the views, in their order, and then those of its photos of the room.
+/// Returns the backgrounds of the views, in their order, and then those of the photos of the room.
 std::vector<Background> make_backgrounds(const Views& views);
 
 /// One photo's value at a point of the surroundings, which several photos may show.
@@ -54,8 +54,8 @@ std::vector<Vec3> points_on(const Table& table, float radius, int count);
 
 /// Returns what the photos show at some points of a table, with a blur of about `width` scene units. Photos that graze
 /// the table are left out.
-std::vector<BackgroundSample> sample_table(std::span<const Background> backgrounds, const Vec3& up, std::span<const Vec3> points,
-                                  float width);
+std::vector<BackgroundSample> sample_table(std::span<const Background> backgrounds, const Vec3& up,
+                                           std::span<const Vec3> points, float width);
 
 /// Returns the unit ray along which a background sees the panorama's sphere in a direction from the origin, or nothing
 /// if it points well outside the photo, or the table may be in the way.
@@ -64,15 +64,14 @@ std::optional<Vec3> ray_to_sphere(const Background& background, const Vec3& dire
 
 /// Returns what the photos show of the panorama's sphere in some directions of the world.
 std::vector<BackgroundSample> sample_sphere(std::span<const Background> backgrounds, std::span<const Vec3> directions,
-                                   float inverse_radius, const std::optional<Table>& table, float width_rad);
+                                            float inverse_radius, const std::optional<Table>& table, float width_rad);
 
 /// How far photos are from showing the same colours at the same points, once each has its own exposure.
 struct Disagreement {
-  /// For each point, the mean absolute error of the logarithms of its values. It is NaN if fewer than two photos show
-  /// it.
+  /// For each point, the mean absolute error of the logarithms of its values; NaN if fewer than two photos show it.
   std::vector<float> by_point;
 
-  /// The sum of those errors, as a share of what it would be if the points were unrelated. It is near 0 if the points are
+  /// The sum of those errors, as a share of what it would be if the points were unrelated: near 0 if the points are
   /// where they are thought to be, and about 1 if not.
   float mismatch = 1;
 };

@@ -1,7 +1,6 @@
-#include <vrecon/specular/environment_map.hpp>
-
 #include <bit>
 #include <vrecon/core/error.hpp>
+#include <vrecon/specular/environment_map.hpp>
 
 #include "core/statistics.hpp"
 #include "specular/environment/bilinear_gradient.hpp"

@@ -20,7 +20,11 @@ class EnvironmentEstimator {
  public:
   EnvironmentEstimator(const Views& views, const Mesh& hull, const std::optional<Table>& table,
                        const EnvironmentOptions& options)
-      : views_(views), options_(options), backgrounds_(make_backgrounds(views)), hull_(hull), environment_{.table = table} {}
+      : views_(views),
+        options_(options),
+        backgrounds_(make_backgrounds(views)),
+        hull_(hull),
+        environment_{.table = table} {}
 
   EnvironmentEstimate with_panorama(const PanoramaTones& panorama) && {
     environment_.panorama = EnvironmentMap(panorama.tones);
@@ -35,8 +39,10 @@ class EnvironmentEstimator {
     std::erase_if(samples_, [&](const BackgroundSample& one) { return !placed.background_matches[one.photo_index]; });
     for (std::size_t i = 0; i < directions.size(); ++i) {
       const Vec3 direction = environment_.placement.panorama_from_world * directions[i];
-      const Vec3 light = light_of(environment_.panorama.sample(direction, square(options_.patch_rad / 2)).tone).head<3>();
-      if (light.minCoeff() > 0 && is_well_exposed(light.maxCoeff(), environment_.max_light.minCoeff())) lights_[i] = light;
+      const Vec3 light =
+          light_of(environment_.panorama.sample(direction, square(options_.patch_rad / 2)).tone).head<3>();
+      if (light.minCoeff() > 0 && is_well_exposed(light.maxCoeff(), environment_.max_light.minCoeff()))
+        lights_[i] = light;
     }
     if (options_.fit_tone_curve) response_.tone_curve = fit_tone_curve(backgrounds_, samples_, lights_);
     fit_exposures_and_stitch_table();
@@ -64,7 +70,8 @@ class EnvironmentEstimator {
   PlacementEstimate place_panorama() const {
     const std::optional<Table>& table = environment_.table;
     std::vector<SampleGroup> direct(backgrounds_.size());
-    parallel_for(std::ssize(direct), [&](std::int64_t i) { direct[i] = sample_background(backgrounds_[i], {}, table); });
+    parallel_for(std::ssize(direct),
+                 [&](std::int64_t i) { direct[i] = sample_background(backgrounds_[i], {}, table); });
     std::vector<SampleGroup> reflected = sample_reflections(views_, {}, hull_);
     for (SampleGroup& group : reflected) {
       std::erase_if(group.samples, [&](const LightSample& sample) {
@@ -105,7 +112,8 @@ class EnvironmentEstimator {
     response_.exposures.resize(views_.of_object.size());
 
     // Where no known light has set the exposures' scale, it is chosen to suit the tones.
-    if (std::ranges::none_of(samples_, [&](const BackgroundSample& one) { return lights_[one.point_index].has_value(); })) {
+    if (std::ranges::none_of(samples_,
+                             [&](const BackgroundSample& one) { return lights_[one.point_index].has_value(); })) {
       std::vector<float> brightness;
       brightness.reserve(samples_.size());
       for (const BackgroundSample& sample : samples_)
@@ -157,6 +165,7 @@ class EnvironmentEstimator {
 
 EnvironmentEstimate estimate_environment(const Views& views, const Mesh& hull, const std::optional<Table>& table,
                                          const Image<Vec3>& panorama, const EnvironmentOptions& options) {
+  validate(views, hull);
   check_settings(options);
   EnvironmentEstimator estimator(views, hull, table, options);
   if (panorama.empty()) return std::move(estimator).without_panorama();

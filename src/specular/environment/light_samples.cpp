@@ -11,8 +11,8 @@ namespace vrecon::specular {
 namespace {
 
 /// Adds a sample to a group, unless it is too dark or too bright. `white` is LinearImage::white.
-void add_sample(const ToneCurve& curve, SampleGroup& group, const Vec3& origin, const Vec3& direction, const Vec3& value,
-                float white) {
+void add_sample(const ToneCurve& curve, SampleGroup& group, const Vec3& origin, const Vec3& direction,
+                const Vec3& value, float white) {
   if (!is_well_exposed(value.minCoeff(), white) || !is_well_exposed(value.maxCoeff(), white)) return;
   const Vec3 color = curve.light_at(value, white);
   const Vec3 stored = std::isfinite(white) ? Vec3((value / white).unaryExpr(&encode_srgb)) : value;
@@ -69,7 +69,8 @@ SampleGroup sample_background(const Background& background, const ToneCurve& cur
 
 std::vector<SampleGroup> sample_reflections(const Views& views, const ToneCurve& curve, const Mirror& rough_mesh) {
   std::vector<SampleGroup> groups(views.of_object.size());
-  parallel_for(std::ssize(groups), [&](std::int64_t i) { groups[i] = sample_view(curve, views.of_object[i], rough_mesh); });
+  parallel_for(std::ssize(groups),
+               [&](std::int64_t i) { groups[i] = sample_view(curve, views.of_object[i], rough_mesh); });
   return groups;
 }
 

@@ -20,7 +20,7 @@ struct LightSample {
 
 /// Samples from one photo that share an unknown gain. Clipped and nearly black pixels are left out.
 struct SampleGroup {
-  std::vector<LightSample> samples;  ///< They are in random order, so that the first few represent them all.
+  std::vector<LightSample> samples;  ///< In random order, so that the first few represent them all.
   float min_blur_rad = 0;            ///< The rays may be this far off, so the panorama must be blurred as much.
 };
 

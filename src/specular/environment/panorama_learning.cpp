@@ -3,7 +3,7 @@
 namespace vrecon::specular {
 
 void learn_panorama(Environment& environment, std::span<const ReflectedLight> reflections, PanoramaDetail detail) {
-  constexpr std::array kSides = {64, 128, 256};  // There is one for each PanoramaDetail.
+  constexpr std::array kSides = {64, 128, 256};  // One for each PanoramaDetail.
   constexpr float kPixelsPerCell = 0.5f;         // This many trusted pixels are enough to determine a cell.
   if (reflections.empty()) return;
   ToneAccumulator accumulator(kSides[std::size_t(detail)]);

@@ -20,10 +20,9 @@ namespace vrecon::specular {
 /// The blur of the panorama at which backgrounds are finally compared with it.
 inline constexpr float kSharpBackgroundBlurRad = 0.006f;
 
-/// The result of the search.
 struct PlacementEstimate {
   Placement placement;
-  std::vector<bool> background_matches;  ///< It says for each background whether its background shows the panorama.
+  std::vector<bool> background_matches;  ///< Whether each background shows the panorama.
 };
 
 /// Returns the bound on Placement::inverse_radius that keeps the surroundings beyond all the cameras.

@@ -38,14 +38,13 @@ class NodeBlend {
 
 /// Adds what a background shows along a ray, if anything. `variance` is the squared error that misplacing it may cause.
 void blend_in(const Stitcher& stitcher, std::size_t index, const Vec3& ray, int level, float variance, float weight,
-                  NodeBlend& blend) {
+              NodeBlend& blend) {
   constexpr float kNoiseVariance = 2e-5f;
   constexpr float kClippedVariance = 0.01f;  // A clipped value is only a lower bound, so any other photo knows better.
   const Background& background = stitcher.backgrounds[index];
   const std::optional<Vec3> value = background.along(ray, level);
   if (!value) return;
-  const Vec3 light =
-      stitcher.tone_curve.light_at(*value, background.white()).cwiseQuotient(stitcher.exposures[index]);
+  const Vec3 light = stitcher.tone_curve.light_at(*value, background.white()).cwiseQuotient(stitcher.exposures[index]);
   const auto clipped_channels = float((value->array() > kClippedShare * background.white()).count());
   blend.add(tone_of(padded(light.cwiseMin(stitcher.environment.max_light))),
             kNoiseVariance + variance + clipped_channels * kClippedVariance, weight);
@@ -59,7 +58,8 @@ ToneMap Stitcher::stitch_panorama(int side) const {
   constexpr float kErrorPerParallax = 0.4f;
   const Placement& placement = environment.placement;
   std::vector<int> levels;
-  for (const Background& background : backgrounds) levels.push_back(background.level_for(kCellTimesSide / float(side) / 2));
+  for (const Background& background : backgrounds)
+    levels.push_back(background.level_for(kCellTimesSide / float(side) / 2));
   return make_map(side, [&](const Vec3& in_panorama) {
     const Vec3 direction = placement.panorama_from_world.transpose() * in_panorama;
     NodeBlend blend;
@@ -111,7 +111,8 @@ SphereEstimate estimate_sphere(std::span<const Background> backgrounds, const st
   const auto inverse_radius_at = [&](std::int64_t step) { return max_inverse_radius * square(float(step) / kSteps); };
   Eigen::Array<float, kSteps, 1> mismatches;
   parallel_for(kSteps, [&](std::int64_t step) {
-    const std::vector<BackgroundSample> samples = sample_sphere(backgrounds, points, inverse_radius_at(step), table, kWidthRad);
+    const std::vector<BackgroundSample> samples =
+        sample_sphere(backgrounds, points, inverse_radius_at(step), table, kWidthRad);
     mismatches[step] = measure_disagreement(samples, int(points.size()), int(backgrounds.size())).mismatch;
   });
   int best = 0;

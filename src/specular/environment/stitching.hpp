@@ -24,7 +24,7 @@ struct Stitcher {
 /// The size of the panorama's sphere, as the overlaps of the photos' backgrounds give it.
 struct SphereEstimate {
   float inverse_radius = 0;
-  float mismatch = 1;  ///< This is the Disagreement::mismatch that is left.
+  float mismatch = 1;  ///< The Disagreement::mismatch that is left.
 };
 
 /// Finds the Placement::inverse_radius, up to a bound, at which the backgrounds agree best.

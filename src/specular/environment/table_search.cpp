@@ -1,10 +1,9 @@
-#include "specular/environment/backgrounds.hpp"
-#include "specular/meshing/local_geometry.hpp"
-
 #include <algorithm>
 
 #include "core/statistics.hpp"
 #include "geometry/fibonacci.hpp"
+#include "specular/environment/backgrounds.hpp"
+#include "specular/meshing/local_geometry.hpp"
 #include "specular/silhouettes/frontier.hpp"
 
 namespace vrecon::specular {
@@ -36,11 +35,11 @@ class TableSearch {
 
   Table table_of(const Plane& plane) const { return {plane.up, plane.offset, kEyeHeight * views_.radius}; }
 
-  /// Returns planes of every slope that have all cameras above them, from a little under the hull up to its middle.
+  /// Returns planes of every tilt that have all cameras above them, from a little under the hull up to its middle.
   std::vector<Plane> candidates(const Mesh& hull, const TableOptions& options) const {
     std::vector<Plane> planes;
-    for (int slope = 0; slope < options.slopes; ++slope) {
-      const Vec3 up = fibonacci_direction(slope, options.slopes);
+    for (int direction = 0; direction < options.directions; ++direction) {
+      const Vec3 up = fibonacci_direction(direction, options.directions);
       float highest = 0;
       for (const MaskedView& view : views_.of_object) highest = std::min(highest, up.dot(view.viewpoint.center_m));
       if (highest < -views_.radius) continue;
@@ -174,6 +173,7 @@ Table::Table(const Vec3& up, float offset, float eye_height)
 std::optional<Table> find_table(const Views& views, const Mesh& hull, const TableOptions& options) {
   constexpr SearchLevel kRoughLevel{.blur = 0.12f, .points = 200};
   constexpr SearchLevel kMiddleLevel{.blur = 0.06f, .points = 400};
+  validate(views, hull);
   check_settings(options);
   const std::vector<Background> backgrounds = make_backgrounds(views);
 

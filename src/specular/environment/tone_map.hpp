@@ -1,18 +1,17 @@
 #pragma once
 
 #include <vrecon/core/image.hpp>
+#include <vrecon/specular/environment_map.hpp>
 
 #include "reflection/octahedral.hpp"
 #include "specular/quick_for.hpp"
-#include <vrecon/specular/environment_map.hpp>
 
 namespace vrecon::specular {
-
 
 /// The side of the sharpest maps, whose cells are about 0.005 radians across.
 inline constexpr int kFinestSide = 768;
 
-/// This is the squared error of a tone in a direction that nothing has shown.
+/// The squared error of a tone in a direction that nothing has shown.
 inline constexpr float kUnknownVariance = 0.1f;
 
 /// Converts a point of the octahedral square to the map's pixel coordinates.

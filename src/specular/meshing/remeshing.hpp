@@ -2,7 +2,7 @@
 
 #include <vrecon/geometry/mesh.hpp>
 
-/// These functions wrap CGAL, which is slow to compile and so is included in only one file.
+/// Wrappers of CGAL, which is slow to compile and so is included in only one file.
 namespace vrecon::specular {
 
 /// Remeshes a closed mesh isotropically, to edges of about `edge_length`. Each pass also smooths it a little. Vertices

@@ -1,5 +1,7 @@
 #include "specular/normals/normal_distribution.hpp"
 
+#include <Eigen/SparseCore>
+#include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>
 
 #include "geometry/triangle_tree.hpp"
@@ -8,7 +10,6 @@
 
 namespace vrecon::specular {
 namespace {
-
 
 // This order of HEALPix has 12,288 directions, 1.8 degrees apart. Those within 70 degrees of the vertex's normal are
 // scored. Only those within 55 degrees can become modes, so that the blur around each has scored directions to read.
@@ -109,8 +110,8 @@ struct NormalDistribution::Contents {
 
 NormalDistribution::NormalDistribution(Model model, Mesh mesh, const NormalOptions& options, Device device) {
   validate(model);
+  validate(model.views, mesh);
   check_settings(options);
-  if (mesh.faces.empty()) throw Error("the mesh has no faces");
   SolverState state{std::move(model), resolve(device), options.inter_reflections};
   state.update_tones(/*blur_px=*/0);
   contents_ = std::make_shared<const Contents>(std::move(state), std::move(mesh), options);
@@ -118,8 +119,11 @@ NormalDistribution::NormalDistribution(Model model, Mesh mesh, const NormalOptio
 
 NormalDensities NormalDistribution::at(const Vec3& point) const {
   const auto& [state, mesh, options, mirror, tree, scorer] = *contents_;
-  const TriangleTree::Closest closest = tree.closest(point);
-  if (closest.face < 0) throw Error("the point is not finite");
+  const TriangleTree::Closest closest = tree.closest(point, state.views.radius);
+  if (!point.allFinite() || closest.face < 0) {
+    throw Error("the point ({}, {}, {}) is far from the mesh; expected the scene's coordinates", point.x(), point.y(),
+                point.z());
+  }
   Vec3 normal = Vec3::Zero();
   for (const int v : mesh.faces[closest.face]) normal += mirror.normals()[v];
   normal.normalize();

@@ -35,7 +35,7 @@ Modes find_modes(Eigen::ArrayXf log_density, const Directions& directions, const
 }
 
 std::vector<VertexTarget> choose_modes(const Mesh& mesh, const std::vector<Modes>& modes) {
-  constexpr float kSmoothness = 3;         // This is the most log-density that one neighbour can outweigh.
+  constexpr float kSmoothness = 3;         // The most log-density that one neighbour can outweigh.
   constexpr float kCreaseDistance = 0.4f;  // Unit normals this far apart, about 23 degrees, count as a crease.
   constexpr int kSweeps = 6;
   const Adjacency adjacency(mesh);

@@ -2,7 +2,7 @@
 
 #include "specular/refinement/vertex_targets.hpp"
 
-/// These functions reduce a distribution over each vertex's normals to one normal for each vertex.
+/// From a distribution over each vertex's normals to one normal for each vertex.
 namespace vrecon::specular {
 
 /// Holds one unit vector in each row.

@@ -8,7 +8,7 @@ namespace vrecon::specular {
 /// removed, that the other photos predict from one property of a pixel alone. It needs no panorama, and only a rough
 /// mesh.
 struct Appearance {
-  float by_position = 0;      ///< The place on the object, as for paint.
+  float by_position = 0;   ///< The place on the object, as for paint.
   float by_normal = 0;     ///< The surface's normal, as for the shading of a matte object.
   float by_direction = 0;  ///< The reflected ray's direction in the world, as for a mirror in a room that stays still.
   float by_bearing = 0;    ///< That direction relative to the camera, as for a mirror on a turntable.

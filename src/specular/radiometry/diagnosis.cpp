@@ -15,6 +15,7 @@ namespace {
 
 void check_appearance(const Model& model, const Mesh& hull, const DiagnosisOptions& options) {
   validate(model);
+  validate(model.views, hull);
   check_settings(options);
   const Appearance appearance = measure_appearance(
       model.views, sample_reflections(model.views, model.radiometry.response.tone_curve, Mirror(hull)));
@@ -23,7 +24,8 @@ void check_appearance(const Model& model, const Mesh& hull, const DiagnosisOptio
     refuse("the object is matte: each of its points looks the same in all photos, and expected was a polished one");
   }
   // A flash also moves with the camera, so the backgrounds must speak for a turntable too.
-  if (appearance.by_bearing > appearance.by_direction + options.turntable_lead && !model.environment.backgrounds_match) {
+  if (appearance.by_bearing > appearance.by_direction + options.turntable_lead &&
+      !model.environment.backgrounds_match) {
     refuse(
         "the object stood on a turntable: its reflections turn with the camera. It and its surroundings must stay "
         "still while the camera moves");
@@ -43,7 +45,8 @@ std::optional<std::string> check_agreement(const Refinement& refinement, const D
                          (is_confirmed ? options.min_agreement : options.min_unconfirmed_agreement);
   if (!(refinement.agreement < expected)) return std::nullopt;
 
-  const std::string figures = fmt::format("(agreement {:.2f}; expected at least {:.2f})", refinement.agreement, expected);
+  const std::string figures =
+      fmt::format("(agreement {:.2f}; expected at least {:.2f})", refinement.agreement, expected);
   if (environment.is_estimated()) {
     return fmt::format(
         "the object shows no clear reflection of its surroundings {}: it is too rough or too finely embossed to be a "

@@ -3,6 +3,7 @@
 #include <Eigen/Cholesky>
 #include <algorithm>
 
+#include "core/robust.hpp"
 #include "specular/silhouettes/robust_deviation.hpp"
 
 namespace vrecon::specular {
@@ -14,7 +15,7 @@ constexpr int kExposureRounds = 6;
 struct Reading {
   int point_index = 0;
   int photo_index = 0;
-  float log_ratio = 0;  ///< The logarithm of the value, less that of the point_index's light if that is known.
+  float log_ratio = 0;  ///< The logarithm of the value, less that of the point's light if that is known.
   float residual = 0;   ///< What the last fit left of it.
 };
 
@@ -24,20 +25,20 @@ float deviation_of(std::span<const Reading> readings) {
   return robust_deviation(std::move(sizes));
 }
 
-/// Returns the weight that a Cauchy loss gives to a residual. Before the first fit all residuals are 0.
-double cauchy_weight(float residual, float deviation) {
+/// Before the first fit all residuals are 0, and so all weights are 1.
+double robust_weight(float residual, float deviation) {
   constexpr float kMinDeviation = 0.02f;
-  return 1 / (1 + square(residual / (2 * std::max(deviation, kMinDeviation))));
+  return cauchy_weight(residual / (2 * std::max(deviation, kMinDeviation)));
 }
 
 /// Fits the logarithm of each background's exposure in one channel. The readings must be sorted by point.
 Eigen::VectorXd fit_channel(std::span<Reading> readings, const KnownLights& lights, int photo_count) {
   // Exposures are drawn this weakly toward their mean, and far more weakly toward 1.
-  constexpr double kPullToMean = 0.05, kPullToOne = 1e-6;
+  constexpr double kMeanPrior = 0.05, kUnitPrior = 1e-6;
   Eigen::VectorXd log_exposures;
   for (int round = 0; round < kExposureRounds; ++round) {
     const float deviation = deviation_of(readings);
-    const auto weight_of = [&](const Reading& reading) { return cauchy_weight(reading.residual, deviation); };
+    const auto weight_of = [&](const Reading& reading) { return robust_weight(reading.residual, deviation); };
     const auto for_each_point = [&](const auto& visit) {
       for (auto begin = readings.begin(); begin != readings.end();) {
         const auto end = std::ranges::upper_bound(begin, readings.end(), begin->point_index, {}, &Reading::point_index);
@@ -49,8 +50,8 @@ Eigen::VectorXd fit_channel(std::span<Reading> readings, const KnownLights& ligh
       }
     };
 
-    Eigen::MatrixXd hessian = Eigen::MatrixXd::Constant(photo_count, photo_count, -kPullToMean / photo_count);
-    hessian.diagonal().array() += kPullToMean + kPullToOne;
+    Eigen::MatrixXd hessian = Eigen::MatrixXd::Constant(photo_count, photo_count, -kMeanPrior / photo_count);
+    hessian.diagonal().array() += kMeanPrior + kUnitPrior;
     Eigen::VectorXd rhs = Eigen::VectorXd::Zero(photo_count);
     for_each_point([&](std::span<const Reading> of_point, double share_of_mean) {
       for (const Reading& a : of_point) {
@@ -80,8 +81,8 @@ ToneCurve::Terms fit_coefficients(std::span<Reading> readings, const Eigen::Matr
   constexpr int kTerms = ToneCurve::kTerms;
   constexpr double kStiffness = 3;  // This penalises the second differences of the knots.
   constexpr double kRidge = 0.02;   // This draws the coefficients toward sRGB's.
-  constexpr double kPullToOne = 1e-6;
-  Eigen::MatrixXd prior = kPullToOne * Eigen::MatrixXd::Identity(kTerms + exposure_count, kTerms + exposure_count);
+  constexpr double kUnitPrior = 1e-6;
+  Eigen::MatrixXd prior = kUnitPrior * Eigen::MatrixXd::Identity(kTerms + exposure_count, kTerms + exposure_count);
   prior.diagonal().head<kTerms>().array() += kRidge;
   const Eigen::Vector3d second_difference(1, -2, 1);
   for (int first = 1; first + 3 <= kTerms; ++first) {
@@ -94,7 +95,7 @@ ToneCurve::Terms fit_coefficients(std::span<Reading> readings, const Eigen::Matr
     Eigen::MatrixXd hessian = prior;
     Eigen::VectorXd rhs = Eigen::VectorXd::Zero(hessian.rows());
     for (Eigen::Index i = 0; const Reading& reading : readings) {
-      const double weight = cauchy_weight(reading.residual, deviation);
+      const double weight = robust_weight(reading.residual, deviation);
       const Eigen::Vector<double, kTerms> row = terms.col(i++);
       const int exposure = kTerms + reading.photo_index;
       hessian.topLeftCorner<kTerms, kTerms>() += weight * row * row.transpose();
@@ -105,8 +106,8 @@ ToneCurve::Terms fit_coefficients(std::span<Reading> readings, const Eigen::Matr
     }
     solution = hessian.ldlt().solve(rhs);
     for (Eigen::Index i = 0; Reading& reading : readings) {
-      reading.residual =
-          float(reading.log_ratio + terms.col(i++).dot(solution.head<kTerms>()) - solution[kTerms + reading.photo_index]);
+      reading.residual = float(reading.log_ratio + terms.col(i++).dot(solution.head<kTerms>()) -
+                               solution[kTerms + reading.photo_index]);
     }
   }
   return solution.head<kTerms>().cast<float>();
@@ -140,8 +141,9 @@ ToneCurve fit_tone_curve(std::span<const Background> backgrounds, std::span<cons
   return deviation_of(readings) < kMaxErrorLeft * deviation_of(as_srgb) ? ToneCurve(coefficients) : ToneCurve();
 }
 
-std::vector<std::optional<Vec3>> fit_exposures(std::span<const Background> backgrounds, std::span<const BackgroundSample> samples,
-                                               const KnownLights& lights, const ToneCurve& curve) {
+std::vector<std::optional<Vec3>> fit_exposures(std::span<const Background> backgrounds,
+                                               std::span<const BackgroundSample> samples, const KnownLights& lights,
+                                               const ToneCurve& curve) {
   constexpr int kMinUsefulSamples = 10;
   std::vector<int> point_counts(lights.size());
   for (const BackgroundSample& sample : samples) ++point_counts[sample.point_index];
@@ -154,7 +156,8 @@ std::vector<std::optional<Vec3>> fit_exposures(std::span<const Background> backg
     const Vec3 ratio = curve.light_at(value, white).cwiseQuotient(lights[point_index].value_or(Vec3::Ones()));
     for (int channel = 0; channel < 3; ++channel) {
       if (!is_well_exposed(value[channel], white) || !(ratio[channel] > 0)) continue;
-      readings[channel].push_back({.point_index = point_index, .photo_index = photo_index, .log_ratio = std::log(ratio[channel])});
+      readings[channel].push_back(
+          {.point_index = point_index, .photo_index = photo_index, .log_ratio = std::log(ratio[channel])});
     }
   }
 

@@ -20,10 +20,11 @@ using KnownLights = std::vector<std::optional<Vec3>>;
 ToneCurve fit_tone_curve(std::span<const Background> backgrounds, std::span<const BackgroundSample> samples,
                          const KnownLights& lights);
 
-/// Returns the exposure of each background, or nothing for one that shares too few points with known lights or with other
-/// photos. If no light is known, the exposures' geometric mean is 1.
-std::vector<std::optional<Vec3>> fit_exposures(std::span<const Background> backgrounds, std::span<const BackgroundSample> samples,
-                                               const KnownLights& lights, const ToneCurve& curve);
+/// Returns the exposure of each background, or nothing for one that shares too few points with known lights or with
+/// other photos. If no light is known, the exposures' geometric mean is 1.
+std::vector<std::optional<Vec3>> fit_exposures(std::span<const Background> backgrounds,
+                                               std::span<const BackgroundSample> samples, const KnownLights& lights,
+                                               const ToneCurve& curve);
 
 /// Returns whether a value is neither so dark that its logarithm is mostly noise, nor so bright that it may be clipped.
 /// `white` is LinearImage::white.

@@ -4,6 +4,14 @@
 #include "specular/radiometry/solver_state.hpp"
 
 namespace vrecon::specular {
+namespace {
+
+void check_maps(const Environment& environment) {
+  if (environment.panorama.empty() || (environment.table && environment.table_top.empty()))
+    throw Error("the environment lacks a map; expected one that estimate_environment made");
+}
+
+}  // namespace
 
 Vec3 estimate_tint(const Radiometry& radiometry) {
   std::vector<Vec3> tints;
@@ -17,7 +25,10 @@ Vec3 estimate_tint(const Radiometry& radiometry) {
   return median_by_channel(tints.empty() ? hues : tints).cwiseMin(1);
 }
 
-Radiometry fit_radiometry(const Views& views, const Mesh& hull, const Environment& environment, CameraResponse response) {
+Radiometry fit_radiometry(const Views& views, const Mesh& hull, const Environment& environment,
+                          CameraResponse response) {
+  validate(views, hull);
+  check_maps(environment);
   if (response.exposures.size() != views.of_object.size())
     throw Error("there are {} exposures for {} views", response.exposures.size(), views.of_object.size());
   const std::vector<SampleGroup> reflections = sample_reflections(views, response.tone_curve, Mirror(hull));
@@ -44,8 +55,7 @@ void validate(const Model& model) {
   const std::size_t count = model.views.of_object.size();
   if (model.radiometry.gains.size() != count || model.radiometry.response.exposures.size() != count)
     throw Error("the radiometry is of {} views; expected {}", model.radiometry.gains.size(), count);
-  if (model.environment.panorama.empty() || (model.environment.table && model.environment.table_top.empty()))
-    throw Error("the environment lacks a map; expected one that estimate_environment made");
+  check_maps(model.environment);
 }
 
 void SolverState::update_tones(float blur_px) {

@@ -10,7 +10,7 @@ namespace {
 
 /// Returns the error that the normal at a vertex may have, in radians.
 float tilt_uncertainty(const FaceVote& vote) {
-  constexpr float kUnconfirmedRad = 0.7f;  // This is the error where no photo agrees, or no photo could tell.
+  constexpr float kUnconfirmedRad = 0.7f;  // The error where no photo agrees, or no photo could tell.
   const float of_plainness = 1 / std::sqrt(std::max(vote.tilt_information, 1 / square(kUnconfirmedRad)));
   return std::max(of_plainness, kUnconfirmedRad * square(1 - vote.unanimity()));
 }
@@ -56,11 +56,11 @@ class DepthUncertainty {
  private:
   /// Returns the uncertainty that is added by going from a vertex to its neighbour.
   float along_edge(int from, int to) const {
-    constexpr float kCornerSlope = 6;  // This is the error of the slope for each square radian of an inside corner.
+    constexpr float kCornerError = 6;  // The error of the tilt for each square radian of an inside corner.
     const Vec3 edge = mesh_.vertices[to] - mesh_.vertices[from];
     const Vec3 turn = normals_[to] - normals_[from];
     const float corner = turn.dot(edge) < 0 ? turn.squaredNorm() : 0;
-    return (tilt_uncertainty(votes_[to]) + kCornerSlope * corner) * edge.norm();
+    return (tilt_uncertainty(votes_[to]) + kCornerError * corner) * edge.norm();
   }
 
   const Mesh& mesh_;
@@ -95,8 +95,8 @@ std::vector<float> estimate_confidence(const Model& model, const Mesh& mesh, std
   const std::vector<FaceVote> of_vertices = vertex_votes(mesh, votes);
   const DepthUncertainty depths(mesh, adjacency, of_vertices);
   std::vector<float> uncertainty = depths.from_curvature();
-  for (const VertexConstraint& contour :
-       contour_constraints(model.views, model.environment.table, mesh, depths.normals(), edge_length, /*max_noise=*/1)) {
+  for (const VertexConstraint& contour : contour_constraints(model.views, model.environment.table, mesh,
+                                                             depths.normals(), edge_length, /*max_noise=*/1)) {
     uncertainty[contour.vertex] = std::min(uncertainty[contour.vertex], std::abs(contour.target));
   }
   depths.spread(uncertainty);

@@ -13,7 +13,7 @@ constexpr int kNoVertex = -1;
 /// A vertex that is matched to a stretch of one view's outline.
 struct ContourMatch {
   VertexConstraint constraint;  ///< Its target is how far inside the outline the vertex lies, in scene units.
-  bool outermost = false;       ///< It is true if no neighbouring stretch has a vertex that lies further out.
+  bool outermost = false;       ///< Whether no neighbouring stretch has a vertex that lies further out.
 };
 
 /// Assigns each vertex near the contour to the grid cell that holds its nearest outline point, and keeps the outermost
@@ -94,8 +94,8 @@ void add_table_constraints(const Table& table, const Mesh& mesh, std::span<const
 
 }  // namespace
 
-std::vector<VertexConstraint> contour_constraints(const Views& views, const std::optional<Table>& table, const Mesh& mesh,
-                                                  std::span<const Vec3> directions, float edge_length,
+std::vector<VertexConstraint> contour_constraints(const Views& views, const std::optional<Table>& table,
+                                                  const Mesh& mesh, std::span<const Vec3> directions, float edge_length,
                                                   float max_noise) {
   constexpr float kMinNoise = 0.2f;        // No outline is trusted to less than this many scene units.
   constexpr float kOutlierDeviations = 2;  // The robust losses bend at a residual of this many times the noise.
@@ -119,7 +119,7 @@ std::vector<VertexConstraint> contour_constraints(const Views& views, const std:
     if (!match.outermost && deviations_inside > -kOutlierDeviations) continue;
 
     // A mask may be loose anywhere, so a contour that falls well short of it is let go, by a Cauchy loss. One that
-    // sticks out is always pulled back, by a Charbonnier loss.
+    // sticks out is always drawn back, by a Charbonnier loss.
     const float excess = 1 + square(deviations_inside / kOutlierDeviations);
     VertexConstraint& constraint = constraints.emplace_back(match.constraint);
     constraint.weight = full_weight / (deviations_inside > 0 ? excess : std::sqrt(excess));

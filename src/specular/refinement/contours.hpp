@@ -1,6 +1,7 @@
 #pragma once
 
 #include <vrecon/specular/table.hpp>
+
 #include "specular/refinement/surface_fit.hpp"
 
 namespace vrecon::specular {
@@ -10,7 +11,8 @@ namespace vrecon::specular {
 ///
 /// The weights fall as the masks disagree more with the mesh, but never below those for a disagreement of `max_noise`
 /// scene units. A low value therefore holds the mesh firmly even to noisy outlines.
-std::vector<VertexConstraint> contour_constraints(const Views& views, const std::optional<Table>& table, const Mesh& mesh,
-                                                  std::span<const Vec3> directions, float edge_length, float max_noise);
+std::vector<VertexConstraint> contour_constraints(const Views& views, const std::optional<Table>& table,
+                                                  const Mesh& mesh, std::span<const Vec3> directions, float edge_length,
+                                                  float max_noise);
 
 }  // namespace vrecon::specular

@@ -213,8 +213,9 @@ VertexTarget choose_target(const DepthProfile& profile, const PerDepth& aggregat
 
 }  // namespace
 
-std::vector<VertexTarget> search_depths(const SolverState& state, const Mirror& mirror, std::span<const Vec3> directions,
-                                        float max_depth, std::span<const std::uint8_t> settled) {
+std::vector<VertexTarget> search_depths(const SolverState& state, const Mirror& mirror,
+                                        std::span<const Vec3> directions, float max_depth,
+                                        std::span<const std::uint8_t> settled) {
   constexpr float kSettledOffsetWeight = 0.2f;  // A settled vertex's depth may still follow its neighbours'.
   const Mesh& mesh = mirror.mesh();
   const CandidateCone wide(kWideCount, kWideHalfAngleRad, state);
@@ -232,7 +233,8 @@ std::vector<VertexTarget> search_depths(const SolverState& state, const Mirror& 
     probes.reserve(end - begin);
     detail::with_best_instructions([&] {
       for (const int v : std::span(searched).subspan(begin, end - begin)) {
-        probes.push_back(mirror.probe(state, mesh.vertices[v], mesh.vertices[v], mirror.normals()[v], directions[v], offsets));
+        probes.push_back(
+            mirror.probe(state, mesh.vertices[v], mesh.vertices[v], mirror.normals()[v], directions[v], offsets));
       }
     });
     find_best_normals(state.device, probes, wide, narrow, std::span(profiles).subspan(begin));

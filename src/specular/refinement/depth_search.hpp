@@ -1,7 +1,7 @@
 #pragma once
 
-#include "specular/rendering/mirror.hpp"
 #include "specular/refinement/vertex_targets.hpp"
+#include "specular/rendering/mirror.hpp"
 
 /// The depth search finds how far each vertex is from the true surface. A point off that surface projects to different
 /// parts of the object in each photo, so that no normal explains all its colours. For a vertex with direction d, the
@@ -18,7 +18,8 @@ namespace vrecon::specular {
 /// Returns the best offset and normal of each vertex, with the confidence in each. The offsets run along `directions`,
 /// from a little outside the mesh to about `max_depth` scene units inside it. A vertex whose entry in `settled` is not
 /// 0 is not searched, and is asked to stay as it is.
-std::vector<VertexTarget> search_depths(const SolverState& state, const Mirror& mirror, std::span<const Vec3> directions,
-                                        float max_depth, std::span<const std::uint8_t> settled);
+std::vector<VertexTarget> search_depths(const SolverState& state, const Mirror& mirror,
+                                        std::span<const Vec3> directions, float max_depth,
+                                        std::span<const std::uint8_t> settled);
 
 }  // namespace vrecon::specular

@@ -52,7 +52,8 @@ float measure_margin(const SolverState& state) {
   for (std::size_t i = 0; i < state.tones.size(); ++i) {
     const MaskedView& view = state.views.of_object[i];
     for (const Vec2& point : trace_outline(view.inside_px)) {
-      if (const std::optional<float> margin_px = find_first_edge(view, state.tones[i].image, point)) margins_px.push_back(*margin_px);
+      if (const std::optional<float> margin_px = find_first_edge(view, state.tones[i].image, point))
+        margins_px.push_back(*margin_px);
     }
   }
   return quantile(margins_px, kQuantile);

@@ -1,12 +1,12 @@
 #include "specular/refinement/normal_refinement.hpp"
 
 #include "geometry/triangle_tree.hpp"
+#include "specular/environment/panorama_learning.hpp"
+#include "specular/meshing/mesh_repair.hpp"
+#include "specular/meshing/remeshing.hpp"
+#include "specular/normals/normal_distribution.hpp"
 #include "specular/refinement/calibration_steps.hpp"
 #include "specular/silhouettes/hull.hpp"
-#include "specular/meshing/mesh_repair.hpp"
-#include "specular/normals/normal_distribution.hpp"
-#include "specular/environment/panorama_learning.hpp"
-#include "specular/meshing/remeshing.hpp"
 
 namespace vrecon::specular {
 namespace {
@@ -75,7 +75,8 @@ Mesh refine_by_normals(SolverState& state, Mesh mesh, const NormalSteps& steps, 
   for (int iteration = 0; iteration < iterations; ++iteration) {
     const Mirror mirror(mesh);
     update_gains_and_tones(state, mirror);
-    steps.fit_surface(state, mesh, steps.find_normals(state, mirror, float(iteration) / float(std::max(iterations - 1, 1))));
+    steps.fit_surface(state, mesh,
+                      steps.find_normals(state, mirror, float(iteration) / float(std::max(iterations - 1, 1))));
     on_iteration(mesh, float(iteration + 1) / float(iterations));
   }
   return mesh;

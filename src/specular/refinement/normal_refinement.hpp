@@ -1,9 +1,10 @@
 #pragma once
 
-#include "specular/silhouettes/frontier.hpp"
 #include <vrecon/specular/refinement.hpp>
-#include "specular/rendering/mirror.hpp"
+
 #include "specular/refinement/vertex_targets.hpp"
+#include "specular/rendering/mirror.hpp"
+#include "specular/silhouettes/frontier.hpp"
 
 /// Method::kPaper, which follows the supplement of Godard et al. (3DV 2015). Each iteration finds the representative
 /// normal of every vertex (normal_distribution.hpp), and then moves the vertices to minimise

@@ -1,19 +1,19 @@
 #include "specular/refinement/photo_refinement.hpp"
 
+#include "specular/environment/panorama_learning.hpp"
+#include "specular/meshing/mesh_repair.hpp"
+#include "specular/meshing/remeshing.hpp"
+#include "specular/meshing/subdivision.hpp"
 #include "specular/refinement/calibration_steps.hpp"
 #include "specular/refinement/confidence.hpp"
 #include "specular/refinement/contours.hpp"
 #include "specular/refinement/depth_search.hpp"
 #include "specular/refinement/mask_margin.hpp"
-#include "specular/meshing/mesh_repair.hpp"
-#include "specular/environment/panorama_learning.hpp"
-#include "specular/meshing/remeshing.hpp"
-#include "specular/meshing/subdivision.hpp"
 
 namespace vrecon::specular {
 namespace {
 
-// These are the shares of the work that are reported as done after phases 1 to 3.
+// The shares of the work that are reported as done after phases 1 to 3.
 constexpr float kDoneAfterRoughCarving = 0.3f;
 constexpr float kDoneAfterCrevices = 0.55f;
 constexpr float kDoneAfterSettling = 0.65f;
@@ -114,7 +114,8 @@ class PhotoRefiner {
         .bending = options_.detail_bending, .crease_rad = 0.2f, .damping = 0.01f, .margin_damping = 1};
     mesh_ = subdivide(mesh_);
     edge_length_ /= 2;
-    for (const FaceVisibility& visibility : std::exchange(visibilities_, {})) visibilities_.insert(visibilities_.end(), kFacesPerSubdivision, visibility);
+    for (const FaceVisibility& visibility : std::exchange(visibilities_, {}))
+      visibilities_.insert(visibilities_.end(), kFacesPerSubdivision, visibility);
     SurfaceFit fit(mesh_);
     Blur blur = {.photo_px = 0, .tilt_rad = 0.015f, .outlier_tilt_rad = 0.15f};
     for (int step = 0; step < options_.max_detail_steps; ++step) {
@@ -147,8 +148,8 @@ class PhotoRefiner {
     SurfaceFit fit(mesh_);
     const std::vector<VertexTarget> targets =
         search_depths(state_, Mirror(mesh_), fit.directions(), max_depth, settled);
-    const std::vector<VertexConstraint> contours =
-        contour_constraints(state_.views, state_.environment.table, mesh_, fit.directions(), edge_length_, kCoarseOutlineNoise);
+    const std::vector<VertexConstraint> contours = contour_constraints(
+        state_.views, state_.environment.table, mesh_, fit.directions(), edge_length_, kCoarseOutlineNoise);
     fit_targets(fit, mesh_, targets, contours, kRegularization);
     fit.apply(kMaxMoveEdges * edge_length_);
     mesh_ = remesh(mesh_, edge_length_);
@@ -176,7 +177,9 @@ class PhotoRefiner {
     constexpr float kOverRelaxation = 1.4f;  // Robust weights make a step fall short.
     constexpr float kMaxStepEdges = 0.5f;
     fit.solve(last_.face_energies,
-              contour_constraints(state_.views, state_.environment.table, mesh_, fit.directions(), edge_length_, max_outline_noise), regularization);
+              contour_constraints(state_.views, state_.environment.table, mesh_, fit.directions(), edge_length_,
+                                  max_outline_noise),
+              regularization);
     fit.scale_solution(kOverRelaxation);
     state_.views.margin_px += fit.margin_change();
     fit.apply(kMaxStepEdges * edge_length_);
@@ -196,7 +199,7 @@ class PhotoRefiner {
   float edge_length_;
   const IterationCallback& on_iteration_;
   const RefinementOptions& options_;
-  std::vector<FaceVisibility> visibilities_;  ///< They are kept while the mesh keeps its faces, and are found anew if empty.
+  std::vector<FaceVisibility> visibilities_;  ///< Kept while the mesh keeps its faces, and found anew if empty.
   ReflectionComparison last_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <vrecon/specular/refinement.hpp>
+
 #include "specular/refinement/photometry.hpp"
 
 /// Method::kDefault. Over the vertices, the calibration, the masks' margin and any panorama that was not given, it
@@ -17,17 +18,16 @@
 /// 4. The mesh is subdivided again, and steps on sharp photos recover the detail.
 namespace vrecon::specular {
 
-
 /// A refined mesh, and how the photos judge it.
 struct Refined {
   Mesh mesh;
   std::vector<FaceVote> votes;
-  float agreement = 0;  ///< This is ReflectionComparison::agreement.
+  float agreement = 0;
 };
 
 /// Refines a visual hull whose edges are all about `edge_length` long, and returns a mesh with edges a quarter as long.
-/// It gives up after phase 1 if a matte object would still explain the photos better. The state's
-/// calibration and margin are refined along the way.
+/// It gives up after phase 1 if a matte object would still explain the photos better. The state's calibration and
+/// margin are refined along the way.
 Refined refine_by_photos(SolverState& state, Mesh mesh, float edge_length, const IterationCallback& on_iteration,
                          const RefinementOptions& options);
 

@@ -54,7 +54,7 @@ float residual_variance(float tilt_rad, const Sensitivities& sensitivities, int 
 /// What the comparison needs to know of one face.
 struct FaceGeometry {
   Vec3 centroid;
-  Matrix3f frame;  ///< This is frame_about() the face's normal.
+  Matrix3f frame;  ///< frame_about() the face's normal.
   float area;
   Eigen::Matrix2f curvature = Eigen::Matrix2f::Zero();  ///< The normal's tilts for a step along each tangent.
   float tilt_rad = 0;                                   ///< The error that the normal may still have.
@@ -138,7 +138,7 @@ Vec2 eigenvalues_of(const Eigen::Matrix2f& matrix) {
 /// Samples a map over an elliptical footprint about `direction`, widened by `extra_variance` square radians. It also
 /// returns the variance of the blur that it used.
 std::pair<EnvironmentMap::Sample, float> sample_footprint(const EnvironmentMap& map, const Vec3& direction,
-                                                       const Matrix32& footprint, float extra_variance) {
+                                                          const Matrix32& footprint, float extra_variance) {
   // A long ellipse is approximated by two round samples, one on each side of its centre along the major axis.
   constexpr float kMinRoundShare = 0.25f;  // A sample's variance is at least this share of the major axis's.
   constexpr float kMaxStepRad = 0.5f;
@@ -218,7 +218,8 @@ class FaceComparer {
   }
 
   /// Compares one face with the views that see it. It sets the face's energy and vote, and adds to `sums`.
-  void compare_face(int face_index, FaceVisibility& visibility, FaceEnergy& energy, FaceVote& vote, PartialSums& sums) const {
+  void compare_face(int face_index, FaceVisibility& visibility, FaceEnergy& energy, FaceVote& vote,
+                    PartialSums& sums) const {
     FaceGeometry face = geometry_of(mirror_.mesh(), mirror_.mesh().faces[face_index]);
     face.curvature = face.frame.leftCols<2>().transpose() * mirror_.curvature(face_index) * face.frame.leftCols<2>();
     face.tilt_rad = options_.blur.tilt_rad + options_.blur.outlier_tilt_rad * square(visibility.outlier_share);
@@ -232,7 +233,8 @@ class FaceComparer {
     Vec4 tone_sum = Vec4::Zero();
     for (ViewSet views = visibility.views; views != 0; views &= views - 1) {
       const int view_index = std::countr_zero(views);
-      const std::optional<FaceSample> observed = observe(state_.views.of_object[view_index], state_.tones[view_index].image, face);
+      const std::optional<FaceSample> observed =
+          observe(state_.views.of_object[view_index], state_.tones[view_index].image, face);
       if (!observed) continue;
       LightPath path = first_reflection(face, *observed);
       const ViewSet view_bit = ViewSet{1} << unsigned(view_index);
@@ -384,8 +386,8 @@ std::vector<FaceVisibility> find_visibility(const SolverState& state, const Mirr
   return visibilities;
 }
 
-ReflectionComparison compare_reflections(const SolverState& state, const Mirror& mirror, std::span<FaceVisibility> visibilities,
-                                         const PhotometryOptions& options) {
+ReflectionComparison compare_reflections(const SolverState& state, const Mirror& mirror,
+                                         std::span<FaceVisibility> visibilities, const PhotometryOptions& options) {
   // The ranges have a fixed size and are summed in order, so that the result does not depend on the number of threads.
   constexpr int kFacesPerRange = 512;
   ReflectionComparison result{.face_energies = std::vector<FaceEnergy>(visibilities.size()),

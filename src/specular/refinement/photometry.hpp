@@ -1,7 +1,7 @@
 #pragma once
 
-#include "specular/rendering/mirror.hpp"
 #include "specular/refinement/surface_fit.hpp"
+#include "specular/rendering/mirror.hpp"
 
 /// The photometric energy, which compares the mesh's reflections with the photos:
 ///
@@ -40,7 +40,7 @@ struct FaceVisibility {
   /// Those of them whose reflected ray was found to miss the object. It is not traced again until this is cleared.
   ViewSet unobstructed = 0;
 
-  float outlier_share = 0;  ///< This is one minus FaceVote::unanimity() in the last comparison.
+  float outlier_share = 0;  ///< One minus FaceVote::unanimity() in the last comparison.
 };
 
 /// How the views judge one face.
@@ -54,14 +54,14 @@ struct FaceVote {
 
   /// Returns how nearly all the views agree, from 0 to 1.
   float unanimity() const {
-    constexpr float kFullShare = 0.5f;  // This is reached if three views in four agree.
+    constexpr float kFullShare = 0.5f;  // Reached if three views in four agree.
     return clamp(support / (kFullShare * (voters + 1)), 0, 1);
   }
 };
 
 /// What a reflection shows of the panorama.
 struct ReflectedLight {
-  Vec3 direction;  ///< It is in the panorama's axes.
+  Vec3 direction;  ///< In the panorama's axes.
   float weight = 0;
   Vec4 tone;
 };
@@ -87,7 +87,7 @@ struct ReflectionComparison {
   /// The equations for the changes in Material::fresnel and in the square of Material::roughness_rad.
   LeastSquares<2> material_equations;
 
-  std::vector<ReflectedLight> reflected_light;  ///< It is filled in on request, if the panorama is estimated.
+  std::vector<ReflectedLight> reflected_light;  ///< Filled in on request, if the panorama is estimated.
 };
 
 /// How much the two sides of the comparison are blurred. More blur lets Gauss-Newton converge from further away.
@@ -99,18 +99,17 @@ struct Blur {
   float outlier_tilt_rad = 0;
 };
 
-/// The settings of compare_reflections().
 struct PhotometryOptions {
   Blur blur;
-  bool collect_light = false;  ///< This asks for ReflectionComparison::reflected_light.
+  bool collect_light = false;  ///< Asks for ReflectionComparison::reflected_light.
 };
 
 /// Returns, for each face, the views that see its centroid.
 std::vector<FaceVisibility> find_visibility(const SolverState& state, const Mirror& mirror);
 
-/// Evaluates and linearises the photometric energy, and notes in `visibilities` which rays it found unobstructed. The state's
-/// tones must be up to date.
-ReflectionComparison compare_reflections(const SolverState& state, const Mirror& mirror, std::span<FaceVisibility> visibilities,
-                                         const PhotometryOptions& options);
+/// Evaluates and linearises the photometric energy, and notes in `visibilities` which rays it found unobstructed. The
+/// state's tones must be up to date.
+ReflectionComparison compare_reflections(const SolverState& state, const Mirror& mirror,
+                                         std::span<FaceVisibility> visibilities, const PhotometryOptions& options);
 
 }  // namespace vrecon::specular

@@ -22,8 +22,8 @@ namespace vrecon::specular {
 /// The quadratic energy c' H c - 2 b' c of a face's change c. That change has three components: a move along the face's
 /// normal, and two tilts of the normal along the tangents of frame_about().
 struct FaceEnergy {
-  Eigen::Matrix3f hessian = Eigen::Matrix3f::Zero();  ///< This is H.
-  Vec3 rhs = Vec3::Zero();                            ///< This is b, the right-hand side of H c = b.
+  Eigen::Matrix3f hessian = Eigen::Matrix3f::Zero();  ///< H
+  Vec3 rhs = Vec3::Zero();                            ///< b
 };
 
 /// A soft linear constraint on one vertex: jacobian * (its move) + margin_jacobian * (the margin's change) = target.
@@ -58,12 +58,10 @@ class SurfaceFit {
   void solve(std::span<const FaceEnergy> face_energies, std::span<const VertexConstraint> constraints,
              const Regularization& regularization);
 
-  /// These return parts of the last solution.
   float move(int vertex) const { return unknowns_[vertex]; }
   float margin_change() const { return unknowns_[margin_index()]; }
   Vec3 face_change(int face) const;
 
-  /// Multiplies the solution by a factor.
   void scale_solution(float factor) { unknowns_ *= factor; }
 
   /// Moves the vertices, none further than `max_move`. The directions are then recomputed and the solution is zero.

@@ -33,7 +33,8 @@ Eigen::Matrix3f Mirror::curvature(int face) const {
   return corner_normals * barycentric_gradients(*mesh_, corners).transpose();
 }
 
-ViewSet Mirror::views_that_see(const SolverState& state, const Vec3& point, const Vec3& normal, float min_cosine) const {
+ViewSet Mirror::views_that_see(const SolverState& state, const Vec3& point, const Vec3& normal,
+                               float min_cosine) const {
   ViewSet views = 0;
   for (std::size_t i = 0; i < state.views.of_object.size(); ++i) {
     const Viewpoint& viewpoint = state.views.of_object[i].viewpoint;
@@ -88,7 +89,8 @@ void Mirror::trace_visibility(const Vec3& origin, const Vec3& normal, Probe& pro
   }
 }
 
-Probe Mirror::probe(const SolverState& state, const Vec3& point, const Vec3& on_surface, const Vec3& normal, const Vec3& direction, std::span<const float> offsets) const {
+Probe Mirror::probe(const SolverState& state, const Vec3& point, const Vec3& on_surface, const Vec3& normal,
+                    const Vec3& direction, std::span<const float> offsets) const {
   constexpr float kMinViewCosine = 0.15f;  // Views that graze the surface more than this are left out.
   Probe probe;
   probe.world_from_cone = frame_about(direction);
@@ -132,7 +134,8 @@ Probe Mirror::probe(const SolverState& state, const Vec3& point, const Vec3& on_
 }
 
 Probe Mirror::probe(const SolverState& state, int vertex) const {
-  return probe(state, mesh_->vertices[vertex], mesh_->vertices[vertex], normals_[vertex], normals_[vertex], std::array{0.0f});
+  return probe(state, mesh_->vertices[vertex], mesh_->vertices[vertex], normals_[vertex], normals_[vertex],
+               std::array{0.0f});
 }
 
 }  // namespace vrecon::specular

@@ -1,7 +1,6 @@
-#include <vrecon/specular/rendering.hpp>
-
 #include <numeric>
 #include <vrecon/core/parallel.hpp>
+#include <vrecon/specular/rendering.hpp>
 
 #include "specular/rendering/mirror.hpp"
 
@@ -30,7 +29,8 @@ struct Renderer {
 
     // The ray's differentials span the pixel, and so give its footprint in the environment.
     LightPath path{.origin = viewpoint.center_m, .direction = viewpoint.ray(float(x), float(y)).normalized()};
-    path.direction_jacobian.leftCols<2>() = frame_about(path.direction).leftCols<2>() * (kFootprintPx / viewpoint.lens.fx);
+    path.direction_jacobian.leftCols<2>() =
+        frame_about(path.direction).leftCols<2>() * (kFootprintPx / viewpoint.lens.fx);
     const bool escaped = mirror.trace(path, kMaxRenderedBounces);
     if (path.bounces == 0) return std::nullopt;
     if (!escaped) return Vec3::Zero();
@@ -44,11 +44,13 @@ struct Renderer {
     const Vec3& gain = model.radiometry.gains[&view - model.views.of_object.data()];
     const LinearImage& image = view.photo->image;
     // A photo that is not clipped has no white of its own, so a reflected light of 1 is shown as white.
-    const auto light_at = [&](const Vec3& value) { return model.radiometry.response.tone_curve.light_at(value, image.white); };
-    const float exposure =
-        1 / (std::isfinite(image.white) ? light_at(Vec3::Constant(image.white)) : gain).maxCoeff();
+    const auto light_at = [&](const Vec3& value) {
+      return model.radiometry.response.tone_curve.light_at(value, image.white);
+    };
+    const float exposure = 1 / (std::isfinite(image.white) ? light_at(Vec3::Constant(image.white)) : gain).maxCoeff();
     PixelComparison pixel{.photo = srgb_from_linear(exposure * light_at(image.color(x, y)))};
-    const std::optional<Vec3> light = view.inside_px(x, y) < 0 ? std::nullopt : trace(view.viewpoint, x, y, exposure, gain);
+    const std::optional<Vec3> light =
+        view.inside_px(x, y) < 0 ? std::nullopt : trace(view.viewpoint, x, y, exposure, gain);
     if (!light) return pixel;
     pixel.rendered = srgb_from_linear(*light);
     pixel.difference = to_rgb((to_vec(pixel.photo) - to_vec(pixel.rendered)).cwiseAbs());
@@ -115,9 +117,13 @@ std::vector<const MaskedView*> choose_views_to_show(const Views& views, const st
 
 Image<Vec3> render(const Model& model, const Mesh& mesh, const PosedCamera& camera) {
   validate(model);
+  validate(model.views, mesh);
   validate(camera.lens, "the lens's ");
-  const Renderer renderer{model, Mirror(mesh)};
   const Viewpoint viewpoint = model.views.viewpoint_of(camera);
+  if (constexpr float kMaxDistance = 1e7f; !(viewpoint.center_m.norm() < kMaxDistance))
+    throw Error("the camera is too far from the object to see it; expected a pose in the photos' world");
+
+  const Renderer renderer{model, Mirror(mesh)};
   Image<Vec3> image(camera.lens.width, camera.lens.height);
   parallel_for(image.height, [&](std::int64_t y) {
     for (int x = 0; x < image.width; ++x) {
@@ -130,6 +136,7 @@ Image<Vec3> render(const Model& model, const Mesh& mesh, const PosedCamera& came
 
 Rerendering rerender(const Model& model, const Mesh& mesh) {
   validate(model);
+  validate(model.views, mesh);
   const Renderer renderer{model, Mirror(mesh)};
   const std::vector<MaskedView>& views = model.views.of_object;
   Rerendering result{.errors = std::vector<float>(views.size())};

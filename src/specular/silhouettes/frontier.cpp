@@ -16,13 +16,13 @@ std::optional<Vec3> find_tangent_ray(const Viewpoint& viewpoint, const std::vect
   const Vec3 ahead_in_camera = viewpoint.rotation * ahead;
   const Vec3 side_in_camera = viewpoint.rotation * side;
   const OutlineRay* outermost = nullptr;
-  float max_slope = -std::numeric_limits<float>::infinity();
+  float max_tan_angle = -std::numeric_limits<float>::infinity();
   for (const OutlineRay& ray : rays) {
     const float forward = ray.direction.dot(ahead_in_camera);
     if (forward < kMinForward) return std::nullopt;
-    const float slope = ray.direction.dot(side_in_camera) / forward;
-    if (slope > max_slope) {
-      max_slope = slope;
+    const float tan_angle = ray.direction.dot(side_in_camera) / forward;
+    if (tan_angle > max_tan_angle) {
+      max_tan_angle = tan_angle;
       outermost = &ray;
     }
   }

@@ -20,7 +20,7 @@ struct FrontierPoint {
 /// A ray through a point of a mask's outline. It does not depend on the camera's pose.
 struct OutlineRay {
   Vec3 direction;  ///< A unit vector in the camera's axes.
-  bool at_border;  ///< It is true where the object runs out of the photo.
+  bool at_border;  ///< Whether the object runs out of the photo.
 };
 
 /// The outline rays of each view.

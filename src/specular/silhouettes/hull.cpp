@@ -3,16 +3,15 @@
 #include <algorithm>
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>
-
 #include <vrecon/geometry/cleanup.hpp>
 #include <vrecon/specular/hull.hpp>
 
 #include "core/statistics.hpp"
-#include "geometry/triangle_tree.hpp"
-#include "specular/meshing/remeshing.hpp"
 #include "geometry/render.hpp"
 #include "geometry/solid.hpp"
+#include "geometry/triangle_tree.hpp"
 #include "specular/meshing/mesh_repair.hpp"
+#include "specular/meshing/remeshing.hpp"
 
 namespace vrecon::specular {
 namespace {
@@ -21,7 +20,8 @@ constexpr const char* kAdvice = "expected masks that cover the whole object, and
 
 /// Computes the hull's signed distance, negative inside, at points that lie close together. As DistanceFunction allows,
 /// it is exact only within `reach` of the surface.
-void hull_distances(const Views& views, const std::optional<Table>& table, std::span<const Vec3> points, float reach, std::span<float> distances) {
+void hull_distances(const Views& views, const std::optional<Table>& table, std::span<const Vec3> points, float reach,
+                    std::span<float> distances) {
   // All the points lie within half a diagonal of their box's centre. The rest is slack for inexact cone distances.
   constexpr float kBoxRadiusPerDiagonal = 0.6f;
   Box box;
@@ -79,8 +79,9 @@ void check_hull(const Views& views, const Mesh& hull, float min_share_covered) {
   constexpr float kMaxShareOfPoorMasks = 0.25f, kPoorMasksAllowance = 0.1f;
   constexpr float kRimPerRadius = 0.02f;  // Masks may disagree within this rim without being wrong.
   std::vector<float> shares(views.of_object.size());
-  parallel_for(std::ssize(shares),
-               [&](std::int64_t i) { shares[i] = share_covered(views.of_object[i], hull, kRimPerRadius * views.radius); });
+  parallel_for(std::ssize(shares), [&](std::int64_t i) {
+    shares[i] = share_covered(views.of_object[i], hull, kRimPerRadius * views.radius);
+  });
   std::vector<float> reordered = shares;
   const float median_share = quantile(reordered, 0.5f);
   const float poor_share = quantile(reordered, kMaxShareOfPoorMasks);
@@ -96,6 +97,8 @@ void check_hull(const Views& views, const Mesh& hull, float min_share_covered) {
 
 }  // namespace
 
+void check_edge_length(float edge_length) { Setting{"edge_length", &edge_length, 1, 1000}.set(edge_length); }
+
 Hull carve_hull(const Views& views, const HullOptions& options) {
   check_settings(options);
   Hull hull{carve(views, {}, views.radius / options.rough_voxels_per_radius)};
@@ -109,7 +112,8 @@ Hull remesh_hull(const Views& views, const Hull& rough, const std::optional<Tabl
                  const HullOptions& options) {
   constexpr float kVoxelPerEdge = 0.7f;
   check_settings(options);
-  Setting{"edge_factor", &edge_factor, 0.25, 8}.set(edge_factor);
+  check_edge_length(rough.edge_length);
+  Setting{"edge_factor", &edge_factor, 0.5, 8}.set(edge_factor);
   const float edge_length = edge_factor * rough.edge_length;
   return {remesh(carve(views, table, kVoxelPerEdge * edge_length), edge_length, options.remeshing_passes),
           rough.edge_length};
@@ -117,12 +121,16 @@ Hull remesh_hull(const Views& views, const Hull& rough, const std::optional<Tabl
 
 Hull fine_hull(const Views& views, const Hull& rough, const std::optional<Table>& table) {
   constexpr float kVoxelPerEdge = 0.45f;
+  check_edge_length(rough.edge_length);
   Mesh mesh = smooth(carve(views, table, kVoxelPerEdge * rough.edge_length));
   mesh.confidence.assign(mesh.vertices.size(), 0);
   return {std::move(mesh), rough.edge_length};
 }
 
 Mesh finish_mesh(const Views& views, Mesh mesh, float edge_length) {
+  validate(views, mesh);
+  check_edge_length(edge_length);
+
   // Rounding to the world's floats could itself make faces touch, so the untangling comes after it.
   const Mesh tangled = views.to_world(std::move(mesh));
   Mesh result = tangled;

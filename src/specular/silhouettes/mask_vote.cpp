@@ -62,15 +62,16 @@ std::optional<int> find_outvoted(const Views& views, int max_dissenters) {
   constexpr float kPerMedianShare = 4;
   const auto count = std::ssize(views.of_object);
   Eigen::MatrixXf shares(count, count);
-  parallel_for(count, [&](std::int64_t i) { shares.row(i) = accusations_by(views, views.of_object[i], max_dissenters); });
-  std::vector<float> guilt;
+  parallel_for(count,
+               [&](std::int64_t i) { shares.row(i) = accusations_by(views, views.of_object[i], max_dissenters); });
+  std::vector<float> mean_shares;
   for (Eigen::Index accused = 0; accused < count; ++accused) {
     std::ranges::sort(std::span(&shares(0, accused), count));
-    guilt.push_back(shares.col(accused).head(count - kIgnoredAccusers).mean());
+    mean_shares.push_back(shares.col(accused).head(count - kIgnoredAccusers).mean());
   }
-  const auto worst = int(std::ranges::max_element(guilt) - guilt.begin());
-  const float worst_guilt = guilt[worst];
-  if (worst_guilt < kMinShare + kPerMedianShare * quantile(guilt, 0.5f)) return std::nullopt;
+  const auto worst = int(std::ranges::max_element(mean_shares) - mean_shares.begin());
+  const float worst_share = mean_shares[worst];
+  if (worst_share < kMinShare + kPerMedianShare * quantile(mean_shares, 0.5f)) return std::nullopt;
   return worst;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-
 #include <vrecon/specular/views.hpp>
 
 /// Finds the masks that the others contradict. Right masks never uncover each other: every ray inside one outline meets

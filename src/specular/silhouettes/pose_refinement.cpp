@@ -2,6 +2,7 @@
 
 #include <Eigen/Cholesky>
 
+#include "core/robust.hpp"
 #include "specular/silhouettes/frontier.hpp"
 #include "specular/silhouettes/robust_deviation.hpp"
 
@@ -69,7 +70,7 @@ Eigen::VectorXd pose_step(const Views& views, const std::vector<FrontierPoint>& 
     // The margin is never applied to the outlines, so its effect is added to the residual here.
     const Eigen::Vector<float, kGapUnknowns> jacobian = gap_jacobian(views, point);
     const double residual = point.gap() + jacobian[kGapUnknowns - 1] * corrections[margin_index];
-    const double weight = 1 / (square(noise) + residual * residual / 4);
+    const double weight = cauchy_precision(double(square(noise)), residual * residual / 4);
     hessian(indices, indices) += weight * (jacobian * jacobian.transpose()).cast<double>();
     rhs(indices) -= weight * residual * jacobian.cast<double>();
   }

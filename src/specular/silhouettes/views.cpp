@@ -1,8 +1,7 @@
-#include <vrecon/specular/views.hpp>
-
 #include <Eigen/Eigenvalues>
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>
+#include <vrecon/specular/views.hpp>
 
 #include "core/statistics.hpp"
 #include "specular/silhouettes/mask_vote.hpp"
@@ -74,7 +73,7 @@ float apparent_radius(const MaskedView& view) {
   return radius;
 }
 
-/// Returns MaskedView::known_px. A crop has a margin around the mask, so the mask can touch it only at the photo's border.
+/// A crop has a margin around the mask, so the mask can touch its side only at the photo's border.
 Eigen::AlignedBox2f find_known_part(const Image<float>& coverage) {
   constexpr float kEndless = 1e9f;
   const auto mask = Eigen::ArrayXXf::Map(coverage.pixels.data(), coverage.width, coverage.height);
@@ -133,6 +132,26 @@ Mesh Views::to_world(Mesh mesh) const {
   const Eigen::Vector3d offset = world_origin - mesh_origin();
   for (Vec3& p : mesh.vertices) p = (world_unit * p.cast<double>() + offset).cast<float>();
   return mesh;
+}
+
+Mesh Views::to_scene(Mesh mesh) const {
+  const Eigen::Vector3d offset = world_origin - mesh_origin();
+  for (Vec3& p : mesh.vertices) p = ((p.cast<double>() - offset) / world_unit).cast<float>();
+  return mesh;
+}
+
+void validate(const Views& views, const Mesh& mesh) {
+  constexpr float kMaxRadii = 3, kMinRadii = 0.05f;
+  if (views.of_object.size() < kMinPhotos || views.of_object.size() > kMaxPhotos)
+    throw Error("there are {} views; expected {} to {}", views.of_object.size(), kMinPhotos, kMaxPhotos);
+  if (mesh.faces.empty()) throw Error("the mesh has no faces");
+  const auto is_near = [&](const Vec3& p) { return p.norm() < kMaxRadii * views.radius; };
+  if (!std::ranges::all_of(mesh.vertices, is_near) || bounds(mesh).diagonal().norm() < kMinRadii * views.radius) {
+    throw Error(
+        "the mesh is not in the scene's coordinates, where the object lies within {:.0f} of the origin; to_scene "
+        "converts one from the world's",
+        views.radius);
+  }
 }
 
 Views place_views(std::span<const Photo> photos, const ViewOptions& options) {

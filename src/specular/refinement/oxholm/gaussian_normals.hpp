@@ -1,7 +1,7 @@
 #pragma once
 
-#include "specular/rendering/mirror.hpp"
 #include "specular/refinement/vertex_targets.hpp"
+#include "specular/rendering/mirror.hpp"
 
 namespace vrecon::specular::oxholm {
 

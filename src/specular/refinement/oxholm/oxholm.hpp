@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vrecon/specular/reconstruct.hpp>
-
 #include "specular/refinement/normal_refinement.hpp"
 
 /// The three variants after Oxholm and Nishino (CVPR 2014) that the supplement of Godard et al. compares itself with.

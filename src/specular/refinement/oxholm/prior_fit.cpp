@@ -9,7 +9,7 @@ namespace {
 
 using SparseMatrix = Eigen::SparseMatrix<float>;
 
-constexpr float kPriorWeight = 0.3f;  ///< This is w. Higher values give evener triangles that follow the normals less.
+constexpr float kPriorWeight = 0.3f;  ///< The energy's w. Higher values give evener triangles, but worse normals.
 
 /// The gradient of a residual with respect to one vertex's position.
 struct VertexGradient {

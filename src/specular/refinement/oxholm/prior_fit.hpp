@@ -4,7 +4,6 @@
 
 namespace vrecon::specular::oxholm {
 
-/// Says which way a vertex may move.
 enum class Motion : std::uint8_t {
   kAlongNormals,  ///< Each vertex moves only along its target's normal.
   kFree,
