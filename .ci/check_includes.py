@@ -2,7 +2,7 @@
 
 Each folder of src/ with a CMakeLists.txt is a part, which names its public headers and the parts that it uses. A file
 may include only its own part's headers and those of the parts that it uses, directly or through others. A public header
-may include no internal one, and a part may use only parts that src/CMakeLists.txt adds before it.
+may include no internal one, nor may the files that run a job's stages, and a part may use only parts that src/CMakeLists.txt adds before it.
 """
 
 import re
@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 SOURCE_SUFFIXES = {".cpp", ".hpp", ".cu", ".cuh"}
+# Users must be able to do all that these do.
+MADE_OF_PUBLIC_STAGES = {"src/pipeline/reconstructor/frame_maker.cpp", "src/specular/reconstruct.cpp"}
 KEYWORDS = {"HEADERS", "USES", "LINKS", "APART", "NOT_INSTALLED"}
 
 
@@ -59,13 +61,14 @@ def find_faults(root: Path) -> Iterator[str]:
         yield from (f"{name} uses {used}, which does not come before it" for used in part.uses if used not in allowed)
         allowed[name] = {name}.union(*(allowed.get(used, set()) for used in part.uses))
         for file in part.files:
+            is_public = file.is_relative_to(root / "include") or str(file.relative_to(root)) in MADE_OF_PUBLIC_STAGES
             for header in included_files(root, file):
                 inclusion = f"{file.relative_to(root)} includes {header.relative_to(root)}"
                 if header not in owners:
                     yield f"{inclusion}, which is in no part"
                 elif owners[header] not in allowed[name]:
                     yield f"{inclusion}, but {name} does not use {owners[header]}"
-                elif file.is_relative_to(root / "include") and header.is_relative_to(root / "src"):
+                elif is_public and header.is_relative_to(root / "src"):
                     yield f"{inclusion}, which is not installed"
 
 

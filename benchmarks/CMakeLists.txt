@@ -1,12 +1,12 @@
 include_directories(../src)
 
-add_library(capsule_take STATIC EXCLUDE_FROM_ALL capsule_take.cpp)
-target_link_libraries(capsule_take PUBLIC vrecon::implicit)
+add_library(capsule_capture STATIC EXCLUDE_FROM_ALL capsule_capture.cpp)
+target_link_libraries(capsule_capture PUBLIC vrecon::implicit)
 add_executable(live_benchmark EXCLUDE_FROM_ALL live.cpp)
-target_link_libraries(live_benchmark PRIVATE capsule_take)
+target_link_libraries(live_benchmark PRIVATE capsule_capture)
 if(VRECON_TESTS)
   add_executable(gpu_calls_benchmark EXCLUDE_FROM_ALL gpu_calls.cpp)
-  target_link_libraries(gpu_calls_benchmark PRIVATE mock_gpu capsule_take)
+  target_link_libraries(gpu_calls_benchmark PRIVATE mock_gpu capsule_capture)
 endif()
 
 if(NOT VRECON_GPU_TARGETS_ONLY)

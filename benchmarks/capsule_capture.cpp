@@ -10,7 +10,7 @@ namespace vrecon {
 namespace {
 
 constexpr int kCameras = 3;
-constexpr int kPoses = 8;  // These are played forward and backward, over and over.
+constexpr int kPoses = 8;  // Played forward and backward, over and over.
 
 struct Capsule {
   Vec3 from_m, to_m;

@@ -4,7 +4,7 @@
 
 namespace vrecon {
 
-/// An endless take of a figure that swings its limbs, before three cameras of 640 x 576 pixels. The GPU targets lack
+/// An endless capture of a figure that swings its limbs, before three cameras of 640 x 576 pixels. The GPU targets lack
 /// the simulator, so the figure is made of capsules.
 class CapsuleCapture {
  public:

@@ -3,6 +3,7 @@
 // Prints, as Markdown tables, what sliding fusion does to the error of depth and to the flicker of meshes. SHARED is
 // the folder that holds bench/ and samples/.
 #include <iostream>
+#include <vrecon/core/allocator.hpp>
 #include <vrecon/core/error.hpp>
 #include <vrecon/fusion/sliding_fusion.hpp>
 #include <vrecon/io/capture_folder.hpp>
@@ -58,13 +59,13 @@ class DepthErrors {
   double input_sum_m_ = 0, fused_sum_m_ = 0, pixels_ = 0;
 };
 
-/// Measures a simulated take against the depth of its true meshes.
+/// Measures a simulated capture against the depth of its true meshes.
 void measure_simulated(const Path& scene) {
   const CaptureFolder capture(scene / "capture");
   DepthErrors errors;
   for (const Path& file : list_files(scene / "truth", {".ply"})) {
     const std::int64_t n = frame_number(file).value_or(0);
-    const Mesh truth = read_mesh(file);
+    const Mesh truth = read_mesh_without_texture(file);
     errors.add(capture.rig(), {capture.read(n - 1), capture.read(n), capture.read(n + 1)}, [&](const DepthMap& map) {
       const Image<Fragment> seen = rasterize(truth, map.crop.viewpoint);
       Image<float> depth_m(seen.width, seen.height);
@@ -98,7 +99,7 @@ Image<float> on_pixels_of(const DepthMap& map, const Image<std::uint16_t>& depth
 /// Measures a real Kinect against the same view fused from many frames.
 void measure_real(const Path& folder) {
   constexpr int kFirstFrame = 2, kLastFrame = 14;
-  // These figures are from the folder's SOURCE.txt.
+  // From the folder's SOURCE.txt.
   const Lens lens{.width = 640, .height = 480, .fx = 536.628f, .fy = 536.606f, .cx = 310.591f, .cy = 234.759f};
   const Rig rig{.cameras = {{.name = "kinect", .depth = lens}}};
   const auto file = [&](const char* kind, int n) { return folder / kind / fmt::format("frame_{:06}.png", n); };
@@ -118,10 +119,10 @@ void measure_real(const Path& folder) {
 /// Returns the mean Chamfer distance between consecutive meshes of a figure that holds still.
 double flicker_mm(int window) {
   constexpr int kFrames = 8;
-  SimulatedCapture take([still = make_puppet(0)](float) { return still; }, {.frames = kFrames + 2});
-  Reconstructor reconstructor(take.rig(), {.window = window});
+  SimulatedCapture capture([still = make_puppet(0)](float) { return still; }, {.frames = kFrames + 2});
+  Reconstructor reconstructor(capture.rig(), {.window = window});
   std::vector<FrameResult> results;
-  while (const auto frame = take.next()) std::ranges::move(reconstructor.push(*frame), std::back_inserter(results));
+  while (const auto frame = capture.next()) std::ranges::move(reconstructor.push(*frame), std::back_inserter(results));
   double sum = 0;
   for (int n = 1; n < kFrames; ++n) sum += compare(results.at(n).mesh, results.at(n + 1).mesh).chamfer_mm;
   return sum / (kFrames - 1);
@@ -130,6 +131,7 @@ double flicker_mm(int window) {
 }  // namespace
 
 int main(int argc, char** argv) try {
+  keep_freed_memory();
   if (argc != 2) throw Error("expected one argument: the folder with bench/ and samples/");
   const Path shared = argv[1];
   fmt::print("| Depth error | Input mm | Re-rendered mm | Less by |\n| --- | --- | --- | --- |\n");

@@ -10,16 +10,16 @@
 int main() try {
   using namespace vrecon;
   constexpr int kWarmUpFrames = 2;  // The next frame has a neighbour on each side.
-  const CapsuleCapture take;
+  const CapsuleCapture capture;
   fmt::print("| A frame on the mock GPU | Launches | Of tasks on under 16 blocks | Uploads | Downloads | Waits |\n");
   fmt::print("| --- | --- | --- | --- | --- | --- |\n");
   for (const auto& [name, preset] : kPresetNames) {
     ReconstructorOptions options = preset_options(preset);
     options.device = Device::kCuda;
-    Reconstructor reconstructor(take.rig(), options);
-    for (int number = 0; number < kWarmUpFrames; ++number) reconstructor.push(take.frame(number));
+    Reconstructor reconstructor(capture.rig(), options);
+    for (int number = 0; number < kWarmUpFrames; ++number) reconstructor.push(capture.frame(number));
     test::take_gpu_calls();
-    reconstructor.push(take.frame(kWarmUpFrames));
+    reconstructor.push(capture.frame(kWarmUpFrames));
     const test::GpuCalls calls = test::take_gpu_calls();
     fmt::print("| {} | {} | {} | {} | {} | {} |\n", name, calls.launches, calls.few_teams, calls.uploads,
                calls.downloads, calls.waits);

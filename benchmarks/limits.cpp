@@ -4,6 +4,7 @@
 // computes is taken to do its multiply-adds as fast as a matrix product in the cache. A stage that moves data is taken
 // to move its bytes as fast as a large copy.
 #include <iostream>
+#include <vrecon/core/allocator.hpp>
 #include <vrecon/core/progress.hpp>
 #include <vrecon/fusion/sliding_fusion.hpp>
 #include <vrecon/geometry/field_sampling.hpp>
@@ -61,10 +62,10 @@ PeakRates measure_peak_rates() {
                      .bias = values.data(),
                      .relu = true,
                      .output = output.data()};
-  const QuantisedWeights quick(values, kWidth);
+  const QuantisedWeights quantised(values, kWidth);
   PeakRates rates;
   rates.float_multiply_adds = best_rate(kMultiplyAdds, [&] { apply(layer, 0, kRows); });
-  rates.int16_multiply_adds = best_rate(kMultiplyAdds, [&] { apply(QuantisedLinear{layer, &quick}, 0, kRows); });
+  rates.int16_multiply_adds = best_rate(kMultiplyAdds, [&] { apply(QuantisedLinear{layer, &quantised}, 0, kRows); });
 
   const Buffer<char> source(Device::kCpu, kCopyBytes, 1);
   Buffer<char> target = source;
@@ -76,7 +77,7 @@ PeakRates measure_peak_rates() {
 /// Returns the multiply-adds of GeoNet's U-Net.
 double cell_work(const Observation& observation) {
   const GeoNetLayers<double, double> net{MultiplyAddCounter()};
-  CellSet cells = observation.cells();
+  CellSet cells = CellSet::of(observation);
   double sum = double(cells.size()) * (observation.view_count() * (net.cell_view[0] + net.cell_view[1]) + net.cell_out);
   for (const auto& level : net.levels) {
     for (const auto& convolutions : {level.before, level.after}) {
@@ -100,7 +101,7 @@ double tracking_work(const TrackableFrame& frame) {
     return kIterationsPerStep * (kWorkPerSample * graph.samples() + kEdgesPerNode * kWorkPerEdge * graph.node_count);
   };
   double sum = 0;
-  for (const auto& [coarse, fine] : build_graphs(frame.surfaces())) {
+  for (const auto& [coarse, fine] : build_graphs(TrackableSurfaces::of(frame))) {
     const double search_work = kSearches * kSurfelsPerSearch * kWorkPerSurfel * coarse.view.samples();
     sum += 2 * (search_work + kCoarseSteps * step_work(coarse.view) + kFineSteps * step_work(fine.view));
   }
@@ -139,7 +140,7 @@ void print_limits(const CaptureFolder& capture) {
   const double depth_bytes = 3 * raw_pixels + 2 * 29 * cropped_pixels;
   // Aligning writes and reads those once more.
   const double alignment_bytes = 2 * 29 * cropped_pixels;
-  // These are the taps of the four plane fits, and of the erosion.
+  // The taps of the four plane fits, and of the erosion.
   const double psdf_work = 168 * 11 * measured_pixels + 218 * cropped_pixels;
   const double point_work = points * (views * (net.point_view[0] + net.point_view[1]) + net.merge + net.head);
   // Each voxel is a float, and each vertex comes with two faces.
@@ -169,6 +170,7 @@ void print_limits(const CaptureFolder& capture) {
 }  // namespace vrecon
 
 int main(int argc, char** argv) try {
+  vrecon::keep_freed_memory();
   if (argc != 2) throw std::invalid_argument("expected a capture folder");
   vrecon::print_limits(vrecon::CaptureFolder(argv[1]));
 } catch (const std::exception& error) {

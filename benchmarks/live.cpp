@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <iostream>
+#include <vrecon/core/allocator.hpp>
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/core/progress.hpp>
 #include <vrecon/reconstructor.hpp>
@@ -18,19 +19,19 @@ namespace {
 struct Timing {
   double frames_per_second = 0;
   double median_push_s = 0;
-  std::vector<StageTime> stages;  ///< These are the stages of one of the last frames.
+  std::vector<StageTime> stages;  ///< Of one of the last frames.
 };
 
-Timing time_reconstruction(const CapsuleCapture& take, const ReconstructorOptions& options) {
+Timing time_reconstruction(const CapsuleCapture& capture, const ReconstructorOptions& options) {
   constexpr int kWarmUpFrames = 4;
   const int frames = options.device == Device::kCuda ? 300 : 30;
-  Reconstructor reconstructor(take.rig(), options);
+  Reconstructor reconstructor(capture.rig(), options);
   Timing timing;
   std::vector<double> pushes_s;
   Stopwatch clock;
   for (int number = 0; number < kWarmUpFrames + frames; ++number) {
     if (number == kWarmUpFrames) clock.lap();
-    FrameSet frame = take.frame(number);
+    FrameSet frame = capture.frame(number);
     const Stopwatch push;
     const std::vector<FrameResult> results = reconstructor.push(std::move(frame));
     if (number >= kWarmUpFrames) pushes_s.push_back(push.seconds());
@@ -42,8 +43,8 @@ Timing time_reconstruction(const CapsuleCapture& take, const ReconstructorOption
 }
 
 /// Finds the serial share s from a frame's time on one thread and on all n, by Amdahl's law: T(n) = T(1) (s + (1 - s) /
-/// n). So s also takes in the threads' idling and their contention for memory (Karp and Flatt 1990).
-void estimate_scaling(const CapsuleCapture& take) {
+/// n). So s also includes the threads' idling and their contention for memory (Karp and Flatt 1990).
+void estimate_scaling(const CapsuleCapture& capture) {
   const int threads = thread_count();
   if (threads < 2) return;
   fmt::print(
@@ -52,7 +53,7 @@ void estimate_scaling(const CapsuleCapture& take) {
   for (const auto& [name, preset] : kPresetNames) {
     const auto seconds_on = [&](int count) {
       const ThreadCount limit(count);
-      return time_reconstruction(take, preset_options(preset)).median_push_s;
+      return time_reconstruction(capture, preset_options(preset)).median_push_s;
     };
     const double alone_s = seconds_on(1);
     const double serial = std::clamp((threads * seconds_on(threads) / alone_s - 1) / (threads - 1), 0.0, 1.0);
@@ -63,7 +64,7 @@ void estimate_scaling(const CapsuleCapture& take) {
 }
 
 void measure(Device device) {
-  const CapsuleCapture take;
+  const CapsuleCapture capture;
   fmt::print(
       "| On {} | Frames at once | Frames a second | ms from the last input to a mesh |\n| --- | --- | --- | --- |\n",
       name_of(device, kDeviceNames));
@@ -71,7 +72,7 @@ void measure(Device device) {
   for (const auto& [name, preset] : kPresetNames) {
     ReconstructorOptions options = preset_options(preset);
     options.device = device;
-    const Timing single = time_reconstruction(take, options);
+    const Timing single = time_reconstruction(capture, options);
     fmt::print("| {} | 1 | {:.1f} | {:.1f} |\n", name, single.frames_per_second, 1000 * single.median_push_s);
     stages += fmt::format("\nOne frame's stages with the preset {}, in ms:", name);
     for (const auto& [stage, seconds] : single.stages) stages += fmt::format(" {} {:.1f}", stage, 1000 * seconds);
@@ -79,16 +80,17 @@ void measure(Device device) {
     // With several frames at once, the time of a push says nothing about the delay.
     const int at_once = std::clamp(thread_count(), 2, 4);
     options.frames_at_once = at_once;
-    fmt::print("| {} | {} | {:.1f} |  |\n", name, at_once, time_reconstruction(take, options).frames_per_second);
+    fmt::print("| {} | {} | {:.1f} |  |\n", name, at_once, time_reconstruction(capture, options).frames_per_second);
   }
   fmt::print("{}\n\n", stages);
-  if (device == Device::kCpu) estimate_scaling(take);
+  if (device == Device::kCpu) estimate_scaling(capture);
 }
 
 }  // namespace
 }  // namespace vrecon
 
 int main(int argc, char** argv) try {
+  vrecon::keep_freed_memory();
   using vrecon::Device;
   vrecon::measure(vrecon::resolve(argc > 1 && std::string_view(argv[1]) == "cuda" ? Device::kCuda : Device::kCpu));
 } catch (const std::exception& error) {

@@ -39,7 +39,7 @@ Scene make_scene(std::span<const PosedPerson> people, int cameras, Random& rando
   }
 }
 
-/// These are areas in the images, weighted by the square of depth.
+/// Areas in the images, weighted by the square of depth.
 struct Areas {
   double people = 0, lost = 0, kept = 0, stray = 0;
 };
@@ -48,7 +48,7 @@ struct Areas {
 void add_areas(const View& found, const View& people, const Camera& camera, const Scene& scene, Areas& areas) {
   constexpr float kSoleM = 0.03f;
   constexpr int kSameMm = 40;
-  const Stage stage(scene.rig, Vec3::UnitY(), std::nullopt);
+  const CaptureVolume volume(scene.rig, Vec3::UnitY(), std::nullopt);
   const Viewpoint viewpoint = camera.depth_viewpoint();
   for (int y = 0; y < found.depth.height; y += 2) {
     for (int x = 0; x < found.depth.width; x += 2) {
@@ -56,7 +56,7 @@ void add_areas(const View& found, const View& people, const Camera& camera, cons
       const Vec3 point_m = viewpoint.unproject(float(x), float(y), z);
       const bool is_person = std::abs(found.depth(x, y) - people.depth(x, y)) < kSameMm,
                  is_kept = found.mask(x, y) != 0;
-      if (z == 0 || (is_person && (point_m.y() < kSoleM || !stage.holds(point_m)))) continue;
+      if (z == 0 || (is_person && (point_m.y() < kSoleM || !volume.contains(point_m)))) continue;
       areas.people += is_person ? z * z : 0;
       areas.lost += is_person && !is_kept ? z * z : 0;
       areas.kept += is_kept ? z * z : 0;

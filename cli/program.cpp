@@ -7,10 +7,10 @@
 #include <csignal>
 #include <indicators/progress_bar.hpp>
 #include <iostream>
+#include <vrecon/core/allocator.hpp>
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>
 
-#include <vrecon/core/allocator.hpp>
 #include "help.hpp"
 
 namespace vrecon::cli {
@@ -81,7 +81,7 @@ int parse_and_run(CLI::App& app, int argc, char** argv, const std::function<int(
     app.parse(argc, argv);
     return job();
   } catch (const CLI::Success& request) {
-    return app.exit(request);  // This prints the help or the version.
+    return app.exit(request);  // Prints the help or the version.
   } catch (const CLI::ParseError& error) {
     report(app.get_name(), fmt::format("{} (see --help)", error.what()));
     return kWrongUsageStatus;
@@ -136,23 +136,6 @@ void add_frames_option(CLI::App& app, std::string& frames) {
   app.add_option("--frames", frames, "A:B, the frames numbered from A up to, but without, B")
       ->type_name("A:B")
       ->default_str("");
-}
-
-void add_time_offset_option(CLI::App& app, std::map<std::string, double>& offsets_ms) {
-  constexpr const char* kFlag = "--time-offset-ms";
-  const auto add = [&offsets_ms](const std::vector<std::string>& words) {
-    for (const std::string& word : words) {
-      const std::size_t equals = word.rfind('=');
-      double offset_ms = 0;
-      if (equals == std::string::npos || !CLI::detail::lexical_cast(word.substr(equals + 1), offset_ms))
-        throw CLI::ValidationError(kFlag, "it is " + word + "; expected a camera and milliseconds, such as cam1=-12.5");
-      if (!offsets_ms.emplace(word.substr(0, equals), offset_ms).second)
-        throw CLI::ValidationError(kFlag, word.substr(0, equals) + " is given twice");
-    }
-  };
-  app.add_option_function<std::vector<std::string>>(kFlag, add, "Add X to this camera's timestamps; may be repeated")
-      ->type_name("CAMERA=X")
-      ->allow_extra_args(false);
 }
 
 Progress until_interrupted(const Progress& progress) {

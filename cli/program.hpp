@@ -2,16 +2,16 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <map>
 #include <memory>
 #include <vrecon/core/names.hpp>
 #include <vrecon/core/progress.hpp>
+#include <vrecon/option_table.hpp>
 
 /// What all of vrecon's programs share: parsing, --help, error messages and progress bars.
 namespace vrecon::cli {
 
-/// Is the whole of a program's main(). `declare` adds the program's options, and returns the job to be done once they
-/// are parsed. The job's result is the exit status.
+/// The whole of a program's main(). `declare` adds the program's options, and returns the job to be done once they are
+/// parsed. The job's result is the exit status.
 ///
 /// An exception becomes one line on stderr and status 1. A wrong command line becomes one line and status 2.
 int run(const char* name, int argc, char** argv,
@@ -21,14 +21,15 @@ int run(const char* name, int argc, char** argv,
 /// the name that --help gives to the value.
 CLI::Validator within(double least, double most);
 
+/// Adds a flag for each option of a table, whose fields must outlive the parsing. They take effect in the table's
+/// order.
+void add_options(CLI::App& app, const std::vector<Option>& table);
+
 /// Adds --threads, which takes effect as it is parsed.
 void add_threads_option(CLI::App& app);
 
 /// Adds --frames, whose text is for FrameRange::parse.
 void add_frames_option(CLI::App& app, std::string& frames);
-
-/// Adds --time-offset-ms, which may be repeated.
-void add_time_offset_option(CLI::App& app, std::map<std::string, double>& offsets_ms);
 
 /// Adds an option that takes one of some words, and calls `use` with what it stands for. The first is the default.
 template <class T>

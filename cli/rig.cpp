@@ -76,9 +76,9 @@ int check(const Arguments& arguments) {
 CLI::App* add_capture_command(CLI::App& app, const char* name, const char* help, Arguments& arguments) {
   CLI::App* command = app.add_subcommand(name, help);
   command->add_option("CAPTURE", arguments.inputs, "A capture folder, recordings or a folder of them, or realsense:");
-  command->add_option("--rig", arguments.opening.rig_file, "Use this file instead of the capture's rig.json")
-      ->type_name("FILE");
-  cli::add_time_offset_option(*command, arguments.opening.clocks.offsets_ms);
+  std::vector<Option> table = option_table(arguments.opening);
+  std::erase_if(table, [](const Option& option) { return option.name == "frames"; });
+  cli::add_options(*command, table);
   cli::add_threads_option(*command);
   return command;
 }
@@ -90,8 +90,9 @@ int main(int argc, char** argv) {
   return cli::run("vrecon-rig", argc, argv, [&](CLI::App& app) {
     app.description("Makes and checks the rig.json that describes a set of cameras.");
     app.footer(
-        "Examples:\n  vrecon-rig calibrate turn/*.mkv -o rig.json\n  vrecon-rig import cameraconfig.json take/*.mkv -o "
-        "rig.json\n  vrecon-rig check take --rig rig.json");
+        "Examples:\n  vrecon-rig calibrate turn/*.mkv -o rig.json\n  vrecon-rig import cameraconfig.json capture/*.mkv "
+        "-o "
+        "rig.json\n  vrecon-rig check capture --rig rig.json");
     app.require_subcommand(1);
 
     CLI::App* importing =

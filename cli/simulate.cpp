@@ -14,7 +14,8 @@ namespace {
 
 using namespace vrecon;
 
-/// The command line. With --mirror it asks for photos, with --samples for training samples, and otherwise for a take.
+/// The command line. With --mirror it asks for photos, with --samples for training samples, and otherwise for a capture
+/// of people.
 struct Arguments {
   Path out;
   std::optional<Path> assets, meshes;
@@ -22,7 +23,7 @@ struct Arguments {
   bool clips = false, rooms = false, mkv = false;
   float pose_error_mm = 0;
   CastOptions cast;
-  SimulationOptions take;
+  SimulationOptions simulation;
   std::optional<std::string> mirror;
   std::optional<Path> panorama;
   MirrorStudioOptions studio;
@@ -34,16 +35,16 @@ void make_samples(const Arguments& arguments, int count, const std::optional<Cas
   if (arguments.meshes) scenes = scenes_in(*arguments.meshes);
   if (!scenes) throw Error("--samples needs figures to record; give --assets or --meshes");
   if (arguments.rooms && cast) {
-    bake_room_views(*cast, count, arguments.take.seed, arguments.out, cli::progress_bar("Baking"));
+    bake_room_views(*cast, count, arguments.simulation.seed, arguments.out, cli::progress_bar("Baking"));
   } else {
-    bake_samples(scenes, count, arguments.clips, arguments.take.seed, arguments.out, cli::progress_bar("Baking"));
+    bake_samples(scenes, count, arguments.clips, arguments.simulation.seed, arguments.out, cli::progress_bar("Baking"));
   }
   fmt::print("{} training samples in {}\n", count, arguments.out.string());
 }
 
 /// Records the built-in puppet, figures from the assets, or a folder of meshes.
-void make_take(const Arguments& arguments, const std::optional<Cast>& cast) {
-  SimulationOptions options = arguments.take;
+void make_people_capture(const Arguments& arguments, const std::optional<Cast>& cast) {
+  SimulationOptions options = arguments.simulation;
   Performance performance = make_puppet;
   Random random(options.seed);
   if (cast) performance = cast->perform(arguments.cast, random);
@@ -58,7 +59,7 @@ void make_take(const Arguments& arguments, const std::optional<Cast>& cast) {
   options.frames = arguments.frames.value_or(options.frames);
   options.room |= arguments.mkv || options.full_hd;
   options.pose_error_m = arguments.pose_error_mm / 1000;
-  const auto write = arguments.mkv ? write_take_as_recordings : write_take;
+  const auto write = arguments.mkv ? write_simulation_as_recordings : write_simulation;
   write(SimulatedCapture(performance, options), arguments.out, cli::progress_bar("Recording"));
   fmt::print("{} frame(s) in {}, their true shapes in {}\n", options.frames, (arguments.out / "capture").string(),
              (arguments.out / "truth").string());
@@ -67,13 +68,13 @@ void make_take(const Arguments& arguments, const std::optional<Cast>& cast) {
 /// `object` is the name of a built-in shape, or else a mesh file.
 void make_mirror_capture(const Arguments& arguments, const std::string& object) {
   MirrorStudioOptions options = arguments.studio;
-  options.seed = arguments.take.seed;
+  options.seed = arguments.simulation.seed;
   const auto shape = mirror_shape_names().find(object);
   if (std::error_code absent; std::filesystem::equivalent(object, arguments.out / "truth.ply", absent)) {
     throw Error("{} would be overwritten; choose another output folder", object);
   }
   const MirrorStudio studio(
-      shape == mirror_shape_names().end() ? read_mesh(object)
+      shape == mirror_shape_names().end() ? read_mesh_without_texture(object)
                                           : make_mirror_shape(shape->second, kMirrorVoxelM, options.seed),
       arguments.panorama ? read_panorama(*arguments.panorama) : make_panorama(options.seed), options);
   studio.write(arguments.out, cli::progress_bar("Rendering"));
@@ -130,7 +131,7 @@ void declare(CLI::App& app, Arguments& arguments) {
   app.description(
       "Simulates a capture with its true shapes, of people or of a mirror object; or makes training samples.");
   app.footer(
-      "Examples:\n  vrecon-simulate -o take --frames 30\n  vrecon-simulate --meshes scans --samples 2000 -o samples\n"
+      "Examples:\n  vrecon-simulate -o scene --frames 30\n  vrecon-simulate --meshes scans --samples 2000 -o samples\n"
       "  vrecon-simulate --mirror teapot.obj -o teapot");
   app.add_option("-o,--out", arguments.out, "The folder to write to")->type_name("DIR")->required();
   auto* assets = app.add_option("--assets", arguments.assets,
@@ -150,7 +151,7 @@ void declare(CLI::App& app, Arguments& arguments) {
   app.add_option("--frames", arguments.frames, "The number of frames (default: 12, or one for each of --meshes)")
       ->check(cli::within(1, 100'000))
       ->excludes(samples);
-  app.add_option("--cameras", arguments.take.cameras, "The number of cameras in the ring, from 1 to 8")
+  app.add_option("--cameras", arguments.simulation.cameras, "The number of cameras in the ring, from 1 to 8")
       ->check(cli::within(1, kMaxCameras))
       ->excludes(samples);
   app.add_option("--people", arguments.cast.people, "The number of people, 1 or 2")
@@ -158,16 +159,16 @@ void declare(CLI::App& app, Arguments& arguments) {
       ->needs(assets)
       ->excludes(samples);
   app.add_flag("--props", arguments.cast.props, "Give them things to hold")->needs(assets)->excludes(samples);
-  cli::add_choice(app, "--sensor", arguments.take.sensor,
+  cli::add_choice(app, "--sensor", arguments.simulation.sensor,
                   {{"tof", {}}, {"stereo", SensorModel::stereo_camera()}, {"perfect", SensorModel::perfect()}},
                   "The kind of depth camera")
       ->excludes(samples);
-  app.add_flag("--room", arguments.take.room, "As a rig records it: Kinects' lenses, a room in view, no masks")
+  app.add_flag("--room", arguments.simulation.room, "As a rig records it: Kinects' lenses, a room in view, no masks")
       ->excludes(samples);
   app.add_flag("--mkv", arguments.mkv, "The same, as one Kinect recording for each camera")->excludes(samples);
-  app.add_flag("--full-hd", arguments.take.full_hd, "The same as --room, with photos of 1080p instead of 720p")
+  app.add_flag("--full-hd", arguments.simulation.full_hd, "The same as --room, with photos of 1080p instead of 720p")
       ->excludes(samples);
-  cli::add_choice(app, "--act", arguments.take.act,
+  cli::add_choice(app, "--act", arguments.simulation.act,
                   {{"perform", Act::kPerform}, {"turn", Act::kTurn}, {"board", Act::kBoard}, {"nobody", Act::kNobody}},
                   "turn and board are for calibrating; nobody is the empty room")
       ->excludes(samples);
@@ -176,7 +177,7 @@ void declare(CLI::App& app, Arguments& arguments) {
       ->check(cli::within(0.0, 1000.0))
       ->excludes(samples);
   declare_mirror(app, arguments);
-  app.add_option("--seed", arguments.take.seed, "Fixes figures, rigs and noise");
+  app.add_option("--seed", arguments.simulation.seed, "Fixes figures, rigs and noise");
   cli::add_threads_option(app);
 }
 
@@ -194,7 +195,7 @@ int main(int argc, char** argv) {
       } else if (arguments.samples) {
         make_samples(arguments, *arguments.samples, cast);
       } else {
-        make_take(arguments, cast);
+        make_people_capture(arguments, cast);
       }
       return 0;
     };

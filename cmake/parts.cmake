@@ -71,6 +71,13 @@ function(vrecon_embed source)
                                                    OBJECT_DEPENDS "${ARGN}")
 endfunction()
 
+# Sets OUT to the text of a file of the project, and has CMake run again when that changes.
+function(vrecon_read_text out file)
+  file(READ ${PROJECT_SOURCE_DIR}/${file} text)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${file})
+  set(${out} "${text}" PARENT_SCOPE)
+endfunction()
+
 # Defines VRECON_VERSION in these sources alone, so that a new version recompiles little.
 function(vrecon_use_version)
   set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_DEFINITIONS VRECON_VERSION="${PROJECT_VERSION}")

@@ -49,7 +49,6 @@ requirements:
     - pugixml
     - yaml-cpp
     - zlib
-    - libdeflate
     - zstd
   run:
     - python
@@ -58,6 +57,10 @@ requirements:
     # The public headers include Eigen.
     - ${{ pin_compatible('eigen', upper_bound='x.x') }}
     - ${{ pin_compatible('meshoptimizer', upper_bound='x.x') }}
+    # find_package(vrecon) looks for its header.
+    - zlib
+    # Takes are encoded by this program, whose other build lacks x264.
+    - ffmpeg * gpl*
     # Its other build links x265, which is under the GPL.
     - libheif * lgpl*
     # The other builds of these two would bring Qt and CUDA.
@@ -71,12 +74,12 @@ tests:
         - vrecon.specular
       pip_check: false
   - script:
-      - vrecon-simulate -o take --frames 2
-      - vrecon-fuse take/capture -o out --voxel-mm 10
+      - vrecon-simulate -o scene --frames 2
+      - vrecon-fuse scene/capture -o out --voxel-mm 10
       - test -s out/000000.ply -a -s out/000001.ply
-      - python -c "import vrecon; assert vrecon.evaluate('out', 'take/truth').chamfer_mm < 2"
-      - python -c "import vrecon; assert len(list(vrecon.reconstruct('take/capture', voxel_mm=15))) == 2"
-      - vrecon-fuse take/capture -o video --format take --voxel-mm 10 --texture 256
+      - python -c "import vrecon; assert vrecon.evaluate('out', 'scene/truth').chamfer_mm < 2"
+      - python -c "import vrecon; assert len(list(vrecon.reconstruct('scene/capture', voxel_mm=15))) == 2"
+      - vrecon-fuse scene/capture -o video --format take --voxel-mm 10 --texture 256
       - vrecon-convert video/take.mp4 -o glb --format glb
       - vrecon-rig --version
       - vrecon-specular --version

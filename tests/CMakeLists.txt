@@ -71,17 +71,17 @@ vrecon_tests(gpu_tests SOURCES device/real_gpu.cpp LIBRARIES device_tests PREFIX
 
 if(NOT VRECON_GPU_TARGETS_ONLY)
   vrecon_tests(file_tests
-    SOURCES io/formats_test.cpp io/fuzz_test.cpp io/import_test.cpp io/pairing_test.cpp io/photos_test.cpp
+    SOURCES io/formats_test.cpp io/fuzz_test.cpp io/import_test.cpp io/mesh_test.cpp io/pairing_test.cpp io/photos_test.cpp
             io/recordings_test.cpp io/still_test.cpp
             segmentation/people_test.cpp support/recordings.cpp synth/simulator_test.cpp
-            take/coding_test.cpp take/tracking_test.cpp
-    LIBRARIES vrecon::io vrecon::part::synth nlohmann_json::nlohmann_json opencv_core opencv_imgcodecs
+            take/coding_test.cpp take/tracking_test.cpp take/writer_test.cpp pipeline/sinks_test.cpp
+    LIBRARIES vrecon::vrecon vrecon::part::synth nlohmann_json::nlohmann_json opencv_core opencv_imgcodecs
               realsense2::realsense2)
   vrecon_tests(experiment_tests SOURCES experiments/experiments_test.cpp LIBRARIES experiments)
   if(VRECON_SPECULAR)
     vrecon_tests(specular_tests
       SOURCES specular/faults_test.cpp specular/likelihood_test.cpp specular/mesh_repair_test.cpp
-              specular/reconstruct_test.cpp specular/surroundings_test.cpp
+              specular/reconstruct_test.cpp specular/stages_test.cpp specular/surroundings_test.cpp
       LIBRARIES vrecon::specular vrecon::part::synth hwy::hwy)
   endif()
 
@@ -101,6 +101,7 @@ if(NOT VRECON_GPU_TARGETS_ONLY)
     vrecon_pytest(programs/test_blender)
     vrecon_pytest(programs/test_keeping)
     vrecon_pytest(programs/test_serve)
+    vrecon_pytest(programs/test_sinks)
     vrecon_pytest(programs/test_take)
     vrecon_pytest(programs/test_take_page)
     vrecon_pytest(programs/test_take_time MAY_SKIP a_real_recording)
@@ -116,7 +117,9 @@ if(NOT VRECON_GPU_TARGETS_ONLY)
     vrecon_pytest(packaging/test_configure)
     vrecon_pytest(packaging/test_docs)
     vrecon_pytest(packaging/test_install)
+    vrecon_pytest(packaging/test_mirror_example)
     vrecon_pytest(packaging/test_skips)
+    vrecon_pytest(python/test_mirror_stages)
     vrecon_pytest(python/test_photo_folders)
     vrecon_pytest(python/test_prepare MAY_SKIP test_colmap test_sam)
   endif()

@@ -21,12 +21,12 @@ export class ByteReader {
     return new DataView(four.buffer, four.byteOffset).getUint32(0, littleEndian);
   }
 
-  // Takes a 32-bit length, and then that many bytes.
+  // Reads a 32-bit length, and then that many bytes.
   counted() {
     return this.take(this.uint32());
   }
 
-  // Takes a number of 7 bits a byte, the lowest first. The top bit says that more follow.
+  // Reads a number of 7 bits a byte, the lowest first. The top bit says that more follow.
   varint() {
     let value = 0;
     for (let shift = 0; ; shift += 7) {
@@ -36,7 +36,7 @@ export class ByteReader {
     }
   }
 
-  // Takes a varint in which 0, 1, 2, 3 stand for 0, -1, 1, -2.
+  // Reads a varint in which 0, 1, 2, 3 stand for 0, -1, 1, -2.
   signedVarint() {
     const zigzag = this.varint();
     return (zigzag >>> 1) ^ -(zigzag & 1);

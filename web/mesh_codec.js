@@ -1,4 +1,4 @@
-// Decodes the meshes that src/take/mesh_codec.cpp codes. docs/take-format.md defines the bytes.
+// Decodes the meshes that src/codec/mesh_codec.cpp codes. docs/take-format.md defines the bytes.
 import { ByteReader } from "./bytes.js";
 
 const SHAPE_CHANNELS = 4;
@@ -7,7 +7,7 @@ const UV_STEPS = 8192;
 
 export async function inflate(coded) {
   const bytes = new ByteReader(coded);
-  bytes.varint(); // This is the inflated size, which a stream does not need.
+  bytes.varint();  // The inflated size, which a stream does not need.
   const stream = new Blob([coded.subarray(bytes.at)]).stream().pipeThrough(new DecompressionStream("deflate"));
   return new Uint8Array(await new Response(stream).arrayBuffer());
 }

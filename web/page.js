@@ -64,7 +64,7 @@ function setUpControls(player, options) {
 }
 
 async function start() {
-  // src/io/mesh/playback.cpp writes this description of the run.
+  // src/io/page/playback.cpp writes this description of the run.
   const run = JSON.parse(element("run").textContent);
   const options = new URLSearchParams(location.search);
   setUpLook(run, options);

@@ -38,7 +38,7 @@ struct Grid {
   explicit Grid(const Observation& observation) {
     constexpr int kCoarsest = 1 << (kChannels.size() - 1);
     Box box;
-    for (const Vec3& center_m : observation.cells().centers_m()) box.extend(center_m);
+    for (const Vec3& center_m : CellSet::of(observation).centers_m()) box.extend(center_m);
     size = kCoarsest * (floor_int(Vec3(box.sizes() / (kCoarsest * kVoxelM))).array() + 1);
     corner_m = box.center() - kVoxelM / 2 * size.cast<float>();
   }
@@ -103,7 +103,7 @@ IfNet::IfNet() : Learner("experiment-ifnet", /*seed=*/1, Device::kCpu) {
   readout_ = vector("readout", GeoNetShape::kHead, 0.1f);
 }
 
-Learner::Query IfNet::look(const Example& example, const FrameSet& /*frame*/) const {
+Learner::Query IfNet::encode_scene(const Example& example, const FrameSet& /*frame*/) const {
   const Grid grid(example.observation);
   std::vector<at::Tensor> voxels;
   at::Tensor volume = grid.voxelise(example.maps);

@@ -11,10 +11,10 @@ class IfNet : public Learner {
   IfNet();
 
   Supervision supervision() const override { return {.occupancy = true}; }
-  Query look(const Example& example, const FrameSet& frame) const override;
+  Query encode_scene(const Example& example, const FrameSet& frame) const override;
 
  private:
-  std::vector<std::vector<Layer>> scales_;  ///< These are each scale's convolutions, finest first.
+  std::vector<std::vector<Layer>> scales_;  ///< Each scale's convolutions, finest first.
   std::array<Layer, 3> decoder_;
   at::Tensor readout_;
 };

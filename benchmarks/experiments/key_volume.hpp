@@ -4,8 +4,8 @@
 
 namespace vrecon::experiments {
 
-/// This is long-term non-rigid fusion after Motion2Fusion (Dou et al. 2017), built on vrecon's own tracker. Every frame
-/// is fused into one TSDF, the key volume, which stays in the first frame's pose and is never reset.
+/// Long-term non-rigid fusion after Motion2Fusion (Dou et al. 2017), built on vrecon's own tracker. Every frame is
+/// fused into one TSDF, the key volume, which stays in the first frame's pose and is never reset.
 class KeyVolume {
  public:
   explicit KeyVolume(float voxel_m) { key_.reset(voxel_m, NAN); }
@@ -18,9 +18,9 @@ class KeyVolume {
   void fuse(VoxelGrid& data, bool first);
 
   VoxelGrid key_;
-  std::vector<std::uint8_t> counts_;  ///< These count the frames in each voxel's mean.
+  std::vector<std::uint8_t> counts_;  ///< The number of frames in each voxel's mean.
   WarpField warp_;
-  Mesh live_;  ///< This is the key surface in the last frame's pose.
+  Mesh live_;  ///< The key surface in the last frame's pose.
   std::vector<DepthMap> last_maps_;
 };
 

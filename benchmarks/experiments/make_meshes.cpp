@@ -7,13 +7,14 @@
 
 #include <iostream>
 #include <set>
+#include <vrecon/core/allocator.hpp>
+#include <vrecon/geometry/cleanup.hpp>
 #include <vrecon/geometry/field_sampling.hpp>
 #include <vrecon/geometry/marching_cubes.hpp>
 #include <vrecon/io/capture_folder.hpp>
 #include <vrecon/io/mesh_file.hpp>
 #include <vrecon/sensor/intake.hpp>
 
-#include <vrecon/geometry/cleanup.hpp>
 #include "geometry/solid.hpp"
 #include "implicit/shape_network.hpp"
 #include "key_volume.hpp"
@@ -35,7 +36,7 @@ Mesh surface_of(const Field& field) {
   VoxelGrid grid;
   sample_field(field, kVoxelM, grid, Precision::kApproximate);
   Mesh mesh = large_parts(marching_cubes(grid), kMinPartShare);
-  smooth(mesh);
+  mesh = smooth(mesh);
   return mesh;
 }
 
@@ -43,7 +44,7 @@ Mesh infer_with_rival(const Learner& network, const std::vector<DepthMap>& maps,
   const at::NoGradGuard no_gradients;
   Example example{maps};
   example.observe(network.supervision());
-  const Learner::Query query = network.look(example, frame);
+  const Learner::Query query = network.encode_scene(example, frame);
   return surface_of(field_of(example.observation, [&](const Vec3* points_m, std::int64_t count, float* distances_m) {
     if (count == 0) return;
     const at::NoGradGuard on_this_thread;
@@ -93,7 +94,7 @@ void make_meshes(const Method& method, bool every_frame, int window, const Path&
   double seconds = 0, made = 0;
   for (std::int64_t number = 0; number <= *scored.rbegin(); ++number) {
     if (!every_frame && !scored.contains(number)) continue;
-    // A take prepares each frame once, so the neighbours' share is not timed.
+    // A whole run prepares each frame once, so the neighbours' share is not timed.
     std::vector<TrackableFrame> before, after;
     if (window > 1 && number > 0) before.emplace_back(prepare(capture.read(number - 1)));
     if (window > 1 && number + 1 < capture.size()) after.emplace_back(prepare(capture.read(number + 1)));
@@ -113,6 +114,7 @@ void make_meshes(const Method& method, bool every_frame, int window, const Path&
 }  // namespace
 
 int main(int argc, char** argv) try {
+  keep_freed_memory();
   if (argc != 5 && argc != 6) throw Error("expected METHOD WINDOW SCENE OUT [WEIGHTS]");
   const std::string name = argv[1];
   const bool key_volume = name == "key-volume";

@@ -42,7 +42,7 @@ class WithoutPsdf : public PaperModule {
  public:
   struct Inputs {
     int depth_channels = 0;  ///< The encoder gets the first so many ImageChannels.
-    bool color = false;      ///< It also gets red, green and blue.
+    bool color = false;      ///< The encoder also gets red, green and blue.
     int features = PaperShape::kFeatures;
   };
 
@@ -57,7 +57,7 @@ class WithoutPsdf : public PaperModule {
     return {.occupancy = true, .alter = keep_silhouette_only};
   }
 
-  Query look(const Example& example, const FrameSet& frame) const override {
+  Query encode_scene(const Example& example, const FrameSet& frame) const override {
     const FramedViews views(example.observation);
     at::Tensor images = depth_images(views).slice(3, 0, inputs_.depth_channels);
     if (inputs_.color) images = at::cat({images, color_images(views, example.maps, frame)}, 3);

@@ -9,7 +9,7 @@ constexpr float kSpacingM = 0.04f;           // A new node is at least this far 
 constexpr float kReachM = 2 * kSpacingM;     // A node moves the space within this distance.
 constexpr std::size_t kNodeTrialStride = 7;  // One in this many vertices is tried as a node.
 
-/// This is a weighted sum of homogeneous motions, so its last entry is the sum of the weights.
+/// A weighted sum of homogeneous motions, whose last entry is the sum of the weights.
 using WeightedMotion = Eigen::Matrix4f;
 
 /// Returns the motion that one camera's tracking found at a point, in the world's frame. Its weight is 0 if the camera
@@ -55,14 +55,14 @@ void WarpField::cover(const Mesh& key) {
 }
 
 void WarpField::follow(const TrackableFrame& model, const TrackableFrame& frame) {
-  constexpr float kNeighbourWeight = 0.01f;  // It is small, so that a node which is seen keeps its own motion.
+  constexpr float kNeighbourWeight = 0.01f;  // Small, so that a node which is seen keeps its own motion.
   constexpr int kSmoothingSweeps = 10;
-  const std::vector<TrackingGraphs> graphs = build_graphs(model.surfaces());
+  const std::vector<TrackingGraphs> graphs = build_graphs(TrackableSurfaces::of(model));
   std::vector<TrackingRequest> requests(graphs.size());
   for (std::size_t v = 0; v < requests.size(); ++v) {
     requests[v].source = &graphs[v];
     const auto map = std::ranges::find(frame.maps(), model.maps()[v].camera, &DepthMap::camera);
-    if (map != frame.maps().end()) requests[v].targets = {&frame.surfaces()[map - frame.maps().begin()]};
+    if (map != frame.maps().end()) requests[v].targets = {&TrackableSurfaces::of(frame)[map - frame.maps().begin()]};
   }
   const std::vector<std::vector<TrackedSurface>> results = track(requests);
 
@@ -73,7 +73,7 @@ void WarpField::follow(const TrackableFrame& model, const TrackableFrame& frame)
     neighbours.push_back(nodes_within(nodes_[n].key_m, kReachM));
     for (std::size_t v = 0; v < results.size(); ++v) {
       for (const TrackedSurface& tracked : results[v])
-        observed[n] += observed_motion(model.surfaces()[v], model.maps()[v].crop.viewpoint, tracked,
+        observed[n] += observed_motion(TrackableSurfaces::of(model)[v], model.maps()[v].crop.viewpoint, tracked,
                                        nodes_[n].live_from_key * nodes_[n].key_m);
     }
   }

@@ -8,8 +8,7 @@
 
 namespace vrecon::experiments {
 
-/// This is a set of nodes on the key surface. Each has a rigid motion, which carries the space around it into the live
-/// frame.
+/// Nodes on the key surface. Each has a rigid motion, which carries the space around it into the live frame.
 class WarpField {
  public:
   /// Adds nodes where the key surface has none. Each starts with the motion of the nearest node.

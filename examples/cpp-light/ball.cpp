@@ -1,7 +1,9 @@
-// ball: reconstructs a ball from depth images that it computes itself, where a real program would ask a camera's SDK.
+// ball [OUT.ply]: reconstructs a ball from depth images that it computes itself, where a real program would ask a
+// camera's SDK.
 #include <cmath>
 #include <iostream>
 #include <numbers>
+#include <vrecon/io/ply_file.hpp>
 #include <vrecon/reconstructor.hpp>
 
 namespace {
@@ -47,7 +49,7 @@ vrecon::View view_ball(const vrecon::Camera& camera) {
 
 }  // namespace
 
-int main() try {
+int main(int argc, char** argv) try {
   const vrecon::Rig rig = make_rig();
   vrecon::FrameSet frame;
   for (const vrecon::Camera& camera : rig.cameras) frame.views.push_back(view_ball(camera));
@@ -56,6 +58,7 @@ int main() try {
   vrecon::Reconstructor reconstructor(rig, {.window = 1, .voxel_m = 0.01f});
   for (const vrecon::FrameResult& result : reconstructor.push(frame)) {
     std::cout << 1000 * volume_m3(result.mesh) << " litres, " << count_open_edges(result.mesh) << " open edges\n";
+    if (argc > 1) vrecon::write_ply(argv[1], result.mesh);
   }
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -1,8 +1,10 @@
 #pragma once
 
-#include <vrecon/fuse.hpp>
+#include <vrecon/camera/frame.hpp>
+#include <vrecon/core/progress.hpp>
+#include <vrecon/io/mesh_file.hpp>
 
-/// What vrecon-fuse wrote, in another format. Link vrecon::vrecon.
+/// What vrecon-fuse wrote, in another format. Link vrecon::files.
 ///
 ///     convert("out/take.mp4", "for-blender", {.format = MeshFormat::kUsd});
 namespace vrecon {

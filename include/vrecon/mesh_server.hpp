@@ -1,8 +1,9 @@
 #pragma once
 
 #include <chrono>
-#include <vrecon/reconstructor.hpp>
+#include <vrecon/mesh_sink.hpp>
 
+/// @file
 /// Shows meshes in a browser as they are made (docs/live.md). Link vrecon::vrecon.
 ///
 ///     MeshServer server;
@@ -22,13 +23,13 @@ struct ServerOptions {
 };
 
 /// A web server with one page, which shows the latest mesh. It runs on threads of its own until it is destroyed.
-class MeshServer {
+class MeshServer : public MeshSink {
  public:
   using Clock = std::chrono::steady_clock;
 
   /// Starts to listen. Throws an Error if the port is taken, or the address is not this machine's.
   explicit MeshServer(const ServerOptions& options = {});
-  ~MeshServer();
+  ~MeshServer() override;
   MeshServer(const MeshServer&) = delete;
   MeshServer& operator=(const MeshServer&) = delete;
 
@@ -41,6 +42,9 @@ class MeshServer {
   /// Makes this the frame that viewers get next. It copies the mesh, and never waits for a viewer. `captured` is when
   /// the frame's last image arrived, from which the page's delay is counted. Any thread may call it.
   void show(const FrameResult& result, Clock::time_point captured = Clock::now());
+
+  void start(const RunStart& run) override { set_view(run.survey.up, toward_first_camera(run.rig)); }
+  void add(const MeshFrame& frame) override { show(frame, frame.arrival); }
 
  private:
   class Site;

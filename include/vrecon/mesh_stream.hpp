@@ -30,22 +30,25 @@ class MeshStream {
   const Survey& survey() const;
 
   /// Returns what has been noticed about the capture as a whole, in opening and in surveying it.
-  std::vector<std::string> warnings() const;
+  std::vector<Warning> warnings() const;
 
   /// Returns the next frame's result, or nothing at the end. A frame that had to be skipped has an `error`, and may
-  /// come before the results of earlier frames. After an Error that ends the take, the frames that were read before it
-  /// are still given, and only then is it thrown.
+  /// come before the results of earlier frames. After an Error that ends the capture, the frames that were read before
+  /// it are still given, and only then is it thrown.
   std::optional<FrameResult> next();
 
   /// Returns whether such an Error is waiting. The results that still come were made without their later neighbours.
   bool is_failing() const;
 
  private:
-  class Pipeline;
-  std::unique_ptr<Pipeline> pipeline_;
+  std::unique_ptr<FrameSource> owned_;
+  std::unique_ptr<class MeshProducer> producer_;
 };
 
 /// Returns the options with the empty room that the capture `background` shows, if one is given.
 ReconstructorOptions with_background(ReconstructorOptions options, std::span<const Path> background, const Rig& rig);
+
+/// Returns the options with photos decoded no larger than vertex colours need, unless a texture is to be baked.
+OpenOptions with_color_spacing(OpenOptions reading, const ReconstructorOptions& options);
 
 }  // namespace vrecon

@@ -20,8 +20,8 @@ struct Option {
   std::string help, placeholder;
   OptionValue type;  ///< Any value of the alternative that `set` takes.
   bool may_be_unset = false;
-  bool decides_output = false;  ///< Runs that differ in it must not share a folder.
-  std::function<OptionValue()> get;  ///< Empty for an option that only sets others.
+  bool decides_output = false;                  ///< Runs that differ in it must not share a folder.
+  std::function<OptionValue()> get;             ///< Empty for an option that only sets others.
   std::function<void(const OptionValue&)> set;  ///< Throws an Error for a word or a name that is not known.
 };
 

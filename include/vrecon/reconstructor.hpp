@@ -1,15 +1,18 @@
 #pragma once
 
 #include <memory>
-#include <vrecon/core/files.hpp>
-#include <vrecon/core/names.hpp>
-#include <vrecon/geometry/mesh.hpp>
-#include <vrecon/geometry/texture.hpp>
+#include <vrecon/color/baking.hpp>
+#include <vrecon/depth/confidence.hpp>
+#include <vrecon/fusion/sliding_fusion.hpp>
+#include <vrecon/fusion/view_alignment.hpp>
+#include <vrecon/geometry/cleanup.hpp>
+#include <vrecon/geometry/heads.hpp>
+#include <vrecon/implicit/observation.hpp>
+#include <vrecon/implicit/thin_parts.hpp>
+#include <vrecon/option_table.hpp>
 #include <vrecon/sensor/intake.hpp>
 
 namespace vrecon {
-
-class Painter;
 
 /// How depth becomes a surface.
 enum class SurfaceMethod : std::uint8_t {
@@ -28,6 +31,9 @@ inline constexpr Names<SurfaceMethod, 2> kSurfaceNames = {
 inline constexpr Names<ColorMethod, 2> kColorNames = {
     {{"network", ColorMethod::kNetwork}, {"blend", ColorMethod::kBlend}}};
 
+/// Makes the solid of one frame from what the cameras saw, which lies on the CPU. See make_field().
+using FieldFunction = std::function<Field(Observation)>;
+
 /// Says how meshes are made. The defaults suit most captures.
 struct ReconstructorOptions {
   int window = 3;  ///< This many frames are fused into each mesh: 1, 3, 5 or 7.
@@ -41,7 +47,7 @@ struct ReconstructorOptions {
   float voxel_m = 0.006f;  ///< From 1 to 20 mm. Time and the number of faces grow with its inverse square.
   Device device = Device::kAuto;
   std::optional<Path> weights_folder;  ///< Its networks replace those that come with vrecon.
-  SubjectOptions stage;                  ///< This says how to find the subjects where there are no masks.
+  SubjectOptions subjects;             ///< How to find the subjects where there are no masks.
   bool refine_poses = true;            ///< Wrong poses are corrected, and so are cameras that move.
   std::optional<int> faces;            ///< Each mesh is simplified to at most this many.
   std::optional<int> texture_px;       ///< The side of a texture that is baked from the photos, from 256 to 8192.
@@ -53,8 +59,24 @@ struct ReconstructorOptions {
   /// Depth is binned to pixels of about this width, from 2 to 20 mm. The work on each view falls with its square.
   float depth_pixel_m = kDepthPixelM;
 
-  bool keep_painter = false;  ///< Results get a `painter`, which the tracking of a take needs.
+  /// Takes GeoNet's place. If frames are made side by side, several threads call it at once.
+  FieldFunction field;
+
+  SlidingFusionOptions fusion;
+  ViewAlignmentOptions alignment;
+  ThinPartOptions thin_parts;
+  ConfidenceOptions confidence;
+  CleanupOptions cleanup;
+  ColoringOptions coloring;
+  HeadOptions heads;
+  BakingOptions baking;
+
+  /// Returns those of all stages, by names such as "cleanup.smoothing_passes" (docs/settings.md).
+  Settings settings();
 };
+
+/// Returns the options as the programs, Python and the report know them. `options` must outlive the result.
+std::vector<Option> option_table(ReconstructorOptions& options);
 
 /// A set of options for one purpose.
 enum class Preset : std::uint8_t {
@@ -88,16 +110,13 @@ struct FrameResult {
   Mesh mesh;                         ///< In the rig's world. Empty if nobody was in the frame; a warning then says why.
   std::optional<std::string> error;  ///< Why this frame could not be made, such as a scene beyond the limits.
   std::optional<float> tracked_share;  ///< The share of its surface that was found in its neighbours, if it has any.
-  std::vector<std::string> warnings;
+  std::vector<Warning> warnings;
   std::vector<StageTime> times;
 
   /// For each camera: the median distance from its surface to the others', where they see the same part.
   std::vector<std::optional<float>> disagreement_m;
 
   Texture texture;  ///< Empty unless one was asked for, and the frame has a photo.
-
-  /// This holds the unsimplified mesh and its photos, for vrecon's own use. See ReconstructorOptions::keep_painter.
-  std::shared_ptr<const Painter> painter;
 };
 
 /// Takes frames, and gives their meshes. It computes on the threads that set_thread_count gave the calling thread.
@@ -113,8 +132,9 @@ class Reconstructor {
   Reconstructor(Reconstructor&&) noexcept;
   Reconstructor& operator=(Reconstructor&&) noexcept;
 
-  /// Looks at frames from all over a capture, to learn its room and to correct its rig, as Intake::survey does. Call it
-  /// before the first push. Without it, both are done from the frames as they come.
+  /// Looks at frames from all over a capture, to learn its room and to correct its rig, as Intake::survey does, and has
+  /// the source pair its images anew if a camera is out of step. Call it before the first push. Without it, both are
+  /// done from the frames as they come.
   Survey survey(FrameSource& source);
 
   /// Returns the results that have become ready, in order.
@@ -122,12 +142,11 @@ class Reconstructor {
   /// Frame numbers must rise. Throws an Error if the frame does not fit the rig, or shows that the rig is wrong.
   std::vector<FrameResult> push(FrameSet frame);
 
-  /// Returns the results that are still held back. Call it after the last frame; a new take may follow.
+  /// Returns the results that are still held back. Call it after the last frame; a new capture may follow.
   std::vector<FrameResult> flush();
 
  private:
-  class Pipeline;
-  std::unique_ptr<Pipeline> pipeline_;
+  std::unique_ptr<class FramePipeline> pipeline_;
 };
 
 }  // namespace vrecon

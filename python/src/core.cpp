@@ -1,5 +1,7 @@
 #include "core.hpp"
 
+#include <vrecon/core/allocator.hpp>
+
 PYBIND11_MODULE(_core, module) {
   using namespace vrecon::python;
   module.doc() = "The compiled part of vrecon; import its names from vrecon.";
@@ -17,11 +19,16 @@ PYBIND11_MODULE(_core, module) {
       py::set_error(result_class("Error"), text_of(error.what() + hint));
     }
   });
+  module.def("keep_freed_memory", &vrecon::keep_freed_memory,
+             "Makes the whole process keep up to 256 MB of freed memory for the next frame, as the programs do.");
   bind_rigs(module);
+  bind_views(module);
   bind_meshes(module);
+  bind_fields(module);
+  bind_colors(module);
   bind_live(module);
-  bind_stages(module);
 #ifdef VRECON_WITH_FILES
   bind_files(module);
+  bind_takes(module);
 #endif
 }

@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <vrecon/convert.hpp>
 #include <vrecon/fuse.hpp>
 #include <vrecon/io/evaluation.hpp>
@@ -7,18 +5,17 @@
 #include <vrecon/io/rig_file.hpp>
 #include <vrecon/io/rig_import.hpp>
 #include <vrecon/io/rig_jobs.hpp>
-#include <vrecon/io/take_file.hpp>
 #include <vrecon/mesh_server.hpp>
 
 #include "core.hpp"
-#include "pipeline/run/occurrences.hpp"
+#include "options/option_makers.hpp"
+#include "pipeline/run/grouped_messages.hpp"
 
 namespace vrecon::python {
 namespace {
 
 using Paths = std::variant<Path, std::vector<Path>>;
 using Range = std::optional<std::pair<std::optional<std::int64_t>, std::optional<std::int64_t>>>;
-using Offsets = std::optional<std::map<std::string, double>>;
 
 std::vector<Path> list_of(const Paths& paths) {
   return std::holds_alternative<Path>(paths) ? std::vector{std::get<Path>(paths)} : std::get<std::vector<Path>>(paths);
@@ -29,97 +26,143 @@ FrameRange range_of(const Range& frames) {
   return frames ? FrameRange::parse(text(frames->first) + ":" + text(frames->second)) : FrameRange();
 }
 
-OpenOptions reading_of(const py::object& rig, const Offsets& offsets_ms, const Range& frames = {}) {
+/// Returns the keywords without `rig`, if that is a Rig, since the table's option is a path.
+py::dict adopt_rig(const py::dict& keywords, OpenOptions& reading) {
+  py::dict rest = keywords.attr("copy")();
+  if (rest.contains("rig") && py::isinstance<Rig>(rest["rig"])) reading.rig = rest.attr("pop")("rig").cast<Rig>();
+  return rest;
+}
+
+OpenOptions reading_of(const py::dict& keywords) {
   OpenOptions reading;
-  if (offsets_ms) reading.clocks.offsets_ms = *offsets_ms;
-  if (py::isinstance<Rig>(rig)) {
-    reading.rig = rig.cast<Rig>();
-  } else if (!rig.is_none()) {
-    reading.rig_file = py::module_::import("os").attr("fspath")(rig).cast<Path>();
-  }
-  reading.frames = range_of(frames);
+  set_options(option_table(reading), adopt_rig(keywords, reading));
   return reading;
 }
 
-FuseJob job_of(const Paths& capture, const OpenOptions& reading, const std::optional<Paths>& background,
-               const Options& options) {
-  return {list_of(capture), background ? list_of(*background) : std::vector<Path>(), reading, options.reconstruction};
+/// Returns the options of a job that writes nothing.
+std::vector<Option> stream_table(FuseJob& job) {
+  std::vector<Option> table = option_table(job.reading);
+  table.push_back(make_option("background", job.background, ""));
+  std::ranges::copy(option_table(job.reconstruction), std::back_inserter(table));
+  return table;
+}
+
+std::vector<std::string> names_of(const std::vector<Option>& table) {
+  std::vector<std::string> names;
+  std::ranges::transform(table, std::back_inserter(names), &Option::name);
+  return names;
 }
 
 /// Opens a capture, and turns what was noticed about it into Python warnings.
 std::unique_ptr<FrameSource> open_and_warn(const Paths& paths, const OpenOptions& reading) {
   std::unique_ptr<FrameSource> source = compute([&] { return open_capture(list_of(paths), reading); });
-  for (const std::string& warning : source->warnings()) warn(warning);
+  warn(source->warnings());
   return source;
 }
 
-class Capture {
+/// Adds a frame's warning, and returns whether it is the first of its cause.
+bool add_cause(GroupedMessages& seen, std::int64_t number, const Warning& warning) {
+  const std::size_t before = seen.causes.size();
+  seen.add(number, warning);
+  return seen.causes.size() > before;
+}
+
+class Capture : public SharedSource {
  public:
-  Capture(const Paths& paths, const Range& frames, const py::object& rig, const Offsets& offsets_ms)
-      : source_(open_and_warn(paths, reading_of(rig, offsets_ms, frames))) {}
+  using Shifts = std::vector<std::pair<std::int64_t, std::vector<int>>>;
 
-  const Rig& rig() const { return source_->rig(); }
+  explicit Capture(std::unique_ptr<FrameSource> source) : SharedSource(std::move(source)) {}
 
-  py::object numbers() const {
-    const auto* stored = dynamic_cast<const StoredCapture*>(source_.get());
-    return stored != nullptr ? py::cast(stored->numbers()) : py::none();
+  Rig rig() {
+    return use([](const auto& source) { return source->rig(); });
+  }
+
+  std::optional<std::vector<std::int64_t>> numbers() {
+    return use([](const auto& source) {
+      return source->store() != nullptr ? std::optional(source->store()->index().numbers) : std::nullopt;
+    });
   }
 
   FrameSet next() {
-    std::optional<FrameSet> frame = compute([&] {
-      const std::scoped_lock alone(mutex_);
-      return source_->next();
-    });
+    std::optional<FrameSet> frame = use([](const auto& source) { return source->next(); });
     if (!frame) throw py::stop_iteration();
-    for (const std::string& warning : frame->warnings) {
-      if (warned_.add(frame->number, warning)) warn(warning);
-    }
-    return *std::move(frame);
+    return warn_of(*std::move(frame));
+  }
+
+  FrameSet read(std::int64_t number) {
+    return warn_of(use([&](const auto& source) {
+      const FrameStore& store = store_of(*source);
+      if (!std::ranges::binary_search(store.index().all_numbers, number))
+        throw FrameError("the capture has no frame {}", number).in_frame(number);
+      return store.read(number);
+    }));
+  }
+
+  void shift_views(const Shifts& given) {
+    use([&](const auto& source) {
+      std::vector<ViewShifts> shifts;
+      for (const auto& [first, frames] : given) {
+        if (frames.size() != source->rig().cameras.size() || (!shifts.empty() && first <= shifts.back().first))
+          throw Error("the shifts from frame {} on do not fit; expected rising frames, and one shift for each camera",
+                      first);
+        shifts.push_back({first, frames});
+      }
+      if (!shifts.empty() || source->store() != nullptr) store_of(*source).shift_views(shifts);
+    });
   }
 
  private:
-  std::unique_ptr<FrameSource> source_;
-  Occurrences warned_;
-  std::mutex mutex_;
+  static FrameStore& store_of(FrameSource& source) {
+    if (source.store() == nullptr)
+      throw Error("live cameras give their frames only in order; expected a stored capture");
+    return *source.store();
+  }
+
+  FrameSet warn_of(FrameSet frame) {
+    for (const Warning& warning : frame.warnings) {
+      if (add_cause(warned_, frame.number, warning)) warn(warning);
+    }
+    return frame;
+  }
+
+  GroupedMessages warned_;
 };
 
 /// A MeshStream that gives only the frames that have a mesh. Each cause of a warning or a skipped frame becomes one
 /// Python warning as it first occurs; a cause that skipped more frames is summed up at the end.
 class Meshes {
  public:
-  Meshes(const FuseJob& job, std::optional<int> threads) : threads_(threads) {
-    stream_ = compute(
-        [&] { return std::make_unique<MeshStream>(job.capture, job.reconstruction, job.reading, job.background); },
-        threads_);
-    for (const std::string& warning : stream_->warnings()) warn(warning);
+  Meshes(const FuseJob& job, std::optional<int> threads)
+      : threads_(threads),
+        stream_(compute(
+            [&] { return std::make_unique<MeshStream>(job.capture, job.reconstruction, job.reading, job.background); },
+            threads)) {
+    warn(stream_.use([](const auto& stream) { return stream->warnings(); }));
   }
 
   FrameResult next() {
     while (std::optional<FrameResult> result = next_result()) {
-      if (result->error && errors_.add(result->number, *result->error))
-        warn(fmt::format("frame {} is skipped: {}", result->number, *result->error));
-      for (const std::string& warning : result->warnings) {
-        if (warnings_.add(result->number, warning)) warn(warning);
+      if (result->error && add_cause(errors_, result->number, skipped_frame(*result->error)))
+        warn(skipped_frame(fmt::format("frame {} is skipped: {}", result->number, *result->error)));
+      for (const Warning& warning : result->warnings) {
+        if (add_cause(warnings_, result->number, warning)) warn(warning);
       }
       if (!result->mesh.faces.empty()) return *std::move(result);
     }
     std::erase_if(errors_.causes, [](const auto& entry) { return entry.second.frames.count() == 1; });
-    for (const std::string& line : std::exchange(errors_, {}).describe_as_errors()) warn(line);
+    warn(std::exchange(errors_, {}).describe());
     throw py::stop_iteration();
   }
 
  private:
   std::optional<FrameResult> next_result() {
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-    const Computing computing(threads_);
-    const std::scoped_lock alone(mutex_);
-    return stream_->next();
+    return stream_.use([](const auto& stream) { return stream->next(); }, threads_);
   }
 
   std::optional<int> threads_;
-  std::unique_ptr<MeshStream> stream_;
-  Occurrences warnings_, errors_;
-  std::mutex mutex_;
+  Shared<std::unique_ptr<MeshStream>> stream_;
+  GroupedMessages warnings_, errors_;
 };
 
 /// `target` is a path, or a binary file object such as io.BytesIO.
@@ -146,130 +189,64 @@ void write_mesh_to(const py::object& target, const FrameResult& mesh, const std:
 }
 
 void bind_jobs(py::module_& module) {
-  py::class_<Meshes>(module, "_Meshes")
+  FuseJob defaults;
+  module.attr("_option_names") = py::dict("Options"_a = names_of(option_table(defaults.reconstruction)),
+                                          "ReadingOptions"_a = names_of(option_table(defaults.reading)),
+                                          "StreamOptions"_a = names_of(stream_table(defaults)),
+                                          "FuseOptions"_a = names_of(option_table(defaults)));
+  py::class_<Meshes>(module, "_Meshes", py::release_gil_before_calling_cpp_dtor())
       .def("__iter__", [](const py::object& self) { return self; })
       .def("__next__", &Meshes::next);
   module.def(
       "reconstruct",
-      [](const Paths& capture, const Range& frames, const py::object& rig, const std::optional<Paths>& background,
-         const Offsets& offsets_ms, const py::kwargs& given) {
-        const Options options(given);
-        return std::make_unique<Meshes>(job_of(capture, reading_of(rig, offsets_ms, frames), background, options),
-                                        options.threads);
+      [](const Paths& capture, const py::kwargs& keywords) {
+        FuseJob job{list_of(capture)};
+        const std::optional<int> threads =
+            set_job_options(stream_table(job), job.reconstruction, adopt_rig(keywords, job.reading));
+        return std::make_unique<Meshes>(job, threads);
       },
-      "capture"_a, py::kw_only(), "frames"_a = py::none(), "rig"_a = py::none(), "background"_a = py::none(),
-      "time_offset_ms"_a = py::none(),
+      "capture"_a,
       R"(Yields the meshes that vrecon-fuse would write, one for each frame that has somebody in it.
 
-`capture` is a capture folder, recordings or "realsense:". `frames` is (A, B), without B. `rig` replaces the capture's
-rig.json, and `background` is a capture of the empty room. `time_offset_ms` maps cameras' names to what
-is added to their timestamps. A damaged frame is skipped, with a warning.)");
+`capture` is a capture folder, recordings or "realsense:". `vrecon.StreamOptions` lists the keywords. A damaged frame is
+skipped, with a warning.)");
   module.def(
       "fuse",
-      [](const Paths& capture, const Path& out, const Range& frames, const py::object& rig,
-         const std::optional<Paths>& background, const Offsets& offsets_ms, const std::string& format, bool resume,
-         const std::optional<Path>& audio, std::optional<double> audio_offset_ms, const py::object& progress,
-         const py::kwargs& given) {
-        const Options options(given);
-        FuseJob job = job_of(capture, reading_of(rig, offsets_ms, frames), background, options);
-        job.output = {choice_of(format, kMeshFormatNames, "format"), resume, audio, audio_offset_ms};
-        const FuseSummary summary = compute([&] { return fuse(job, out, progress_of(progress)); }, options.threads);
-        for (const std::string& warning : summary.warnings) warn(warning);
-        for (const std::string& error : summary.errors) warn(error);
+      [](const Paths& capture, const Path& out, const py::object& progress, const py::kwargs& keywords) {
+        FuseJob job{list_of(capture)};
+        const std::optional<int> threads =
+            set_job_options(option_table(job), job.reconstruction, adopt_rig(keywords, job.reading));
+        const FuseSummary summary = compute([&] { return fuse(job, out, progress_of(progress)); }, threads);
+        std::vector<Warning> errors;
+        std::ranges::transform(summary.errors, std::back_inserter(errors), skipped_frame);
+        warn(summary.warnings);
+        warn(errors);
         return result_class("FuseSummary")(summary.frames, summary.meshes, summary.kept, summary.seconds,
-                                           texts_of(summary.warnings), texts_of(summary.errors),
-                                           texts_of(summary.moves));
+                                           texts_of(summary.warnings), texts_of(errors));
       },
-      "capture"_a, "out"_a, py::kw_only(), "frames"_a = py::none(), "rig"_a = py::none(), "background"_a = py::none(),
-      "time_offset_ms"_a = py::none(), "format"_a = kMeshFormatNames[0].first, "resume"_a = false,
-      "audio"_a = py::none(), "audio_offset_ms"_a = py::none(), "progress"_a = py::none(),
-      "All of vrecon-fuse: writes the meshes, report.json and index.html into `out`. `audio` is the sound of the "
-      "format \"take\". `progress` is called with (done, total).");
+      "capture"_a, "out"_a, py::kw_only(), "progress"_a = py::none(),
+      "All of vrecon-fuse: writes the meshes, report.json and index.html into `out`. `progress` is called with "
+      "(done, total), and `vrecon.FuseOptions` lists the other keywords.");
   module.def(
       "evaluate",
       [](const Path& result, const Path& truth) {
         const py::object silent = py::none();
         const Evaluation found = compute([&] { return evaluate(result, truth, {}, progress_of(silent)); });
-        for (const Path& file : found.truths_without_result) warn(file.string() + " has no result, and is left out");
+        for (const Path& file : found.truths_without_result)
+          warn(Warning{.text = file.string() + " has no result, and is left out"});
         return to_python(found.mean);
       },
       "result"_a, "truth"_a, "All of vrecon-eval: measures a mesh file, or a folder of them, against the truth.");
 }
 
-/// A TakeReader that several Python threads may share.
-class Take {
- public:
-  using Pickled = std::pair<Path, std::uint32_t>;
-
-  explicit Take(const Path& path) : state_(new State(TakeReader(path))), path_(canonical(path)) {}
-
-  const TakeInfo& info() const { return state_->reader.info(); }
-  const std::vector<std::int64_t>& keyframes() const { return state_->reader.keyframes(); }
-
-  Pickled pickle() const { return {path_, state_->reader.checksum()}; }
-
-  static Take unpickle(const Pickled& pickled) {
-    Take take(pickled.first);
-    if (take.pickle().second != pickled.second)
-      throw Error("{} is no longer the take that was pickled", pickled.first.string());
-    return take;
-  }
-
-  py::object numbers() const {
-    return py::module_::import("builtins").attr("range")(info().first_frame, info().first_frame + info().frame_count);
-  }
-
-  std::optional<FrameResult> read(std::int64_t number) {
-    if (state_->process != getpid()) state_.reset(new State(state_->reader));
-    State& state = *state_;
-    const Computing computing;
-    const std::scoped_lock alone(state.mutex);
-    TakeFrame frame = state.reader.read(number);
-    if (frame.mesh.faces.empty()) return std::nullopt;
-    return FrameResult{.number = number, .mesh = std::move(frame.mesh), .texture = std::move(frame.texture)};
-  }
-
- private:
-  struct State {
-    TakeReader reader;
-    std::mutex mutex;
-    pid_t process = getpid();
-
-    explicit State(const TakeReader& opened) : reader(opened) {}
-  };
-
-  /// Another thread may have been in the middle of a read at fork(), so a child leaves its parent's state untouched.
-  struct DeleteOwn {
-    void operator()(const State* state) const {
-      if (state->process == getpid()) delete state;
-    }
-  };
-
-  std::unique_ptr<State, DeleteOwn> state_;
-  Path path_;
-};
-
-void bind_takes(py::module_& module) {
-  py::class_<Take>(module, "Take", "A take.mp4. Iterating gives the mesh of each frame that has somebody in it.")
-      .def(py::init<const Path&>(), "path"_a)
-      .def(py::pickle([](const Take& take) { return take.pickle(); }, &Take::unpickle))
-      .def_property_readonly("fps", [](const Take& take) { return take.info().fps; })
-      .def_property_readonly("has_sound", [](const Take& take) { return take.info().has_sound; })
-      .def_property_readonly("up", [](const Take& take) { return to_array(take.info().up.cast<double>()); })
-      .def_property_readonly("numbers", &Take::numbers, "The range of its frames' numbers.")
-      .def_property_readonly("keyframes", &Take::keyframes, "The numbers of the frames at which the faces change.")
-      .def("read", &Take::read, "number"_a, "Returns any frame's textured mesh, or None if nobody is in it.")
-      .def("__iter__", [](const py::object& self) {
-        const py::module_ builtins = py::module_::import("builtins");
-        return builtins.attr("filter")(py::none(), builtins.attr("map")(self.attr("read"), self.attr("numbers")));
-      });
+void bind_convert(py::module_& module) {
   module.def(
       "convert",
       [](const Path& source, const Path& out, const std::string& format, const Range& frames,
          const py::object& progress) {
-        const ConvertOptions options{choice_of(format, kConvertFormatNames, "format"), range_of(frames)};
+        const ConvertOptions options{value_of(format, kConvertFormatNames, "format"), range_of(frames)};
         const ConvertSummary summary = compute([&] { return convert(source, out, options, progress_of(progress)); });
-        for (const std::string& warning : summary.warnings) warn(warning);
+        warn(summary.warnings);
         return summary.meshes;
       },
       "source"_a, "out"_a, py::kw_only(), "format"_a = kConvertFormatNames[0].first, "frames"_a = py::none(),
@@ -328,20 +305,20 @@ void bind_rig_jobs(py::module_& module) {
       "import_rig",
       [](const Paths& files, const std::string& depth_mode, const std::string& color_mode) {
         const PartialRig facts = compute([&] { return import_rig(list_of(files), {depth_mode, color_mode}); });
-        for (const std::string& note : facts.notes) warn(note);
+        warn(facts.notes);
         return complete(facts);
       },
       "files"_a, py::kw_only(), "depth_mode"_a = "", "color_mode"_a = "",
       "vrecon-rig import: a rig from recordings and other tools' calibration files. The modes are a Kinect's.");
   module.def(
       "calibrate_rig",
-      [](const Paths& capture, const py::object& rig, const Offsets& offsets_ms, const std::string& target,
+      [](const Paths& capture, const py::object& rig, const py::object& offsets_ms, const std::string& target,
          const py::object& progress) {
-        OpenOptions reading = reading_of(rig, offsets_ms);
+        OpenOptions reading = reading_of(py::dict("rig"_a = rig, "time_offset_ms"_a = offsets_ms));
         reading.without_poses = true;
         const std::unique_ptr<FrameSource> source = open_and_warn(capture, reading);
         return compute([&] {
-          return calibrate_rig(*source, choice_of(target, kTargetNames, "target"), progress_of(progress)).rig;
+          return calibrate_rig(*source, value_of(target, kTargetNames, "target"), progress_of(progress)).rig;
         });
       },
       "capture"_a, py::kw_only(), "rig"_a = py::none(), "time_offset_ms"_a = py::none(), "target"_a = "auto",
@@ -349,43 +326,61 @@ void bind_rig_jobs(py::module_& module) {
       "vrecon-rig calibrate: finds the cameras' poses from a capture of the board, or of a person who turns.");
   module.def(
       "check_rig",
-      [](const Paths& capture, const py::object& rig, const Offsets& offsets_ms) {
-        const std::unique_ptr<FrameSource> source = open_and_warn(capture, reading_of(rig, offsets_ms));
+      [](const Paths& capture, const py::object& rig, const py::object& offsets_ms) {
+        const std::unique_ptr<FrameSource> source =
+            open_and_warn(capture, reading_of(py::dict("rig"_a = rig, "time_offset_ms"_a = offsets_ms)));
         RigCheck check = compute([&] { return check_rig(*source); });
-        for (const std::string& fault : check.faults) warn(fault);
+        warn(check.faults);
         return result_class("RigCheck")(check.disagreement_m, check.misfit,
                                         adopt<std::uint8_t>(std::move(check.picture)));
       },
       "capture"_a, py::kw_only(), "rig"_a = py::none(), "time_offset_ms"_a = py::none(),
-      "vrecon-rig check: holds the poses against frames from all over a take, and warns of a camera that moves.");
+      "vrecon-rig check: holds the poses against frames from all over a capture, and warns of a camera that moves.");
 }
 
 }  // namespace
 
 void bind_files(py::module_& module) {
-  py::class_<Capture>(
-      module, "Capture",
-      "The frames of a capture folder, recordings or live cameras. After a FrameError for a damaged frame, "
-      "it goes on with the next.")
-      .def(py::init<const Paths&, const Range&, const py::object&, const Offsets&>(), "capture"_a, py::kw_only(),
-           "frames"_a = py::none(), "rig"_a = py::none(), "time_offset_ms"_a = py::none())
+  py::class_<Capture, SharedSource>(module, "Capture", py::release_gil_before_calling_cpp_dtor(),
+                                    R"(The frames of a capture folder, recordings or live cameras.
+
+After a FrameError for a damaged frame, it goes on with the next. With `color_spacing_mm`, large JPEGs are decoded no
+larger than points that far apart need, and the rig's colour lenses are scaled to match; jobs pass their voxel size.
+`vrecon.ReadingOptions` lists the other keywords.)")
+      .def(py::init([](const Paths& capture, std::optional<float> color_spacing_mm, const py::kwargs& keywords) {
+             OpenOptions reading = reading_of(keywords);
+             if (color_spacing_mm && !(std::isfinite(*color_spacing_mm) && *color_spacing_mm > 0))
+               throw Error("color_spacing_mm is {:g}; expected more than 0", *color_spacing_mm);
+             if (color_spacing_mm) reading.color_spacing_m = *color_spacing_mm / 1000;
+             return std::make_unique<Capture>(open_and_warn(capture, reading));
+           }),
+           "capture"_a, py::kw_only(), "color_spacing_mm"_a = py::none())
       .def_property_readonly("rig", &Capture::rig)
       .def_property_readonly("numbers", &Capture::numbers, "Of its frames; None for live cameras.")
+      .def("read", &Capture::read, "number"_a,
+           "Reads any frame of a stored capture. One that is absent or damaged is a FrameError.")
+      .def("shift_views", &Capture::shift_views, "shifts"_a,
+           "Pairs the cameras' images anew, as Survey.view_shifts says, where some are whole frames out of step.")
       .def("__iter__", [](const py::object& self) { return self; })
       .def("__next__", &Capture::next);
   module.def(
       "read_mesh",
       [](const Path& path) {
-        return compute([&] { return FrameResult{frame_number(path).value_or(0), read_mesh(path)}; });
+        TexturedMesh read = compute([&] { return read_mesh(path); });
+        warn(read.warnings);
+        return FrameResult{.number = frame_number(path).value_or(0),
+                           .mesh = std::move(static_cast<Mesh&>(read)),
+                           .warnings = std::move(read.warnings),
+                           .texture = std::move(read.texture)};
       },
-      "path"_a, "Reads the triangles, vertex colours and confidence of a PLY, OBJ, STL, OFF or glTF file.");
+      "path"_a, "Reads the triangles, vertex colours, confidence and texture of a PLY, OBJ, STL, OFF or glTF file.");
   module.def("write_mesh", &write_mesh_to, "path"_a, "mesh"_a, py::kw_only(), "up"_a = std::array<float, 3>{0, 1, 0},
              "format"_a = py::none(),
              R"(Writes .ply, .obj or .glb, with the texture if there is one. GLB is turned so that `up` is +Y.
 
 `path` may be a binary file object. Its `format` is then "ply", "obj" or "glb"; by default that of its name, or "ply".)");
   bind_jobs(module);
-  bind_takes(module);
+  bind_convert(module);
   bind_server(module);
   bind_rig_jobs(module);
 }

@@ -38,7 +38,7 @@ void bind_lens(py::module_& module) {
                        .cy = cy,
                        .distortion = {.model = model}};
              for (const auto& [name, value] : terms.value_or(Terms()))
-               lens.distortion.*choice_of(name, kDistortionTerms, "a distortion term") = value;
+               lens.distortion.*value_of(name, kDistortionTerms, "a distortion term") = value;
              validate(lens, "the lens's ");
              return lens;
            }),

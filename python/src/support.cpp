@@ -105,6 +105,8 @@ const Mesh& checked(const FrameResult& result) {
     throw Error("a face names a vertex that is not there; the mesh has {}", mesh.vertices.size());
   if (!std::ranges::all_of(mesh.vertices, [](const Vec3& vertex) { return vertex.allFinite(); }))
     throw Error("the mesh has a vertex that is not a finite number");
+  if (!std::ranges::all_of(result.texture.uvs, [](const Vec2& uv) { return uv.allFinite(); }))
+    throw Error("the mesh has a uv that is not a finite number");
   return mesh;
 }
 
@@ -120,8 +122,23 @@ py::list texts_of(const std::vector<std::string>& lines) {
 
 py::object result_class(const char* name) { return py::module_::import("vrecon._results").attr(name); }
 
-void warn(std::string_view message) {
-  py::module_::import("warnings").attr("warn")(text_of(message), result_class("CaptureWarning"));
+py::object to_python(const Warning& warning) {
+  return result_class("WarningText")(text_of(warning.text), name_of(warning.code, kWarningCodeNames),
+                                     warning.camera.empty() ? py::object(py::none()) : text_of(warning.camera));
+}
+
+py::list texts_of(const std::vector<Warning>& warnings) {
+  py::list texts;
+  for (const Warning& warning : warnings) texts.append(to_python(warning));
+  return texts;
+}
+
+void warn(const Warning& warning) {
+  py::module_::import("warnings").attr("warn")(to_python(warning), result_class("CaptureWarning"));
+}
+
+void warn(const std::vector<Warning>& warnings) {
+  for (const Warning& warning : warnings) warn(warning);
 }
 
 Progress progress_of(const py::object& callback) {

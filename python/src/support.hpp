@@ -89,8 +89,13 @@ Enum choice_of(const std::string& word, const Names<Enum, Count>& names, std::st
 py::str text_of(std::string_view bytes);
 py::list texts_of(const std::vector<std::string>& lines);
 
-/// Issues a CaptureWarning.
-void warn(std::string_view message);
+/// These give WarningTexts, which are strings that also have a code and a camera.
+py::object to_python(const Warning& warning);
+py::list texts_of(const std::vector<Warning>& warnings);
+
+/// These issue CaptureWarnings.
+void warn(const Warning& warning);
+void warn(const std::vector<Warning>& warnings);
 
 /// Returns one of the classes in vrecon/_results.py.
 py::object result_class(const char* name);

@@ -1,3 +1,3 @@
-# Finding, checking and correcting the cameras' poses.
+# Finding, checking and correcting the cameras' poses. Calibrating from a person needs to segment that person.
 vrecon_part(
   USES segmentation)

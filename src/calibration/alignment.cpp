@@ -15,7 +15,7 @@ constexpr float kMinImageShare = 0.004f;
 
 /// The change that undoes one common mistake in a rig.
 struct Repair {
-  std::string description;  ///< It completes the sentence "The views would fit if its ...".
+  std::string description;  ///< Completes the sentence "The views would fit if its ...".
   std::function<void(PosedView&, const Camera&)> apply;
 };
 

@@ -9,11 +9,11 @@ namespace vrecon {
 
 /// What the cameras saw of a target, such as a board's corners, at one moment. Each camera has a list of the same
 /// points, in the same order and in its own frame. The list is empty if the camera did not see the target.
-using TargetSighting = std::vector<std::vector<Vec3>>;
+using TargetDetection = std::vector<std::vector<Vec3>>;
 
 /// Calibrates from moments at which two or more cameras saw a target. The first camera's frame becomes the world.
 /// Returns the median distance, in metres, between the worst camera's points and the other cameras'.
-float calibrate_from_target(Rig& rig, std::span<const TargetSighting> sightings);
+float calibrate_from_target(Rig& rig, std::span<const TargetDetection> detections);
 
 /// Calibrates from frames of one person who turns slowly in the middle. Each camera must see the floor and the person's
 /// legs. Returns the median distance, in metres, between the worst camera's surface and the other cameras'.

@@ -36,7 +36,7 @@ float depth_within_m(const DepthMap& map, const Vec2& pixel, const Vec2& outward
   return 0;
 }
 
-/// Takes two points in the colour camera's frame: one on the outline, and one just outside it.
+/// The two points are in the colour camera's frame: one on the outline, and one just outside it.
 std::optional<OutlineProfiles::Point> measure_profile(const Vec3& point_m, const Vec3& outside_m,
                                                       const Image<Rgb>& photo, const Viewpoint& viewpoint) {
   constexpr float kClearContrast = 30;  // A step of this many levels is half an edge; none counts as more than one.
@@ -61,15 +61,17 @@ std::optional<OutlineProfiles::Point> measure_profile(const Vec3& point_m, const
 float mean_contrast(const OutlineProfiles& profiles, const Unknowns& unknowns) {
   float sum = 0;
   for (const OutlineProfiles::Point& point : profiles.points) {
-    const float place = clamp(kReach + point.jacobian.dot(unknowns.head<3>()) + unknowns.w(), 0, 2 * kReach - 0.001f);
-    const int before = int(place);
-    sum += point.contrast[before] + (place - float(before)) * (point.contrast[before + 1] - point.contrast[before]);
+    const float position =
+        clamp(kReach + point.jacobian.dot(unknowns.head<3>()) + unknowns.w(), 0, 2 * kReach - 0.001f);
+    const int before = int(position);
+    sum += point.contrast[before] + (position - float(before)) * (point.contrast[before + 1] - point.contrast[before]);
   }
   return sum / float(profiles.points.size());
 }
 
-/// Climbs from a first guess along one unknown at a time, in ever smaller steps. Those before `first` stay as they are.
-Unknowns climb(const OutlineProfiles& profiles, Unknowns best, int first) {
+/// Maximises the contrast from a first guess, along one unknown at a time, in ever smaller steps. Those before `first`
+/// stay as they are.
+Unknowns coordinate_ascent(const OutlineProfiles& profiles, Unknowns best, int first) {
   constexpr float kLargestSteps = 20;
   float best_contrast = mean_contrast(profiles, best);
   for (const float step : {2.0f, 1.0f, 0.5f, 0.25f}) {
@@ -136,11 +138,11 @@ float align_color_camera(Camera& camera, const OutlineProfiles& profiles) {
   constexpr std::size_t kLeastPoints = 100;
   constexpr int kLargestTurnSteps = 14, kGrowthAlone = 3;
   constexpr float kLeastTurnSteps = 1, kClearlyBetter = 1.15f;
-  constexpr float kChanceContrast =
-      2;  // Over the root of the count, this is more than a search finds in a random pattern.
+  // A search in a random pattern finds less contrast than this over the square root of the number of points.
+  constexpr float kChanceContrast = 2;
   if (profiles.points.size() < kLeastPoints) return 0;
-  const float as_given = mean_contrast(profiles, climb(profiles, search_grid(profiles, 0), kGrowthAlone));
-  const Unknowns best = climb(profiles, search_grid(profiles, kLargestTurnSteps), 0);
+  const float as_given = mean_contrast(profiles, coordinate_ascent(profiles, search_grid(profiles, 0), kGrowthAlone));
+  const Unknowns best = coordinate_ascent(profiles, search_grid(profiles, kLargestTurnSteps), 0);
   const float least = std::max(kClearlyBetter * as_given, kChanceContrast / std::sqrt(float(profiles.points.size())));
   const Vec3 turn = best.head<3>();
   if (turn.norm() < kLeastTurnSteps || mean_contrast(profiles, best) < least) return 0;

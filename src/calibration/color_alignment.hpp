@@ -8,7 +8,7 @@
 ///
 ///     sum over outline points i of  edge_i(J_i . w + g)
 ///
-/// over a small rotation w of the colour camera and a growth g of the outline, which takes up a mask that is too tight
+/// over a small rotation w of the colour camera and a growth g of the outline, which absorbs a mask that is too tight
 /// or too loose. edge_i(t) is the photo's contrast at the angle t outward from point i, and J_i says how w moves the
 /// point in that direction.
 namespace vrecon {
@@ -20,7 +20,7 @@ struct OutlineProfiles {
 
   struct Point {
     Vec3 jacobian;
-    std::array<float, 2 * kReach + 1> contrast;  ///< Its mean is taken off.
+    std::array<float, 2 * kReach + 1> contrast;  ///< With its mean subtracted.
   };
   std::vector<Point> points;
 

@@ -124,17 +124,18 @@ Pose scan_alone(const Rig& rig, int c, std::span<const FrameSet> frames, const I
 struct PoseCandidate {
   int camera = -1;
   Pose pose = Pose::Identity();
-  Agreement agreement{.denied = 1};
-  float runner_up_denied = 1;  ///< The least Agreement::denied of any clearly different pose.
+  Agreement agreement{.violating = 1};
+  float runner_up_violating = 1;  ///< The least Agreement::violating of any clearly different pose.
 
   /// Tells whether the pose overlaps the other cameras at all, and is clearly better than every different one.
   bool is_unambiguous() const {
     constexpr float kMinMatched = 0.002f;
     // The runner-up must be worse by this factor and this margin. The factor is small because what furniture hides
-    // counts as denied under every pose, the right one too.
+    // counts as violating under every pose, the right one too.
     constexpr float kRunnerUpFactor = 1.4f;
     constexpr float kRunnerUpMargin = 0.02f;
-    return agreement.matched > kMinMatched && runner_up_denied > kRunnerUpFactor * agreement.denied + kRunnerUpMargin;
+    return agreement.matched > kMinMatched &&
+           runner_up_violating > kRunnerUpFactor * agreement.violating + kRunnerUpMargin;
   }
 
   /// An unambiguous pose is preferred, and after that the one with the larger overlap.
@@ -154,7 +155,7 @@ PoseCandidate search_yaw(std::span<const Moment> moments, const std::vector<Pose
                                         Vec3(0, 0, -kShiftM)};
   // Two results count as different poses if they are turned against each other by more than this.
   constexpr float kDifferentPoseRad = 0.4f;
-  // This standard deviation, in radians or metres, holds the tilt and the height that the floor gave.
+  // A standard deviation, in radians or metres, that holds the tilt and the height that the floor gave.
   constexpr float kHeld = 1e-4f;
   // There are many trials, so each uses few samples.
   const RegistrationOptions options{.fixed = placed,
@@ -173,10 +174,12 @@ PoseCandidate search_yaw(std::span<const Moment> moments, const std::vector<Pose
     trials[i] = {.camera = camera, .pose = tried[camera], .agreement = measure_agreement(moments, tried, options)};
   });
 
-  PoseCandidate best = std::ranges::min(trials, {}, [](const PoseCandidate& trial) { return trial.agreement.denied; });
+  PoseCandidate best =
+      std::ranges::min(trials, {}, [](const PoseCandidate& trial) { return trial.agreement.violating; });
   for (const PoseCandidate& trial : trials) {
     const float angle_rad = Eigen::AngleAxisf((trial.pose * best.pose.inverse()).linear()).angle();
-    if (angle_rad > kDifferentPoseRad) best.runner_up_denied = std::min(best.runner_up_denied, trial.agreement.denied);
+    if (angle_rad > kDifferentPoseRad)
+      best.runner_up_violating = std::min(best.runner_up_violating, trial.agreement.violating);
   }
   return best;
 }
@@ -213,7 +216,7 @@ void place_cameras(const Rig& rig, std::span<const Moment> moments, std::vector<
 /// Returns the largest of the cameras' median gaps, and throws if a camera fits the others too badly for a calibration.
 float check_agreement(const Rig& rig, std::span<const FrameSet> frames) {
   constexpr float kMaxGapM = 0.012f;
-  constexpr float kMaxDenied = 0.06f;
+  constexpr float kMaxViolating = 0.06f;
   constexpr float kGapWithoutOverlapM = 1;
 
   // The person is cut out with the whole rig, because together the cameras can tell what furniture hides from each.
@@ -223,11 +226,11 @@ float check_agreement(const Rig& rig, std::span<const FrameSet> frames) {
   float worst_m = 0;
   for (std::size_t c = 0; c < agreements.size(); ++c) {
     const float gap_m = agreements[c].gap_m.value_or(kGapWithoutOverlapM);
-    if (gap_m > kMaxGapM || agreements[c].denied > kMaxDenied) {
+    if (gap_m > kMaxGapM || agreements[c].violating > kMaxViolating) {
       throw Error(
           "{}: at its best pose its surface is still {:.0f} mm from the others', and {:.0f}% of it is in empty space; "
           "expected cameras in step, and the right lenses",
-          rig.cameras[c].name, 1000 * gap_m, 100 * agreements[c].denied);
+          rig.cameras[c].name, 1000 * gap_m, 100 * agreements[c].violating);
     }
     worst_m = std::max(worst_m, gap_m);
   }

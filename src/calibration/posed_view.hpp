@@ -10,10 +10,10 @@ struct PosedView {
   /// A point of the surface, in the camera's frame.
   struct Sample {
     Vec3 point_m;
-    Vec3 normal;  ///< It is 0 at an edge.
+    Vec3 normal;  ///< Zero at an edge.
   };
 
-  const DepthMap* map;  ///< It must outlive the view.
+  const DepthMap* map;  ///< Must outlive the view.
   std::vector<Sample> samples;
   Crop crop;              ///< Its viewpoint holds the pose that is being tried.
   float depth_scale = 1;  ///< Every measured depth is multiplied by this.

@@ -8,6 +8,7 @@
 
 #include "calibration/pose_system.hpp"
 #include "core/pixels.hpp"
+#include "core/robust.hpp"
 #include "core/statistics.hpp"
 
 namespace vrecon {
@@ -36,12 +37,12 @@ bool contains(std::span<const int> cameras, int camera) { return std::ranges::co
 /// Lists the ordered pairs of simultaneous scans of which both take part and at least one moves.
 std::vector<ScanPair> pairs_of(std::span<const Moment> moments, const RegistrationOptions& options) {
   const auto moves = [&](const Scan& scan) { return contains(options.moving, scan.camera); };
-  const auto takes_part = [&](const Scan& scan) { return moves(scan) || contains(options.fixed, scan.camera); };
+  const auto is_included = [&](const Scan& scan) { return moves(scan) || contains(options.fixed, scan.camera); };
   std::vector<ScanPair> pairs;
   for (const Moment& moment : moments) {
     for (const Scan& source : moment) {
       for (const Scan& target : moment) {
-        if (&source == &target || !takes_part(source) || !takes_part(target)) continue;
+        if (&source == &target || !is_included(source) || !is_included(target)) continue;
         if (moves(source) || moves(target)) pairs.push_back({.source = &source, .target = &target});
       }
     }
@@ -67,9 +68,9 @@ void for_each_match(const ScanPair& pair, std::span<const Pose> poses, float rea
   const Vec3 target_center_m = target_from_source.inverse().translation();
   for (std::size_t s = 0; s < source.samples.size(); s += stride) {
     const Scan::Sample& sample = source.samples[s];
-    const Vec3 sight_m = sample.point_m - target_center_m;
-    const float away_m = sample.normal.dot(sight_m);
-    const bool can_match = away_m * std::abs(away_m) < square(kTurnedAwayCosine) * sight_m.squaredNorm();
+    const Vec3 view_ray_m = sample.point_m - target_center_m;
+    const float away_m = sample.normal.dot(view_ray_m);
+    const bool can_match = away_m * std::abs(away_m) < square(kTurnedAwayCosine) * view_ray_m.squaredNorm();
     if (!can_match && in_free_space == nullptr) continue;
 
     const Vec3 point_m = rotation * sample.point_m + translation_m;
@@ -111,7 +112,7 @@ void add_matches(PoseSystem& system, std::span<const ScanPair> pairs, std::span<
   parallel_for(std::ssize(pairs), [&](std::int64_t p) {
     const Pose& world_from_target = poses[pairs[p].target->camera];
     const auto add_match = [&](const Vec3& point_m, const Vec3& normal, float residual_m) {
-      const float weight = 1 / (square(cauchy_scale_m) + square(residual_m));
+      const float weight = cauchy_precision(square(cauchy_scale_m), square(residual_m));
       system.add_residual(sums[p], world_from_target * point_m, world_from_target.linear() * normal, residual_m,
                           weight);
       ++match_counts[p];
@@ -126,7 +127,7 @@ void add_matches(PoseSystem& system, std::span<const ScanPair> pairs, std::span<
   }
 }
 
-/// Where two cameras see the same floor or wall, this adds the distances between their two planes at a few points.
+/// Where two cameras see the same floor or wall, adds the distances between their two planes at a few points.
 void add_shared_planes(PoseSystem& system, std::span<const std::vector<RoomPlane>> planes, std::span<const Pose> poses,
                        float reach_m) {
   constexpr float kSameNormalCosine = 0.999f, kSameOffsetM = 0.08f;  // That cosine is of 2.5 degrees.
@@ -145,7 +146,8 @@ void add_shared_planes(PoseSystem& system, std::span<const std::vector<RoomPlane
       const Vec3 point_m = (first_center_m + second_center_m) / 2 + offset_m;
       const float residual_m =
           second_normal.dot(point_m - second_center_m) - first_normal.dot(point_m - first_center_m);
-      system.add_residual(sums, point_m, first_normal, residual_m, 1 / (square(reach_m / 3) + square(residual_m)));
+      system.add_residual(sums, point_m, first_normal, residual_m,
+                          cauchy_precision(square(reach_m / 3), square(residual_m)));
     }
     system.add_pair(a, b, sums, kPointWeight);
   };
@@ -161,13 +163,13 @@ void add_shared_planes(PoseSystem& system, std::span<const std::vector<RoomPlane
 /// Decides whether corrected poses are better than the given ones. Real cameras' depth has errors of its own, which a
 /// wrong pose can partly make up for. So a correction must close most of the gap, or else leave little but noise.
 bool is_convincing(const Agreement& before, const Agreement& after, std::span<const Moment> moments) {
-  constexpr float kMostlyClosedShare = 0.4f;    // A correction that leaves this share of the gap is enough alone.
-  constexpr float kPartlyClosedShare = 0.75f;   // One that leaves this share must also come near the noise, ...
-  constexpr float kNoiseMultiple = 2.5f;        // ... which means within this multiple of the noisiest scan's.
-  constexpr float kMaxDeniedIncrease = 0.005f;  // No more than this share of the samples may move into empty space.
+  constexpr float kMostlyClosedShare = 0.4f;       // A correction that leaves this share of the gap is enough alone.
+  constexpr float kPartlyClosedShare = 0.75f;      // One that leaves this share must also come near the noise, ...
+  constexpr float kNoiseMultiple = 2.5f;           // ... which means within this multiple of the noisiest scan's.
+  constexpr float kMaxViolationIncrease = 0.005f;  // No more than this share of the samples may move into empty space.
   constexpr float kGapWithoutOverlapM = 1;
 
-  if (after.denied > before.denied + kMaxDeniedIncrease) return false;
+  if (after.violating > before.violating + kMaxViolationIncrease) return false;
   float noise_m = 0;
   for (const Scan& scan : std::views::join(moments)) noise_m = std::max(noise_m, scan.noise_m);
   const float gap_left_m = after.gap_m.value_or(kGapWithoutOverlapM);
@@ -199,18 +201,18 @@ Agreement measure_agreement(std::span<const Moment> moments, std::span<const Pos
   constexpr std::size_t kMinMatches = 50;  // Fewer matches give no median.
 
   std::vector<float> gaps_m;
-  float samples = 1e-6f;  // It starts above zero so that it can be divided by.
+  float samples = 1e-6f;  // Above zero, so that it can be divided by.
   float matched = 0;
-  int denied = 0;
+  int violating = 0;
   const auto count_match = [&](const Vec3&, const Vec3&, float residual_m) {
     gaps_m.push_back(std::abs(residual_m));
-    matched += 1 / (1 + square(residual_m / kHalfMatchM));
+    matched += cauchy_weight(residual_m / kHalfMatchM);
   };
   for (const ScanPair& pair : pairs_of(moments, options)) {
     samples += float(pair.source->samples.size()) / float(options.stride);
-    for_each_match(pair, poses, kReachM, options.stride, &denied, count_match);
+    for_each_match(pair, poses, kReachM, options.stride, &violating, count_match);
   }
-  Agreement agreement{.matched = matched / samples, .denied = float(denied) / samples};
+  Agreement agreement{.matched = matched / samples, .violating = float(violating) / samples};
   if (gaps_m.size() >= kMinMatches) agreement.gap_m = quantile(gaps_m, 0.5f);
   return agreement;
 }

@@ -31,7 +31,7 @@ struct Scan {
     Image<float> free_m;   ///< The depth up to which the camera saw empty space, as in DepthMap.
   };
 
-  int camera = 0;  ///< The camera's place in the rig.
+  int camera = 0;  ///< The camera's index in the rig.
   Crop crop;       ///< Its viewpoint is at the origin, so that it projects points of the camera's frame.
   std::shared_ptr<const Pixels> pixels;  ///< The copies of a scan share these.
   std::vector<Sample> samples;           ///< The pixels that ICP matches. They have normals and are spread evenly.
@@ -61,7 +61,7 @@ struct RegistrationOptions {
   Vec3 turn_rad = Vec3::Constant(0.02f);
   Vec3 shift_m = Vec3::Constant(0.02f);
 
-  std::span<const std::vector<RoomPlane>> planes;  ///< This is empty, or has the planes that each camera saw.
+  std::span<const std::vector<RoomPlane>> planes;  ///< Empty, or the planes that each camera saw.
 };
 
 /// How well the moving cameras' scans fit all others.
@@ -69,8 +69,8 @@ struct Agreement {
   /// The median point-to-plane distance, noise included, where two cameras see the same surface. It is empty if they
   /// share too little.
   std::optional<float> gap_m;
-  float matched = 0;  ///< The share of samples that another camera measured too, within a few millimetres.
-  float denied = 0;   ///< The share of samples that lie where another camera saw empty space.
+  float matched = 0;    ///< The share of samples that another camera measured too, within a few millimetres.
+  float violating = 0;  ///< The share of samples that lie where another camera saw empty space.
 };
 
 /// Compares the scans under `poses`, which are world_from_camera, for the pairs of cameras that `options` selects.

@@ -53,10 +53,10 @@ float jump_m(const Moment& before, const Moment& after, std::span<const Pose> po
 }  // namespace
 
 float misfit_m(std::span<const Moment> moments, std::span<const Pose> poses) {
-  constexpr float kDenialPenaltyM = 0.05f;  // This is the misfit of a view that lies wholly in empty space.
+  constexpr float kViolationPenaltyM = 0.05f;  // The misfit of a view that lies wholly in empty space.
   const Agreement agreement =
       measure_agreement(moments, poses, {.moving = all_but(0, poses.size()), .stride = kSearchStride});
-  return agreement.gap_m.value_or(0) + kDenialPenaltyM * agreement.denied;
+  return agreement.gap_m.value_or(0) + kViolationPenaltyM * agreement.violating;
 }
 
 float noise_misfit_m(std::span<const Moment> moments) {

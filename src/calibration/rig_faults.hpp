@@ -2,7 +2,7 @@
 
 #include "calibration/registration.hpp"
 
-/// Telling how well the cameras agree, and which of them has moved. Stored takes and live cameras share this.
+/// Telling how well the cameras agree, and which of them has moved. Stored captures and live cameras share this.
 namespace vrecon {
 
 /// Returns how badly the cameras' scans fit each other: the median gap where they overlap, plus a penalty for surface

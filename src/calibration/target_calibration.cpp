@@ -10,6 +10,7 @@
 
 #include "calibration/calibration.hpp"
 #include "calibration/pose_system.hpp"
+#include "core/robust.hpp"
 #include "core/statistics.hpp"
 
 namespace vrecon {
@@ -17,7 +18,7 @@ namespace {
 
 constexpr int kGaussNewtonSteps = 20;
 
-// The Cauchy scale starts wide, to take in the first guess's errors, and shrinks by this factor with each step. Points
+// The Cauchy scale starts wide, to admit the first guess's errors, and shrinks by this factor with each step. Points
 // that end up much further apart than the final scale count as outliers.
 constexpr float kFirstCauchyScaleM = 0.1f;
 constexpr float kCauchyScaleDecay = 0.6f;
@@ -35,20 +36,20 @@ struct Correspondences {
 };
 
 /// Returns how many points both cameras saw, which is either all of the target's or none.
-std::size_t shared_count(const TargetSighting& sighting, std::size_t a, std::size_t b) {
-  return std::min(sighting[a].size(), sighting[b].size());
+std::size_t shared_count(const TargetDetection& detection, std::size_t a, std::size_t b) {
+  return std::min(detection[a].size(), detection[b].size());
 }
 
-Correspondences find_correspondences(std::span<const TargetSighting> sightings, int camera,
+Correspondences find_correspondences(std::span<const TargetDetection> detections, int camera,
                                      std::span<const std::optional<Pose>> placed) {
   std::vector<Vec3> in_camera_m, in_world_m;
-  for (const TargetSighting& sighting : sightings) {
+  for (const TargetDetection& detection : detections) {
     for (std::size_t other = 0; other < placed.size(); ++other) {
       const std::optional<Pose>& world_from_other = placed[other];
       if (!world_from_other) continue;
-      for (std::size_t i = 0; i < shared_count(sighting, camera, other); ++i) {
-        in_camera_m.push_back(sighting[camera][i]);
-        in_world_m.push_back(*world_from_other * sighting[other][i]);
+      for (std::size_t i = 0; i < shared_count(detection, camera, other); ++i) {
+        in_camera_m.push_back(detection[camera][i]);
+        in_world_m.push_back(*world_from_other * detection[other][i]);
       }
     }
   }
@@ -59,7 +60,7 @@ Correspondences find_correspondences(std::span<const TargetSighting> sightings, 
 
 /// Makes the first guess. It places one camera after another, each time the one that shares most points with the
 /// cameras before it.
-std::vector<Pose> chain_cameras(const Rig& rig, std::span<const TargetSighting> sightings) {
+std::vector<Pose> chain_cameras(const Rig& rig, std::span<const TargetDetection> detections) {
   std::vector<std::optional<Pose>> placed(rig.cameras.size());
   std::vector<Pose> poses(placed.size(), Pose::Identity());
   placed[0] = poses[0];
@@ -68,7 +69,7 @@ std::vector<Pose> chain_cameras(const Rig& rig, std::span<const TargetSighting> 
     Correspondences shared;
     for (int c = 0; c < std::ssize(placed); ++c) {
       if (placed[c]) continue;
-      Correspondences candidate = find_correspondences(sightings, c, placed);
+      Correspondences candidate = find_correspondences(detections, c, placed);
       if (next < 0 || candidate.size() > shared.size()) {
         next = c;
         shared = std::move(candidate);
@@ -88,7 +89,7 @@ std::vector<Pose> chain_cameras(const Rig& rig, std::span<const TargetSighting> 
 
 /// Improves `poses` by one step. Returns, for each camera, the distances of its points from the other cameras' before
 /// the step.
-std::vector<std::vector<float>> gauss_newton_step(std::span<const TargetSighting> sightings, std::vector<Pose>& poses,
+std::vector<std::vector<float>> gauss_newton_step(std::span<const TargetDetection> detections, std::vector<Pose>& poses,
                                                   float cauchy_scale_m) {
   // Cameras turn about a point this far in front of the first one, which is roughly where a target is held.
   constexpr float kPivotDistanceM = 2;
@@ -102,11 +103,11 @@ std::vector<std::vector<float>> gauss_newton_step(std::span<const TargetSighting
     system.add_prior(a, poses[a], poses[a], PoseSystem::Twist::Constant(sigma));
     for (int b = 0; b < a; ++b) {
       PoseSystem::PairSums sums;
-      for (const TargetSighting& sighting : sightings) {
-        for (std::size_t i = 0; i < shared_count(sighting, a, b); ++i) {
-          const Vec3 point_m = poses[a] * sighting[a][i];
-          const Vec3 residual_m = point_m - poses[b] * sighting[b][i];
-          const float weight = 1 / (square(cauchy_scale_m) + residual_m.squaredNorm());
+      for (const TargetDetection& detection : detections) {
+        for (std::size_t i = 0; i < shared_count(detection, a, b); ++i) {
+          const Vec3 point_m = poses[a] * detection[a][i];
+          const Vec3 residual_m = point_m - poses[b] * detection[b][i];
+          const float weight = cauchy_precision(square(cauchy_scale_m), residual_m.squaredNorm());
           for (int axis = 0; axis < 3; ++axis) {
             system.add_residual(sums, point_m, Vec3::Unit(axis), residual_m[axis], weight);
           }
@@ -140,12 +141,12 @@ float check_gaps(const Rig& rig, std::vector<std::vector<float>>& gaps_m) {
 
 }  // namespace
 
-float calibrate_from_target(Rig& rig, std::span<const TargetSighting> sightings) {
-  std::vector<Pose> poses = chain_cameras(rig, sightings);
+float calibrate_from_target(Rig& rig, std::span<const TargetDetection> detections) {
+  std::vector<Pose> poses = chain_cameras(rig, detections);
   std::vector<std::vector<float>> gaps_m;
   for (int step = 0; step < kGaussNewtonSteps; ++step) {
     const float scale_m = std::max(kFinalCauchyScaleM, kFirstCauchyScaleM * std::pow(kCauchyScaleDecay, float(step)));
-    gaps_m = gauss_newton_step(sightings, poses, scale_m);
+    gaps_m = gauss_newton_step(detections, poses, scale_m);
   }
   const float worst_gap_m = check_gaps(rig, gaps_m);
   for (std::size_t c = 0; c < poses.size(); ++c) rig.cameras[c].world_from_depth = poses[c];

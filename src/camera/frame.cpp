@@ -1,9 +1,8 @@
 #include <algorithm>
+#include <charconv>
 #include <limits>
 #include <vrecon/camera/frame.hpp>
 #include <vrecon/core/error.hpp>
-
-#include <charconv>
 #include <vrecon/core/parallel.hpp>
 
 #include "core/statistics.hpp"

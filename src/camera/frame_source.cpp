@@ -15,7 +15,11 @@ std::optional<FrameSet> FrameStore::try_read(std::int64_t number, bool with_colo
 void sample_frames(FrameSource& source, int count, bool with_color, const std::function<void(FrameSet)>& visit) {
   const FrameStore* store = source.store();
   if (store == nullptr) {
-    for (std::optional<FrameSet> frame; count-- > 0 && (frame = source.snapshot());) visit(*std::move(frame));
+    for (int i = 0; i < count; ++i) {
+      std::optional<FrameSet> frame = source.snapshot();
+      if (!frame) break;
+      visit(*std::move(frame));
+    }
     return;
   }
   const CaptureIndex& index = store->index();

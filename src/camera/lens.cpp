@@ -38,7 +38,7 @@ Lens Lens::binned(int factor) const {
 
 float Lens::field_radius() const {
   constexpr float kStep = 0.01f;
-  constexpr float kMaxRadius = 10;       // This is 84 degrees from the axis.
+  constexpr float kMaxRadius = 10;       // 84 degrees from the axis.
   constexpr float kCornerMargin = 1.2f;  // The search ends this far beyond the image's farthest corner.
 
   // Step outward for as long as the distorted radius grows too.

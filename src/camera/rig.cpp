@@ -84,7 +84,7 @@ Rig transform(Rig rig, const Pose& target_from_source) {
 }
 
 Vec3 find_focus(const Rig& rig) {
-  // This minimises the squared distances to the axes, and with a small weight those to a point ahead of each camera.
+  // Minimises the squared distances to the axes, and with a small weight those to a point ahead of each camera.
   constexpr float kAheadM = 2, kAheadWeight = 0.01f;
   Eigen::Matrix3f weights = Eigen::Matrix3f::Zero();
   Vec3 weighted_sum_m = Vec3::Zero();

@@ -12,7 +12,7 @@
 namespace vrecon {
 namespace {
 
-constexpr int kShapeChannels = 4;    ///< These are x, y, z and the confidence.
+constexpr int kShapeChannels = 4;    ///< x, y, z and the confidence.
 constexpr int kColoredChannels = 7;  ///< Red, green and blue may follow.
 constexpr float kConfidenceSteps = 15, kUvSteps = 8192;
 constexpr std::uint32_t kMostInflatedBytes = 128U << 20U;
@@ -23,7 +23,7 @@ void put_varint(std::string& bytes, std::uint32_t value) {
   bytes += char(value);
 }
 
-std::uint32_t take_varint(ByteReader& bytes) {
+std::uint32_t read_varint(ByteReader& bytes) {
   std::uint32_t value = 0;
   for (unsigned shift = 0; shift < 32; shift += 7) {
     const auto byte = bytes.get<std::uint8_t>();
@@ -33,8 +33,8 @@ std::uint32_t take_varint(ByteReader& bytes) {
   throw Error("a number is too long");
 }
 
-int take_count(ByteReader& bytes, std::uint32_t most, const char* what) {
-  const std::uint32_t count = take_varint(bytes);
+int read_count(ByteReader& bytes, std::uint32_t most, const char* what) {
+  const std::uint32_t count = read_varint(bytes);
   if (count > most) throw Error("it claims {} {}; expected at most {}", count, what, most);
   return int(count);
 }
@@ -68,15 +68,15 @@ void put_channel(std::string& bytes, std::span<const int> values, std::span<cons
   for (std::size_t i = 0; i < values.size(); ++i) {
     changes[i] = std::uint32_t(values[i]) - std::uint32_t(previous[i]);
     const std::uint32_t residual = changes[i] - predict(changes, parents[i]);
-    put_varint(bytes, residual << 1U ^ std::uint32_t(int(residual) >> 31));  // This maps 0, -1, 1, -2 to 0, 1, 2, 3.
+    put_varint(bytes, residual << 1U ^ std::uint32_t(int(residual) >> 31));  // Maps 0, -1, 1, -2 to 0, 1, 2, 3.
   }
 }
 
 /// Adds the changes that put_channel wrote to the values.
-void take_channel(ByteReader& bytes, std::span<int> values, const Parents& parents) {
+void read_channel(ByteReader& bytes, std::span<int> values, const Parents& parents) {
   std::vector<std::uint32_t> changes(values.size());
   for (std::size_t i = 0; i < values.size(); ++i) {
-    const std::uint32_t zigzag = take_varint(bytes);
+    const std::uint32_t zigzag = read_varint(bytes);
     changes[i] = predict(changes, parents[i]) + (zigzag >> 1U ^ (0 - (zigzag & 1U)));
     values[i] = int(std::uint32_t(values[i]) + changes[i]);
   }
@@ -120,7 +120,7 @@ std::vector<Vec3i> faces_over(std::span<const int> vertex_of_corner, std::vector
 }  // namespace
 
 std::string deflate_mesh(std::string bytes) {
-  constexpr int kMemoryLevel = 7;  // This makes blocks of 8192 symbols, so that each channel gets codes of its own.
+  constexpr int kMemoryLevel = 7;  // Makes blocks of 8192 symbols, so that each channel gets codes of its own.
   std::string result;
   put_varint(result, std::uint32_t(bytes.size()));
   z_stream stream{};
@@ -139,7 +139,7 @@ std::string deflate_mesh(std::string bytes) {
 
 std::string inflate_mesh(std::string_view given) {
   ByteReader bytes{given};
-  std::string result(take_count(bytes, kMostInflatedBytes, "bytes"), '\0');
+  std::string result(read_count(bytes, kMostInflatedBytes, "bytes"), '\0');
   uLongf size = result.size();
   const int status = uncompress(reinterpret_cast<Bytef*>(result.data()), &size,
                                 reinterpret_cast<const Bytef*>(std::to_address(bytes.rest.begin())), bytes.rest.size());
@@ -203,13 +203,13 @@ void MeshDecoder::decode(std::string_view given) {
   const std::string all = inflate_mesh(given);
   ByteReader bytes{all};
   if (channels_.empty()) {
-    step_m_ = std::bit_cast<float>(take_varint(bytes));
-    const int channels = take_count(bytes, kColoredChannels, "channels");
-    const bool has_atlas = take_count(bytes, 1, "atlases") != 0;
-    std::vector<Vec3i> faces(take_count(bytes, kMostCodedFaces, "faces"));
+    step_m_ = std::bit_cast<float>(read_varint(bytes));
+    const int channels = read_count(bytes, kColoredChannels, "channels");
+    const bool has_atlas = read_count(bytes, 1, "atlases") != 0;
+    std::vector<Vec3i> faces(read_count(bytes, kMostCodedFaces, "faces"));
     const std::span<unsigned> indices = indices_of(faces);
-    const int corner_count = take_count(bytes, indices.size(), "corners");
-    const std::string_view coded = bytes.take(take_varint(bytes));
+    const int corner_count = read_count(bytes, indices.size(), "corners");
+    const std::string_view coded = bytes.read(read_varint(bytes));
     if (!(step_m_ > 0 && step_m_ < 1) || faces.empty() ||
         (channels != kShapeChannels && channels != kColoredChannels) ||
         meshopt_decodeIndexBuffer(indices.data(), indices.size(), sizeof(int),
@@ -223,14 +223,14 @@ void MeshDecoder::decode(std::string_view given) {
       std::vector<int> vertex_of_corner(corner_count);
       vertex_count = 0;
       for (int& vertex : vertex_of_corner) {
-        const int back = take_count(bytes, vertex_count, "earlier vertices");
+        const int back = read_count(bytes, vertex_count, "earlier vertices");
         vertex = back == 0 ? vertex_count++ : vertex_count - back;
       }
       const Parents parents = find_parents(faces, corner_count);
       atlas_.uvs.resize(corner_count);
       for (int axis = 0; axis < 2; ++axis) {
         std::vector<int> steps(corner_count);
-        take_channel(bytes, steps, parents);
+        read_channel(bytes, steps, parents);
         for (int c = 0; c < corner_count; ++c) atlas_.uvs[c][axis] = clamp(float(steps[c]) / kUvSteps, 0, 1);
       }
       atlas_.faces = faces;
@@ -241,7 +241,7 @@ void MeshDecoder::decode(std::string_view given) {
     channels_.assign(channels, std::vector<int>(vertex_count));
   }
 
-  for (std::vector<int>& channel : channels_) take_channel(bytes, channel, parents_);
+  for (std::vector<int>& channel : channels_) read_channel(bytes, channel, parents_);
 }
 
 Mesh MeshDecoder::mesh() const {

@@ -16,14 +16,14 @@ inline constexpr float kCodedStepM = 0.0004f;
 /// Each value is predicted from those of two earlier neighbours, which are called its parents.
 using Parents = std::vector<std::array<int, 2>>;
 
-/// These are the coding's outer layer: the number of bytes, and then their zlib stream. Residuals seldom repeat, so it
+/// The coding's outer layer: the number of bytes, and then their zlib stream. Residuals seldom repeat, so it
 /// looks only for runs. Inflating throws an Error if the stream is damaged or too long.
 std::string deflate_mesh(std::string bytes);
 std::string inflate_mesh(std::string_view given);
 
 class MeshEncoder {
  public:
-  /// Takes the faces and the atlas, which may be empty. Positions are rounded to multiples of `step_m`.
+  /// The atlas may be empty. Positions are rounded to multiples of `step_m`.
   MeshEncoder(const Mesh& keyframe, const Texture& atlas, float step_m = kCodedStepM);
 
   /// Returns the bytes of the keyframe, and after that of each mesh that has the keyframe's faces.
@@ -31,19 +31,19 @@ class MeshEncoder {
 
  private:
   float step_m_;
-  std::string topology_;    ///< These bytes open the keyframe. They are cleared once it is coded.
-  std::vector<int> order_;  ///< For each coded vertex, this is the mesh's.
+  std::string topology_;    ///< Opens the keyframe, and is cleared once that is coded.
+  std::vector<int> order_;  ///< The mesh's vertex for each coded one.
   Parents parents_;
-  std::vector<std::vector<int>> previous_;  ///< These are the channels of the frame before.
+  std::vector<std::vector<int>> previous_;  ///< The channels of the frame before.
 };
 
 class MeshDecoder {
  public:
-  /// Takes a keyframe's bytes, and then those of each frame after it. Throws an Error if they are damaged. The vertices
-  /// and faces have another order than the encoder was given.
+  /// Decodes a keyframe's bytes, and then those of each frame after it. Throws an Error if they are damaged. The
+  /// vertices and faces have another order than the encoder was given.
   void decode(std::string_view bytes);
 
-  /// Returns the mesh of the last frame that was decoded.
+  /// Of the frame that was decoded last.
   Mesh mesh() const;
 
   /// The atlas has no image.

@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "color/chart_packing.hpp"
+#include "geometry/face_weights.hpp"
 #include "geometry/half_edges.hpp"
-#include <vrecon/geometry/heads.hpp>
 
 namespace vrecon {
 namespace {
 
-/// This is a face that is flattened into a chart. Its corners run anticlockwise.
+/// A face, flattened into a chart. Its corners run anticlockwise.
 using Triangle = std::array<Vec2, 3>;
 
 /// Returns whether a side of `a` has all of `b` beyond it, or on it.
@@ -23,17 +23,18 @@ bool separates(const Triangle& a, const Triangle& b) {
   return false;
 }
 
-/// This grows charts one at a time. A chart is an orthographic projection of its faces, and grows outward from a seed
-/// for as long as they face its direction, overlap none that it has, and lie near the seed. It lies wholly on a head
-/// or off it.
+/// Grows charts one at a time. A chart is an orthographic projection of its faces, and grows outward from a seed for as
+/// long as they face its direction, overlap none that it has, and lie near the seed. All its faces have one weight.
+/// Charts with a weight above 1 keep the first radius.
 class ChartMaker {
  public:
-  ChartMaker(const Mesh& mesh, Texture& texture)
-      : mesh_(mesh),
+  ChartMaker(const Mesh& mesh, Texture& texture, std::span<const float> weights, const BakingOptions& options)
+      : options_(options),
+        mesh_(mesh),
         texture_(texture),
         edges_(mesh),
         normals_(vertex_normals(mesh)),
-        on_head_(faces_on_heads(mesh)),
+        weights_(round_face_weights(mesh, weights)),
         area_(float(area_m2(mesh)) + 1e-30f),
         uv_of_(mesh.vertices.size(), -1) {
     texture.uvs.clear();
@@ -42,7 +43,7 @@ class ChartMaker {
 
   bool is_charted(int face) const { return texture_.faces[face][0] >= 0; }
 
-  /// Grows a chart from a face. Its uvs are appended to the texture's, in the mesh's units but magnified on a head.
+  /// Grows a chart from a face. Its uvs are appended to the texture's, in the mesh's units but magnified by weight.
   Chart grow(int seed) {
     const Vec3i& corners = mesh_.faces[seed];
     direction_ = (normals_[corners[0]] + normals_[corners[1]] + normals_[corners[2]]).normalized();
@@ -52,8 +53,8 @@ class ChartMaker {
     plane_.row(0) = across;
     plane_.row(1) = direction_.cross(across);
     origin_ = mesh_.vertices[corners[0]];
-    const float progress = on_head_[seed] != 0 ? 0 : std::min(charted_area_ / area_, 1.0f);
-    max_radius_ = std::sqrt(area_) * std::lerp(kFirstChartRadius, kLastChartRadius, progress);
+    const float progress = weights_[seed] > 1 ? 0 : std::min(charted_area_ / area_, 1.0f);
+    max_radius_ = std::sqrt(area_) * std::lerp(options_.first_chart_radius, options_.last_chart_radius, progress);
     first_uv_ = int(texture_.uvs.size());
     for (std::vector<Triangle>& cell : cells_) cell.clear();
 
@@ -63,7 +64,7 @@ class ChartMaker {
       for (int i = 0; i < 3; ++i) {
         const int twin = edges_.twins[3 * faces[next] + i];
         const int neighbour = twin / 3;
-        if (twin < 0 || is_charted(neighbour) || on_head_[neighbour] != on_head_[seed] || !fits(neighbour)) continue;
+        if (twin < 0 || is_charted(neighbour) || weights_[neighbour] != weights_[seed] || !fits(neighbour)) continue;
         faces.push_back(neighbour);
         add(neighbour);
       }
@@ -94,19 +95,12 @@ class ChartMaker {
   }
 
  private:
-  /// A chart reaches a share of the root of the mesh's area from its seed. Large charts have fewer seams and gutters,
-  /// and small ones fill the gaps between them, so the share falls as the mesh is covered. Heads keep the first.
-  static constexpr float kFirstChartRadius = 0.25f, kLastChartRadius = 0.01f;
-
-  /// A face may lean 60 degrees from its chart's direction, where it gets half as many texels.
-  static constexpr float kMinFacing = 0.5f;
-
   /// Overlaps are found with a grid over the chart that has this many cells a side.
   static constexpr int kGridSide = 48;
 
   bool faces_the_chart(int face) const {
     const Vec3 area = mesh_.area_vector(mesh_.faces[face]);
-    return area.dot(direction_) >= kMinFacing * area.norm();
+    return area.dot(direction_) >= options_.min_facing * area.norm();
   }
 
   Triangle flatten(int face) const {
@@ -146,19 +140,20 @@ class ChartMaker {
       int& uv = uv_of_[mesh_.faces[face][i]];
       if (uv < first_uv_) {
         uv = int(texture_.uvs.size());
-        texture_.uvs.emplace_back((on_head_[face] != 0 ? kHeadDetail : 1) * flat[i]);
+        texture_.uvs.emplace_back(std::sqrt(weights_[face]) * flat[i]);
       }
       texture_.faces[face][i] = uv;
     }
   }
 
+  BakingOptions options_;
   const Mesh& mesh_;
   Texture& texture_;
   HalfEdges edges_;
   std::vector<Vec3> normals_;
-  std::vector<std::uint8_t> on_head_;
+  std::vector<float> weights_;
   float area_, charted_area_ = 0;
-  std::vector<int> uv_of_;  ///< This is each vertex's latest uv. One below first_uv_ belongs to an earlier chart.
+  std::vector<int> uv_of_;  ///< Each vertex's latest uv. One below first_uv_ belongs to an earlier chart.
 
   // The rest describes the chart that is growing.
   std::array<std::vector<Triangle>, std::size_t{kGridSide} * kGridSide> cells_;
@@ -170,8 +165,9 @@ class ChartMaker {
 
 }  // namespace
 
-std::vector<Chart> unwrap(const Mesh& mesh, int side_px, Texture& texture) {
-  ChartMaker maker(mesh, texture);
+std::vector<Chart> unwrap(const Mesh& mesh, int side_px, Texture& texture, std::span<const float> weights,
+                          const BakingOptions& options) {
+  ChartMaker maker(mesh, texture, weights, options);
   std::vector<Chart> charts;
   for (int seed = 0; seed < std::ssize(mesh.faces); ++seed) {
     if (!maker.is_charted(seed)) charts.push_back(maker.grow(seed));

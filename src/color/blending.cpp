@@ -38,8 +38,8 @@ Buffer<Vec3> balance_photos(ColorSamples& samples) {
   return gains;
 }
 
-Blend blend_photos(const ColorSamples& samples, const DeviceMesh& mesh, const DeviceAdjacency& adjacency) {
-  constexpr int kRelaxationPasses = 4;  // Each pass smooths one edge further.
+Blend blend_photos(const ColorSamples& samples, const DeviceMesh& mesh, const DeviceAdjacency& adjacency,
+                   const ColoringOptions& options) {
   const Device device = adjacency.starts.device();
   const int vertex_count = int(adjacency.starts.size()) - 1;
   Buffer<WeightedSum> sums(device, vertex_count), colors(device, vertex_count);
@@ -58,10 +58,12 @@ Blend blend_photos(const ColorSamples& samples, const DeviceMesh& mesh, const De
   const ColorGrid grid{grid_sums.data()};
   launch(device, vertex_count / SplatColors::kStride,
          SplatColors{.state = state, .grid = grid, .vertices_m = mesh.vertices.data()});
-  launch(device, vertex_count, CalmColors{.state = state, .grid = grid, .vertices_m = mesh.vertices.data()});
+  launch(
+      device, vertex_count,
+      CalmColors{.fade_rings = options.fade_rings, .state = state, .grid = grid, .vertices_m = mesh.vertices.data()});
 
   Buffer<WeightedSum> relaxed = colors;
-  for (int pass = 0; pass < kRelaxationPasses; ++pass) {
+  for (int pass = 0; pass < options.relaxation_passes; ++pass) {
     launch(device, vertex_count, RelaxColors{.state = state, .relaxed = relaxed.data()});
     colors.swap(relaxed);
     state.colors = colors.data();
@@ -76,11 +78,22 @@ Buffer<Rgb> round_colors(const Blend& blend) {
 }
 
 PhotoColors gather_colors(const DeviceMesh& mesh, const DeviceAdjacency& adjacency, float spacing_m, const Rig& rig,
-                          std::span<const DepthMap> maps, std::span<const Image<Rgb>> photos) {
-  PhotoColors colors{.samples = sample_photos(mesh, adjacency, spacing_m, rig, maps, photos)};
-  if (colors.samples.empty()) return colors;
-  colors.gains = balance_photos(colors.samples);
-  colors.blend = blend_photos(colors.samples, mesh, adjacency);
+                          std::span<const DepthMap> maps, std::span<const Image<Rgb>> photos,
+                          const ColoringOptions& options) {
+  check_settings(options);
+  if (photos.size() != rig.cameras.size())
+    throw Error("there are {} photos; expected one, empty or not, for each of {} cameras", photos.size(),
+                rig.cameras.size());
+  PhotoColors colors;
+  for (const DepthMap& map : maps) {
+    if (map.device() != mesh.device()) throw Error("the mesh and its views are on different devices");
+    if (!photos[map.camera].empty()) colors.cameras.push_back(map.camera);
+  }
+  if (colors.cameras.empty()) return colors;
+  colors.samples = sample_photos(mesh, adjacency, spacing_m, rig, maps, photos, options);
+  colors.gains = options.balance_exposure ? balance_photos(colors.samples)
+                                          : Buffer<Vec3>(mesh.device(), std::ssize(colors.cameras), Vec3::Ones());
+  colors.blend = blend_photos(colors.samples, mesh, adjacency, options);
   return colors;
 }
 

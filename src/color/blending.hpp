@@ -2,8 +2,7 @@
 
 #include "color/color_samples.hpp"
 
-/// This is the plain way to colour a mesh, without a network: balance the photos, then blend them. ColorNet starts from
-/// the result.
+/// The steps of gather_colors() after sampling.
 namespace vrecon {
 
 /// Evens out exposure and white balance, by scaling each photo's red, green and blue so that the photos agree where two
@@ -15,24 +14,8 @@ namespace vrecon {
 /// gains. They multiply to 1, so the result has the cameras' mean exposure.
 Buffer<Vec3> balance_photos(ColorSamples& samples);
 
-/// This holds a colour for each vertex, as red, green and blue from 0 to 255, followed by a 1.
-using Blend = Buffer<Eigen::Vector4f>;
-
 /// Gives each vertex the weighted mean of the photos that see it, and spreads that over the mesh to where none does.
-Blend blend_photos(const ColorSamples& samples, const DeviceMesh& mesh, const DeviceAdjacency& adjacency);
-
-/// Rounds a blend to 8 bits a channel.
-Buffer<Rgb> round_colors(const Blend& blend);
-
-/// This is all that the photos say about the colours of a mesh's vertices.
-struct PhotoColors {
-  ColorSamples samples;  ///< They are balanced already. There are none if no camera has both a photo and a map.
-  Buffer<Vec3> gains;    ///< These are what balanced each photo.
-  Blend blend;
-};
-
-/// Samples, balances and blends the photos. The arguments are those of sample_photos.
-PhotoColors gather_colors(const DeviceMesh& mesh, const DeviceAdjacency& adjacency, float spacing_m, const Rig& rig,
-                          std::span<const DepthMap> maps, std::span<const Image<Rgb>> photos);
+Blend blend_photos(const ColorSamples& samples, const DeviceMesh& mesh, const DeviceAdjacency& adjacency,
+                   const ColoringOptions& options = {});
 
 }  // namespace vrecon

@@ -3,10 +3,10 @@
 #include "color/blending.hpp"
 #include "core/team.hpp"
 
-/// These are the steps of balance_photos and blend_photos.
+/// The steps of balance_photos and blend_photos.
 namespace vrecon {
 
-/// This is a weighted sum of three-channel values, followed by the sum of the weights.
+/// A weighted sum of three-channel values, followed by the sum of the weights.
 using WeightedSum = Eigen::Vector4f;
 
 VRECON_HOST_DEVICE inline WeightedSum weighted(const Vec3& value, float weight) {
@@ -23,27 +23,27 @@ inline constexpr float kSeenWeight = 0.01f;
 /// A vertex whose samples have this much weight keeps their colour, whatever is spread to it.
 inline constexpr float kWellSeenWeight = 0.025f;
 
-/// This says how much brighter one photo is than another where both see the surface.
+/// How much brighter one photo is than another where both see the surface.
 struct ExposureRatio {
   Vec3 log_ratio = Vec3::Zero();
   float weight = 0;
 };
 
-/// This task finds the ExposureRatio of two photos. It is the robust mean m of their vertices' log ratios r_i, which
-/// minimises the sum of w_i log(1 + |r_i - m|^2 / scale^2) by reweighting while the scale shrinks. It must be robust:
-/// where the photos show different sides of a pattern's edge, the ratio can be anything.
+/// Finds the ExposureRatio of two photos: the robust mean m of their vertices' log ratios r_i, which minimises the sum
+/// of w_i log(1 + |r_i - m|^2 / scale^2) by reweighting while the scale shrinks. It must be robust: where the photos
+/// show different sides of a pattern's edge, the ratio can be anything.
 struct CompareExposures {
   static constexpr int kMaxVertices = 8000;  ///< Of a larger mesh, it compares evenly spread vertices.
 
   const ColorSample *first = nullptr, *second = nullptr;
   int vertex_count = 0;
-  Eigen::Vector4f* ratios = nullptr;  ///< This is scratch memory for kMaxVertices of r_i, each followed by w_i.
+  Eigen::Vector4f* ratios = nullptr;  ///< Scratch memory for kMaxVertices of r_i, each followed by w_i.
   ExposureRatio* result = nullptr;
 
   template <class Team>
   VRECON_HOST_DEVICE void operator()(const Team& team) const {
     constexpr std::array<float, 4> kRobustScales = {1, 0.3f, 0.15f, 0.1f};
-    constexpr float kThinOverlap = 5;          // This is in vertices of full weight, ...
+    constexpr float kThinOverlap = 5;          // In vertices of full weight, ...
     constexpr float kNominalVertices = 20000;  // ... out of this many.
 
     const int stride = 1 + vertex_count / kMaxVertices, compared = (vertex_count + stride - 1) / stride;
@@ -70,7 +70,7 @@ struct CompareExposures {
   /// Writes the log ratio of two samples of one vertex, followed by its weight. All four are 0 if it is of no use.
   VRECON_HOST_DEVICE static void compare(const ColorSample& a, const ColorSample& b, Eigen::Vector4f& ratio) {
     constexpr float kClippedLevel = 250;
-    constexpr float kBlackOffset = 2;  // This keeps the ratio of a black channel finite.
+    constexpr float kBlackOffset = 2;  // Keeps the ratio of a black channel finite.
     constexpr float kBrightSum = 450;  // Dark pixels have noisy ratios, so six channels that sum to less weigh less.
     const float weight = a.weight < b.weight ? a.weight : b.weight;
     ratio.setZero();
@@ -80,8 +80,8 @@ struct CompareExposures {
   }
 };
 
-/// This kernel, which has one index, solves the normal equations of balance_photos' energy for each photo's gain. They
-/// are few and positive definite, so Gauss-Jordan elimination needs no pivots.
+/// With a single index, solves the normal equations of balance_photos' energy for each photo's gain. They are few and
+/// positive definite, so Gauss-Jordan elimination needs no pivots.
 struct SolveGains {
   const ExposureRatio* ratios =
       nullptr;  ///< Each pair of photos (a, b) with b < a has one, ordered by a and then by b.
@@ -89,7 +89,7 @@ struct SolveGains {
   Vec3* gains = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t /*index*/) const {
-    constexpr double kPrior = 0.3;  // It leaves a photo that overlaps no other as it is.
+    constexpr double kPrior = 0.3;  // Leaves a photo that overlaps no other as it is.
     constexpr int kRightSide = kMaxCameras;
 
     // A row holds the Hessian's entries, and then the right side of each channel.
@@ -119,7 +119,7 @@ struct SolveGains {
   }
 };
 
-/// This kernel applies a photo's gain to one of its samples.
+/// Applies a photo's gain to one of its samples.
 struct ScaleColorSamples {
   ColorSample* samples = nullptr;
   const Vec3* gain = nullptr;
@@ -135,15 +135,15 @@ struct BlendState {
   static constexpr int kUnreached = 1 << 30;
 
   AdjacencyView adjacency;
-  WeightedSum* sums = nullptr;    ///< These sum each vertex's samples.
-  WeightedSum* colors = nullptr;  ///< These are the colours so far, each with a weight of 1.
-  int* rings = nullptr;           ///< These count the edges to the nearest source of SpreadColors.
-  int* queue = nullptr;           ///< This is a list of vertices.
+  WeightedSum* sums = nullptr;    ///< Of each vertex's samples.
+  WeightedSum* colors = nullptr;  ///< The colours so far, each with a weight of 1.
+  int* rings = nullptr;           ///< The number of edges to the nearest source of SpreadColors.
+  int* queue = nullptr;           ///< Of vertices.
   int* queue_length = nullptr;
 };
 
-/// This kernel gives a vertex the weighted mean of its samples, or grey if it has none. It also marks the
-/// sources, from which SpreadColors starts.
+/// Gives a vertex the weighted mean of its samples, or grey if it has none. It also marks the sources, from which
+/// SpreadColors starts.
 struct SumColorSamples {
   BlendState state;
   ColorSamplesView samples;
@@ -164,7 +164,7 @@ struct SumColorSamples {
   }
 };
 
-/// This kernel queues a vertex for SpreadColors' first ring if it is no source, but has one for a neighbour.
+/// Queues a vertex for SpreadColors' first ring if it is no source, but has one for a neighbour.
 struct QueueFirstRing {
   BlendState state;
 
@@ -179,8 +179,8 @@ struct QueueFirstRing {
   }
 };
 
-/// This task colours the vertices that no photo sees well, by a breadth-first search from the sources. Each gets the
-/// mean of its neighbours in the ring before.
+/// Colours the vertices that no photo sees well, by a breadth-first search from the sources. Each gets the mean of its
+/// neighbours in the ring before.
 struct SpreadColors {
   BlendState state;
 
@@ -210,14 +210,14 @@ struct SpreadColors {
   }
 };
 
-/// This is a coarse grid of the colours that SpreadColors found. Its sums are integers, so that they do not depend on
-/// the order of the additions. It wraps around every 3.2 m, and so needs no bounds.
+/// A coarse grid of the colours that SpreadColors found. Its sums are integers, so that they do not depend on the order
+/// of the additions. It wraps around every 3.2 m, and so needs no bounds.
 struct ColorGrid {
   static constexpr int kSideBits = 6, kCells = 1 << (3 * kSideBits);
   static constexpr float kCellM = 0.05f;
   static constexpr float kWeightSteps = 64;  ///< A trilinear weight is rounded to this many steps.
 
-  using Sum = std::array<int, 4>;  ///< This is a WeightedSum.
+  using Sum = std::array<int, 4>;  ///< A WeightedSum in fixed point.
   Sum* sums = nullptr;
 
   /// Calls `visit(sum, weight)` for the eight nodes around a point.
@@ -238,7 +238,7 @@ struct ColorGrid {
   }
 };
 
-/// This kernel adds one in every few vertices to the grid, unless it is a source.
+/// Adds one in every few vertices to the grid, unless it is a source.
 struct SplatColors {
   static constexpr int kStride = 5;
 
@@ -256,28 +256,28 @@ struct SplatColors {
   }
 };
 
-/// This kernel fades a vertex that is no source into the grid's colour, the further it is from what the photos see.
-/// That turns the streaks that a pattern leaves at an outline into its mean, which changes little from frame to frame.
-/// A vertex that is seen well gets its own colour back.
+/// Fades a vertex that is no source into the grid's colour, the further it is from what the photos see. That turns the
+/// streaks that a pattern leaves at an outline into its mean, which changes little from frame to frame. A vertex that
+/// is seen well gets its own colour back.
 struct CalmColors {
+  float fade_rings = 1;
   BlendState state;
   ColorGrid grid;
   const Vec3* vertices_m = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t v) const {
-    constexpr float kFadeRings = 8;
     if (state.rings[v] == 0) return;
     WeightedSum around = state.colors[v];
     grid.for_each_corner(vertices_m[v], [&](const ColorGrid::Sum& sum, float weight) {
       around += weight * WeightedSum(float(sum[0]), float(sum[1]), float(sum[2]), float(sum[3]));
     });
     WeightedSum& color = state.colors[v];
-    color += clamp(float(state.rings[v]) / kFadeRings, 0, 1) * (normalised(around) - color);
+    color += clamp(float(state.rings[v]) / fade_rings, 0, 1) * (normalised(around) - color);
     color += clamp(state.sums[v].w() / kWellSeenWeight, 0, 1) * (normalised(state.sums[v]) - color);
   }
 };
 
-/// This kernel takes a damped Jacobi step for a vertex that is no source. Over those vertices' colours c, it lowers
+/// Takes a damped Jacobi step for a vertex that is no source. Over those vertices' colours c, it lowers
 ///
 ///     sum over samples of (weight / kSeenWeight) |c_v - sample|^2  +  sum over edges (u, v) of |c_u - c_v|^2
 ///
@@ -296,7 +296,6 @@ struct RelaxColors {
   }
 };
 
-/// This kernel rounds one colour of a Blend.
 struct RoundColors {
   const WeightedSum* colors = nullptr;
   Rgb* rounded = nullptr;

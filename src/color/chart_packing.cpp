@@ -32,13 +32,13 @@ Eigen::Matrix2f find_tightest_rotation(const FlatChart& chart) {
   return best;
 }
 
-/// This is a chart, with the rotation that puts it into its smallest box.
+/// A chart, with the rotation that puts it into its smallest box.
 struct TurnedChart {
   const FlatChart* chart = nullptr;
   Eigen::Matrix2f rotation;
 };
 
-/// These are the cells that a chart and its gutter cover.
+/// The cells that a chart and its gutter cover.
 struct Footprint {
   struct Run {
     int x = 0, y = 0, length = 0;
@@ -71,7 +71,7 @@ Footprint make_footprint(const FlatChart& chart, const Eigen::Matrix2f& turn_and
       .height = 1 + int(box.sizes().y() + 2 * gutter)};
 
   Image<std::uint8_t> covered(footprint.width, footprint.height);
-  Image<int> crossings(footprint.width, footprint.height);  // These are of the line through each row's middle.
+  Image<int> crossings(footprint.width, footprint.height);  // Of the line through each row's middle.
   for (const auto& [from, to] : chart.outline) {
     Vec2 top = footprint.cells_from_uvs * chart.uvs[from], bottom = footprint.cells_from_uvs * chart.uvs[to];
     const int direction = top.y() < bottom.y() ? 1 : -1;
@@ -96,7 +96,7 @@ Footprint make_footprint(const FlatChart& chart, const Eigen::Matrix2f& turn_and
   return footprint;
 }
 
-/// This records which cells of the atlas are taken.
+/// Which cells of the atlas are occupied.
 class AtlasGrid {
  public:
   explicit AtlasGrid(int side) : runs_(side, side) {
@@ -135,7 +135,7 @@ class AtlasGrid {
     return 0;
   }
 
-  /// This counts the free cells from each cell to the right. At a taken cell, it is minus the count of taken ones.
+  /// The number of free cells from each cell to the right; at an occupied cell, minus the number of occupied ones.
   Image<int> runs_;
   std::map<std::pair<int, int>, int> first_rows_;
 };

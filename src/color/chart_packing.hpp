@@ -9,10 +9,10 @@ namespace vrecon {
 /// Each chart has this margin around it, so that texture filtering does not reach into the next.
 inline constexpr int kGutterPx = 2;
 
-/// This is a piece of a mesh that has been laid flat.
+/// A piece of a mesh that has been laid flat.
 struct FlatChart {
   std::span<Vec2> uvs;
-  std::vector<std::array<int, 2>> outline;  ///< These are the edges of its boundary, as indices into `uvs`.
+  std::vector<std::array<int, 2>> outline;  ///< Edges, as indices into `uvs`.
   float area = 0;
 };
 

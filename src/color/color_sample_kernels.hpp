@@ -5,11 +5,11 @@
 #include "core/team.hpp"
 #include "depth/depth_filter.hpp"
 
-/// These are the steps of sample_photos for one photo. They project the vertices, draw them into a coarse depth buffer
-/// to find what is hidden and where the edges are, and then read the colours.
+/// The steps of sample_photos for one photo. They project the vertices, draw them into a coarse depth buffer to find
+/// what is hidden and where the edges are, and then read the colours.
 namespace vrecon {
 
-/// This is what a camera's depth and mask say about a vertex. All but `behind_furniture` are as in ColorSample.
+/// What a camera's depth and mask say about a vertex. All but `behind_furniture` are as in ColorSample.
 struct DepthCues {
   float psdf_m = 0;
   std::int8_t evidence = 0;
@@ -17,27 +17,27 @@ struct DepthCues {
   Vec2 shift_m = Vec2::Zero();
 };
 
-/// This kernel projects a vertex into a camera's photo, and looks it up in the same camera's depth map.
+/// Projects a vertex into a camera's photo, and looks it up in the same camera's depth map.
 struct LookUpDepth {
+  float far_side_cosine = 0;
   Viewpoint photo_viewpoint;
   Crop crop;
   ImageView<const float> depth_m;
   ImageView<const std::uint8_t> mask, hidden;
-  ImageView<const Vec3> warp_m;  ///< This and the next two are the map's ViewWarp and median depth.
+  ImageView<const Vec3> warp_m;  ///< With the next two: the map's ViewWarp and median depth.
   float warp_origin_px = 0, median_m = 0;
   const Vec3* vertices_m = nullptr;
   const Vec3* normals = nullptr;
 
-  /// This gets each vertex's pixel in the photo and its depth. That is NaN outside the photo, and on the far side.
+  /// Receives each vertex's pixel in the photo and its depth, which is NaN outside the photo and on the far side.
   Vec3* projected = nullptr;
   DepthCues* cues = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
-    constexpr float kFarSideCosine = 0.3f;  // Beyond it a photo has no say, or a face would show on the back of a head.
     cues[i] = {};
     const Vec3 offset_m = vertices_m[i] - photo_viewpoint.center_m;
     const float away_m = normals[i].dot(offset_m);
-    if (away_m > 0 && square(away_m) > square(kFarSideCosine) * offset_m.squaredNorm()) {
+    if (away_m > 0 && square(away_m) > square(far_side_cosine) * offset_m.squaredNorm()) {
       projected[i] = {0, 0, NAN};
       return;
     }
@@ -62,7 +62,7 @@ struct LookUpDepth {
   }
 };
 
-/// This task finds the lowest and the highest corner of the box around the points that are not NaN.
+/// Finds the lowest and the highest corner of the box around the points that are not NaN.
 struct BoundPoints {
   const Vec3* points = nullptr;
   int count = 0;
@@ -75,7 +75,7 @@ struct BoundPoints {
   }
 };
 
-/// This kernel averages a square of `factor` pixels a side into pixel (left + x, top + y) of a smaller photo.
+/// Averages a square of `factor` pixels a side into pixel (left + x, top + y) of a smaller photo.
 struct ShrinkPhoto {
   ImageView<const Rgb> photo;
   ImageView<Rgb> small;
@@ -90,17 +90,16 @@ struct ShrinkPhoto {
   }
 };
 
-/// This is a coarse depth buffer of the mesh. Pixel p of the photo falls in its cell (p - first_px) * cells_per_px.
+/// A coarse depth buffer of the mesh. Pixel p of the photo falls in its cell (p - first_px) * cells_per_px.
 struct DepthBuffer {
   ImageView<int> nearest_um;  ///< Depths are whole micrometres, so that threads can lower them atomically.
-  ImageView<float> to_edge;   ///< This marks edges with 0 at first. find_nearest_seeds turns it into SeedOffsets.
+  ImageView<float> to_edge;   ///< 0 on edges at first; find_nearest_seeds turns it into SeedOffsets.
   Vec2 first_px = Vec2::Zero();
   float cells_per_px = 0;
-  float cell_m = 0;  ///< This is a cell's width at the mesh's middle depth.
+  float cell_m = 0;  ///< A cell's width at the mesh's middle depth.
 };
 
-/// This task draws each of a share of the vertices into the four cells around it, and marks those outside the mask as
-/// edges.
+/// Draws each of a share of the vertices into the four cells around it, and marks those outside the mask as edges.
 struct SplatVertices {
   DepthBuffer buffer;
   const Vec3* projected = nullptr;
@@ -121,7 +120,7 @@ struct SplatVertices {
   }
 };
 
-/// This kernel marks a cell as an edge if the depth jumps between it and a neighbour.
+/// Marks a cell as an edge if the depth jumps between it and a neighbour.
 struct MarkSteps {
   DepthBuffer buffer;
 
@@ -136,8 +135,9 @@ struct MarkSteps {
   }
 };
 
-/// This kernel makes one vertex's ColorSample.
+/// Makes one vertex's ColorSample.
 struct LookUpColors {
+  ColoringOptions options;
   DepthBuffer buffer;
   const Vec3* projected = nullptr;
   const DepthCues* cues = nullptr;
@@ -148,8 +148,6 @@ struct LookUpColors {
   ColorSample* samples = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
-    constexpr float kMinBlendCosine = 0.05f;  // Below it a sample is left out of the plain blend.
-
     const Vec3 at = projected[i];
     if (!(at.z() > 0) || cues[i].behind_furniture) {
       samples[i] = {};
@@ -170,7 +168,7 @@ struct LookUpColors {
                   .edge_m = edge_m,
                   .psdf_m = cues[i].psdf_m,
                   .shift_m = cues[i].shift_m,
-                  .weight = facing < kMinBlendCosine || cues[i].evidence < 0 ? 0 : weight,
+                  .weight = facing < options.min_blend_cosine || cues[i].evidence < 0 ? 0 : weight,
                   .evidence = cues[i].evidence,
                   .in_photo = true};
   }
@@ -197,11 +195,10 @@ struct LookUpColors {
   }
 
   /// Prefers samples that are visible, face the camera, and lie away from edges.
-  VRECON_HOST_DEVICE static float blend_weight(float facing, float hidden_m, float edge_m) {
-    constexpr float kVisibleM = 0.007f;  // A vertex this far behind the surface is visible; twice as far, it is hidden.
-    constexpr float kOnEdge = 0.05f, kEdgeRisePerM = 50;  // The edge factor reaches 1 about 2 cm from an edge.
-    const float visibility = clamp(2 - hidden_m * facing * (1 / kVisibleM), 0, 1);
-    return visibility * square(facing * clamp(edge_m * kEdgeRisePerM + kOnEdge, 0, 1));
+  VRECON_HOST_DEVICE float blend_weight(float facing, float hidden_m, float edge_m) const {
+    constexpr float kOnEdge = 0.05f;
+    const float visibility = clamp(2 - hidden_m * facing * (1 / options.visible_m), 0, 1);
+    return visibility * square(facing * clamp(edge_m * options.edge_rise_per_m + kOnEdge, 0, 1));
   }
 };
 

@@ -23,7 +23,7 @@ DeviceImage<Rgb> shrink(Device device, ImageView<const Rgb> photo, int factor, c
   return small;
 }
 
-/// This finds the box around the points that are not NaN.
+/// Finds the box around the points that are not NaN.
 class PendingBounds {
  public:
   explicit PendingBounds(const Buffer<Vec3>& points) : corners_(bound_shares(points)) {}
@@ -51,7 +51,7 @@ class PendingBounds {
   Fetch<Corners> fetch_{corners_};
 };
 
-/// This owns the images that its `view` points to.
+/// Owns the images that its `view` points to.
 struct DrawnDepthBuffer {
   DeviceImage<int> nearest_um;
   DeviceImage<float> to_edge;
@@ -89,7 +89,7 @@ DrawnDepthBuffer draw_depth_buffer(const Buffer<Vec3>& projected, const Buffer<D
   return buffer;
 }
 
-/// These are a mesh's vertices, projected into one camera's photo.
+/// A mesh's vertices, projected into one camera's photo.
 struct Projection {
   const Image<Rgb>* photo;
   int factor;           ///< The photo is to be shrunk by this.
@@ -100,7 +100,7 @@ struct Projection {
 };
 
 Projection project_vertices(const Camera& camera, const DepthMap& map, const Image<Rgb>& photo, const DeviceMesh& mesh,
-                            const Buffer<Vec3>& normals, float spacing_m) {
+                            const Buffer<Vec3>& normals, float spacing_m, const ColoringOptions& options) {
   const Device device = mesh.device();
   const std::int64_t count = mesh.vertices.size();
   Viewpoint viewpoint = camera.color_viewpoint();
@@ -110,7 +110,8 @@ Projection project_vertices(const Camera& camera, const DepthMap& map, const Ima
   Buffer<Vec3> projected(device, count);
   Buffer<DepthCues> cues(device, count);
   launch(device, count,
-         LookUpDepth{.photo_viewpoint = viewpoint,
+         LookUpDepth{.far_side_cosine = options.far_side_cosine,
+                     .photo_viewpoint = viewpoint,
                      .crop = map.crop,
                      .depth_m = map.depth_m.view(),
                      .mask = map.mask.view(),
@@ -127,7 +128,7 @@ Projection project_vertices(const Camera& camera, const DepthMap& map, const Ima
 
 /// Returns a ColorSample of each vertex in one camera's photo.
 Buffer<ColorSample> sample_photo(const Projection& projection, const DeviceMesh& mesh, const Buffer<Vec3>& normals,
-                                 float spacing_m) {
+                                 float spacing_m, const ColoringOptions& options) {
   const auto& [image, factor, viewpoint, projected, cues, bounds] = projection;
   const Device device = mesh.device();
   const std::int64_t count = mesh.vertices.size();
@@ -138,13 +139,14 @@ Buffer<ColorSample> sample_photo(const Projection& projection, const DeviceMesh&
   const DeviceImageRef photo(device, *image);
   DeviceImage<Rgb> small;
   if (factor > 1) {
-    constexpr float kMarginPx = 2, kMarginM = 0.02f;  // These leave room for interpolation and for the soft patch.
+    constexpr float kMarginPx = 2, kMarginM = 0.02f;  // Room for interpolation and for the soft patch.
     const float margin_px = kMarginPx + kMarginM * viewpoint.lens.fx / box.min().z();
     small = shrink(device, photo.view(), factor, {box.min().array() - margin_px, box.max().array() + margin_px});
   }
   Buffer<ColorSample> samples(device, count);
   launch(device, count,
-         LookUpColors{.buffer = buffer.view,
+         LookUpColors{.options = options,
+                      .buffer = buffer.view,
                       .projected = projected.data(),
                       .cues = cues.data(),
                       .viewpoint = viewpoint,
@@ -158,7 +160,8 @@ Buffer<ColorSample> sample_photo(const Projection& projection, const DeviceMesh&
 }  // namespace
 
 ColorSamples sample_photos(const DeviceMesh& mesh, const DeviceAdjacency& adjacency, float spacing_m, const Rig& rig,
-                           std::span<const DepthMap> maps, std::span<const Image<Rgb>> photos) {
+                           std::span<const DepthMap> maps, std::span<const Image<Rgb>> photos,
+                           const ColoringOptions& options) {
   std::vector<const DepthMap*> with_photo;
   for (const DepthMap& map : maps) {
     if (!photos[map.camera].empty()) with_photo.push_back(&map);
@@ -170,10 +173,10 @@ ColorSamples sample_photos(const DeviceMesh& mesh, const DeviceAdjacency& adjace
   projections.reserve(with_photo.size());
   for (const DepthMap* map : with_photo)
     projections.push_back(
-        project_vertices(rig.cameras[map->camera], *map, photos[map->camera], mesh, normals, spacing_m));
+        project_vertices(rig.cameras[map->camera], *map, photos[map->camera], mesh, normals, spacing_m, options));
   ColorSamples samples;
   for (const Projection& projection : projections)
-    samples.push_back(sample_photo(projection, mesh, normals, spacing_m));
+    samples.push_back(sample_photo(projection, mesh, normals, spacing_m, options));
   return samples;
 }
 

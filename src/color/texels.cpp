@@ -5,9 +5,9 @@
 namespace vrecon {
 namespace {
 
-/// This is the point of a chart that is nearest to a texel's centre. A texel beyond the gutter has no face.
+/// The point of a chart that is nearest to a texel's centre. A texel beyond the gutter has no face.
 struct NearestPoint {
-  float distance2 = square(kGutterPx - 0.1f);  ///< This is the squared distance in texels.
+  float distance2 = square(kGutterPx - 0.1f);  ///< Squared, in texels.
   int face = -1;
   Vec3 barycentric = Vec3::Zero();
 };

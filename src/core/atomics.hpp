@@ -7,14 +7,13 @@
 /// the rounding of such a sum would depend on the order in which the threads arrive.
 namespace vrecon {
 
-// This chooses the first expression when the code is compiled for a GPU, and the second for the CPU.
+// Chooses the first expression when the code is compiled for a GPU, and the second for the CPU.
 #ifdef __CUDA_ARCH__
 #define VRECON_ON_GPU_ELSE(gpu, cpu) gpu
 #else
 #define VRECON_ON_GPU_ELSE(gpu, cpu) cpu
 #endif
 
-/// Returns how many bits are set.
 VRECON_HOST_DEVICE inline int count_bits(std::uint64_t bits) {
   return VRECON_ON_GPU_ELSE(__popcll(bits), std::popcount(bits));
 }
@@ -24,44 +23,40 @@ VRECON_HOST_DEVICE inline int lowest_bit(std::uint64_t bits) {
   return VRECON_ON_GPU_ELSE(__ffsll(static_cast<long long>(bits)) - 1, std::countr_zero(bits));
 }
 
-/// Reads a place that other threads may be writing.
-VRECON_HOST_DEVICE inline int atomic_load(const int& place) {
-  return VRECON_ON_GPU_ELSE(*static_cast<const volatile int*>(&place), __atomic_load_n(&place, __ATOMIC_RELAXED));
+VRECON_HOST_DEVICE inline int atomic_load(const int& target) {
+  return VRECON_ON_GPU_ELSE(*static_cast<const volatile int*>(&target), __atomic_load_n(&target, __ATOMIC_RELAXED));
 }
 
-/// Writes a place that other threads may be reading or writing.
-VRECON_HOST_DEVICE inline void atomic_store(int& place, int value) {
-  VRECON_ON_GPU_ELSE(*static_cast<volatile int*>(&place) = value, __atomic_store_n(&place, value, __ATOMIC_RELAXED));
+VRECON_HOST_DEVICE inline void atomic_store(int& target, int value) {
+  VRECON_ON_GPU_ELSE(*static_cast<volatile int*>(&target) = value, __atomic_store_n(&target, value, __ATOMIC_RELAXED));
 }
 
-/// Adds to a place, and returns its old value.
-VRECON_HOST_DEVICE inline int atomic_add(int& place, int value) {
-  return VRECON_ON_GPU_ELSE(atomicAdd(&place, value), __atomic_fetch_add(&place, value, __ATOMIC_RELAXED));
+/// Returns the old value.
+VRECON_HOST_DEVICE inline int atomic_add(int& target, int value) {
+  return VRECON_ON_GPU_ELSE(atomicAdd(&target, value), __atomic_fetch_add(&target, value, __ATOMIC_RELAXED));
 }
 
-/// Adds to a 64-bit place, such as a fixed-point sum.
-VRECON_HOST_DEVICE inline void atomic_add(std::int64_t& place, std::int64_t value) {
-  VRECON_ON_GPU_ELSE(atomicAdd(reinterpret_cast<unsigned long long*>(&place), static_cast<unsigned long long>(value)),
-                     __atomic_fetch_add(&place, value, __ATOMIC_RELAXED));
+VRECON_HOST_DEVICE inline void atomic_add(std::int64_t& target, std::int64_t value) {
+  VRECON_ON_GPU_ELSE(atomicAdd(reinterpret_cast<unsigned long long*>(&target), static_cast<unsigned long long>(value)),
+                     __atomic_fetch_add(&target, value, __ATOMIC_RELAXED));
 }
 
-/// Sets bits of a place.
-VRECON_HOST_DEVICE inline void atomic_or(std::uint64_t& place, std::uint64_t bits) {
-  VRECON_ON_GPU_ELSE(atomicOr(reinterpret_cast<unsigned long long*>(&place), static_cast<unsigned long long>(bits)),
-                     __atomic_fetch_or(&place, bits, __ATOMIC_RELAXED));
+VRECON_HOST_DEVICE inline void atomic_or(std::uint64_t& target, std::uint64_t bits) {
+  VRECON_ON_GPU_ELSE(atomicOr(reinterpret_cast<unsigned long long*>(&target), static_cast<unsigned long long>(bits)),
+                     __atomic_fetch_or(&target, bits, __ATOMIC_RELAXED));
 }
 
-/// Stores `value` if the place holds `expected`, and returns its old value either way.
-VRECON_HOST_DEVICE inline int atomic_compare_and_swap(int& place, int expected, int value) {
-  return VRECON_ON_GPU_ELSE(atomicCAS(&place, expected, value), __sync_val_compare_and_swap(&place, expected, value));
+/// Stores `value` if the target holds `expected`, and returns its old value either way.
+VRECON_HOST_DEVICE inline int atomic_compare_and_swap(int& target, int expected, int value) {
+  return VRECON_ON_GPU_ELSE(atomicCAS(&target, expected, value), __sync_val_compare_and_swap(&target, expected, value));
 }
 
-/// Stores `value` if it is lower than what the place holds, and returns the old value either way.
-VRECON_HOST_DEVICE inline int atomic_min(int& place, int value) {
-  int seen = atomic_load(place);
+/// Stores `value` if it is lower than the target, and returns the old value either way.
+VRECON_HOST_DEVICE inline int atomic_min(int& target, int value) {
+  int seen = atomic_load(target);
   while (value < seen) {
     const int expected = seen;
-    seen = atomic_compare_and_swap(place, expected, value);
+    seen = atomic_compare_and_swap(target, expected, value);
     if (seen == expected) break;
   }
   return seen;
@@ -85,7 +80,7 @@ struct AtomicDisjointSets {
     return i;
   }
 
-  /// Merges the sets of `a` and `b`. It tries again if another thread gave the higher root a parent first.
+  /// Tries again if another thread gave the higher root a parent first.
   VRECON_HOST_DEVICE void join(int a, int b) const {
     while (true) {
       a = find(a);

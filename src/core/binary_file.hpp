@@ -8,7 +8,7 @@
 
 namespace vrecon {
 
-/// A large file that several threads may read from at once, at any place.
+/// A large file that several threads may read from at once, at any offset.
 class BinaryFile {
  public:
   explicit BinaryFile(const Path& path);
@@ -25,7 +25,7 @@ class BinaryFile {
   /// Returns `count` bytes, or fewer where the file ends.
   std::string read(std::int64_t offset, std::int64_t count) const;
 
-  /// Shows all bytes, in pieces of one size but for the last.
+  /// Visits all bytes, in pieces of one size but for the last.
   void for_each_piece(const std::function<void(std::string_view)>& visit) const;
 
   /// Returns where `pattern` next occurs, at `offset` or after it.
@@ -36,29 +36,29 @@ class BinaryFile {
   std::int64_t size_ = 0;
 };
 
-/// Takes little-endian values from the front of some bytes. It throws a FrameError where they end too early.
+/// Reads little-endian values from the front of some bytes. It throws a FrameError where they end too early.
 struct ByteReader {
   std::string_view rest;
 
-  std::string_view take(std::size_t count) {
+  std::string_view read(std::size_t count) {
     if (count > rest.size()) throw FrameError("a record is damaged: it ends {} bytes early", count - rest.size());
-    const std::string_view taken = rest.substr(0, count);
+    const std::string_view front = rest.substr(0, count);
     rest.remove_prefix(count);
-    return taken;
+    return front;
   }
 
   template <class T>
   T get() {
     T value{};
-    std::memcpy(&value, std::to_address(take(sizeof(T)).begin()), sizeof(T));
+    std::memcpy(&value, std::to_address(read(sizeof(T)).begin()), sizeof(T));
     return value;
   }
 
-  /// Takes a 32-bit length and then that many bytes, as ROS stores text and arrays.
-  std::string_view counted() { return take(get<std::uint32_t>()); }
+  /// Reads a 32-bit length and then that many bytes, as ROS stores text and arrays.
+  std::string_view counted() { return read(get<std::uint32_t>()); }
 };
 
-/// Collects the bytes that a ByteReader takes.
+/// Collects the bytes that a ByteReader reads.
 struct ByteWriter {
   std::string bytes;
 

@@ -20,7 +20,6 @@ class DisjointSets {
     return i;
   }
 
-  /// Merges the sets that hold `a` and `b`.
   void join(int a, int b) {
     a = find(a);
     b = find(b);

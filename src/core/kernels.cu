@@ -1,4 +1,4 @@
-// This lists the folder's kernels and tasks, so that nvcc compiles them for a GPU.
+// The kernels and tasks that nvcc compiles for a GPU.
 #include "core/cuda/fill.hpp"
 #include "core/cuda/launch.cuh"
 #include "core/scan.hpp"

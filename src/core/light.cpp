@@ -23,7 +23,7 @@ Image<T> blurred(const Image<T>& image, float sigma_px) {
   constexpr float kRadiusSigmas = 2.5f;  // The Gaussian is cut off here, which leaves out about 1% of it.
   const int radius_px = round_int(kRadiusSigmas * sigma_px);
   if (radius_px < 1) return image;
-  // These are the weights of the centre and of one side. With the other side they sum to 1.
+  // The weights of the centre and of one side. With the other side they sum to 1.
   Eigen::ArrayXf weights = Eigen::ArrayXf::LinSpaced(radius_px + 1, 0, float(radius_px) / sigma_px);
   weights = (-0.5f * weights.square()).exp();
   weights /= 2 * weights.sum() - 1;

@@ -22,7 +22,6 @@ class Random {
   /// Draws from a Gaussian with a mean of 0.
   float normal(float sigma = 1) { return sigma * normal_(engine_); }
 
-  /// Returns true with this probability.
   bool chance(float probability) { return uniform() < probability; }
 
   /// Draws a whole number from 0 to `count` - 1.

@@ -25,7 +25,7 @@ class PrefixSum {
 /// ascending order, from members[starts[k]] to just before members[starts[k + 1]]. There is a key for each member.
 void group_by_key(const int* keys, Buffer<int>& starts, Buffer<int>& members);
 
-/// This kernel finds where a key starts among sorted ones, by bisection.
+/// Finds where a key starts among sorted ones, by bisection.
 struct FindKeyStarts {
   const int* sorted_keys = nullptr;
   int count = 0;

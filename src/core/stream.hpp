@@ -35,8 +35,8 @@ void for_each_on(Device device, std::int64_t count, const Work& work) {
   for (std::int64_t i = 0; i < count; ++i) work(i);
 }
 
-/// This brings a buffer's values to the CPU. Start several before reading any, and they cost one wait together. Values
-/// that lie on the CPU are not copied, so the buffer must stay as it is until they have been read.
+/// Brings a buffer's values to the CPU. Start several before reading any, and they cost one wait together. Values that
+/// lie on the CPU are not copied, so the buffer must stay as it is until they have been read.
 template <class T>
 class Fetch {
  public:

@@ -54,11 +54,11 @@ struct SoloTeam {
     return sum;
   }
 
-  /// Adds to a place, and returns the old value. It is atomic only on a GPU, so on the CPU no other team may use it.
-  static int add(int& place, int value) { return std::exchange(place, place + value); }
+  /// Returns the old value. It is atomic only on a GPU, so on the CPU no other team may use it.
+  static int add(int& target, int value) { return std::exchange(target, target + value); }
 
-  /// Stores the minimum of `place` and `value` in the same way, and returns the old value.
-  static int lower(int& place, int value) { return std::exchange(place, value < place ? value : place); }
+  /// Stores the minimum of `target` and `value` in the same way, and returns the old value.
+  static int lower(int& target, int value) { return std::exchange(target, value < target ? value : target); }
 };
 
 /// A team of many threads, with the interface of SoloTeam. Each thread holds its own copy, which differs in `rank`.
@@ -69,8 +69,8 @@ struct SharedTeam {
     std::array<unsigned char, 32> bytes;
   };
 
-  int rank = 0;           ///< This thread's number in the team.
-  int size = 1;           ///< How many threads the team has.
+  int rank = 0;  ///< This thread's number in the team.
+  int size = 1;
   Slot* slots = nullptr;  ///< Memory that the team shares, with one slot for each thread.
   Barrier barrier;        ///< A call of it returns when all threads have called it.
 
@@ -108,8 +108,8 @@ struct SharedTeam {
     return total;
   }
 
-  VRECON_HOST_DEVICE static int add(int& place, int value) { return atomic_add(place, value); }
-  VRECON_HOST_DEVICE static int lower(int& place, int value) { return atomic_min(place, value); }
+  VRECON_HOST_DEVICE static int add(int& target, int value) { return atomic_add(target, value); }
+  VRECON_HOST_DEVICE static int lower(int& target, int value) { return atomic_min(target, value); }
 
  private:
   /// An inclusive scan across the threads (Hillis and Steele 1986). It merges into `value` the values of all threads of

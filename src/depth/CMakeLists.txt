@@ -1,7 +1,7 @@
-# Cleaning one depth image, and checking that it can be right.
+# Cleaning depth images, checking that they can be right, and finding occlusions and the room's planes in them.
 # Highway compiles a file once for each instruction set.
 vrecon_part(
   APART depth_filter.cpp
-  HEADERS depth/depth_map.hpp
+  HEADERS depth/confidence.hpp depth/depth_map.hpp
   USES geometry
   LINKS hwy::hwy)

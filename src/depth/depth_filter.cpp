@@ -52,11 +52,11 @@ void erode_row(const Erode& kernel, int y) {
   }
 }
 
-/// The neighbours of a plane fit that inverse_total one dy. Summing a row at a time takes dy out of the inner loop,
-/// which then needs six sums instead of ten.
+/// The neighbours of a plane fit that share one dy. Summing a row at a time takes dy out of the inner loop, which then
+/// needs six sums instead of ten.
 struct TapRow {
   struct Tap {
-    std::ptrdiff_t offset;  ///< This is the neighbour's index less the pixel's.
+    std::ptrdiff_t offset;  ///< The neighbour's index less the pixel's.
     float dx, weight;
   };
   float dy;
@@ -80,7 +80,7 @@ void fit_lanes(const FitPlanes& kernel, const std::vector<TapRow>& rows, float f
   const Floats inverse_range2 =
       broadcast(1 / square(kernel.range_m)) / hn::Min(slant2, broadcast(FitPlanes::kMaxSlant2));
 
-  // These are weighted sums over the neighbours, named by their factors: x is dx, y is dy and r is the residual.
+  // Weighted sums over the neighbours, named by their factors: x is dx, y is dy and r is the residual.
   Floats total = broadcast(FitPlanes::kTinyWeight), x = zero, y = zero, r = zero;
   Floats xx = zero, xy = zero, yy = zero, xr = zero, yr = zero, rr = zero;
   for (const TapRow& row : rows) {
@@ -203,7 +203,7 @@ void find_nearest_seeds(DeviceImage<float>& image) {
 }
 
 Planes guess_planes(const DeviceImage<float>& depth_m, float pixel_m) {
-  // With no slope to start from, the range has to take in the neighbours on a steep surface, as well as the noise.
+  // With no slope to start from, the range has to cover the neighbours on a steep surface, as well as the noise.
   constexpr float kRadiusPx = 3;
   constexpr float kBaseRangeM = 0.02f, kRangeInPixels = 5;
   const DeviceImage<float> no_slope(depth_m.device(), depth_m.width, depth_m.height, 0);
@@ -219,7 +219,7 @@ Planes guess_planes(const DeviceImage<float>& depth_m, float pixel_m) {
 }
 
 Planes fit_planes(const DeviceImage<float>& depth_m, float pixel_m, const Planes& guess, float radius_px) {
-  constexpr float kRangeM = 0.016f;  // This is above the noise of consumer cameras, and below the thickness of a hand.
+  constexpr float kRangeM = 0.016f;  // Above the noise of consumer cameras, and below the thickness of a hand.
   Planes planes(depth_m);
   run(FitPlanes{.depth_m = depth_m.view(),
                 .guess = guess.view(),

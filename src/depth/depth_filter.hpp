@@ -18,7 +18,7 @@ inline constexpr int kFilterMargin = 16;
 struct Erode {
   ImageView<const float> input;
   ImageView<float> output;
-  int radius = 0;  ///< It is at most kFilterMargin.
+  int radius = 0;  ///< At most kFilterMargin.
   bool vertical = false;
   float square_cost = 0, linear_cost = 0;
 
@@ -50,7 +50,7 @@ struct SeedOffset {
   static constexpr int kBase = 1 << kDigitBits;
 
   int dx = 0, dy = 0;
-  bool found = false;  ///< It is false if no seed is within reach.
+  bool found = false;  ///< False if no seed is within reach.
 
   VRECON_HOST_DEVICE explicit SeedOffset(float packed) : found(packed < kFar / 2) {
     // Adding half the base to dx and to dy makes them positive, so that they can be read as the last two digits.
@@ -89,7 +89,7 @@ struct PlaneImages {
 ///
 /// `depth_m` must be 0 within kFilterMargin of its border, since the neighbours are read without a bounds check.
 struct FitPlanes {
-  static constexpr float kRidge = 0.05f;       ///< It keeps the guess's slope where the neighbours lie on a line.
+  static constexpr float kRidge = 0.05f;       ///< Keeps the guess's slope where the neighbours lie on a line.
   static constexpr float kDenseRadiusPx = 5;   ///< A wider fit reads every other pixel, as on a chessboard.
   static constexpr float kMaxSlant2 = 9;       ///< On a slanted plane the range grows with 1 / cosine, up to 3 times.
   static constexpr float kTinyWeight = 1e-6f;  ///< The sum of weights starts here, so that it can be divided by.
@@ -99,7 +99,7 @@ struct FitPlanes {
   PlaneImages<ImageView<float>> output;
   float radius_px = 0;  ///< Weights fall to 0 at this offset, much like a Gaussian whose sigma is 0.35 times this.
   float range_m = 0;    ///< Weights fall to 0 at this distance from the guessed plane.
-  float pixel_m = 0;    ///< This is a pixel's width on the subject.
+  float pixel_m = 0;    ///< A pixel's width on the subject.
 
   /// Returns the spatial weight of the neighbour at an offset.
   VRECON_HOST_DEVICE float tap_weight(int dx, int dy) const {

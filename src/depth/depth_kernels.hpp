@@ -17,9 +17,9 @@ struct BinDepth {
 
   ImageView<const std::uint16_t> depth;
   ImageView<const std::uint8_t> mask, hidden;  ///< If `hidden` is empty, so is `binned_hidden`.
-  float unit_m = 0;                            ///< This is one step of `depth`.
+  float unit_m = 0;                            ///< One step of `depth`.
   int factor = 1;
-  int left = 0, top = 0;  ///< This is the crop's corner in the view, in binned pixels.
+  int left = 0, top = 0;  ///< The crop's corner in the view, in binned pixels.
   ImageView<float> binned_m;
   ImageView<std::uint8_t> binned_mask, binned_hidden;
 
@@ -143,8 +143,8 @@ struct KeepPatches : Patches {
   static constexpr int kSmallestPx = 12;    ///< A patch with fewer pixels is taken for noise.
   static constexpr int kPixelsPerLeak = 4;  ///< A patch is background if more than one in this many pixels leaks.
 
-  float* free_m = nullptr;  ///< This receives the depth that is kept, and kFar elsewhere.
-  int* any = nullptr;       ///< This is set to 1 if any depth is kept.
+  float* free_m = nullptr;  ///< Receives the depth that is kept, and kFar elsewhere.
+  int* any = nullptr;       ///< Set to 1 if any depth is kept.
 
   VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
     const Size size = on_subject(int(i)) ? sizes[sets.find(int(i))] : Size{};

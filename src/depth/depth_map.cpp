@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstring>
+#include <vrecon/core/error.hpp>
 #include <vrecon/depth/depth_map.hpp>
 
 #include "core/launch.hpp"
@@ -13,8 +14,8 @@ namespace {
 
 /// Where the subject is in a view.
 struct Extent {
-  Eigen::AlignedBox2i box_px;  ///< This is the mask's bounding box.
-  float median = 0;            ///< This is the median depth, in the depth image's unit, or 0 if there is none.
+  Eigen::AlignedBox2i box_px;  ///< The mask's bounding box.
+  float median = 0;            ///< In the depth image's unit, or 0 if there is none.
 };
 
 Extent find_extent(const View& view) {
@@ -65,7 +66,7 @@ Buffer<int> clean(DepthMap& map) {
   const Device device = map.device();
   const int width = map.depth_m.width;
   const std::int64_t count = map.depth_m.area();
-  const std::int64_t inner_count = count - 2 * width;  // This leaves out the first and the last row.
+  const std::int64_t inner_count = count - 2 * width;  // Without the first and the last row.
   Buffer<int> parents = count_up(device, count), any_kept(device, 1, 0);
   Buffer<Patches::Size> sizes(device, count, {});
   const Patches patches{.depth_m = map.depth_m.pixels.data(),
@@ -87,26 +88,28 @@ Buffer<int> clean(DepthMap& map) {
   return any_kept;
 }
 
-/// This is what becomes of a view, which a GPU may still be cleaning.
-class PendingOutcome {
+/// The status of a view that a GPU may still be cleaning.
+class PendingStatus {
  public:
-  explicit PendingOutcome(Emptied known = Emptied::kNo) : known_(known) {}
-  explicit PendingOutcome(Buffer<int> any_kept) : any_kept_(std::move(any_kept)) {}
+  explicit PendingStatus(PrepareStatus known = PrepareStatus::kOk) : known_(known) {}
+  explicit PendingStatus(Buffer<int> any_kept) : any_kept_(std::move(any_kept)) {}
 
-  Emptied await() const { return any_kept_.empty() || fetch_.values()[0] != 0 ? known_ : Emptied::kByCleaning; }
+  PrepareStatus await() const {
+    return any_kept_.empty() || fetch_.values()[0] != 0 ? known_ : PrepareStatus::kDepthRemoved;
+  }
 
  private:
-  Emptied known_ = Emptied::kNo;
+  PrepareStatus known_ = PrepareStatus::kOk;
   Buffer<int> any_kept_;
   Fetch<int> fetch_{any_kept_};
 };
 
-PendingOutcome start_preparing(const View& view, const Camera& camera, DepthMap& map, Device device, float pixel_m) {
-  if (view.depth.empty()) return PendingOutcome(Emptied::kDropped);
+PendingStatus start_preparing(const View& view, const Camera& camera, DepthMap& map, Device device, float pixel_m) {
+  if (view.depth.empty()) return PendingStatus(PrepareStatus::kDropped);
   const Extent extent = find_extent(view);
   const Eigen::AlignedBox2i& box = extent.box_px;
-  if (box.isEmpty()) return PendingOutcome(Emptied::kByMask);
-  if (extent.median == 0) return PendingOutcome(Emptied::kByMissingDepth);
+  if (box.isEmpty()) return PendingStatus(PrepareStatus::kEmptyMask);
+  if (extent.median == 0) return PendingStatus(PrepareStatus::kNoDepthInMask);
 
   const Lens& whole = camera.depth;
   map.median_m = extent.median * camera.depth_unit_m;
@@ -145,7 +148,7 @@ PendingOutcome start_preparing(const View& view, const Camera& camera, DepthMap&
                   .binned_m = map.depth_m.span(),
                   .binned_mask = map.mask.span(),
                   .binned_hidden = map.hidden.span()});
-  return PendingOutcome(clean(map));
+  return PendingStatus(clean(map));
 }
 
 }  // namespace
@@ -164,26 +167,29 @@ DepthMap DepthMap::to(Device device) const {
 }
 
 void check_depth_pixel(float pixel_m) {
-  if (!(pixel_m >= 0.002f && pixel_m <= 0.02f))
-    throw Error("the depth's pixels are {:g} mm wide; expected 2 to 20", 1000 * pixel_m);
+  constexpr float kFinestM = 0.002f, kCoarsestM = 0.02f;
+  if (!(pixel_m >= kFinestM && pixel_m <= kCoarsestM)) {
+    throw Error("the depth's pixels are {:g} mm wide; expected {:g} to {:g}", 1000 * pixel_m, 1000 * kFinestM,
+                1000 * kCoarsestM);
+  }
 }
 
-Emptied prepare_depth(const View& view, const Camera& camera, DepthMap& map, Device device, float pixel_m) {
+PrepareStatus prepare_depth(const View& view, const Camera& camera, DepthMap& map, Device device, float pixel_m) {
   return start_preparing(view, camera, map, device, pixel_m).await();
 }
 
-std::vector<Emptied> prepare_views(const FrameSet& frame, const Rig& rig, std::vector<DepthMap>& maps, Device device,
-                                   float pixel_m) {
-  std::vector<PendingOutcome> pending(frame.views.size());
+std::vector<PrepareStatus> prepare_views(const FrameSet& frame, const Rig& rig, std::vector<DepthMap>& maps,
+                                         Device device, float pixel_m) {
+  std::vector<PendingStatus> pending(frame.views.size());
   maps.resize(pending.size());
   for_each_on(device, std::ssize(pending), [&](std::int64_t c) {
     pending[c] = start_preparing(frame.views[c], rig.cameras[c], maps[c], device, pixel_m);
     maps[c].camera = int(c);
   });
-  std::vector<Emptied> outcomes(pending.size());
-  std::ranges::transform(pending, outcomes.begin(), &PendingOutcome::await);
-  std::erase_if(maps, [&](const DepthMap& map) { return outcomes[map.camera] != Emptied::kNo; });
-  return outcomes;
+  std::vector<PrepareStatus> statuses(pending.size());
+  std::ranges::transform(pending, statuses.begin(), &PendingStatus::await);
+  std::erase_if(maps, [&](const DepthMap& map) { return statuses[map.camera] != PrepareStatus::kOk; });
+  return statuses;
 }
 
 std::vector<Vec3> measured_points(const DepthMap& map, int step) {

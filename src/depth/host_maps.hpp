@@ -6,8 +6,8 @@
 
 namespace vrecon {
 
-/// This brings maps to the CPU as a Fetch does: for one wait in all, and without a copy if they are there already. The
-/// maps must outlive it.
+/// Brings maps to the CPU as a Fetch does: for one wait in all, and without a copy if they are there already. The maps
+/// must outlive it.
 class HostMaps {
  public:
   explicit HostMaps(std::span<const DepthMap> maps);
@@ -23,7 +23,7 @@ class HostMaps {
   };
 
   std::span<const DepthMap> maps_;
-  std::vector<Images> fetches_;  ///< There are none for maps on the CPU.
+  std::vector<Images> fetches_;  ///< Empty for maps on the CPU.
   std::vector<DepthMap> copies_;
 };
 

@@ -1,4 +1,4 @@
-// This lists the folder's kernels, so that nvcc compiles them for a GPU.
+// The kernels that nvcc compiles for a GPU.
 #include "core/cuda/launch.cuh"
 #include "depth/confidence_kernel.hpp"
 #include "depth/depth_kernels.hpp"

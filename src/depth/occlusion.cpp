@@ -15,7 +15,7 @@ constexpr float kUnseenM = 0.04f;
 /// A mask may be this much too tight. What lies that near to it is the subject's own rim, and not furniture.
 constexpr float kMaskSlackM = 0.03f;
 
-/// Fewer hidden points than this are noise. With one point in a few square centimetres, they make a hand.
+/// Fewer hidden points than this are noise. At the density below, this many cover about a hand.
 constexpr int kLeastHiddenPoints = 40;
 
 constexpr int kLargestReachPx = 40;
@@ -26,7 +26,7 @@ constexpr float kPointsAcrossRadian = 150;
 struct HiddenPoint {
   int x = 0, y = 0;
   float limit_m = 0;     ///< Whatever is nearer than this is in front of it.
-  float occluder_m = 0;  ///< This is the depth measured at its pixel, or 0.
+  float occluder_m = 0;  ///< The depth measured at its pixel, or 0.
 };
 
 /// Returns whether the surface at a pixel goes on into the mask within a short way.

@@ -29,7 +29,7 @@ std::vector<Vec3> points_on_border(const DepthMap& map) {
 }  // namespace
 
 std::optional<std::string> implausible_depth(const View& view, const Camera& camera) {
-  constexpr std::size_t kSampleStride = 23;        // This is prime, so that the samples rarely line up in columns.
+  constexpr std::size_t kSampleStride = 23;        // Prime, so that the samples rarely line up in columns.
   constexpr std::size_t kMinSamples = 20;          // With fewer, nothing is reported.
   constexpr int kVoteMargin = 10, kVoteRatio = 3;  // The swapped order must win by this much.
 

@@ -12,10 +12,10 @@ inline constexpr float kNearestPlaneM = 0.15f;
 
 /// A floor, wall or ceiling, as one camera measured it.
 struct RoomPlane {
-  Plane plane;  ///< It is in the camera's frame, and its normal points into the room.
+  Plane plane;  ///< In the camera's frame, with its normal pointing into the room.
   float area_m2 = 0;
-  float noise_m = 0;             ///< This is the standard deviation of the measurements about it.
-  Vec3 center_m = Vec3::Zero();  ///< This is the middle of the part that was measured, and lies on the plane.
+  float noise_m = 0;             ///< The standard deviation of the measurements about it.
+  Vec3 center_m = Vec3::Zero();  ///< The middle of the part that was measured, on the plane.
 };
 
 /// Returns the large planes that have hardly anything behind them. They are found one after another, by RANSAC.

@@ -4,9 +4,9 @@
 
 namespace vrecon {
 
-/// This kernel makes a run of pixels of a warped map, each from the pixel of the given map that the warp brings nearest
-/// to it. It does not interpolate, which would blur the depth, but follows the fitted plane for the fraction of a pixel
-/// that is left.
+/// Makes a run of pixels of a warped map, each from the pixel of the given map that the warp brings nearest to it. It
+/// does not interpolate, which would blur the depth, but follows the fitted plane for the fraction of a pixel that is
+/// left.
 struct ResampleView {
   /// The warp is linear along a run, which lies within one of its cells if the border is a multiple of this.
   static constexpr int kRunPx = 8;
@@ -15,7 +15,7 @@ struct ResampleView {
   SurfaceView given;
   ImageView<const std::uint8_t> given_mask, given_hidden;
   ImageView<const Vec3> warp;  ///< Its grid lies over the given map.
-  float px_per_m = 0;          ///< This is at the median depth.
+  float px_per_m = 0;          ///< At the median depth.
   int border_px = 0;           ///< The warped map has this many more columns on the left, and rows on top.
 
   ImageView<float> depth_m, free_m;

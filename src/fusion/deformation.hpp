@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/robust.hpp"
 #include "fusion/normal_equations.hpp"
 
 namespace vrecon {
@@ -7,12 +8,9 @@ namespace vrecon {
 /// A correspondence of the point-to-plane term: a warped surfel should lie on a plane of the other frame.
 struct PlaneMatch {
   Vec3 normal = Vec3::Zero();
-  float residual_m = 0;  ///< This is the signed distance from the plane to the warped surfel.
-  float weight = 0;      ///< This is the robust weight. It is 0 if the surfel has no match.
+  float residual_m = 0;  ///< Signed, from the plane to the warped surfel.
+  float weight = 0;      ///< The robust weight; 0 if the surfel has no match.
 };
-
-/// Returns the Cauchy weight of a residual that is given as a multiple of its robust scale.
-VRECON_HOST_DEVICE inline float cauchy_weight(float scaled_residual) { return 1 / (1 + square(scaled_residual)); }
 
 /// Returns the rigid motion with this rotation that takes one point to another.
 VRECON_HOST_DEVICE inline Warp rigid_warp(const Eigen::Matrix3f& rotation, const Vec3& from_m, const Vec3& to_m) {
@@ -42,7 +40,7 @@ VRECON_HOST_DEVICE inline Warp blend_motions(const SkinningWeights& skinning, co
 /// square with the weight 1 / (1 + r^2 / c^2).
 struct Deformation {
   GraphView graph;
-  Warp* motions = nullptr;  ///< There is one for each node.
+  Warp* motions = nullptr;  ///< One for each node.
   NormalEquations equations;
 
   /// Returns the blend of the nodes' motions at the i-th valid surfel.

@@ -9,20 +9,20 @@ namespace vrecon {
 
 inline constexpr int kNodesPerSurfel = 4;
 
-/// These say which nodes one surfel follows, and how much.
+/// Which nodes one surfel follows, and how much.
 struct SkinningWeights {
-  int surfel = 0;  ///< This is its index in the view's image of surfels.
-  int owner = 0;   ///< This is the node whose patch it lies on.
+  int surfel = 0;  ///< Its index in the view's image of surfels.
+  int owner = 0;   ///< The node whose patch it lies on.
   std::array<int, kNodesPerSurfel> nodes{};
-  std::array<float, kNodesPerSurfel> weights{};  ///< They sum to 1.
+  std::array<float, kNodesPerSurfel> weights{};  ///< Sum to 1.
 };
 
 /// A node, with the edges that leave it. Every edge is stored once at each of its ends.
 struct GraphNode {
   static constexpr int kMaxEdges = 16;
 
-  Vec3 rest_m = Vec3::Zero();  ///< This is the centroid of the node's patch, before any motion.
-  int first_surfel = 0;        ///< This is the lowest index of a surfel in the patch.
+  Vec3 rest_m = Vec3::Zero();  ///< The centroid of the node's patch, before any motion.
+  int first_surfel = 0;        ///< The lowest index of a surfel in the patch.
   int edge_count = 0;
   std::array<int, kMaxEdges> neighbours{};
   std::array<int, kMaxEdges> reverse_edges{};  ///< Each is the edge_index of the edge back from that neighbour.
@@ -31,23 +31,22 @@ struct GraphNode {
 /// Numbers the edges of the whole graph, for arrays that have room for kMaxEdges at each node.
 VRECON_HOST_DEVICE inline int edge_index(int node, int edge) { return GraphNode::kMaxEdges * node + edge; }
 
-/// This is a DeformationGraph as kernels hold it. It owns nothing.
+/// A non-owning view of a DeformationGraph, for kernels.
 struct GraphView {
   ImageView<const Surfel> surfels;
-  int cell_surfels = 0;   ///< This is the side of a cell.
+  int cell_surfels = 0;   ///< The side of a cell.
   int sample_stride = 1;  ///< One in this many valid surfels is a sample, which tracking matches.
   int valid_surfel_count = 0;
   int node_count = 0;
-  SkinningWeights* skinning = nullptr;  ///< There is an entry for each valid surfel, in the image's order.
-  int* skinning_indices = nullptr;      ///< This image holds each valid surfel's index in `skinning`.
+  SkinningWeights* skinning = nullptr;  ///< One for each valid surfel, in the image's order.
+  int* skinning_indices = nullptr;      ///< An image of each valid surfel's index in `skinning`.
   GraphNode* nodes = nullptr;
 
-  /// These list the samples that each node moves. Node n's entries run from influence_starts[n] up to
-  /// influence_starts[n + 1]. An entry is kNodesPerSurfel * s + k, where n is the k-th node of sample s.
+  /// The samples that each node moves. Node n's entries run from influence_starts[n] up to influence_starts[n + 1]. An
+  /// entry is kNodesPerSurfel * s + k, where n is the k-th node of sample s.
   int* influence_starts = nullptr;
   int* influences = nullptr;
 
-  /// Returns the number of samples.
   VRECON_HOST_DEVICE int samples() const { return (valid_surfel_count + sample_stride - 1) / sample_stride; }
   VRECON_HOST_DEVICE const SkinningWeights& sample(int s) const { return skinning[s * sample_stride]; }
 
@@ -67,14 +66,14 @@ struct GraphView {
   }
 };
 
-/// This owns the arrays that its `view` points to.
+/// Owns the arrays that its `view` points to.
 struct DeformationGraph {
   GraphView view;
   Buffer<SkinningWeights> skinning;
   Buffer<GraphNode> nodes;
   Buffer<int> skinning_indices, influence_starts, influences;
 
-  // It can be moved but not copied, since a copy's view would point into the original.
+  // Move-only, since a copy's view would point into the original.
   DeformationGraph() = default;
   DeformationGraph(DeformationGraph&&) = default;
   DeformationGraph& operator=(DeformationGraph&&) = default;
@@ -85,15 +84,15 @@ struct TrackingGraphs {
   DeformationGraph coarse, fine;
 };
 
-/// These options set the density of the two graphs. Surfels are about 1.35 cm apart. Raising any of them makes tracking
-/// quicker and less exact.
+/// The density of the two graphs. Surfels are about 1.35 cm apart. Raising any of them makes tracking quicker and less
+/// exact.
 struct GraphOptions {
   struct Level {
-    int cell_surfels = 1;   ///< This is about the distance between nodes.
+    int cell_surfels = 1;   ///< About the distance between nodes.
     int sample_stride = 1;  ///< One in this many surfels is matched.
   };
-  Level coarse = {.cell_surfels = 9, .sample_stride = 7};  ///< Its nodes are about 12 cm apart.
-  Level fine = {.cell_surfels = 4, .sample_stride = 3};    ///< Its nodes are about 5 cm apart.
+  Level coarse = {.cell_surfels = 9, .sample_stride = 7};  ///< Nodes about 12 cm apart.
+  Level fine = {.cell_surfels = 4, .sample_stride = 3};    ///< Nodes about 5 cm apart.
 };
 
 /// Returns a pair of graphs for each surface. The surfaces must be on one device, and outlive the graphs.

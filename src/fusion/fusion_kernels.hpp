@@ -7,8 +7,8 @@
 
 namespace vrecon {
 
-/// This kernel re-renders one pixel from the TSDF that fuses a view with the same camera's neighbouring frames. It is
-/// the sliding fusion of Function4D (Yu et al. 2021). The TSDF at a point p is
+/// Re-renders one pixel from the TSDF that fuses a view with the same camera's neighbouring frames. It is the sliding
+/// fusion of Function4D (Yu et al. 2021). The TSDF at a point p is
 ///
 ///     tsdf(p) = (d_0(p) + sum over neighbours n of w_n d_n(warp_n(p))) / (1 + sum of w_n)
 ///
@@ -16,7 +16,7 @@ namespace vrecon {
 /// the smoothed surface, and steps along the pixel's ray to where it is 0. Storing it in voxels would blur it. Where
 /// every w_n is 0, the measured depth stays as it is.
 struct RenderFusedDepth {
-  /// This is another frame's depth, and where the current view's surfels went in it.
+  /// Another frame's depth, and where the current view's surfels went in it.
   struct Neighbour {
     DepthView measured;
     ImageView<const TrackedSurfel> tracked;
@@ -25,7 +25,7 @@ struct RenderFusedDepth {
   SurfaceView current;
   std::array<Neighbour, kMaxWindow - 1> neighbours{};
   int neighbour_count = 0;
-  ImageView<float> depth_m;  ///< This gets the fused depth.
+  ImageView<float> depth_m;  ///< Receives the fused depth.
 
   VRECON_HOST_DEVICE void operator()(int x, int y) const {
     constexpr float kBaseTruncationM = 0.005f, kTruncationSigmas = 3;

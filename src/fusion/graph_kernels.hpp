@@ -5,7 +5,7 @@
 
 namespace vrecon {
 
-/// This task fills in a deformation graph whose arrays have room for a node on every surfel.
+/// Fills in a deformation graph whose arrays have room for a node on every surfel.
 struct BuildGraph {
   static constexpr int kScratchPerSurfel = 3;
 
@@ -15,9 +15,9 @@ struct BuildGraph {
   };
 
   GraphView graph;
-  float surfel_m = 0;  ///< This is the spacing of the surfels.
+  float surfel_m = 0;  ///< The spacing of the surfels.
   int* scratch = nullptr;
-  Size* size = nullptr;  ///< This gets the size of the finished graph.
+  Size* size = nullptr;  ///< Receives the size of the finished graph.
 
   template <class Team>
   VRECON_HOST_DEVICE void operator()(const Team& team) const {
@@ -85,7 +85,7 @@ struct BuildGraph {
   VRECON_HOST_DEVICE int find_links(int i) const {
     constexpr float kValleyCosine = 0.75f;  // A concave fold of over 41 degrees is taken for two parts that touch.
     constexpr float kMaxStepSurfels = 3.5f;
-    constexpr float kMaxRise = 0.8f;  // This limits the step's share along the sum of the two normals.
+    constexpr float kMaxRise = 0.8f;  // Limits the step's share along the sum of the two normals.
     const Surfel& a = graph.surfels.data[i];
     int links = 0;
     for (int k = 0; k < kDirections && a.valid(); ++k) {
@@ -154,7 +154,7 @@ struct BuildGraph {
   /// over.
   VRECON_HOST_DEVICE void find_weights(SkinningWeights& skinning) const {
     constexpr float kMaxDistanceCells = 1.6f;  // The owner stands in, at this distance, where nodes are lacking.
-    constexpr float kTiny = 1e-9f;             // This keeps both divisions away from 0.
+    constexpr float kTiny = 1e-9f;             // Keeps both divisions away from 0.
     struct Candidate {
       float distance2;
       int node;
@@ -163,7 +163,7 @@ struct BuildGraph {
     const Candidate none{square(kMaxDistanceCells * float(graph.cell_surfels) * surfel_m), skinning.owner};
     std::array<Candidate, kNodesPerSurfel + 1> nearest = {none, none, none, none, none};
 
-    // This is an insertion sort without branches. Edge -1 stands for the owner itself.
+    // An insertion sort without branches. Edge -1 stands for the owner itself.
     for (int e = -1; e < owner.edge_count; ++e) {
       const int node = e < 0 ? skinning.owner : owner.neighbours[e];
       Candidate entry{(graph.nodes[node].rest_m - graph.surfels.data[skinning.surfel].point_m).squaredNorm(), node};

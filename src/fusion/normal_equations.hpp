@@ -24,19 +24,19 @@ struct NormalEquations {
   /// The jacobian of the edge from node i to node j. A step changes the edge's residual by
   /// rotation_i x lever + translation_i - translation_j.
   struct EdgeJacobian {
-    Vec4 lever;  ///< This leads from node i to where its motion would put node j.
+    Vec4 lever;  ///< From node i to where its motion would put node j.
     float weight;
-    int neighbour;  ///< This is j.
+    int neighbour;  ///< Node j.
   };
 
   /// One node's share of the vectors of conjugate gradients, and of the block-Jacobi preconditioner.
   struct NodeState {
-    Twist residual;        ///< This is -gradient - H x.
-    Twist preconditioned;  ///< This is the preconditioner times the residual.
-    Twist product;         ///< This is H times the search direction.
-    Twist solution;        ///< This is x.
+    Twist residual;        ///< -gradient - H x.
+    Twist preconditioned;  ///< The preconditioner times the residual.
+    Twist product;         ///< H times the search direction.
+    Twist solution;        ///< The step x.
 
-    /// These are the inverses of the node's two 3 x 3 blocks on the diagonal of H.
+    /// The inverses of the node's two 3 x 3 blocks on the diagonal of H.
     Eigen::Matrix4f rotation_preconditioner, translation_preconditioner;
   };
 
@@ -44,9 +44,9 @@ struct NormalEquations {
   Twist* match_jacobians = nullptr;
   EdgeJacobian* edge_jacobians = nullptr;  ///< Each node has room for GraphNode::kMaxEdges.
 
-  /// These hold a weighted value for each row of J, ready for multiply_by_transpose. Before solve() they are the
-  /// negated residuals, and during it J times the search direction. A match's value is scaled by the root of its
-  /// weight, and an edge's by the whole weight.
+  /// A weighted value for each row of J, ready for multiply_by_transpose. Before solve() they are the negated
+  /// residuals, and during it J times the search direction. A match's value is scaled by the root of its weight, and an
+  /// edge's by the whole weight.
   float* match_values = nullptr;
   Vec4* edge_values = nullptr;
 
@@ -169,7 +169,7 @@ struct NormalEquations {
   }
 };
 
-/// This owns the arrays of NormalEquations, for any graph of up to so many samples and nodes.
+/// Owns the arrays of NormalEquations, for any graph of up to so many samples and nodes.
 class NormalEquationsStorage {
  public:
   NormalEquationsStorage(Device device, std::int64_t samples, std::int64_t nodes)

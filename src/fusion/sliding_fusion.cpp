@@ -14,15 +14,15 @@ TrackingRequest make_request(const TrackingGraphs& source, int camera, std::span
   TrackingRequest request{.source = &source};
   for (const TrackableFrame& frame : frames) {
     const auto map = std::ranges::find(frame.maps(), camera, &DepthMap::camera);
-    if (map != frame.maps().end()) request.targets.push_back(&frame.surfaces()[map - frame.maps().begin()]);
+    if (map != frame.maps().end()) request.targets.push_back(&TrackableSurfaces::of(frame)[map - frame.maps().begin()]);
   }
   return request;
 }
 
-/// This brings to the CPU a view's surfels, and where they went in the nearest frames before and after it.
+/// A CPU copy of a view's surfels, and of where they went in the nearest frames before and after it.
 struct FetchedMotion {
   struct Direction {
-    float sign = 0;  ///< This is -1 backward in time, and 1 forward.
+    float sign = 0;  ///< -1 backward in time, and 1 forward.
     Fetch<TrackedSurfel> tracked;
   };
 
@@ -60,6 +60,26 @@ Image<Vec3> average_motion(const DepthMap& map, const FetchedMotion& fetched) {
   return motion_m;
 }
 
+std::vector<SurfelMotion> list_motion(const Viewpoint& viewpoint, const FetchedMotion& fetched) {
+  const std::span<const Surfel> surfels = fetched.surfels.values();
+  std::vector<SurfelMotion> motion;
+  for (const Surfel& surfel : surfels) {
+    if (surfel.valid()) motion.push_back({viewpoint.rotation.transpose() * surfel.point_m + viewpoint.center_m});
+  }
+  for (const FetchedMotion::Direction& direction : fetched.directions) {
+    const std::span<const TrackedSurfel> tracked = direction.tracked.values();
+    auto next = motion.begin();
+    for (std::size_t i = 0; i < surfels.size(); ++i) {
+      if (!surfels[i].valid()) continue;
+      (direction.sign < 0 ? next->backward_m : next->forward_m) =
+          viewpoint.rotation.transpose() * (warp_point(tracked[i].warp, surfels[i].point_m) - surfels[i].point_m);
+      (direction.sign < 0 ? next->backward_trust : next->forward_trust) = tracked[i].trust;
+      ++next;
+    }
+  }
+  return motion;
+}
+
 }  // namespace
 
 /// The surfaces point into the maps, so the two live and die together.
@@ -77,15 +97,16 @@ TrackableFrame::TrackableFrame(std::vector<DepthMap> maps)
     : contents_(std::make_shared<const Contents>(std::move(maps))) {}
 
 const std::vector<DepthMap>& TrackableFrame::maps() const { return contents_->maps; }
-const std::vector<ViewSurface>& TrackableFrame::surfaces() const { return contents_->surfaces; }
+const std::vector<ViewSurface>& TrackableSurfaces::of(const TrackableFrame& frame) { return frame.contents_->surfaces; }
 
 FusedViews fuse_window(const TrackableFrame& current, const std::vector<TrackableFrame>& before,
-                       const std::vector<TrackableFrame>& after) {
+                       const std::vector<TrackableFrame>& after, const SlidingFusionOptions& options) {
+  check_settings(options);
   if (before.size() + after.size() >= kMaxWindow) {
     throw Error("the window is {} frames; the limit is {}", before.size() + after.size() + 1, kMaxWindow);
   }
   std::vector<DepthMap> fused = current.maps();
-  const std::vector<TrackingGraphs> graphs = build_graphs(current.surfaces());
+  const std::vector<TrackingGraphs> graphs = build_graphs(TrackableSurfaces::of(current));
 
   // Request 2 v tracks view v backward in time, and request 2 v + 1 forward.
   std::vector<TrackingRequest> requests;
@@ -93,13 +114,13 @@ FusedViews fuse_window(const TrackableFrame& current, const std::vector<Trackabl
     requests.push_back(make_request(graphs[v], fused[v].camera, before));
     requests.push_back(make_request(graphs[v], fused[v].camera, after));
   }
-  const std::vector<std::vector<TrackedSurface>> results = track(requests);
+  const std::vector<std::vector<TrackedSurface>> results = track(requests, {options});
 
   std::vector<FetchedMotion> motions;
   std::vector<Fetch<float>> trusts;
   float total_surfels = 1e-6f;  // The share is then 0 if there is no neighbour.
   for (std::size_t v = 0; v < fused.size(); ++v) {
-    RenderFusedDepth kernel{.current = current.surfaces()[v].view(), .depth_m = fused[v].depth_m.span()};
+    RenderFusedDepth kernel{.current = TrackableSurfaces::of(current)[v].view(), .depth_m = fused[v].depth_m.span()};
     for (const std::size_t r : {2 * v, 2 * v + 1}) {
       for (std::size_t t = 0; t < results[r].size(); ++t) {
         kernel.neighbours[kernel.neighbour_count++] = {.measured = requests[r].targets[t]->view().measured,
@@ -109,12 +130,16 @@ FusedViews fuse_window(const TrackableFrame& current, const std::vector<Trackabl
       }
     }
     launch(fused[v].device(), kernel.depth_m.width, kernel.depth_m.height, kernel);
-    motions.emplace_back(current.surfaces()[v], results[2 * v], results[2 * v + 1]);
+    motions.emplace_back(TrackableSurfaces::of(current)[v], results[2 * v], results[2 * v + 1]);
   }
-  for (std::size_t v = 0; v < fused.size(); ++v) fused[v].motion_m = average_motion(fused[v], motions[v]);
+  std::vector<std::vector<SurfelMotion>> motion(fused.size());
+  for_each_on(fused.empty() ? Device::kCpu : fused[0].device(), std::ssize(fused), [&](std::int64_t v) {
+    fused[v].motion_m = average_motion(fused[v], motions[v]);
+    motion[v] = list_motion(fused[v].crop.viewpoint, motions[v]);
+  });
   float total_trust = 0;
   for (const Fetch<float>& trust : trusts) total_trust += trust.values()[0];
-  return {.maps = std::move(fused), .tracked_share = total_trust / total_surfels};
+  return {.maps = std::move(fused), .tracked_share = total_trust / total_surfels, .motion = std::move(motion)};
 }
 
 }  // namespace vrecon

@@ -23,17 +23,17 @@ class StillVolume {
   Mesh extract();
 
  private:
-  /// This is what a voxel holds besides its distance, which is in the grid.
+  /// What a voxel holds besides its distance, which is in the grid.
   struct Voxel {
     float weight = 0;
     Rgb color{};
-    std::uint8_t photos = 0;  ///< This counts the photos in the mean colour.
+    std::uint8_t photos = 0;  ///< How many are in the mean colour.
   };
 
   const Voxel& nearest_voxel(const Vec3& point_m) const;
 
   VoxelGrid grid_;
-  std::vector<std::array<Voxel, kBlockVoxels>> voxels_;  ///< They are in the order of the grid's blocks.
+  std::vector<std::array<Voxel, kBlockVoxels>> voxels_;  ///< In the order of the grid's blocks.
   bool colored_ = false;
 };
 

@@ -4,8 +4,8 @@
 namespace vrecon {
 namespace {
 
-/// This owns the memory that one request is tracked in. The coarse motions carry over from one target to the next.
-/// Both graphs use the same NormalEquations, one after the other.
+/// The memory that one request is tracked in. The coarse motions carry over from one target to the next. Both graphs
+/// use the same NormalEquations, one after the other.
 class TrackingWorkspace {
  public:
   TrackingWorkspace(const TrackingGraphs& graphs, Device device)

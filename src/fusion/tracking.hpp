@@ -27,20 +27,20 @@ VRECON_HOST_DEVICE inline Vec3 warp_point(const Warp& warp, const Vec3& point_m)
   return warp.leftCols<3>() * point_m + warp.col(3);
 }
 
-/// These options say how the linear system of one Gauss-Newton step is solved.
+/// For the linear system of one Gauss-Newton step.
 struct LinearSolverOptions {
   /// Each iteration of conjugate gradients carries information about one edge further through the graph.
   int iterations = 6;
 
-  /// These are added to the Hessian's diagonal, so that a node which nothing constrains stays still. Raising them
-  /// shortens the steps.
+  /// Added to the Hessian's diagonal, so that a node which nothing constrains stays still. Raising them shortens the
+  /// steps.
   float rotation_damping_m2 = 1e-4f;
   float translation_damping = 0.02f;
 };
 
-/// These options set the weights of the energy and the schedule of Gauss-Newton steps. The steps run in the order of
-/// the first three fields.
-struct TrackingOptions {
+/// The weights of the energy, and the schedule of Gauss-Newton steps, which run in the order of these fields. With
+/// fewer samples the rigidities must be lowered in proportion.
+struct TrackingOptions : SlidingFusionOptions {
   /// The coarse graph takes one step for each radius, matching each sample to the closest surfel within it. Surfels are
   /// about 1.35 cm apart, so the first radius finds motions of up to about 10 cm.
   std::array<int, 4> search_radii_surfels = {8, 6, 3, 2};
@@ -51,42 +51,24 @@ struct TrackingOptions {
   /// The fine graph takes one step with projective matches for each of these robust scales.
   std::array<float, 2> fine_robust_scales_m = {0.008f, 0.004f};
 
-  /// These weigh an edge of each graph against a match. A softer graph would follow the depth noise. With fewer
-  /// samples they must be lowered in proportion.
-  float coarse_rigidity = 0.07f;
-  float fine_rigidity = 0.3f;
-
-  /// An edge that is stretched this far has half its weight, so that parts which are wrongly joined can still part.
-  float tear_m = 0.012f;
-
-  /// A projective match is dropped if its two points are further apart than this.
-  float max_match_distance_m = 0.03f;
-
-  /// A projective match is also dropped if the cosine between its two normals is below this (about 45 degrees).
-  float min_match_cosine = 0.7f;
-
-  /// A node is not trusted at all where the squared residuals around it are this many times the view's usual ones.
-  /// Raising it fuses more of the surface, at the risk of blurring what was tracked badly.
-  float max_misfit = 7;
-
   LinearSolverOptions solver;
 };
 
-/// This says where one surfel went in another frame.
+/// Where one surfel went in another frame.
 struct TrackedSurfel {
   Warp warp = Warp::Identity();
-  float trust = 0;  ///< It is 1 where the surface around fits the other frame to within the noise, and 0 where not.
+  float trust = 0;  ///< 1 where the surface around fits the other frame to within the noise, and 0 where not.
 };
 
-/// This says where one view's whole surface went in another frame.
+/// Where one view's whole surface went in another frame.
 struct TrackedSurface {
-  /// There is an entry for each surfel of the source. Those of invalid surfels are unspecified.
+  /// One for each surfel of the source. Those of invalid surfels are unspecified.
   DeviceImage<TrackedSurfel> surfels;
-  Buffer<float> total_trust;  ///< Its one value is the sum of the valid surfels' trust.
+  Buffer<float> total_trust;  ///< One value: the sum over the valid surfels.
 };
 
-/// This asks for one view's surface to be followed into other frames of the same camera. Tracking into each target
-/// starts from where the one before ended, so list them in order of their distance in time.
+/// Asks for one view's surface to be followed into other frames of the same camera. Tracking into each target starts
+/// from where the one before ended, so list them in order of their distance in time.
 struct TrackingRequest {
   const TrackingGraphs* source = nullptr;
   std::vector<const ViewSurface*> targets;

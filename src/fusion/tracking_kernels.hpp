@@ -4,25 +4,25 @@
 
 namespace vrecon {
 
-/// This task follows one view's surface into another frame, by minimising the energy of tracking.hpp, and then rates
-/// the result. It starts from the coarse motions as it finds them, which are those of the previous target.
+/// Follows one view's surface into another frame, by minimising the energy of tracking.hpp, and then rates the result.
+/// It starts from the coarse motions as it finds them, which are those of the previous target.
 struct TrackSurface {
-  /// These sums over the surfels around a node say how well they fit the target.
+  /// Sums over the surfels around a node, which say how well they fit the target.
   struct FitSums {
     float surfels = 0;
     float matched = 0;
-    float residual_m2 = 0;  ///< This sums the squared residuals of the matched surfels.
-    float noise_m2 = 0;     ///< This sums the variance of their depth noise.
+    float residual_m2 = 0;  ///< Squared residuals of the matched surfels.
+    float noise_m2 = 0;     ///< Variances of their depth noise.
   };
 
   TrackingOptions options;
   Deformation coarse, fine;
   SurfaceView target;
-  float surfel_m = 0;                ///< This is the spacing of the target's surfels.
-  FitSums* patch_fits = nullptr;     ///< This is scratch memory, with an entry for each fine node.
-  FitSums* smoothed_fits = nullptr;  ///< So is this.
-  TrackedSurfel* tracked = nullptr;  ///< This gets the result for each surfel.
-  float* total_trust = nullptr;      ///< This gets the sum of the surfels' trust.
+  float surfel_m = 0;                ///< The spacing of the target's surfels.
+  FitSums* patch_fits = nullptr;     ///< Scratch, with an entry for each fine node.
+  FitSums* smoothed_fits = nullptr;  ///< Likewise.
+  TrackedSurfel* tracked = nullptr;  ///< Receives the result for each surfel.
+  float* total_trust = nullptr;      ///< Receives the sum of the surfels' trust.
 
   template <class Team>
   VRECON_HOST_DEVICE void operator()(const Team& team) const {
@@ -67,8 +67,8 @@ struct TrackSurface {
     };
     const Surfel* closest = nullptr;
     float least_cost = square(radius_m + kSlackM);
-    // Most surfels have moved little. Nothing can be closer that lies further to the side than the surfel on the same
-    // ray lies away, so that one narrows the search.
+    // Most surfels have moved little. The distance to the surfel on the same ray bounds how far to the side a closer
+    // one can lie, which narrows the search.
     int reach = radius;
     if (target.surfels.contains(column, row)) {
       const float spacing_m = kSurfelPx * projected.z() / target.measured.crop.viewpoint.lens.fx;

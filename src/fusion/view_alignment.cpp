@@ -60,15 +60,16 @@ std::vector<ViewSurface> fit_surfaces(std::span<const DepthMap> maps) {
 
 }  // namespace
 
-std::vector<DepthMap> align_views(std::vector<DepthMap> maps) {
+std::vector<DepthMap> align_views(std::vector<DepthMap> maps, const ViewAlignmentOptions& options) {
+  check_settings(options);
   if (maps.size() < 2) return maps;
   const std::vector<ViewSurface> surfaces = fit_surfaces(maps);
   std::vector<Image<Vec3>> warps;
   if (maps[0].device() == Device::kCpu) {
-    warps = find_view_warps(maps, surfaces);
+    warps = find_view_warps(maps, surfaces, options);
   } else {
     HostMaps copies(maps);
-    warps = find_view_warps(copies.get(), fit_surfaces(copies.get()));
+    warps = find_view_warps(copies.get(), fit_surfaces(copies.get()), options);
   }
   std::vector<DepthMap> aligned(maps.size());
   for_each_on(maps[0].device(), std::ssize(maps),

@@ -1,17 +1,17 @@
 #pragma once
 
-#include <vrecon/depth/depth_map.hpp>
+#include <vrecon/fusion/sliding_fusion.hpp>
 
 #include "core/pixels.hpp"
 #include "depth/depth_filter.hpp"
 
 namespace vrecon {
 
-/// A surfel is a small piece of measured surface, in its camera's frame.
+/// A small piece of measured surface, in its camera's frame.
 struct Surfel {
   Vec3 point_m = Vec3::Zero();
-  Vec3 normal = Vec3::Zero();  ///< It points toward the camera.
-  float noise_m = 0;           ///< This is the scatter of the depths around it, along the normal.
+  Vec3 normal = Vec3::Zero();  ///< Toward the camera.
+  float noise_m = 0;           ///< The scatter of the depths around it, along the normal.
 
   VRECON_HOST_DEVICE bool valid() const { return point_m.z() > 0; }
 };
@@ -22,7 +22,7 @@ inline constexpr int kSurfelPx = 3;
 /// Returns the pixel on which a surfel is centred.
 inline Vec2 surfel_pixel(int column, int row) { return {float(kSurfelPx * column + 1), float(kSurfelPx * row + 1)}; }
 
-/// This is a ViewSurface as kernels hold it. It owns nothing.
+/// A non-owning view of a ViewSurface, for kernels.
 struct SurfaceView {
   DepthView measured;                          ///< Its viewpoint takes points in the camera's own frame.
   PlaneImages<ImageView<const float>> planes;  ///< Each pixel has a plane that is fitted to the depths around it.
@@ -55,7 +55,7 @@ struct SurfaceView {
   }
 };
 
-/// This kernel makes one surfel from the plane at its centre pixel.
+/// Makes one surfel from the plane at its centre pixel.
 struct MakeSurfels {
   SurfaceView surface;
   ImageView<Surfel> surfels;
@@ -70,7 +70,7 @@ struct MakeSurfels {
   }
 };
 
-/// This is what tracking needs of one DepthMap: its fitted planes and its surfels, on the map's device.
+/// What tracking needs of one DepthMap: its fitted planes and its surfels, on the map's device.
 class ViewSurface {
  public:
   ViewSurface() = default;
@@ -79,7 +79,7 @@ class ViewSurface {
   explicit ViewSurface(const DepthMap& map);
   explicit ViewSurface(DepthMap&&) = delete;
 
-  // It can be moved but not copied, since a copy's view would point into the original.
+  // Move-only, since a copy's view would point into the original.
   ViewSurface(ViewSurface&&) = default;
   ViewSurface& operator=(ViewSurface&&) = default;
 
@@ -95,6 +95,11 @@ class ViewSurface {
   DeviceImage<Surfel> surfels_;
   SurfaceView view_;
   float surfel_m_ = 0;
+};
+
+struct TrackableSurfaces {
+  /// Returns the surface of each of a frame's maps.
+  static const std::vector<ViewSurface>& of(const TrackableFrame& frame);
 };
 
 }  // namespace vrecon

@@ -11,7 +11,7 @@ namespace {
 struct WarpTerm {
   int view = 0;
   Vec2 pixel = Vec2::Zero();
-  Vec3 gradient = Vec3::Zero();  ///< This is the residual's derivative by the warp at that pixel.
+  Vec3 gradient = Vec3::Zero();  ///< The residual's derivative by the warp at that pixel.
 };
 
 /// A distance that should be 0, between a point of one view and what another view measured.
@@ -42,12 +42,12 @@ class WarpedView {
   int unknown_of_time() const { return first_unknown_ + 3 * int(warp_.pixels.size()); }
   int unknown_count() const { return unknown_of_time() + 1 - first_unknown_; }
 
-  // These are t, m and e in the energy.
+  // The energy's t, m and e.
   float time() const { return time_; }
   const Vec3& motion_m(int column, int row) const { return motion_m_(column, row); }
   Vec3 error_m(int column, int row) const { return warp_(column, row) - time_ * motion_m_(column, row); }
 
-  /// Takes this view's part of a step of all unknowns.
+  /// Applies this view's part of a step of all unknowns.
   void update(const Eigen::VectorXf& step) {
     const float later = step[unknown_of_time()];
     time_ += later;
@@ -81,9 +81,9 @@ class WarpedView {
  private:
   /// What this view says about another's point.
   struct Contact {
-    Vec3 point_m;    ///< This is the point in this camera's frame, before the warp.
-    Vec2 pixel;      ///< This is where the camera saw it.
-    Vec3 direction;  ///< The distance is measured along this, in the world.
+    Vec3 point_m;    ///< In this camera's frame, before the warp.
+    Vec2 pixel;      ///< Where the camera saw it.
+    Vec3 direction;  ///< Along which the distance is measured, in the world.
     float distance_m = 0;
     float weight = 1;
     bool is_match = false;  ///< Otherwise it is an intrusion.
@@ -158,7 +158,7 @@ class WarpedView {
   int first_unknown_;
   Image<Vec3> warp_, motion_m_;
   float time_ = 0;
-  DeviceImage<float> to_subject_;  ///< These are SeedOffsets to the mask.
+  DeviceImage<float> to_subject_;  ///< SeedOffsets to the mask.
 };
 
 /// The linear least-squares problem of one Gauss-Newton step, whose unknowns are the changes of all warps.
@@ -204,7 +204,7 @@ class WarpSystem {
     }
   }
 
-  /// Makes the views' times sum to 0. No match can tell when they were taken, only how far apart.
+  /// Makes the views' times sum to 0. No match can tell when they were exposed, only how far apart.
   void center_times() {
     constexpr float kRootWeightM = 1;
     float sum = 0;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vrecon/fusion/view_alignment.hpp>
+
 #include "fusion/view_surface.hpp"
 
 /// Non-rigid registration of one frame's views to each other.
@@ -23,26 +25,6 @@
 /// Each Gauss-Newton step finds the matches afresh, and solves the linear least-squares problem by conjugate gradients.
 namespace vrecon {
 
-struct ViewAlignmentOptions {
-  /// There is one Gauss-Newton step for each of these robust scales, which are c in the energy.
-  std::array<float, 3> robust_scales_m = {0.012f, 0.008f, 0.005f};
-
-  float max_gap_m = 0.03f;         ///< Points that are further apart show different things.
-  float min_match_cosine = 0.6f;   ///< So do points whose normals differ by more than this (53 degrees).
-  float outline_slack_m = 0.003f;  ///< A point may lie this far outside another view's outline at no cost.
-  float intrusion_weight = 0.5f;   ///< An intrusion counts for this share of a match.
-  float stiffness = 10;            ///< Raising it makes the warps more nearly rigid.
-
-  /// Lowering this lets the views move further. But real depth is biased where the views overlap, at their edges, and
-  /// would then push whole views along their rays.
-  float anchoring = 0.25f;
-
-  /// Being out of step by a whole frame costs as much as one match that is off by the root of this.
-  float time_anchoring_m2 = 0.004f;
-
-  int solver_iterations = 15;
-};
-
 /// Returns a grid of nodes that covers a map, each holding `value`.
 template <class T>
 Image<T> make_warp_grid(const DepthMap& map, const T& value) {
@@ -62,6 +44,6 @@ void for_each_warp_node(const Vec2& pixel, const Visit& visit) {
 
 /// Returns a warp for each map. The maps must be on the CPU.
 std::vector<Image<Vec3>> find_view_warps(std::span<const DepthMap> maps, std::span<const ViewSurface> surfaces,
-                                         const ViewAlignmentOptions& options = {});
+                                         const ViewAlignmentOptions& options);
 
 }  // namespace vrecon

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <vrecon/geometry/cleanup.hpp>
+
 #include "core/atomics.hpp"
-#include <vrecon/geometry/device_mesh.hpp>
 
 /// The kernels behind geometry/cleanup.hpp.
 namespace vrecon {
@@ -12,15 +13,15 @@ struct MeshParts {
   struct Size {
     std::int64_t volume = 0;
     std::int64_t area = 0;
-    std::int64_t measured_area = 0;  ///< This is the area weighted by confidence.
+    std::int64_t measured_area = 0;  ///< Weighted by confidence.
   };
 
   /// The fixed-point units are square and cubic tenths of a millimetre.
   static constexpr float kUnitsPerM2 = 1e8f, kUnitsPerM3 = 1e12f;
 
   const Vec3i* faces = nullptr;
-  AtomicDisjointSets sets;  ///< The sets hold vertices.
-  Size* sizes = nullptr;    ///< There is an entry for each vertex, of which only those of the parts are used.
+  AtomicDisjointSets sets;  ///< Of vertices.
+  Size* sizes = nullptr;    ///< One for each vertex; only those of the parts are used.
 };
 
 /// Joins the vertices of one face into one set.
@@ -41,12 +42,12 @@ struct MeasureParts : MeshParts {
 
   std::int64_t face_count = 0;
   const Vec3* vertices_m = nullptr;
-  const float* confidence = nullptr;
-  int* face_parts = nullptr;  ///< This receives each face's part.
+  const float* confidence = nullptr;  ///< May be null.
+  int* face_parts = nullptr;          ///< Receives each face's part.
 
   VRECON_HOST_DEVICE void operator()(std::int64_t batch) const {
     int part = -1;
-    Vec3 sum = Vec3::Zero();  // It holds the volume, the area and the measured area.
+    Vec3 sum = Vec3::Zero();  // Volume, area and measured area.
     const auto flush = [&] {
       if (part < 0) return;
       atomic_add(sizes[part].volume, std::int64_t(sum[0] * kUnitsPerM3));
@@ -64,7 +65,8 @@ struct MeasureParts : MeshParts {
       const Vec3& first = vertices_m[face[0]];
       const Vec3 area_vector = 0.5f * (vertices_m[face[1]] - first).cross(vertices_m[face[2]] - first);
       const float area = area_vector.norm();
-      sum += Vec3(area_vector.dot(first - vertices_m[part]) / 3, area, area * confidence[face[0]]);
+      sum += Vec3(area_vector.dot(first - vertices_m[part]) / 3, area,
+                  area * (confidence != nullptr ? confidence[face[0]] : 1));
     }
     flush();
   }
@@ -72,21 +74,16 @@ struct MeasureParts : MeshParts {
 
 /// Replaces one face's part by 1 if that part is kept, and otherwise by 0.
 struct KeepParts {
-  /// A part must be larger than a cube of 2 cm. A cavity's volume is negative, so it fails too.
-  static constexpr float kMinVolumeM3 = 8e-6f;
-
-  /// The cameras must have measured a square of 2 cm on a part, and this share of its whole area.
-  static constexpr float kMinMeasuredM2 = 4e-4f, kMinMeasuredShare = 0.08f;
-
+  CleanupOptions options;
   const MeshParts::Size* sizes = nullptr;
   int* face_parts = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t f) const {
     const MeshParts::Size& size = sizes[face_parts[f]];
     const auto measured = float(size.measured_area);
-    const bool is_large = float(size.volume) > kMinVolumeM3 * MeshParts::kUnitsPerM3;
-    const bool is_measured =
-        measured > kMinMeasuredM2 * MeshParts::kUnitsPerM2 && measured > kMinMeasuredShare * float(size.area);
+    const bool is_large = float(size.volume) > options.least_volume_m3 * MeshParts::kUnitsPerM3;
+    const bool is_measured = measured >= options.least_measured_m2 * MeshParts::kUnitsPerM2 &&
+                             measured >= options.least_measured_share * float(size.area);
     face_parts[f] = int(is_large && is_measured);
   }
 };
@@ -101,6 +98,7 @@ struct LaplacianStep {
 
   VRECON_HOST_DEVICE void operator()(std::int64_t v) const {
     using Vec4 = Eigen::Vector4f;
+    if (adjacency.starts[v + 1] == adjacency.starts[v]) return;  // A vertex of no face stays where it is.
     const Vec4 own = Eigen::Map<const Vec4>(input[v].data());
     Vec4 sum = Vec4::Zero();
     for (int n = adjacency.starts[v]; n < adjacency.starts[v + 1]; ++n) {

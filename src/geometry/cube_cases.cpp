@@ -9,7 +9,7 @@ namespace vrecon {
 namespace {
 
 using Triangle = std::array<CubeEdge, 3>;
-using Segment = std::pair<CubeEdge, CubeEdge>;  ///< It runs across a face, from one edge to another.
+using Segment = std::pair<CubeEdge, CubeEdge>;  ///< Runs across a face, from one edge to another.
 
 Vec3 midpoint(const CubeEdge& edge) { return cube_corner(edge.corner).cast<float>() + 0.5f * Vec3::Unit(edge.axis); }
 
@@ -32,7 +32,7 @@ std::vector<Segment> outline(unsigned inside) {
     const auto is_inside = [&](int i) { return (inside >> ring[i % 4] & 1U) != 0; };
     const auto side = [&](int i) {
       const unsigned a = ring[i % 4], b = ring[(i + 1) % 4];
-      const unsigned axis_bit = a ^ b;  // It is 1, 2 or 4, and half of it is the axis.
+      const unsigned axis_bit = a ^ b;  // 1, 2 or 4; half of it is the axis.
       return CubeEdge{.corner = std::uint8_t(a & b), .axis = std::uint8_t(axis_bit / 2)};
     };
     // Each run of outside corners is cut off by a segment between the sides where the ring leaves and enters the solid.
@@ -53,7 +53,7 @@ struct Triangulation {
 
 /// Returns the triangulation of a loop of at most 7 vertices that has the shortest diagonals, by trying all of them.
 Triangulation triangulate(std::span<const CubeEdge> loop) {
-  constexpr float kDiagonalInFaceCost = 100;  // This exceeds any sum of lengths, and so rules such diagonals out.
+  constexpr float kDiagonalInFaceCost = 100;  // Exceeds any sum of lengths, which rules such diagonals out.
   constexpr float kTieTolerance = 1e-4f;      // Of equal costs the first wins, whatever their rounding.
   if (loop.size() < 3) return {};
   Triangulation best{.cost = 1e9f};

@@ -9,8 +9,8 @@ namespace vrecon {
 
 /// What marching cubes needs to know of each voxel of a block.
 struct BlockSigns {
-  VoxelBits inside;  ///< These voxels are negative.
-  VoxelBits known;   ///< These voxels are neither NaN nor infinitely far outside.
+  VoxelBits inside;  ///< Negative.
+  VoxelBits known;   ///< Neither NaN nor infinitely far outside.
 };
 
 /// Reads the signs of a block's voxels, and notes which blocks before it the surface reaches into.
@@ -20,8 +20,8 @@ struct ReadSigns {
   GridView grid;
   BlockSigns* signs = nullptr;
 
-  /// This receives kHasUnknown if the block has an unknown voxel. It also receives bit c, for c from 1 to 7, if the
-  /// block at place - cube_corner(c) must exist, because one of that block's cubes has an inside corner in this one.
+  /// Receives kHasUnknown if the block has an unknown voxel. It also receives bit c, for c from 1 to 7, if the block at
+  /// place - cube_corner(c) must exist, because one of that block's cubes has an inside corner in this one.
   std::uint8_t* needs = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t b) const {
@@ -48,7 +48,7 @@ struct CubeMarching {
     VoxelBits cubes;                   ///< The cubes that start at these voxels hold triangles.
     std::array<VoxelBits, 3> crossed;  ///< Along each axis, the edges that start at these voxels hold a vertex.
 
-    /// For each word of `crossed`, this is how many of the block's vertices come before it.
+    /// For each word of `crossed`, how many of the block's vertices come before it.
     std::array<int, std::size_t{3} * kBlockSide> word_starts{};
   };
 
@@ -57,7 +57,7 @@ struct CubeMarching {
   const CubeCase* cases = nullptr;
   Block* blocks = nullptr;
 
-  /// These hold each block's counts after ClassifyCubes, and the prefix sums of the counts for EmitSurface.
+  /// Each block's counts after ClassifyCubes, and the prefix sums of the counts for EmitSurface.
   int *vertex_starts = nullptr, *face_starts = nullptr;
 
   /// Returns one of the signs for all eight corners of a block's cubes. Bit v of entry c belongs to corner c of the

@@ -13,12 +13,13 @@ constexpr float kCoarsestSpacingM = 0.028f;  ///< The first level is the coarses
 constexpr int kMaxFollowRounds = 24;         ///< Each round follows the surface about one voxel further.
 constexpr int kUsualFollowRounds = 8;        ///< A person seldom needs more.
 static_assert(kMaxFollowRounds % kUsualFollowRounds == 0);
-constexpr int kPointsPerCall = 768;  ///< A field on the CPU is given this many points at a time.
+constexpr int kPointsPerCall = 768;       ///< A field on the CPU is given this many points at a time,
+constexpr int kPointsPerBatch = 1 << 16;  ///< or this many, if it is not thread-safe.
 
 /// How near to the surface a voxel must seem before the field is evaluated there. The bands are in multiples of their
 /// level's spacing; wider ones miss fewer thin parts, and cost more evaluations.
 struct RefinementLimits {
-  float coarse_band = 0;  ///< This applies to all levels but the last, between whose voxels a thin part can hide.
+  float coarse_band = 0;  ///< For all levels but the last: a thin part can hide between their voxels.
   float fine_band = 0;    ///< The last level need only catch a piece of a part, from which its surface is followed.
 
   /// If interpolation was this near to the field at one end of an edge, it is trusted at the other end.
@@ -45,17 +46,23 @@ Buffer<float> evaluate(const Field& field, const Buffer<Vec3>& points_m) {
     field.evaluate_on_gpu(points_m, distances_m);
     return distances_m;
   }
-  parallel_ranges(points_m.size(), kPointsPerCall, [&](std::int64_t begin, std::int64_t end) {
+  const auto evaluate_range = [&](std::int64_t begin, std::int64_t end) {
     field.evaluate({points_m.begin() + begin, points_m.begin() + end},
                    {distances_m.begin() + begin, distances_m.begin() + end});
-  });
+  };
+  if (field.is_thread_safe) {
+    parallel_ranges(points_m.size(), kPointsPerCall, evaluate_range);
+  } else {
+    for (std::int64_t begin = 0; begin < points_m.size(); begin += kPointsPerBatch)
+      evaluate_range(begin, std::min(points_m.size(), begin + kPointsPerBatch));
+  }
   return distances_m;
 }
 
 std::int64_t sample_field(const Field& field, float voxel_m, VoxelGrid& grid, Precision precision) {
   using Rule = ChooseVoxels::Rule;
   const RefinementLimits limits = precision == Precision::kExact ? kExactLimits : kApproximateLimits;
-  const Device device = field.evaluate_on_gpu ? Device::kCuda : Device::kCpu;
+  const Device device = field.device();
   grid.reset(voxel_m, kDistanceLimitM, device);
   grid.add(field.region_m);
   Buffer<FieldSampling::Block> blocks(device, grid.size(), {});

@@ -15,19 +15,17 @@ struct HalfEdges {
 
   explicit HalfEdges(const Mesh& mesh);
 
-  /// Returns the half-edge that follows `edge` around its face.
+  /// The next half-edge around the same face.
   static int next(int edge) { return edge % 3 == 2 ? edge - 2 : edge + 1; }
 
-  /// Returns the half-edges whose tail is vertex `v`.
+  /// The half-edges whose tail is vertex `v`.
   std::span<const int> from(std::int64_t v) const {
     return {leaving.data() + starts[v], leaving.data() + starts[v + 1]};
   }
 };
 
-/// Returns the vertex at which a half-edge starts.
 inline int tail_of(const Mesh& mesh, int edge) { return mesh.faces[edge / 3][edge % 3]; }
 
-/// Returns the vertex at which a half-edge ends.
 inline int head_of(const Mesh& mesh, int edge) { return tail_of(mesh, HalfEdges::next(edge)); }
 
 /// Repairs the damage that collapsing edges does to a manifold: it drops pairs of faces that lie back to back, and

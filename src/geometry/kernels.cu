@@ -1,4 +1,4 @@
-// This lists the folder's kernels and tasks, so that nvcc compiles them for a GPU.
+// The kernels of this folder that are compiled for a GPU.
 #include "core/cuda/launch.cuh"
 #include "geometry/cleanup_kernels.hpp"
 #include "geometry/cube_kernels.hpp"

@@ -1,9 +1,9 @@
+#include <vrecon/geometry/device_mesh.hpp>
 #include <vrecon/geometry/marching_cubes.hpp>
 
 #include "core/launch.hpp"
 #include "core/scan.hpp"
 #include "geometry/cube_kernels.hpp"
-#include <vrecon/geometry/device_mesh.hpp>
 
 namespace vrecon {
 namespace {

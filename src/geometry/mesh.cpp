@@ -93,7 +93,7 @@ Mesh select_faces(const Mesh& mesh, std::span<const std::uint8_t> keep) {
 }
 
 Adjacency::Adjacency(const Mesh& mesh) : starts(mesh.vertices.size() + 1, 0), neighbours(3 * mesh.faces.size()) {
-  // This counting sort first finds where each list ends, and then fills the lists backward.
+  // A counting sort first finds where each list ends, and then fills the lists backward.
   for (const Vec3i& face : mesh.faces) {
     for (const int v : face) ++starts[v];
   }

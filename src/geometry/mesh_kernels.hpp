@@ -1,7 +1,8 @@
 #pragma once
 
-#include "core/atomics.hpp"
 #include <vrecon/geometry/device_mesh.hpp>
+
+#include "core/atomics.hpp"
 
 /// The kernels behind geometry/device_mesh.hpp. Corner 3 f + i is corner i of face f.
 namespace vrecon {
@@ -18,7 +19,6 @@ struct FindNextVertices {
   }
 };
 
-/// Computes one face's normal times its area.
 struct FindAreaVectors {
   const Vec3* vertices = nullptr;
   const Vec3i* faces = nullptr;
@@ -30,7 +30,6 @@ struct FindAreaVectors {
   }
 };
 
-/// Computes one vertex's unit normal from the area vectors of its faces.
 struct FindNormals {
   AdjacencyView adjacency;
   const Vec3* area_vectors = nullptr;
@@ -46,7 +45,6 @@ struct FindNormals {
   }
 };
 
-/// Moves one vertex rigidly.
 struct TransformVertices {
   Eigen::Matrix3f rotation;
   Vec3 translation;
@@ -57,7 +55,7 @@ struct TransformVertices {
 
 /// The new indices of the elements that stay when an array is compacted.
 struct Compaction {
-  const int* offsets = nullptr;  ///< This is the prefix sum of a 1 for each element that stays, and a 0 for the others.
+  const int* offsets = nullptr;  ///< The prefix sum of a 1 for each element that stays, and a 0 for the others.
 
   VRECON_HOST_DEVICE bool keeps(std::int64_t i) const { return offsets[i + 1] > offsets[i]; }
   VRECON_HOST_DEVICE int new_index(std::int64_t i) const { return offsets[i]; }
@@ -79,8 +77,8 @@ struct MarkUsedVertices {
 struct CompactVertices {
   Compaction kept_vertices;
   const Vec3* vertices = nullptr;
-  const Rgb* colors = nullptr;        ///< It is null if the mesh has none.
-  const float* confidence = nullptr;  ///< It is null if the mesh has none.
+  const Rgb* colors = nullptr;        ///< Null if the mesh has none.
+  const float* confidence = nullptr;  ///< Null if the mesh has none.
   Vec3* new_vertices = nullptr;
   Rgb* new_colors = nullptr;
   float* new_confidence = nullptr;

@@ -18,7 +18,7 @@ using RowColors = Eigen::Matrix<float, 3, 2>;
 RowColors shade(const Mesh& mesh, const std::vector<Vec3>& normals, const Fragment& fragment,
                 const Viewpoint& viewpoint) {
   constexpr float kAmbient = 0.15f, kHeadlight = 0.35f, kKeyLight = 0.5f;
-  const Vec3 toward_key_light(-0.45f, -0.55f, -0.7f);  // It stands above the camera, to the left.
+  const Vec3 toward_key_light(-0.45f, -0.55f, -0.7f);  // Above the camera, to the left.
   const Vec3 measured_color(235, 235, 235), inferred_color(130, 175, 255);
 
   if (fragment.face < 0) return RowColors::Constant(255);

@@ -8,11 +8,10 @@ namespace vrecon {
 
 /// What one pixel sees of a mesh.
 struct Fragment {
-  float depth_m = 0;            ///< It is 0 where the pixel sees nothing.
-  int face = -1;                ///< It is -1 where the pixel sees nothing.
-  Vec2 weights = Vec2::Zero();  ///< These are the barycentric weights of the face's second and third vertex.
+  float depth_m = 0;            ///< 0 where the pixel sees nothing.
+  int face = -1;                ///< -1 where the pixel sees nothing.
+  Vec2 weights = Vec2::Zero();  ///< Barycentric, of the face's second and third vertex.
 
-  /// Returns the barycentric weights of all three vertices.
   Vec3 all_weights() const { return {1 - weights.sum(), weights.x(), weights.y()}; }
 };
 

@@ -9,27 +9,27 @@ namespace vrecon {
 /// What the three kernels share. Each array has an entry for each block.
 struct FieldSampling {
   struct Block {
-    VoxelBits exact;   ///< These voxels have the field's own values.
-    VoxelBits wanted;  ///< These voxels get them in this round.
+    VoxelBits exact;   ///< Voxels that have the field's own values.
+    VoxelBits wanted;  ///< Voxels that get them in this round.
   };
 
   GridView grid;
   Block* blocks = nullptr;
-  VoxelBits* inside = nullptr;     ///< These voxels are negative.
-  VoxelBits* predicted = nullptr;  ///< These exact voxels were well predicted by interpolation, or are coarse ones.
-  int* starts = nullptr;           ///< This holds the counts of wanted voxels, and then their prefix sums.
+  VoxelBits* inside = nullptr;     ///< Negative voxels.
+  VoxelBits* predicted = nullptr;  ///< Exact voxels that interpolation predicted well, and coarse ones.
+  int* starts = nullptr;           ///< The counts of wanted voxels, and then their prefix sums.
 };
 
 /// Picks the voxels of a block at which the field is evaluated in this round.
 struct ChooseVoxels : FieldSampling {
   enum class Rule : std::uint8_t {
-    kEverywhere,  ///< It takes every voxel whose coordinates are multiples of `stride`.
-    kRefine,      ///< It interpolates those from twice the stride, and takes the ones within `band_m` of the surface.
-    kFollow,      ///< It takes each end of an edge that the surface crosses, unless the other end was well predicted.
+    kEverywhere,  ///< Every voxel whose coordinates are multiples of `stride`.
+    kRefine,      ///< Those within `band_m` of the surface, once they are interpolated from twice the stride.
+    kFollow,      ///< Each end of an edge that the surface crosses, unless the other end was well predicted.
   };
 
   Rule rule = Rule::kEverywhere;
-  int stride = 1;  ///< This is the level's spacing in voxels: 8, 4, 2 or 1.
+  int stride = 1;  ///< The level's spacing in voxels: 8, 4, 2 or 1.
   float band_m = 0;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t b) const {
@@ -107,8 +107,8 @@ struct ChooseVoxels : FieldSampling {
 /// Writes the positions of a block's wanted voxels. If there is no room for them, they are left for a later round.
 struct ListVoxels : FieldSampling {
   Vec3* points_m = nullptr;
-  std::int64_t room = 0;  ///< There is room for this many points of all blocks.
-  int* listed = nullptr;  ///< This counts the points.
+  std::int64_t room = 0;  ///< For the points of all blocks together.
+  int* listed = nullptr;  ///< Counts the points.
 
   VRECON_HOST_DEVICE void operator()(std::int64_t b) const {
     if (starts[b + 1] == starts[b]) return;
@@ -124,9 +124,9 @@ struct ListVoxels : FieldSampling {
 
 /// Stores the field's distances in a block's wanted voxels.
 struct StoreDistances : FieldSampling {
-  const float* distances_m = nullptr;  ///< They are in the order that ListVoxels wrote the points in.
+  const float* distances_m = nullptr;  ///< In the order in which ListVoxels wrote the points.
   float tolerance_m = 0;               ///< A voxel was well predicted if its value changes by less than this.
-  bool read_all_signs = false;         ///< If it is set, `inside` is also brought up to date for interpolated voxels.
+  bool read_all_signs = false;         ///< Also brings `inside` up to date for interpolated voxels.
 
   VRECON_HOST_DEVICE void operator()(std::int64_t b) const {
     blocks[b].exact = blocks[b].exact | blocks[b].wanted;

@@ -1,12 +1,13 @@
 #include <meshoptimizer.h>
 
+#include <set>
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/geometry/simplify.hpp>
 
 #include "geometry/connected_parts.hpp"
+#include "geometry/face_weights.hpp"
 #include "geometry/half_edges.hpp"
-#include <vrecon/geometry/heads.hpp>
 #include "geometry/vertex_walk.hpp"
 
 namespace vrecon {
@@ -15,7 +16,7 @@ namespace {
 /// A vertex's attributes: its red, green and blue, and its confidence.
 using Vec4 = Eigen::Vector4f;
 
-/// This is added to lengths and areas that are divided by, which may be 0.
+/// Added to lengths and areas before dividing by them, since they may be 0.
 constexpr float kTiny = 1e-30f;
 
 /// A face is sampled this many times as densely, along each side, as the original's vertices lie.
@@ -118,7 +119,7 @@ void turn_parts_outward(const Mesh& original, Simplified& result) {
     faces.push_back(face);
   }
   mesh.faces = std::move(faces);
-  std::vector<int> sources = make_manifold(mesh);  // This drops the vertices of the flat parts.
+  std::vector<int> sources = make_manifold(mesh);  // Drops the vertices of the flat parts.
   for (int& source : sources) source = result.sources[source];
   result.sources = std::move(sources);
 }
@@ -137,33 +138,42 @@ void collapse_edges(std::vector<Vec3>& vertices, std::vector<Vec3i>& faces, std:
   faces.resize(index_count / 3);
 }
 
-/// Simplifies the heads to their share of `count` faces, and then the rest around them.
-void collapse_sparing_heads(Mesh& mesh, int count) {
-  // With fewer faces than this for the heads, their fixed outline would take most. Nor could a face be made out.
-  constexpr int kLeastHeadFaces = 600;
-  const std::vector<std::uint8_t> on_head = faces_on_heads(mesh);
-  std::vector<Vec3i> heads, rest;
-  std::vector<std::uint8_t> locks(mesh.vertices.size(), 0);
-  double head_weight = 0, rest_weight = kTiny;
-  for (std::size_t f = 0; f < mesh.faces.size(); ++f) {
-    const Vec3i& face = mesh.faces[f];
-    if (on_head[f] != 0) {
-      heads.push_back(face);
-      head_weight += square(kHeadDetail) * mesh.area_vector(face).norm();
-    } else {
-      rest.push_back(face);
-      rest_weight += mesh.area_vector(face).norm();
+/// Simplifies the regions of equal weight to their shares of `count` faces, the heaviest first, and each within a fixed
+/// outline.
+void collapse_by_weight(Mesh& mesh, int count, std::span<const float> weights) {
+  constexpr int kLeastRegionFaces = 600;  // With fewer, most would lie on the outline, so the region joins the next.
+  std::set<float, std::greater<>> levels(weights.begin(), weights.end());
+  levels.erase(std::prev(levels.end()));
+  std::vector<Vec3i> done, lighter;
+  float done_level = std::numeric_limits<float>::infinity();
+  for (const float level : levels) {
+    std::vector<Vec3i> region, rest;
+    std::vector<std::uint8_t> locks(mesh.vertices.size(), 0);
+    double region_weight = 0, rest_weight = kTiny;
+    for (std::size_t f = 0; f < mesh.faces.size(); ++f) {
+      const Vec3i& face = mesh.faces[f];
+      if (weights[f] < done_level) {
+        (weights[f] >= level ? region : rest).push_back(face);
+        (weights[f] >= level ? region_weight : rest_weight) += weights[f] * mesh.area_vector(face).norm();
+      }
+      if (weights[f] >= level && weights[f] < done_level) continue;
       for (const int v : face) locks[v] = 1;
     }
+    const int left = count - int(done.size()), share = int(left * region_weight / (region_weight + rest_weight));
+    if (share < kLeastRegionFaces) continue;
+    // A region also gets the faces that the remaining regions cannot use.
+    collapse_edges(mesh.vertices, region, std::max<std::int64_t>(share, left - std::ssize(rest)), locks.data());
+    done.insert(done.end(), region.begin(), region.end());
+    done_level = level;
+    lighter = std::move(rest);
   }
-  const int head_share = int(count * head_weight / (head_weight + rest_weight));
-  if (head_share < kLeastHeadFaces) return;
-
-  // The heads also get what the rest has no use for.
-  collapse_edges(mesh.vertices, heads, std::max<std::int64_t>(head_share, count - std::ssize(rest)), locks.data());
-  mesh.faces = std::move(rest);
-  mesh.faces.insert(mesh.faces.end(), heads.begin(), heads.end());
-  for (std::uint8_t& lock : locks) lock = 1 - lock;
+  if (done.empty()) return;
+  std::vector<std::uint8_t> locks(mesh.vertices.size(), 1);
+  for (const Vec3i& face : lighter) {
+    for (const int v : face) locks[v] = 0;
+  }
+  mesh.faces = std::move(lighter);
+  mesh.faces.insert(mesh.faces.end(), done.begin(), done.end());
   collapse_edges(mesh.vertices, mesh.faces, count, locks.data());
 }
 
@@ -173,8 +183,9 @@ void check_face_count(int faces) {
   if (faces < kLeastFaces) throw Error("the number of faces is {}; expected at least {}", faces, kLeastFaces);
 }
 
-Simplified simplify(const Mesh& mesh, int faces) {
+Simplified simplify(const Mesh& mesh, int faces, std::span<const float> weights) {
   check_face_count(faces);
+  const std::vector<float> rounded_weights = round_face_weights(mesh, weights);
   if (std::ssize(mesh.faces) <= faces) {
     Simplified same{mesh, std::vector<int>(mesh.vertices.size())};
     std::iota(same.sources.begin(), same.sources.end(), 0);
@@ -182,7 +193,7 @@ Simplified simplify(const Mesh& mesh, int faces) {
   }
   Simplified result{.mesh = {.vertices = mesh.vertices, .faces = mesh.faces}};
   Mesh& fewer = result.mesh;
-  collapse_sparing_heads(fewer, faces);
+  collapse_by_weight(fewer, faces, rounded_weights);
   collapse_edges(fewer.vertices, fewer.faces, faces);
   result.sources = make_manifold(fewer);
   turn_parts_outward(mesh, result);

@@ -19,7 +19,7 @@ class Crossings {
     const Vec3i size = floor_int(box.max() / voxel) - first_ + Vec3i::Constant(2);
     columns_ = {size.x(), size.y()};
 
-    // This tiny shift, in voxels, keeps the columns off the edges of a mesh that was itself made on a grid.
+    // A tiny shift, in voxels, keeps the columns off the edges of a mesh that was itself made on a grid.
     const Eigen::Vector3d nudge(1.7e-5, 2.9e-5, 0);
     for (const Vec3i& face : mesh.faces) {
       Eigen::Matrix3d corners;
@@ -44,7 +44,7 @@ class Crossings {
  private:
   struct Crossing {
     float z;
-    int direction;  ///< It is 1 where the column leaves the solid toward +z, and -1 where it enters.
+    int direction;  ///< 1 where the column leaves the solid toward +z, and -1 where it enters.
   };
 
   /// Records the crossings of one triangle, whose corners are the matrix's columns, in voxels.
@@ -52,7 +52,7 @@ class Crossings {
     const Eigen::Vector3d low = corners.rowwise().minCoeff(), high = corners.rowwise().maxCoeff();
     for (int y = int(std::ceil(low.y())); y <= int(high.y()); ++y) {
       for (int x = int(std::ceil(low.x())); x <= int(high.x()); ++x) {
-        // These are the column's barycentric weights, not normalised. It meets the triangle if all have one sign.
+        // The column's barycentric weights, not normalised. It meets the triangle if all have one sign.
         const Eigen::Vector3d weights =
             (corners.row(0).array() - x).matrix().cross((corners.row(1).array() - y).matrix());
         if (weights.minCoeff() > 0 || weights.maxCoeff() < 0) {
@@ -64,7 +64,7 @@ class Crossings {
   }
 
   float voxel_;
-  Vec3i first_;  ///< This is the grid's lowest voxel.
+  Vec3i first_;  ///< The grid's lowest voxel.
   Image<std::vector<Crossing>> columns_;
 };
 
@@ -74,8 +74,8 @@ Mesh mesh_solid(const Box& box, float voxel, const DistanceFunction& distance) {
   const float block = voxel * kBlockSide;
   const float reach = 1.5f * voxel;  // Distances are truncated here, beyond the far end of any crossed edge.
 
-  // This covers the way from a block's middle to its farthest voxel, and on to that voxel's neighbour. If the middle is
-  // further from the surface, the whole block lies on one side of it.
+  // The way from a block's middle to its farthest voxel, and on to that voxel's neighbour. If the middle is further
+  // from the surface, the whole block lies on one side of it.
   const float block_reach = 8.5f * voxel;
   const Vec3i first = floor_int(box.min() / block), size = floor_int(box.max() / block) - first + Vec3i::Ones();
   const auto place_of = [&](std::int64_t i) -> Vec3i {

@@ -42,7 +42,7 @@ Vec3 closest_on_triangle(const Vec3& point, const Vec3& a, const Vec3& b, const 
 
 TriangleTree::TriangleTree(const Mesh& mesh) {
   struct Item {
-    Vec3 center;  ///< This is three times the centroid, which sorts the same.
+    Vec3 center;  ///< Three times the centroid, which sorts the same.
     int face;
   };
   std::vector<Item> items;

@@ -10,7 +10,7 @@ namespace vrecon {
 class TriangleTree {
  public:
   struct Closest {
-    int face = -1;  ///< It is -1 if nothing is within reach.
+    int face = -1;  ///< -1 if nothing is within reach.
     float distance_m = 0;
     Vec3 point_m = Vec3::Zero();
   };
@@ -27,8 +27,8 @@ class TriangleTree {
   };
   struct Node {
     Box box;
-    int first = 0;  ///< This is a leaf's first triangle, or the first of an inner node's two adjacent children.
-    int count = 0;  ///< This is a leaf's number of triangles, or 0 for an inner node.
+    int first = 0;  ///< A leaf's first triangle, or the first of an inner node's two adjacent children.
+    int count = 0;  ///< A leaf's number of triangles, or 0 for an inner node.
   };
 
   std::vector<Triangle> triangles_;

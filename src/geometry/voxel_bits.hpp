@@ -85,7 +85,7 @@ struct VoxelBits {
   }
 
  private:
-  static constexpr std::uint64_t kFirstColumn = 0x0101010101010101U;  ///< These are the bits with x = 0.
+  static constexpr std::uint64_t kFirstColumn = 0x0101010101010101U;  ///< The bits with x = 0.
 
   template <class Operation>
   VRECON_HOST_DEVICE VoxelBits combine(const VoxelBits& other, const Operation& operation) const {

@@ -32,7 +32,7 @@ void VoxelGrid::add(std::span<const Vec3i> places) {
 void VoxelGrid::add(std::span<const Box> boxes_m) {
   const auto blocks_in = [&](const Box& box_m) {
     constexpr int kBlockSideBits = 3;
-    const Vec3i first_voxel = -floor_int(Vec3(-box_m.min() / voxel_m_));  // This rounds up.
+    const Vec3i first_voxel = -floor_int(Vec3(-box_m.min() / voxel_m_));  // Rounds up.
     const Vec3i last_voxel = floor_int(box_m.max() / voxel_m_);
     return Eigen::AlignedBox3i(shift_down(first_voxel, kBlockSideBits), shift_down(last_voxel, kBlockSideBits));
   };

@@ -6,18 +6,18 @@
 #include "implicit/color_features.hpp"
 #include "nn/layer_shape.hpp"
 
-/// These are the layers of GeoNet and ColorNet, listed once for inference and training (nn/layer_shape.hpp says how).
+/// The layers of GeoNet and ColorNet, listed once for inference and training (nn/layer_shape.hpp says how).
 /// docs/method.md describes both networks. Training draws its first weights in the order in which the layers are made.
 namespace vrecon {
 
-/// These are the sizes of the GeoNet that comes with vrecon.
+/// The sizes of the GeoNet that comes with vrecon.
 struct GeoNetShape {
-  static constexpr const char* kFormat = "vrecon-geonet-1";  ///< It changes whenever the inputs or the shape do.
+  static constexpr const char* kFormat = "vrecon-geonet-1";  ///< Changes whenever the inputs or the shape do.
   static constexpr float kOutputUnitM = 0.01f;               ///< An output of 1 is this signed distance.
-  static constexpr int kViewHidden = 48;  ///< The MLP that runs on each view has this many hidden channels.
-  static constexpr int kPooled = 32;      ///< Pooling the views gives this many channels.
-  static constexpr int kMerged = 64;      ///< A point's own features meet those of the cells in this many.
-  static constexpr int kHead = 32;        ///< The last hidden layer has this many.
+  static constexpr int kViewHidden = 48;                     ///< Hidden channels of the MLP that runs on each view.
+  static constexpr int kPooled = 32;                         ///< Channels after pooling the views.
+  static constexpr int kMerged = 64;  ///< Channels in which a point's own features meet those of the cells.
+  static constexpr int kHead = 32;    ///< Channels of the last hidden layer.
 };
 
 /// GeoNet has an encoder, which runs once on the cells, and a decoder, which runs on each point:
@@ -26,13 +26,13 @@ struct GeoNetShape {
 ///     distance      = readout . head(merge(pool(point_view(PSDF features))) + interpolated cell features)
 template <class Layer, class Vector>
 struct GeoNetLayers : GeoNetShape {
-  /// This MLP runs on each view's PSDF features, and gives the values and scores that PoolViews takes.
+  /// The MLP that runs on each view's PSDF features, and gives the values and scores that PoolViews takes.
   using ViewLayers = std::array<Layer, 2>;
 
-  /// This is one level of the sparse U-Net. Each level's cells are twice as large as the last's.
+  /// One level of the sparse U-Net. Each level's cells are twice as large as the last's.
   struct Level {
-    std::vector<Layer> before, after;  ///< These are the residual convolutions on the way down, and on the way up.
-    Layer down{}, up{};                ///< These map eight cells to their parent in the next level, and back.
+    std::vector<Layer> before, after;  ///< The residual convolutions on the way down, and on the way up.
+    Layer down{}, up{};                ///< From eight cells to their parent in the next level, and back.
   };
 
   ViewLayers cell_view, point_view;
@@ -51,7 +51,7 @@ struct GeoNetLayers : GeoNetShape {
         {.channels = 64, .convolutions_before = 1, .convolutions_after = 2},
         {.channels = 64, .convolutions_before = 2, .convolutions_after = 0},
     }};
-    constexpr float kLinearGain = 0.7f;    // This keeps the signal's size through a layer that has no ReLU.
+    constexpr float kLinearGain = 0.7f;    // Keeps the signal's size through a layer that has no ReLU.
     constexpr float kResidualGain = 0.4f;  // A layer whose output is added to another signal starts small.
 
     const auto view_layers = [&](const std::string& name) {
@@ -81,11 +81,10 @@ struct GeoNetLayers : GeoNetShape {
   }
 };
 
-/// These are the sizes of ColorNet.
 struct ColorNetShape {
   static constexpr const char* kFormat = "vrecon-colornet-1";
-  static constexpr int kWidth = 32;        ///< A photo's sample is embedded in this many channels.
-  static constexpr int kContext = 16;      ///< Pooling the photos gives this many.
+  static constexpr int kWidth = 32;        ///< Channels in which a photo's sample is embedded.
+  static constexpr int kContext = 16;      ///< Channels after pooling the photos.
   static constexpr float kMostScore = 12;  ///< Scores are limited to this before their exponential is taken.
 };
 
@@ -99,7 +98,7 @@ struct ColorNetShape {
 /// fill * pooled.
 template <class Layer, class Vector>
 struct ColorNetLayers : ColorNetShape {
-  static constexpr float kLinearGain = 0.7f;  ///< This keeps the signal's size through a layer that has no ReLU.
+  static constexpr float kLinearGain = 0.7f;  ///< Keeps the signal's size through a layer that has no ReLU.
   static constexpr float kScoreLimit = 0.1f;  ///< The scores' weights start from random values up to this.
 
   Layer view, attend, context;

@@ -12,10 +12,9 @@ inline constexpr float kMaxSceneSpanM = 12;
 /// At most this many cells may be left. They make 4 cubic metres, or about 20 people.
 inline constexpr int kMaxCells = 500000;
 
-/// This is the result of carve().
 struct Carving {
   CellSet cells;
-  float floor_m = 0;  ///< This is the lowest y that was measured, but for outliers.
+  float floor_m = 0;  ///< The lowest y that was measured, but for outliers.
 };
 
 /// Returns the cells in which the cameras leave room for the subject. This is space carving: space that a camera saw

@@ -4,11 +4,11 @@
 #include "core/team.hpp"
 #include "implicit/carving.hpp"
 
-/// These are the steps of carve(). It does not test all of space, but floods outward from the measured points, a block
-/// of cells at a time, for as long as cells are left.
+/// The steps of carve(). It does not test all of space, but floods outward from the measured points, a block of cells
+/// at a time, for as long as cells are left.
 namespace vrecon {
 
-/// This kernel unprojects every third pixel of every third row. A pixel without depth gives NaN.
+/// Unprojects every third pixel of every third row. A pixel without depth gives NaN.
 struct ListPoints {
   static constexpr int kStep = 3;
 
@@ -21,10 +21,10 @@ struct ListPoints {
   }
 };
 
-/// This task finds the box around the points, and the height of the floor under them.
+/// Finds the box around the points, and the height of the floor under them.
 struct MeasurePoints {
   struct Result {
-    Eigen::Matrix<float, 3, 2> corners_m;  ///< These are the box's lowest and highest corner.
+    Eigen::Matrix<float, 3, 2> corners_m;  ///< The box's lowest and highest corner.
     float floor_m;
   };
 
@@ -42,11 +42,11 @@ struct MeasurePoints {
   }
 };
 
-/// This is the state of a breadth-first flood fill over blocks. Leaving a block costs one step, unless that block lies
-/// in a hole in the depth.
+/// The state of a breadth-first flood fill over blocks. Leaving a block costs one step, unless that block lies in a
+/// hole in the depth.
 struct Flood {
   static constexpr int kReachBlocks = 4;             ///< The flood takes at most this many steps, of 8 cm each.
-  static constexpr int kUnmeasuredReachBlocks = 14;  ///< It never goes further than this beyond the points' box.
+  static constexpr int kUnmeasuredReachBlocks = 14;  ///< In blocks, the furthest that it goes beyond the points' box.
 
   /// A block's stamp is kStampsPerRing times the ring that first reached it, plus the steps that it took. One atomic
   /// minimum then keeps the earliest ring, and the fewest steps within that ring.
@@ -58,15 +58,15 @@ struct Flood {
     int queued_blocks = 0;
     int kept_cells = 0;
     int ring_start = 0;   ///< The ring that is being carved starts here in the queue.
-    int ring_blocks = 0;  ///< It has this many blocks, ...
-    int ring_rows = 0;    ///< ... and this many rows of cells.
+    int ring_blocks = 0;  ///< Its number of blocks, ...
+    int ring_rows = 0;    ///< ... and of rows of cells.
 
     bool is_done() const { return ring_start + ring_blocks == queued_blocks; }
   };
 
   BlockTable table;
-  int* stamps = nullptr;  ///< There is one for each block of the table.
-  int* queue = nullptr;   ///< This lists the blocks that were reached, ring after ring.
+  int* stamps = nullptr;  ///< One for each block of the table.
+  int* queue = nullptr;   ///< The blocks that were reached, ring after ring.
   Counts* counts = nullptr;
   std::uint64_t* masks = nullptr;  ///< Each block of the table has a bit for each cell that is left.
   int* unmeasured = nullptr;       ///< Each also has a count of its cells that are CellState::kUnmeasured.
@@ -82,7 +82,7 @@ struct Flood {
   }
 };
 
-/// This kernel starts the flood at the block that holds a point.
+/// Starts the flood at the block that holds a point.
 struct SeedFlood {
   Flood flood;
   const Vec3* points_m = nullptr;
@@ -93,8 +93,8 @@ struct SeedFlood {
   }
 };
 
-/// This kernel, which has one index, makes the next ring of all blocks that were queued since the last. The ring is
-/// empty once too many cells are left.
+/// With a single index, makes the next ring of all blocks that were queued since the last. The ring is empty once too
+/// many cells are left.
 struct StartRing {
   Flood flood;
 
@@ -112,7 +112,7 @@ enum class CellState : std::uint8_t {
   kUnmeasured,  ///< The cell is inside two outlines, and on a hole in the depth, so dark hair or cloth may be here.
 };
 
-/// This kernel records the cells that are left in one row of one of the ring's blocks.
+/// Records the cells that are left in one row of one of the ring's blocks.
 struct CarveCells {
   DepthViews views;
   Flood flood;
@@ -153,12 +153,12 @@ struct CarveCells {
   }
 };
 
-/// This kernel floods on from one of the ring's blocks, across those of its faces that its cells touch.
+/// Floods on from one of the ring's blocks, across those of its faces that its cells touch.
 struct SpreadFlood {
   Flood flood;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t b) const {
-    // These are the bits of the cells on a block's low face along x, y and z.
+    // The bits of the cells on a block's low face along x, y and z.
     constexpr std::array<std::uint64_t, 3> kLowFaces = {0x1111111111111111U, 0x000F000F000F000FU, 0xFFFFU};
     constexpr int kHoleCells = 8;  // A block with this many unmeasured cells lies in a hole.
 

@@ -2,10 +2,10 @@
 
 #include "implicit/cells.hpp"
 
-/// These are the kernels of CellSet.
+/// The kernels of CellSet.
 namespace vrecon {
 
-/// This kernel writes the coordinates of one block's cells, at their numbers.
+/// Writes the coordinates of one block's cells, at their numbers.
 struct ListCells {
   CellLookup lookup;
   Vec3i* cells = nullptr;
@@ -18,7 +18,7 @@ struct ListCells {
   }
 };
 
-/// This kernel computes one entry of CellSet::slots_in.
+/// Computes one entry of CellSet::slots_in.
 struct FindParents {
   CellLookup coarse;
   const Vec3i* cells = nullptr;
@@ -31,7 +31,7 @@ struct FindParents {
   }
 };
 
-/// This kernel computes one entry of CellSet::children_of.
+/// Computes one entry of CellSet::children_of.
 struct FindChildren {
   CellLookup fine;
   const Vec3i* parents = nullptr;
@@ -42,7 +42,7 @@ struct FindChildren {
   }
 };
 
-/// This kernel looks up the 3 x 3 x 3 cells around one cell.
+/// Looks up the 3 x 3 x 3 cells around one cell.
 struct FindNeighbours {
   CellLookup lookup;
   const Vec3i* cells = nullptr;
@@ -56,7 +56,6 @@ struct FindNeighbours {
   }
 };
 
-/// This kernel finds one cell's centre.
 struct FindCenters {
   const Vec3i* cells = nullptr;
   Vec3* centers_m = nullptr;

@@ -17,7 +17,7 @@ constexpr hn::CappedTag<float, kChannelStep> kTag;
 constexpr int kLanes = hn::MaxLanes(kTag);
 using Floats = hn::Vec<decltype(kTag)>;
 
-/// This is add_feature_gradient, compiled for this instruction set.
+/// add_feature_gradient, compiled for this instruction set.
 void sum_feature_gradient(const Interpolate& kernel, const float* gradient, std::int64_t rows, float* result) {
   for (std::int64_t row = 0; row < rows; ++row) {
     const Corners corners = Corners::around(kernel.points_m[row], kernel.lookup);
@@ -49,7 +49,7 @@ HWY_FLATTEN void interpolate_rows(const Interpolate& kernel, std::int64_t begin,
   }
 }
 
-/// This is PsdfView::blend in SIMD instructions, without its last step. Outside the image all four weights are 0.
+/// PsdfView::blend in SIMD instructions, without its last step. Outside the image all four weights are 0.
 HWY_INLINE void blend_pixels(const PsdfView& view, const Vec3& projected, float* features) {
   static constexpr PsdfScales kScales;
   const int x = int(projected.x()), y = int(projected.y());

@@ -5,11 +5,10 @@
 #include "implicit/cells.hpp"
 #include "nn/layers.hpp"
 
-/// These are the layers of GeoNet that read its cells or its views. They are run in the same way as those of
-/// nn/layers.hpp.
+/// The layers of GeoNet that read its cells or its views. They are run in the same way as those of nn/layers.hpp.
 namespace vrecon {
 
-/// This kernel interpolates the cells' features trilinearly at a point. `features` has a row for each cell.
+/// Interpolates the cells' features trilinearly at a point. `features` has a row for each cell.
 struct Interpolate {
   const float* features = nullptr;
   int channels = 0;
@@ -35,10 +34,10 @@ void apply(const Interpolate& kernel, std::int64_t begin, std::int64_t end);
 /// features.
 void add_feature_gradient(const Interpolate& kernel, const float* gradient, std::int64_t rows, float* feature_gradient);
 
-/// This is EncodePoints in the CPU's widest vectors.
+/// EncodePoints in the CPU's widest vectors.
 void apply(const EncodePoints& kernel, std::int64_t begin, std::int64_t end);
 
-/// This kernel writes out the Corners of a point, with which training backpropagates through Interpolate on a GPU.
+/// Writes out the Corners of a point, with which training backpropagates through Interpolate on a GPU.
 struct ListCorners {
   CellLookup lookup;
   const Vec3* points_m = nullptr;

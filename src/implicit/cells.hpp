@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vrecon/core/buffer.hpp>
+#include <vrecon/implicit/observation.hpp>
 
 #include "core/atomics.hpp"
 
@@ -25,14 +25,14 @@ VRECON_HOST_DEVICE inline Vec3i cell_at(const Vec3& point_m) {
   return floor_int(Vec3(in_cells(point_m).array() + 0.5f));
 }
 
-/// This numbers the blocks of a box, and the cells within a block. In both, x runs fastest.
+/// Numbers the blocks of a box, and the cells within a block. In both, x runs fastest.
 struct BlockTable {
   static constexpr int kSideBits = 2;
-  static constexpr int kSide = 1 << kSideBits;          ///< A block has this many cells a side.
-  static constexpr int kCells = kSide * kSide * kSide;  ///< It has as many cells as a mask has bits.
+  static constexpr int kSide = 1 << kSideBits;          ///< In cells.
+  static constexpr int kCells = kSide * kSide * kSide;  ///< As many as a mask has bits.
 
-  Vec3i first = Vec3i::Zero();   ///< This is the block at the box's lowest corner.
-  Vec3i counts = Vec3i::Zero();  ///< These count the blocks along each axis.
+  Vec3i first = Vec3i::Zero();   ///< The block at the box's lowest corner.
+  Vec3i counts = Vec3i::Zero();  ///< Of blocks along each axis.
 
   /// Returns the smallest table that holds a box of cells.
   static BlockTable around(const Vec3i& first_cell, const Vec3i& last_cell) {
@@ -50,7 +50,7 @@ struct BlockTable {
     return inside ? (z * counts.y() + y) * counts.x() + x : -1;
   }
 
-  /// This is the inverse of index().
+  /// The inverse of index().
   VRECON_HOST_DEVICE Vec3i block(int index) const {
     return first + Vec3i(index % counts.x(), index / counts.x() % counts.y(), index / counts.x() / counts.y());
   }
@@ -61,7 +61,7 @@ struct BlockTable {
     return (cell.x() & kLast) + kSide * (cell.y() & kLast) + kSide * kSide * (cell.z() & kLast);
   }
 
-  /// This is the inverse of block_of() and slot().
+  /// The inverse of block_of() and slot().
   VRECON_HOST_DEVICE static Vec3i cell(const Vec3i& block, int slot) {
     constexpr int kLast = kSide - 1;
     return int{kSide} * block + Vec3i(slot & kLast, (slot >> kSideBits) & kLast, slot >> (2 * kSideBits));
@@ -75,11 +75,11 @@ struct BlockTable {
   }
 };
 
-/// This is a CellSet as kernels hold it. It finds a cell's number from its coordinates.
+/// A view of a CellSet for kernels, which finds a cell's number from its coordinates.
 struct CellLookup {
   BlockTable table;
   const std::uint64_t* masks = nullptr;  ///< Each block has a bit for each of its cells that is in the set.
-  const int* starts = nullptr;           ///< These are the numbers of each block's first cell.
+  const int* starts = nullptr;           ///< The number of each block's first cell.
 
   /// Returns a cell's number, or -1 if it is not in the set.
   VRECON_HOST_DEVICE int find(const Vec3i& cell) const {
@@ -95,7 +95,7 @@ struct CellLookup {
   VRECON_HOST_DEVICE bool covers(const Vec3& point_m) const { return find(cell_at(point_m)) >= 0; }
 };
 
-/// These are the eight cells around a point, with their weights for trilinear interpolation.
+/// The eight cells around a point, with their weights for trilinear interpolation.
 struct Corners {
   std::array<int, 8> cells;
   std::array<float, 8> weights;  ///< A cell that is not in the set has the weight 0 and the number 0.
@@ -117,11 +117,13 @@ struct Corners {
   }
 };
 
-/// This is a sparse set of cells on a device. They are numbered block by block, and row i of a feature matrix belongs
-/// to cell i. The CPU keeps the masks too, and so never waits for a GPU to count or to coarsen the cells.
+/// A sparse set of cells on a device. They are numbered block by block, and row i of a feature matrix belongs to cell
+/// i. The CPU keeps the masks too, and so never waits for a GPU to count or to coarsen the cells.
 class CellSet {
  public:
   CellSet() = default;
+
+  static const CellSet& of(const Observation& observation) { return *observation.cells_; }
 
   /// Takes a mask for each block of the table.
   CellSet(const BlockTable& table, std::span<const std::uint64_t> masks, Device device);
@@ -152,7 +154,7 @@ class CellSet {
   std::vector<Box> boxes_m() const;
 
  private:
-  BlockTable table_;  ///< It is the smallest that holds the cells.
+  BlockTable table_;  ///< The smallest that holds the cells.
   std::vector<std::uint64_t> host_masks_;
   Buffer<std::uint64_t> masks_;
   Buffer<int> starts_;

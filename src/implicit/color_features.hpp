@@ -4,29 +4,29 @@
 
 namespace vrecon {
 
-/// These are the indices of what ColorNet is told about one ColorSample. Colours are given as differences from the
-/// plain blend, in kColorUnit.
+/// The indices of what ColorNet is told about one ColorSample. Colours are given as differences from the plain blend,
+/// in kColorUnit.
 enum ColorFeature : std::uint8_t {
-  kSharpColor = 0,  ///< This and the next two are the sample's own pixel.
-  kSoftColor = 3,   ///< This and the next two are its patch.
-  kFacing = 6,      ///< This is the cosine of the angle of incidence.
-  kHidden,          ///< This is the distance behind the nearest part of the mesh, truncated at 4 cm.
-  kEdge,            ///< This is the distance to an edge, truncated at 3.3 cm.
-  kPsdfNear,        ///< This is the PSDF, truncated at 2 cm.
-  kPsdfFar,         ///< This is the PSDF, truncated at 20 cm.
-  kEvidence,        ///< This is ColorSample::evidence.
-  kBlendShare,      ///< This is the sample's share of the plain blend.
-  kBlendWeight,     ///< This nears 1 as the photos together see the vertex better.
-  kBrightness,      ///< This runs from -1 for black to 1 for white.
-  kInPhoto,         ///< This is 1 or 0. If it is 0, so is every other feature.
+  kSharpColor = 0,  ///< Three channels of the sample's own pixel.
+  kSoftColor = 3,   ///< Three channels of its patch.
+  kFacing = 6,      ///< The cosine of the angle of incidence.
+  kHidden,          ///< The distance behind the nearest part of the mesh, truncated at 4 cm.
+  kEdge,            ///< The distance to an edge, truncated at 3.3 cm.
+  kPsdfNear,        ///< The PSDF, truncated at 2 cm.
+  kPsdfFar,         ///< The PSDF, truncated at 20 cm.
+  kEvidence,        ///< ColorSample::evidence.
+  kBlendShare,      ///< The sample's share of the plain blend.
+  kBlendWeight,     ///< Nears 1 as the photos together see the vertex better.
+  kBrightness,      ///< From -1 for black to 1 for white.
+  kInPhoto,         ///< 1 or 0. If it is 0, so is every other feature.
   kColorFeatures
 };
 
 /// A colour feature of 1 is this many of the 255 levels.
 inline constexpr float kColorUnit = 64;
 
-/// This kernel settles the colour of a vertex that is seen well, and on which the photos' pixels and patches agree.
-/// ColorNet could only mix those, so the plain blend is as good.
+/// Settles the colour of a vertex that is seen well, and on which the photos' pixels and patches agree. ColorNet could
+/// only mix those, so the plain blend is as good.
 struct SettleColors {
   ColorSamplesView samples;
   const Eigen::Vector4f* blended = nullptr;
@@ -48,12 +48,11 @@ struct SettleColors {
   }
 };
 
-/// This kernel writes the ColorFeatures of a vertex, as one row for each photo. The trained weights depend on its
-/// scales.
+/// Writes the ColorFeatures of a vertex, as one row for each photo. The trained weights depend on its scales.
 struct EncodeColorSamples {
   ColorSamplesView samples;
-  const Eigen::Vector4f* blended = nullptr;  ///< This is the plain Blend.
-  const int* vertices = nullptr;             ///< These are the vertices whose rows `features` gets.
+  const Eigen::Vector4f* blended = nullptr;  ///< The plain Blend.
+  const int* vertices = nullptr;             ///< The vertices whose rows `features` gets.
   float* features = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t i) const {

@@ -34,7 +34,6 @@ void ColorNet::paint(Mesh& mesh, const Rig& rig, std::span<const DepthMap> maps,
   const DeviceMesh on_device(mesh, network_->fill.device());
   const PhotoColors colors = gather_colors(on_device, DeviceAdjacency(on_device),
                                            clamp(spacing_m, kFinestSpacingM, kCoarsestSpacingM), rig, maps, photos);
-  if (colors.samples.empty()) throw Error("no camera has both a colour image and a subject");
   mesh.colors = infer(colors).download();
 }
 
@@ -42,6 +41,7 @@ Buffer<Rgb> ColorNet::infer(const PhotoColors& colors) const {
   constexpr int kWidth = Network::kWidth, kContext = Network::kContext;
   const Network& net = *network_;
   const Device device = net.fill.device();
+  if (colors.samples.empty()) throw Error("no camera has both a colour image and a subject");
   if (colors.blend.device() != device) throw Error("ColorNet and its mesh are on different devices");
   const int photos = int(colors.samples.size());
   Buffer<Rgb> result(device, colors.blend.size());

@@ -4,7 +4,6 @@
 namespace vrecon {
 namespace {
 
-/// Returns a field that is empty space everywhere.
 Field empty_field() {
   return {.evaluate = [](std::span<const Vec3> /*points_m*/, std::span<float> distances_m) {
     std::ranges::fill(distances_m, kDistanceLimitM);
@@ -41,7 +40,7 @@ GeoNet::GeoNet(const TensorFile& weights, Device device) {
 }
 
 Field GeoNet::infer(Observation observation) const {
-  if (observation.cells().size() == 0) return empty_field();
+  if (CellSet::of(observation).size() == 0) return empty_field();
   if (observation.device() != network_->device()) throw Error("GeoNet and its observation are on different devices");
   // Copies of the field share the network, the observation and the encoder's features.
   const auto kept = std::make_shared<const Observation>(std::move(observation));
@@ -53,7 +52,7 @@ Field GeoNet::infer(Observation observation) const {
 }
 
 Field field_of(const Observation& observation, Decoder decode) {
-  Field field{.region_m = observation.cells().boxes_m()};
+  Field field{.region_m = CellSet::of(observation).boxes_m()};
   if (observation.device() == Device::kCuda) {
     field.evaluate_on_gpu = [decode = std::move(decode)](const Buffer<Vec3>& points_m, Buffer<float>& distances_m) {
       decode(points_m.data(), points_m.size(), distances_m.data());
@@ -61,7 +60,7 @@ Field field_of(const Observation& observation, Decoder decode) {
   } else {
     field.evaluate = [decode = std::move(decode), &observation](std::span<const Vec3> points_m,
                                                                 std::span<float> distances_m) {
-      decode_inside(observation.cells().lookup(), decode, points_m, distances_m);
+      decode_inside(CellSet::of(observation).lookup(), decode, points_m, distances_m);
     };
   }
   return field;

@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-/// This is HRNetV2-W18-Small-v2 (Sun et al. 2019), the image encoder of Function4D. It keeps branches at up to four
+/// HRNetV2-W18-Small-v2 (Sun et al. 2019), the image encoder of Function4D. It keeps branches at up to four
 /// resolutions, which exchange their features again and again. It has no batch normalisation, since a core sees one
 /// scene at a time; small initial weights stand in for that.
 ///
@@ -14,13 +14,13 @@
 /// - add_enlarged(coarse, fine, relu) returns the sum of two maps, with each coarse pixel repeated.
 namespace vrecon {
 
-/// This describes one convolutional layer. Its inputs follow from the map that it is given.
+/// One convolutional layer. Its inputs follow from the map that it is given.
 struct Convolution {
   int outputs = 0;
   int side = 3;  ///< The filter is this many pixels wide, 1 or 3.
   int stride = 1;
   bool relu = true;
-  float gain = 1;  ///< This is as in LayerShape.
+  float gain = 1;  ///< As in LayerShape.
 };
 
 template <class Backend>
@@ -44,7 +44,7 @@ class HrNet {
       for (int i = 0; i < modules; ++i) branches = exchange(run_residual_blocks(std::move(branches)));
     }
 
-    // This equals one 1 x 1 convolution of all the branches side by side.
+    // Equal to one 1 x 1 convolution of all the branches side by side.
     const Convolution head{.outputs = features, .side = 1, .relu = false, .gain = kHeadGain};
     Map sum = convolve(branches[0], head);
     for (std::size_t b = 1; b < branches.size(); ++b) sum = net_.add_enlarged(convolve(branches[b], head), sum, false);
@@ -52,7 +52,7 @@ class HrNet {
   }
 
  private:
-  static constexpr std::array<int, 4> kWidths = {18, 36, 72, 144};  ///< These are the channels of each branch.
+  static constexpr std::array<int, 4> kWidths = {18, 36, 72, 144};  ///< The channels of each branch.
   static constexpr int kBlocks = 2;  ///< The stem has this many residual blocks, as has each branch of a module.
   static constexpr float kResidualGain = 0.2f;  ///< A layer whose output is added to another map starts small.
 
@@ -74,7 +74,7 @@ class HrNet {
     return map;
   }
 
-  /// This is the first half of a module, in which each branch runs on its own.
+  /// The first half of a module, in which each branch runs on its own.
   std::vector<Map> run_residual_blocks(std::vector<Map> branches) {
     for (std::size_t b = 0; b < branches.size(); ++b) {
       for (int i = 0; i < kBlocks; ++i) {
@@ -85,8 +85,8 @@ class HrNet {
     return branches;
   }
 
-  /// This is the second half of a module. Each branch adds all the others, which are enlarged or strided to its own
-  /// resolution. A ReLU follows the last of them.
+  /// The second half of a module. Each branch adds all the others, which are enlarged or strided to its own resolution.
+  /// A ReLU follows the last of them.
   std::vector<Map> exchange(const std::vector<Map>& branches) {
     std::vector<Map> sums = branches;
     const int count = int(branches.size());

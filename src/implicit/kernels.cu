@@ -5,7 +5,7 @@
 #include "implicit/network_kernels.hpp"
 #include "implicit/paper_architecture.hpp"
 #include "implicit/psdf_kernels.hpp"
-#include <vrecon/implicit/thin_parts.hpp>
+#include "implicit/thin_part_kernels.hpp"
 
 namespace vrecon {
 

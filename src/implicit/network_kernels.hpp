@@ -13,12 +13,12 @@ VRECON_HOST_DEVICE float dot(const float* a, const float* b) {
   return Eigen::Map<const Eigen::Vector<float, Count>>(a).dot(Eigen::Map<const Eigen::Vector<float, Count>>(b));
 }
 
-/// This kernel sets output[row] = input[indices[row]] + addend[row]. An index of -1 stands for a row of zeros.
+/// Sets output[row] = input[indices[row]] + addend[row]. An index of -1 stands for a row of zeros.
 struct GatherRows {
   const float* input = nullptr;
   const int* indices = nullptr;
   int channels = 0;
-  const float* addend = nullptr;  ///< It may be null.
+  const float* addend = nullptr;  ///< May be null.
   float* output = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t row) const {
@@ -34,8 +34,8 @@ struct GatherRows {
   }
 };
 
-/// This is GeoNet's last step, which turns the head's output into a truncated signed distance. A point outside the
-/// cells is empty space.
+/// GeoNet's last step, which turns the head's output into a truncated signed distance. A point outside the cells is
+/// empty space.
 struct ReadOut {
   const float *head = nullptr, *readout = nullptr;
   CellLookup cells;
@@ -63,16 +63,16 @@ VRECON_HOST_DEVICE inline float quick_exp(float x) {
   return power * (1 + fraction * (kLinear + fraction * (kQuadratic + fraction * kCubic)));
 }
 
-/// This is ColorNet's last step: the softmax mean of each photo's two colours and of the tinted blend. ColorNetLayers
-/// explains the names.
+/// ColorNet's last step: the softmax mean of each photo's two colours and of the tinted blend. ColorNetLayers explains
+/// the names.
 struct MixColors {
   static constexpr int kWidth = ColorNetShape::kWidth, kContext = ColorNetShape::kContext;
 
   int photos = 0;
-  const float *features = nullptr, *embedding = nullptr;  ///< These have a row for each vertex and photo.
-  const float *pooled = nullptr, *context = nullptr;      ///< These have a row for each vertex.
+  const float *features = nullptr, *embedding = nullptr;  ///< A row for each vertex and photo.
+  const float *pooled = nullptr, *context = nullptr;      ///< A row for each vertex.
   const float *sharp_score = nullptr, *soft_score = nullptr, *fill = nullptr;
-  const int* vertices = nullptr;  ///< These index the next three arrays.
+  const int* vertices = nullptr;  ///< Indices into the next three arrays.
   const int* is_open = nullptr;   ///< Only a vertex for which this is 1 gets a colour.
   const Eigen::Vector4f* blended = nullptr;
   Rgb* colors = nullptr;
@@ -102,7 +102,7 @@ struct MixColors {
 
  private:
   VRECON_HOST_DEVICE static float softmax_weight(float score) {
-    constexpr float kLeastScore = -30;  // This is the end of quick_exp's range.
+    constexpr float kLeastScore = -30;  // The end of quick_exp's range.
     return quick_exp(clamp(score, kLeastScore, ColorNetShape::kMostScore));
   }
 };

@@ -31,4 +31,12 @@ EncodePoints Observation::encoder(const Vec3* points_m, float* features) const {
   return kernel;
 }
 
+Field make_field(DistanceFunction function, const Observation& observation) {
+  const std::shared_ptr<const CellSet> cells =
+      observation.device() == Device::kCpu ? observation.cells_ : observation.to(Device::kCpu).cells_;
+  return make_field(std::move(function), cells->boxes_m(), [cells, lookup = cells->lookup()](const Vec3& point_m) {
+    return point_m.allFinite() && lookup.covers(point_m);
+  });
+}
+
 }  // namespace vrecon

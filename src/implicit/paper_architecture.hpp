@@ -3,37 +3,36 @@
 #include "implicit/architecture.hpp"
 #include "implicit/hrnet.hpp"
 
-/// This is GeoNet as Function4D (Yu et al. 2021) configures it, for inference and training alike; see docs/training.md.
-/// HrNet encodes each view's depth image. A point takes the features at its pixel and its truncated PSDF through an MLP
-/// for each view, and the mean over the views through another.
+/// GeoNet as Function4D (Yu et al. 2021) configures it, for inference and training alike; see docs/training.md. HrNet
+/// encodes each view's depth image. A point takes the features at its pixel and its truncated PSDF through an MLP for
+/// each view, and the mean over the views through another.
 namespace vrecon {
 
-/// These are the sizes of the paper's network.
 struct PaperShape {
   static constexpr const char* kFormat = "vrecon-geonet-paper-1";
-  static constexpr int kImageSide = 256;  ///< The encoder's input is this many pixels a side.
-  static constexpr int kMapSide = 64;     ///< Its output is this many.
-  static constexpr int kFeatures = 32;    ///< Its output has this many channels.
-  static constexpr int kHidden = 128;     ///< The decoder's hidden layers have this many.
+  static constexpr int kImageSide = 256;  ///< Of the encoder's input, in pixels.
+  static constexpr int kMapSide = 64;     ///< Of its output.
+  static constexpr int kFeatures = 32;    ///< Channels of its output.
+  static constexpr int kHidden = 128;     ///< Channels of the decoder's hidden layers.
 
   /// The network learns occupancy. The field's "distance" is minus the logit times this, and is 0 at the right place.
   static constexpr float kLogitM = 0.004f;
 };
 
-/// These are the channels of the encoder's input image.
+/// The channels of the encoder's input image.
 enum ImageChannel : std::uint8_t { kInMask, kHasDepth, kImageDepth, kImageChannels };
 
-/// These are what the decoder is told about a point in a view, besides the image's features.
+/// What the decoder is told about a point in a view, besides the image's features.
 enum PointCue : std::uint8_t { kInImage, kPointDepth, kPointPsdf };
 
-/// This is one view as the encoder sees it: the square around its crop, with depths counted from the subject's middle.
+/// One view as the encoder sees it: the square around its crop, with depths counted from the subject's middle.
 struct FramedView {
   static constexpr float kPerMetre = 4;  ///< Depths are multiplied by this, which brings a person's to about 1.
 
   PsdfView view;
-  Vec2 corner_px = Vec2::Zero();  ///< This is the square's top left corner, in the crop's pixels.
+  Vec2 corner_px = Vec2::Zero();  ///< The square's top left corner, in the crop's pixels.
   float side_px = 0;
-  float middle_m = 0;  ///< This is the depth of the centroid of the cells.
+  float middle_m = 0;  ///< The depth of the centroid of the cells.
 
   /// Returns the place in the crop that pixel (x, y) of the encoder's image shows.
   VRECON_HOST_DEVICE Vec2 pixel_at(int x, int y) const {
@@ -41,7 +40,7 @@ struct FramedView {
   }
 };
 
-/// This holds a FramedView for each view of an observation.
+/// A FramedView for each view of an observation.
 struct FramedViews {
   std::array<FramedView, kMaxCameras> all{};
   int count = 0;
@@ -50,7 +49,7 @@ struct FramedViews {
   explicit FramedViews(const Observation& observation);
 };
 
-/// This kernel draws one pixel of the encoder's image of a view. The image must start as zeros.
+/// Draws one pixel of the encoder's image of a view. The image must start as zeros.
 struct DrawDepthImage {
   FramedView framed;
   int channels = 0;
@@ -69,8 +68,8 @@ struct DrawDepthImage {
   }
 };
 
-/// This kernel writes two things for each view of a point: its place in the square, from -1 to 1, and a row of
-/// kChannelStep floats that starts with its PointCues.
+/// Writes two things for each view of a point: its place in the square, from -1 to 1, and a row of kChannelStep floats
+/// that starts with its PointCues.
 struct LocatePoints {
   FramedViews views;
   const Vec3* points_m = nullptr;
@@ -95,12 +94,12 @@ struct LocatePoints {
   }
 };
 
-/// These are the layers of the paper's network. The decoder computes
+/// The layers of the paper's network. The decoder computes
 ///
 ///     readout . head(merge(mean over views of view(from_features(image features) + from_cues(cues))))
 template <class Layer, class Vector>
 struct PaperLayers : PaperShape {
-  std::vector<Layer> encoder;  ///< They are in the order in which HrNet asks for them.
+  std::vector<Layer> encoder;  ///< In the order in which HrNet asks for them.
   Layer from_features, from_cues, view, merge, head;
   Vector readout;
 
@@ -112,7 +111,7 @@ struct PaperLayers : PaperShape {
         merge(make.layer("merge", {.inputs = kHidden, .outputs = kHidden})),
         head(make.layer("head", {.inputs = kHidden, .outputs = GeoNetShape::kHead})),
         readout(make.vector("readout", GeoNetShape::kHead, /*limit=*/0.1f)) {
-    // This backend computes nothing. It makes a layer for each convolution that HrNet asks for.
+    // A backend that computes nothing, but makes a layer for each convolution that HrNet asks for.
     struct LayerLister {
       using Map = int;  // A map is just its number of channels.
       std::remove_reference_t<Maker>& make;

@@ -9,7 +9,7 @@
 namespace vrecon {
 namespace {
 
-/// This is the backend with which HrNet runs trained layers on one image.
+/// The backend with which HrNet runs trained layers on one image.
 struct InferenceBackend {
   struct Map {
     int side = 0;
@@ -62,7 +62,7 @@ struct InferenceBackend {
   }
 };
 
-/// This runs GeoNet in the paper's design. PaperLayers shows how its layers fit together.
+/// GeoNet in the paper's design. PaperLayers shows how its layers fit together.
 class PaperNetwork : public ShapeNetwork, PaperLayers<Dense, Buffer<float>> {
  public:
   PaperNetwork(const TensorFile& weights, Device device) : PaperLayers(WeightsLoader(weights, kFormat, device)) {}
@@ -82,7 +82,7 @@ class PaperNetwork : public ShapeNetwork, PaperLayers<Dense, Buffer<float>> {
       const InferenceBackend::Map map = HrNet(backend)(image, kFeatures);
       copy(device(), maps.data() + v * kMapValues, device(), map.values.data(), kMapValues * sizeof(float));
     }
-    return [this, views, cells = observation.cells().lookup(), maps = std::move(maps)](
+    return [this, views, cells = CellSet::of(observation).lookup(), maps = std::move(maps)](
                const Vec3* points_m, std::int64_t count, float* distances_m) {
       decode(views, cells, maps, points_m, count, distances_m);
     };
@@ -101,7 +101,7 @@ class PaperNetwork : public ShapeNetwork, PaperLayers<Dense, Buffer<float>> {
       float* places = cues + rows * kChannelStep;
       run_rows(count, LocatePoints{.views = views, .points_m = points_m + first, .places = places, .cues = cues});
       run_rows(rows, SampleImages{.images = maps.data(),
-                                  .places = places,
+                                  .positions = places,
                                   .views = views.count,
                                   .side = kMapSide,
                                   .channels = kFeatures,
@@ -125,7 +125,7 @@ class PaperNetwork : public ShapeNetwork, PaperLayers<Dense, Buffer<float>> {
 }  // namespace
 
 FramedViews::FramedViews(const Observation& observation) : count(observation.view_count()) {
-  const std::vector<Vec3> centers_m = observation.cells().centers_m().download();
+  const std::vector<Vec3> centers_m = CellSet::of(observation).centers_m().download();
   const Vec3 middle_m = std::accumulate(centers_m.begin(), centers_m.end(), Vec3(0, 0, 0)) / float(centers_m.size());
   const EncodePoints encoder = observation.encoder(nullptr, nullptr);
   for (int v = 0; v < count; ++v) {

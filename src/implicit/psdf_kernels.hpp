@@ -6,8 +6,8 @@
 
 namespace vrecon {
 
-/// This kernel starts the five images that are filtered for GatherPsdfPixel. The first two are eroded, which takes
-/// minima, so the farthest depth is negated. The other three are 0 on the seeds of a distance transform.
+/// Starts the five images that are filtered for GatherPsdfPixel. The first two are eroded, which takes minima, so the
+/// farthest depth is negated. The other three are 0 on the seeds of a distance transform.
 struct MarkSeeds {
   const float* depth_m = nullptr;
   const std::uint8_t* mask = nullptr;
@@ -25,11 +25,11 @@ struct MarkSeeds {
   }
 };
 
-/// This kernel makes one PsdfPixel from the filtered images of a DepthMap.
+/// Makes one PsdfPixel from the filtered images of a DepthMap.
 struct GatherPsdfPixel {
   PlaneImages<ImageView<const float>> fine, middle, coarse;
   ImageView<const float> nearest_m, negated_farthest_m;
-  ImageView<const float> to_depth, to_subject, to_background;  ///< These hold packed SeedOffsets.
+  ImageView<const float> to_depth, to_subject, to_background;  ///< Packed SeedOffsets.
   Lens lens;
   float median_m = 0, pixel_m = 0;
   ImageView<PsdfPixel> output;

@@ -10,7 +10,7 @@ namespace vrecon {
 /// call it at once.
 using Decoder = std::function<void(const Vec3* points_m, std::int64_t count, float* distances_m)>;
 
-/// This is one design of GeoNet, with its weights on a device.
+/// One design of GeoNet, with its weights on a device.
 class ShapeNetwork {
  public:
   virtual ~ShapeNetwork() = default;

@@ -5,7 +5,7 @@
 namespace vrecon {
 namespace {
 
-/// This runs the GeoNet whose weights come with vrecon. GeoNetLayers shows how its layers fit together.
+/// The GeoNet whose weights come with vrecon. GeoNetLayers shows how its layers fit together.
 class SmallNetwork : public ShapeNetwork, GeoNetLayers<Dense, Buffer<float>> {
  public:
   SmallNetwork(const TensorFile& weights, Device device) : GeoNetLayers(WeightsLoader(weights, kFormat, device)) {}
@@ -20,9 +20,9 @@ class SmallNetwork : public ShapeNetwork, GeoNetLayers<Dense, Buffer<float>> {
   }
 
  private:
-  /// This is the encoder. It returns one row of features for each of the observation's cells.
+  /// The encoder. Returns one row of features for each of the observation's cells.
   Buffer<float> describe_cells(const Observation& observation) const {
-    const Buffer<Vec3> centers_m = observation.cells().centers_m();
+    const Buffer<Vec3> centers_m = CellSet::of(observation).centers_m();
     Buffer<float> features(device(), centers_m.size() * kPooled);
     const EncodePoints encoder = observation.encoder(nullptr, nullptr);
     const auto run_batch = [&](std::int64_t first, std::int64_t count, float* scratch, const auto& run_rows) {
@@ -30,13 +30,12 @@ class SmallNetwork : public ShapeNetwork, GeoNetLayers<Dense, Buffer<float>> {
                  run_rows);
     };
     in_batches(device(), centers_m.size(), scratch_per_point(encoder), run_batch);
-    return cell_out(run_level(0, observation.cells(), std::move(features)), /*relu=*/false);
+    return cell_out(run_level(0, CellSet::of(observation), std::move(features)), /*relu=*/false);
   }
 
-  /// This is the decoder.
   void decode(const Observation& observation, const Buffer<float>& cell_features, const Vec3* points_m,
               std::int64_t point_count, float* distances_m) const {
-    const CellLookup cells = observation.cells().lookup();
+    const CellLookup cells = CellSet::of(observation).lookup();
     const EncodePoints encoder = observation.encoder(nullptr, nullptr);
     const auto run_batch = [&](std::int64_t first, std::int64_t count, float* scratch, const auto& run_rows) {
       // Each step writes to the part of the scratch memory that no later step reads.

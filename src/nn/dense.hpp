@@ -7,11 +7,11 @@
 
 namespace vrecon {
 
-/// This is a trained layer on a device, ready for inference.
+/// A trained layer on a device, ready for inference.
 struct Dense {
   LayerShape shape;
   Buffer<float> weights, bias;
-  QuantisedWeights quick;  ///< These are the same weights, quantised for the CPU.
+  QuantisedWeights quantised_weights;  ///< For the CPU.
 
   /// Returns the kernel for output = input * weights + bias + addend, followed by a ReLU if that is asked for.
   QuantisedLinear kernel(const float* input, bool relu, float* output, const float* addend = nullptr) const {
@@ -23,7 +23,7 @@ struct Dense {
                        .addend = addend,
                        .relu = relu,
                        .output = output};
-    return {layer, &quick};
+    return {layer, &quantised_weights};
   }
 
   /// Runs the layer on all rows of `input`. With `neighbours` it is a convolution, as Linear describes.
@@ -41,7 +41,7 @@ struct Dense {
   }
 };
 
-/// This is the LayerMaker that reads layers from a weights file, which must outlive it.
+/// The LayerMaker that reads layers from a weights file, which must outlive it.
 struct WeightsLoader {
   const TensorFile* file;
   Device device;
@@ -68,7 +68,10 @@ struct WeightsLoader {
     }
     std::vector<float> bias = read_parameter(*file, name + ".bias", {stored.outputs});
     bias.resize(shape.outputs);
-    return {.shape = shape, .weights = {device, weights}, .bias = {device, bias}, .quick = {weights, shape.outputs}};
+    return {.shape = shape,
+            .weights = {device, weights},
+            .bias = {device, bias},
+            .quantised_weights = {weights, shape.outputs}};
   }
 };
 
@@ -77,10 +80,9 @@ struct WeightsLoader {
 /// kernel.
 template <class Work>
 void in_batches(Device device, std::int64_t rows, int floats_per_row, const Work& work) {
-  constexpr std::int64_t kCpuBatch = 24;  // So few rows stay in a core's cache from one kernel to the next.
-  constexpr std::int64_t kBatchesPerRange =
-      32;                                      // A core takes this many batches at a time, in the same scratch memory.
-  constexpr std::int64_t kGpuBatch = 1 << 18;  // Raising it takes more memory and fewer launches.
+  constexpr std::int64_t kCpuBatch = 24;         // So few rows stay in a core's cache from one kernel to the next.
+  constexpr std::int64_t kBatchesPerRange = 32;  // They share one scratch buffer.
+  constexpr std::int64_t kGpuBatch = 1 << 18;    // Raising it takes more memory and fewer launches.
   const auto run_range = [&](std::int64_t begin, std::int64_t end, std::int64_t batch, const auto& run_rows) {
     Buffer<float> scratch(device, std::min(batch, end - begin) * floats_per_row);
     for (; begin < end; begin += batch) work(begin, std::min(batch, end - begin), scratch.data(), run_rows);

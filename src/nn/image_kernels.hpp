@@ -2,11 +2,11 @@
 
 #include <vrecon/core/types.hpp>
 
-/// These kernels run inference on square images of features. Each pixel is a row of `channels` floats.
+/// Kernels for inference on square images of features. Each pixel is a row of `channels` floats.
 namespace vrecon {
 
-/// This kernel is im2col. It lays the 3 x 3 pixels around each output pixel side by side, with zeros beyond the border,
-/// so that a dense layer on the result is a convolution. It is called for each output pixel and tap.
+/// im2col: lays the 3 x 3 pixels around each output pixel side by side, with zeros beyond the border, so that a dense
+/// layer on the result is a convolution. It is called for each output pixel and tap.
 struct UnfoldPixels {
   static constexpr int kTaps = 9;
 
@@ -22,7 +22,7 @@ struct UnfoldPixels {
   }
 };
 
-/// This kernel enlarges a coarse image by repeating its pixels `factor` times each way, and adds it to a fine one.
+/// Enlarges a coarse image by repeating its pixels `factor` times each way, and adds it to a fine one.
 struct AddEnlarged {
   const float *coarse = nullptr, *fine = nullptr;
   int side = 0, factor = 1, channels = 0;  ///< The side is the fine image's.
@@ -39,17 +39,17 @@ struct AddEnlarged {
   }
 };
 
-/// This kernel interpolates an image bilinearly for each row, at a place that runs from -1 to 1 across the image. There
-/// is an image for each view, and the rows take them in turn.
+/// Interpolates an image bilinearly for each row, at a position that runs from -1 to 1 across the image. There is an
+/// image for each view, and the rows take them in turn.
 struct SampleImages {
-  const float *images = nullptr, *places = nullptr;
+  const float *images = nullptr, *positions = nullptr;
   int views = 0, side = 0, channels = 0;
   float* output = nullptr;
 
   VRECON_HOST_DEVICE void operator()(std::int64_t row) const {
-    constexpr float kBorderPx = 1.001f;  // This keeps the right and lower neighbours inside the image.
-    const float x = clamp((places[2 * row] + 1) * float(side) / 2 - 0.5f, 0, float(side) - kBorderPx);
-    const float y = clamp((places[2 * row + 1] + 1) * float(side) / 2 - 0.5f, 0, float(side) - kBorderPx);
+    constexpr float kBorderPx = 1.001f;  // Keeps the right and lower neighbours inside the image.
+    const float x = clamp((positions[2 * row] + 1) * float(side) / 2 - 0.5f, 0, float(side) - kBorderPx);
+    const float y = clamp((positions[2 * row + 1] + 1) * float(side) / 2 - 0.5f, 0, float(side) - kBorderPx);
     const float right = x - float(int(x)), down = y - float(int(y));
     const float* top = images + ((row % views * side + int(y)) * side + int(x)) * channels;
     const float* bottom = top + std::ptrdiff_t{side} * channels;
@@ -61,7 +61,7 @@ struct SampleImages {
   }
 };
 
-/// This kernel sets each output row to the mean of `views` consecutive input rows.
+/// Sets each output row to the mean of `views` consecutive input rows.
 struct AverageViews {
   const float* input = nullptr;
   int views = 0, channels = 0;

@@ -7,12 +7,11 @@
 /// to differ.
 namespace vrecon {
 
-/// This is the size of a dense or convolutional layer, whose weights are a matrix of (taps * inputs) x outputs.
+/// The size of a dense or convolutional layer, whose weights are a matrix of (taps * inputs) x outputs.
 struct LayerShape {
-  int inputs = 0, outputs = 0;  ///< These count channels.
+  int inputs = 0, outputs = 0;  ///< In channels.
   int taps = 1;                 ///< A convolution reads this many pixels or cells for each output.
-  float gain =
-      1;  ///< This scales the random weights that training starts from. 1 keeps the signal's size through a ReLU.
+  float gain = 1;               ///< Scales the initial random weights. 1 keeps the signal's size through a ReLU.
 };
 
 /// A LayerMaker has layer(name, LayerShape), and vector(name, size, limit) for a plain vector of parameters, which

@@ -1,4 +1,4 @@
-// These are the CPU's versions of the layers, in SIMD instructions.
+// The CPU's versions of the layers, in SIMD instructions.
 #include "nn/layers.hpp"
 
 #include <algorithm>
@@ -17,11 +17,10 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr hn::CappedTag<float, kChannelStep> kTag;
 constexpr int kLanes = hn::MaxLanes(kTag);
 constexpr bool kManyRegisters = HWY_REGISTERS >= 32;
-constexpr int kMaxInputs = 1024;  // This is the length of the row of zeros that stands for a missing neighbour.
+constexpr int kMaxInputs = 1024;  // The length of the row of zeros that stands for a missing neighbour.
 using Floats = hn::Vec<decltype(kTag)>;
 
-/// This is a piece of a matrix product, of Rows rows and Vectors * kLanes columns, that is small enough to stay in
-/// registers.
+/// A piece of a matrix product, of Rows rows and Vectors * kLanes columns, that is small enough to stay in registers.
 template <int Rows, int Vectors>
 struct Tile {
   // NOLINTNEXTLINE(modernize-avoid-c-arrays): as a template argument, a vector type would lose its alignment.
@@ -39,7 +38,6 @@ struct Tile {
     }
   }
 
-  /// Sets every row to `row`.
   HWY_INLINE void fill(const float* row) {
     VRECON_UNROLL
     for (int i = 0; i < Rows * Vectors; ++i) {
@@ -105,7 +103,7 @@ void linear_rows(const Linear& layer, std::int64_t begin, std::int64_t end) {
   }
 }
 
-/// These are the offsets of an input row, and of the gradient of an output row that reads it.
+/// The offsets of an input row, and of the gradient of an output row that reads it.
 struct RowPair {
   std::ptrdiff_t input, gradient;
 };
@@ -123,7 +121,7 @@ void gradient_columns(const Linear& layer, const float* gradient, std::span<cons
   }
 }
 
-/// This is add_weight_gradient. For each batch of rows and each tap, it first lists the rows that have such a
+/// Implements add_weight_gradient. For each batch of rows and each tap, it first lists the rows that have such a
 /// neighbour.
 void sum_weight_gradient(const Linear& layer, const float* gradient, std::int64_t rows, float* result) {
   HWY_ASSERT(layer.outputs % kChannelStep == 0 && layer.inputs % kChannelStep == 0);

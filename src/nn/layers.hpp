@@ -2,9 +2,9 @@
 
 #include "core/launch.hpp"
 
-/// This is the arithmetic of the networks, on rows of floats: a row for each point, pixel or cell, and a column for
-/// each channel. Each operation is a functor, which a GPU runs. Most also have an `apply`, which computes the same for
-/// a range of rows with the CPU's widest vectors. `run` picks between the two.
+/// The arithmetic of the networks, on rows of floats: a row for each point, pixel or cell, and a column for each
+/// channel. Each operation is a functor, which a GPU runs. Most also have an `apply`, which computes the same for a
+/// range of rows with the CPU's widest vectors. `run` picks between the two.
 namespace vrecon {
 
 /// Every layer's width is a multiple of this, which is the most floats that a SIMD register holds.
@@ -19,18 +19,18 @@ struct alignas(16) Float4 {
   VRECON_HOST_DEVICE static Float4 at(const float* first) { return *reinterpret_cast<const Float4*>(first); }
 };
 
-/// This is a dense layer: output = input * weights + bias + addend, followed by a ReLU if that is asked for. With
-/// `neighbours` it is a convolution, in which each output row sums over several input rows, its taps.
+/// A dense layer: output = input * weights + bias + addend, followed by a ReLU if that is asked for. With `neighbours`
+/// it is a convolution, in which each output row sums over several input rows, its taps.
 struct Linear {
   const float* input = nullptr;
-  int inputs = 0, outputs = 0;     ///< These count the channels of an input row and of an output row.
-  const float* weights = nullptr;  ///< Their shape is taps() x inputs x outputs.
-  const float* bias = nullptr;     ///< It may be null.
+  int inputs = 0, outputs = 0;     ///< The channels of an input row and of an output row.
+  const float* weights = nullptr;  ///< taps() x inputs x outputs.
+  const float* bias = nullptr;     ///< May be null.
 
-  /// This lists `neighbour_count` input rows for each output row, with -1 for a row of zeros. It may be null.
+  /// Null, or `neighbour_count` input rows for each output row, with -1 for a row of zeros.
   const int* neighbours = nullptr;
 
-  const float* addend = nullptr;  ///< It has a row for each output row. It may be null, or `output` itself.
+  const float* addend = nullptr;  ///< A row for each output row. May be null, or `output` itself.
   bool relu = false;
   float* output = nullptr;
   std::int64_t rows = 0;  ///< Only tiles() and operator() need the number of output rows, and run() sets it.
@@ -61,7 +61,7 @@ struct Linear {
           weight_tile[r] = Float4::at(weights + std::ptrdiff_t{tap * inputs + i + r} * outputs + left);
         }
         VRECON_UNROLL
-        for (int k = 0; k < 64; ++k) {  // This is a product of two 4 x 4 matrices, as one unrolled loop.
+        for (int k = 0; k < 64; ++k) {  // A product of two 4 x 4 matrices, as one unrolled loop.
           const int inner = k / 16, r = k / 4 % 4, column = k % 4;
           sums[r].values[column] += input_tile[r].values[inner] * weight_tile[inner].values[column];
         }
@@ -85,8 +85,8 @@ void apply(const Linear& kernel, std::int64_t begin, std::int64_t end);
 /// `gradient` is that of the loss by the layer's outputs before the ReLU.
 void add_weight_gradient(const Linear& layer, const float* gradient, std::int64_t rows, float* weight_gradient);
 
-/// This merges any number of views, in any order, by attention on each channel. The input has a row for each view of
-/// each point, which holds `channels` values and then as many scores. Each channel of the output is
+/// Merges any number of views, in any order, by attention on each channel. The input has a row for each view of each
+/// point, which holds `channels` values and then as many scores. Each channel of the output is
 ///
 ///     sum over views of gate(score) * value / (1 + sum over views of gate(score))
 ///
@@ -123,11 +123,11 @@ struct PoolViews {
 };
 void apply(const PoolViews& kernel, std::int64_t begin, std::int64_t end);
 
-/// This backpropagates through PoolViews, whose output must have been computed.
+/// Backpropagates through PoolViews, whose output must have been computed.
 struct PoolViewsGradient {
   PoolViews pool;
-  const float* gradient = nullptr;  ///< This is the loss's gradient by the output.
-  float* input_gradient = nullptr;  ///< This gets its gradient by the values and the scores.
+  const float* gradient = nullptr;  ///< The loss's gradient by the output.
+  float* input_gradient = nullptr;  ///< Receives its gradient by the values and the scores.
 
   VRECON_HOST_DEVICE void operator()(std::int64_t row) const {
     const int channels = pool.channels;
@@ -166,7 +166,7 @@ void apply(const Kernel& kernel, std::int64_t begin, std::int64_t end) {
 /// Runs a kernel on this many output rows, on a GPU or on all of the CPU's cores.
 template <class Kernel>
 void run(Device device, std::int64_t rows, Kernel kernel) {
-  constexpr std::int64_t kRowsPerRange = 96;  // It is a multiple of the height of every tile.
+  constexpr std::int64_t kRowsPerRange = 96;  // A multiple of the height of every tile.
   if (device != Device::kCuda) {
     parallel_ranges(rows, kRowsPerRange, [&](std::int64_t begin, std::int64_t end) { apply(kernel, begin, end); });
   } else if constexpr (std::is_base_of_v<Linear, Kernel>) {

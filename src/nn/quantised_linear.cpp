@@ -17,7 +17,7 @@ constexpr hn::CappedTag<float, kChannelStep> kTag;
 constexpr hn::RebindToSigned<decltype(kTag)> kSumTag;
 constexpr hn::Repartition<std::int16_t, decltype(kTag)> kPairTag;
 constexpr std::ptrdiff_t kLanes = hn::MaxLanes(kTag);
-constexpr int kMaxInputs = 1024;  // This is the length of the row of zeros that stands for a missing neighbour.
+constexpr int kMaxInputs = 1024;  // The length of the row of zeros that stands for a missing neighbour.
 alignas(64) constexpr std::array<std::int16_t, kMaxInputs> kZeros{};
 
 /// Scales values so that the greatest magnitude becomes `largest`, and rounds them. Returns the scale that undoes this.
@@ -47,7 +47,7 @@ float quantise(const float* values, std::int64_t count, float largest, std::int1
   return input_scale;
 }
 
-/// This is a piece of the integer product, of Rows rows and Vectors * kLanes columns, that is small enough to stay in
+/// A piece of the integer product, of Rows rows and Vectors * kLanes columns, that is small enough to stay in
 /// registers.
 template <int Rows, int Vectors>
 struct Tile {
@@ -83,7 +83,7 @@ struct Tile {
     VRECON_UNROLL
     for (int v = 0; v < Vectors; ++v) {
       const std::ptrdiff_t at = column + v * kLanes;
-      const auto scale = hn::Set(kTag, input_scale) * hn::LoadU(kTag, &layer.quick->scales[at]);
+      const auto scale = hn::Set(kTag, input_scale) * hn::LoadU(kTag, &layer.quantised_weights->scales[at]);
       const auto bias = hn::LoadU(kTag, layer.bias + at);
       VRECON_UNROLL
       for (int r = 0; r < Rows; ++r) {
@@ -107,7 +107,7 @@ void multiply(const QuantisedLinear& layer, const std::int16_t* quantised, std::
     std::array<int, kMostTaps> taps;                                    // NOLINT(*-member-init)
     int used = 0;
     for (int tap = 0; tap < layer.taps(); ++tap) {
-      std::int64_t all_missing = -1;  // It keeps its sign bit only if every source is -1.
+      std::int64_t all_missing = -1;  // Keeps its sign bit only if every source is -1.
       for (int r = 0; r < Rows; ++r) {
         const std::int64_t from = layer.source(std::min(row + r, end - 1), tap);
         rows[used][r] = from < 0 ? kZeros.data() : quantised + (from - first) * inputs;
@@ -121,7 +121,7 @@ void multiply(const QuantisedLinear& layer, const std::int16_t* quantised, std::
       tile.clear();
       for (int t = 0; t < used; ++t) {
         const std::int16_t* weights =
-            layer.quick->pairs.data() + taps[t] * inputs * outputs + std::ptrdiff_t{2} * column;
+            layer.quantised_weights->pairs.data() + taps[t] * inputs * outputs + std::ptrdiff_t{2} * column;
         for (std::ptrdiff_t i = 0; i < inputs; i += 2, weights += 2 * outputs) tile.add(rows[t], i, weights);
       }
       tile.store(layer, row, end, column, input_scale);

@@ -2,13 +2,12 @@
 
 #include "nn/layers.hpp"
 
-/// This is quantised inference: a trained Linear layer in 16-bit integers, of which a CPU multiplies twice as many at
-/// once as of floats. A value is stored as round(value / scale). The result is right to about a thousandth of the
-/// largest output. No calibration is needed, since each batch of inputs gets its own scale.
+/// Quantised inference: a trained Linear layer in 16-bit integers, of which a CPU multiplies twice as many at once as
+/// of floats. A value is stored as round(value / scale). The result is right to about a thousandth of the largest
+/// output. No calibration is needed, since each batch of inputs gets its own scale.
 namespace vrecon {
 
-/// These are a layer's quantised weights. Each output has a scale of its own, with which its 32-bit sum cannot
-/// overflow.
+/// Each output has a scale of its own, with which its 32-bit sum cannot overflow.
 struct QuantisedWeights {
   /// Inputs are taken two at a time. For each such pair, and each output, its two weights lie side by side.
   std::vector<std::int16_t> pairs;
@@ -18,7 +17,7 @@ struct QuantisedWeights {
   QuantisedWeights(std::span<const float> weights, int outputs);
 };
 
-/// This is a layer's whole input, quantised with one scale.
+/// A layer's whole input, quantised with one scale.
 struct QuantisedInput {
   Buffer<std::int16_t> values;
   float scale = 0;
@@ -26,11 +25,11 @@ struct QuantisedInput {
   explicit QuantisedInput(std::span<const float> input);
 };
 
-/// This is a Linear layer that the CPU computes in integers. A GPU computes it in floats, as the plain layer.
+/// A Linear layer that the CPU computes in integers. A GPU computes it in floats, as the plain layer.
 struct QuantisedLinear : Linear {
-  const QuantisedWeights* quick = nullptr;
+  const QuantisedWeights* quantised_weights = nullptr;
 
-  /// A convolution needs this, since it reads rows from all over. Without it, each range of rows is quantised as it is
+  /// Needed by a convolution, since it reads rows from all over. Without it, each range of rows is quantised as it is
   /// used.
   const QuantisedInput* quantised_input = nullptr;
 };

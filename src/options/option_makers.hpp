@@ -22,7 +22,9 @@ Option make_option(const char* name, std::optional<T>& field, const char* help, 
   Option option = name_option(name, T{}, help, placeholder);
   option.may_be_unset = true;
   option.get = [&field] { return field ? OptionValue(*field) : OptionValue(); };
-  option.set = [&field](const OptionValue& value) { field = value.index() > 0 ? std::optional(std::get<T>(value)) : std::nullopt; };
+  option.set = [&field](const OptionValue& value) {
+    field = value.index() > 0 ? std::optional(std::get<T>(value)) : std::nullopt;
+  };
   return option;
 }
 
@@ -30,7 +32,9 @@ template <class Enum, std::size_t Count>
 Option make_option(const char* name, Enum& field, const Names<Enum, Count>& names, const char* help) {
   Option option = name_option(name, std::string(), help, list_names(names, "|"));
   option.get = [&field, &names] { return OptionValue(std::string(name_of(field, names))); };
-  option.set = [&field, &names, name](const OptionValue& word) { field = value_of(std::get<std::string>(word), names, name); };
+  option.set = [&field, &names, name](const OptionValue& word) {
+    field = value_of(std::get<std::string>(word), names, name);
+  };
   return option;
 }
 

@@ -12,11 +12,11 @@ class RayScene {
   /// Where a ray first meets the mesh.
   struct Hit {
     float distance;  ///< How far along the ray it is, in multiples of the ray's direction.
-    int face;        ///< The index of the face that was hit.
-    Vec3 weights;    ///< The barycentric weights of the face's three vertices.
+    int face;
+    Vec3 weights;  ///< The barycentric weights of the face's three vertices.
   };
 
-  /// A scene that will take few rays is built more quickly, and each ray then takes a little longer.
+  /// A scene that will be given few rays is built more quickly, and each ray then takes a little longer.
   enum class Lifetime : std::uint8_t { kLong, kShort };
 
   explicit RayScene(const Mesh& mesh, Lifetime lifetime = Lifetime::kLong);

@@ -1,4 +1,4 @@
-// This file compiles the kernels of this folder for a GPU.
+// The kernels that nvcc compiles for a GPU.
 #include "core/cuda/launch.cuh"
 #include "reflection/likelihood.hpp"
 

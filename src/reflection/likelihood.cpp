@@ -31,7 +31,7 @@ constexpr float kTermScale = 1.0f / 256;
 HWY_INLINE Floats broadcast(float value) { return hn::Set(kTag, value); }
 HWY_INLINE Ints broadcast(int value) { return hn::Set(kIntTag, value); }
 
-/// Holds one 3-vector in each lane.
+/// One 3-vector in each lane.
 struct Vec3Lanes {
   Floats x, y, z;
 };
@@ -45,7 +45,7 @@ HWY_INLINE Vec3Lanes combine(Floats a, const Vec3Lanes& x, Floats b, const Vec3&
   return {a * x.x + b * broadcast(y.x()), a * x.y + b * broadcast(y.y()), a * x.z + b * broadcast(y.z())};
 }
 
-/// Holds one point of the octahedral square in each lane.
+/// One point of the octahedral square in each lane.
 struct Vec2Lanes {
   Floats u, v;
 };

@@ -12,7 +12,7 @@ inline constexpr int kMaxViewSamples = 16;  ///< A probe holds at most this many
 inline constexpr int kMaxDepths = 16;       ///< A probe holds at most this many depths.
 inline constexpr int kVisibilitySide = 16;  ///< A probe's visibility map has this many cells a side.
 
-/// Holds all that is needed to score normals at one point of the surface, and at some depths above and below it.
+/// All that is needed to score normals at one point of the surface, and at some depths above and below it.
 struct Probe {
   /// What one photo shows at the point.
   struct ViewSample {
@@ -50,7 +50,7 @@ struct Probe {
   }
 };
 
-/// Returns the tone in a texel made by Surroundings::pack, whose low three bytes are red, green and blue.
+/// Returns the tone in a texel made by pack_environment(), whose low three bytes are red, green and blue.
 VRECON_HOST_DEVICE inline Vec3 unpack_tone(std::uint32_t texel) {
   return Vec3(float(texel & 255U), float((texel >> 8U) & 255U), float((texel >> 16U) & 255U)) / 255;
 }
@@ -72,10 +72,10 @@ struct ScoreNormals {
   /// ProbeBatch needs a number of candidates that is a multiple of this, which is the widest vector that it uses.
   static constexpr int kMaxLanes = 16;
 
-  ImageView<const std::uint32_t> surroundings;  ///< The map that Surroundings::pack makes.
+  ImageView<const std::uint32_t> surroundings;  ///< The map that pack_environment() makes.
   const float* candidates = nullptr;            ///< Unit normals in the cone's axes: all x, then all y, then all z.
   int candidate_count = 0;
-  float noise_floor = 0;  ///< This and the next two are the formula's constants.
+  float noise_floor = 0;  ///< With the next two, the formula's constants.
   float variance_weight = 0;
   float uninformative_term = 0;
   const Probe* probes = nullptr;
@@ -83,8 +83,7 @@ struct ScoreNormals {
   int depth_count = 1;
   float* costs = nullptr;  ///< The output, ordered by probe, then depth, then candidate.
 
-  /// If this is set, each depth has its own rotation in place of Probe::world_from_cone. They are ordered by probe,
-  /// then depth.
+  /// If set, each depth has its own rotation in place of Probe::world_from_cone. They are ordered by probe, then depth.
   const Eigen::Matrix3f* cones = nullptr;
 
   VRECON_HOST_DEVICE Vec3 candidate(int c) const {
@@ -146,7 +145,7 @@ struct ScoreNormals {
   }
 };
 
-/// Holds some probes on the device that scores them, so that they can be scored several times after one upload.
+/// Probes on the device that scores them, so that they can be scored several times after one upload.
 class ProbeBatch {
  public:
   ProbeBatch(Device device, std::span<const Probe> probes) : probes_(device, probes) {}

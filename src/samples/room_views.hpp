@@ -12,8 +12,8 @@ inline constexpr std::string_view kRoomViewsPrefix = "rooms";
 /// What PersonNet learns from: a view of a simulated room, and where the people in it are.
 struct RoomView {
   Image<std::uint16_t> depth_mm;
-  Image<std::int8_t> is_subject;  ///< It is 1 on people and what they carry, and otherwise 0.
-  Vec2 center_px = Vec2::Zero();  ///< This and `up` are as in a LevelView.
+  Image<std::int8_t> is_subject;  ///< 1 on people and what they carry, and otherwise 0.
+  Vec2 center_px = Vec2::Zero();  ///< With `up`, as in a LevelView.
   Vec3 up = -Vec3::UnitY();
 };
 

@@ -9,13 +9,13 @@ namespace vrecon {
 
 /// True signed distances on a regular lattice around a scene.
 struct DistanceLattice {
-  /// This stored value stands for kDistanceLimitM.
+  /// The stored value that stands for kDistanceLimitM.
   static constexpr float kFullScale = 127;
 
   Vec3 origin_m = Vec3::Zero();
   float spacing_m = 0.025f;
   Vec3i size = Vec3i::Zero();
-  std::vector<std::int8_t> values;  ///< These are the quantised distances, with x running fastest.
+  std::vector<std::int8_t> values;  ///< Quantised distances, with x running fastest.
 
   /// Returns the value that is stored for a distance, which must be within kDistanceLimitM.
   static std::int8_t quantize(float distance_m) {
@@ -39,13 +39,13 @@ struct Sample {
   /// The cameras are in order around the ring, and have the calibration errors that a user's would.
   Rig rig;
   FrameSet frame;
-  std::vector<Vec3> points_m;      ///< These lie near the surface, in consecutive pairs a few millimetres apart.
-  std::vector<float> distances_m;  ///< This is the true signed distance of each point.
+  std::vector<Vec3> points_m;      ///< Near the surface, in consecutive pairs a few millimetres apart.
+  std::vector<float> distances_m;  ///< The true signed distance of each point.
   DistanceLattice lattice;
 
   // A sample is either a still or a clip. Only a clip has the two members below, and colour in `frame`.
-  std::vector<FrameSet> neighbours;  ///< These are the frames before and after `frame`.
-  Mesh surface;                      ///< This is the true surface, with its true colours.
+  std::vector<FrameSet> neighbours;  ///< The frames before and after `frame`.
+  Mesh surface;                      ///< The true surface, with its true colours.
 };
 
 /// The name of a clip's file starts with this.

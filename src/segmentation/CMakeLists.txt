@@ -1,4 +1,4 @@
 # Finding the room and the people in it, in frames that have no masks.
 vrecon_part(
-  HEADERS segmentation/stage_options.hpp
+  HEADERS segmentation/subject_finder.hpp
   USES depth nn)

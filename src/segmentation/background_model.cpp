@@ -71,7 +71,7 @@ void BackgroundModel::cut_planes(const Camera& camera, std::vector<RoomPlane> pl
     const Plane expected(Vec3(pose.linear().transpose() * world_floor->normal()),
                          world_floor->signedDistance(pose.translation()));
     floor = find_floor(planes, expected.normal());
-    // A camera that sees too little floor to find it takes the others' word, with room for an error in its pose.
+    // A camera that sees too little floor to find it uses the others', with room for an error in its pose.
     if (floor == nullptr && expected.offset() > kNearestPlaneM)
       floor = &planes.emplace_back(RoomPlane{.plane = expected, .noise_m = kFloorClearanceM});
   }

@@ -5,7 +5,7 @@
 namespace vrecon {
 namespace {
 
-/// Somebody who stands beside a camera is still on the stage, so it reaches this far behind each.
+/// The volume reaches this far behind each camera, to include somebody who stands beside it.
 constexpr float kBehindCameraM = 0.4f;
 
 /// Further than this from every camera, depth is too coarse to make a mesh of.
@@ -13,8 +13,7 @@ constexpr float kFarthestM = 6;
 
 }  // namespace
 
-
-Stage::Stage(const Rig& rig, const Vec3& up, const std::optional<Box>& bounds_m)
+CaptureVolume::CaptureVolume(const Rig& rig, const Vec3& up, const std::optional<Box>& bounds_m)
     : bounds_m_(bounds_m), up_(up), focus_m_(find_focus(rig)) {
   constexpr float kLeastLevelShare = 0.3f;    // A camera that looks more steeply down has no front and back.
   constexpr float kMostCommonHeading = 0.6f;  // Cameras whose mean heading is shorter than this face each other.
@@ -23,41 +22,45 @@ Stage::Stage(const Rig& rig, const Vec3& up, const std::optional<Box>& bounds_m)
   for (const Camera& camera : rig.cameras) {
     const Vec3 aside = camera.world_from_depth.linear().col(2).cross(up);
     const bool has_heading = aside.norm() > kLeastLevelShare;
-    Post post{camera.depth_viewpoint(), camera.world_from_depth.translation(), Vec3::Zero(), Vec3::Zero()};
+    CameraAxes axes{camera.depth_viewpoint(), camera.world_from_depth.translation(), Vec3::Zero(), Vec3::Zero()};
     if (has_heading) {
-      post.aside = aside.normalized();
-      post.ahead = up.cross(post.aside);
-      radii_m.push_back((post.place_m - focus_m_).cross(up).norm());
+      axes.aside = aside.normalized();
+      axes.ahead = up.cross(axes.aside);
+      radii_m.push_back((axes.position_m - focus_m_).cross(up).norm());
     }
-    mean_heading += post.ahead;
-    posts_.push_back(post);
+    mean_heading += axes.ahead;
+    cameras_.push_back(axes);
   }
   if (mean_heading.norm() < kMostCommonHeading * float(radii_m.size())) ring_radius_m_ = std::ranges::min(radii_m);
 }
 
-bool Stage::holds(const Vec3& middle_m) const {
+bool CaptureVolume::contains(const Vec3& middle_m) const {
   if (bounds_m_) return true;
-  const auto is_behind = [&](const Post& post) { return post.ahead.dot(middle_m - post.place_m) < -kBehindCameraM; };
-  const auto is_near = [&](const Post& post) { return (middle_m - post.place_m).norm() < kFarthestM; };
-  return std::ranges::none_of(posts_, is_behind) && std::ranges::any_of(posts_, is_near);
+  const auto is_behind = [&](const CameraAxes& axes) {
+    return axes.ahead.dot(middle_m - axes.position_m) < -kBehindCameraM;
+  };
+  const auto is_near = [&](const CameraAxes& axes) { return (middle_m - axes.position_m).norm() < kFarthestM; };
+  return std::ranges::none_of(cameras_, is_behind) && std::ranges::any_of(cameras_, is_near);
 }
 
-bool Stage::encircles(const Vec3& middle_m) const {
+bool CaptureVolume::encircles(const Vec3& middle_m) const {
   constexpr float kInnerShare = 0.9f;
-  if (bounds_m_ || !ring_radius_m_) return holds(middle_m);
+  if (bounds_m_ || !ring_radius_m_) return contains(middle_m);
   return (middle_m - focus_m_).cross(up_).norm() < kInnerShare * *ring_radius_m_;
 }
 
-int Stage::count_cameras_on(const Vec3& point_m) const {
-  return int(std::ranges::count_if(posts_, [&](const Post& post) { return post.viewpoint.project(point_m).z() > 0; }));
+int CaptureVolume::count_cameras_on(const Vec3& point_m) const {
+  return int(
+      std::ranges::count_if(cameras_, [&](const CameraAxes& axes) { return axes.viewpoint.project(point_m).z() > 0; }));
 }
 
-float Stage::centrality(const Vec3& point_m) const {
+float CaptureVolume::centrality(const Vec3& point_m) const {
   constexpr float kWidthRad = 0.25f;
   if (bounds_m_) return 1;
   float squared_sines = 0;
-  for (const Post& post : posts_) squared_sines += square(post.aside.dot((point_m - post.place_m).normalized()));
-  return std::exp(-squared_sines / (float(posts_.size()) * square(kWidthRad)));
+  for (const CameraAxes& axes : cameras_)
+    squared_sines += square(axes.aside.dot((point_m - axes.position_m).normalized()));
+  return std::exp(-squared_sines / (float(cameras_.size()) * square(kWidthRad)));
 }
 
 }  // namespace vrecon

@@ -4,20 +4,19 @@
 
 namespace vrecon {
 
-
 /// The space in which subjects are looked for. All points are in the rig's world.
-class Stage {
+class CaptureVolume {
  public:
-  /// `bounds_m`, if given, replace the space that the cameras' places suggest.
-  Stage(const Rig& rig, const Vec3& up, const std::optional<Box>& bounds_m);
+  /// `bounds_m`, if given, replace the space that the cameras' positions suggest.
+  CaptureVolume(const Rig& rig, const Vec3& up, const std::optional<Box>& bounds_m);
 
   bool has_bounds() const { return bounds_m_.has_value(); }
 
   /// Returns whether a point may be part of a subject at all. Only bounds cut through things.
-  bool admits(const Vec3& point_m) const { return !bounds_m_ || bounds_m_->contains(point_m); }
+  bool is_within_bounds(const Vec3& point_m) const { return !bounds_m_ || bounds_m_->contains(point_m); }
 
-  /// Returns whether something whose middle is here is on the stage: behind no camera, and not far from all of them.
-  bool holds(const Vec3& middle_m) const;
+  /// Returns whether something whose middle is here is in the volume: behind no camera, and not far from all of them.
+  bool contains(const Vec3& middle_m) const;
 
   /// Returns whether it is also within the ring of cameras, if they stand in one. Onlookers sit at its edge.
   bool encircles(const Vec3& middle_m) const;
@@ -30,12 +29,12 @@ class Stage {
 
  private:
   /// A camera, with its level directions ahead and to the side.
-  struct Post {
+  struct CameraAxes {
     Viewpoint viewpoint;
-    Vec3 place_m, ahead, aside;
+    Vec3 position_m, ahead, aside;
   };
 
-  std::vector<Post> posts_;
+  std::vector<CameraAxes> cameras_;
   std::optional<Box> bounds_m_;
   Vec3 up_, focus_m_;
   std::optional<float> ring_radius_m_;

@@ -10,15 +10,15 @@ namespace {
 constexpr float kWidestTangent = 1.3f;
 
 enum Feature : std::uint8_t {
-  kConstant,  ///< It lets a convolution tell the image's border from a hole.
+  kConstant,  ///< Lets a convolution tell the image's border from a hole.
   kMeasured,
   kLogDepth,
   kRayRise,
   kHeight,
   kNormalRise,
-  kFineSteps,  ///< There are four, to the left, the right, above and below.
+  kFineSteps,  ///< Four: to the left, the right, above and below.
   kCoarseSteps = kFineSteps + 4,
-  kCurvatures = kCoarseSteps + 4,  ///< There are two, across and down.
+  kCurvatures = kCoarseSteps + 4,  ///< Two: across and down.
 };
 static_assert(kCurvatures + 2 == kPersonFeatures);
 
@@ -73,7 +73,7 @@ LevelView Leveller::level(const Image<std::uint16_t>& depth, float depth_unit_m)
 
 void encode_person_features(const LevelView& view, std::span<float> features) {
   constexpr float kUsualDepthM = 2.5f, kHeightUnitM = 1.5f, kCoarseStepM = 0.3f;
-  constexpr float kFineStepShare = 0.02f, kCurvatureShare = 0.01f;  // These are shares of the depth.
+  constexpr float kFineStepShare = 0.02f, kCurvatureShare = 0.01f;  // Shares of the depth.
   constexpr std::array<std::array<int, 2>, 4> kOffsets = {{{-1, 0}, {1, 0}, {0, -1}, {0, 1}}};
   const Image<float>& depth_m = view.depth_m;
   std::ranges::fill(features, 0.0f);
@@ -96,7 +96,7 @@ void encode_person_features(const LevelView& view, std::span<float> features) {
         row[kFineSteps + i] = 2 * soft_sign(steps_m[i] / (kFineStepShare * z));
         row[kCoarseSteps + i] = 2 * soft_sign(steps_m[i] / kCoarseStepM);
       }
-      Vec2 gradient;  // It is that of the logarithm of depth, along the plane z = 1.
+      Vec2 gradient;  // Of the logarithm of depth, along the plane z = 1.
       for (int axis = 0; axis < 2; ++axis) {
         const float before_m = steps_m[2 * axis], after_m = steps_m[2 * axis + 1];
         row[kCurvatures + axis] = soft_sign((before_m + after_m) / (kCurvatureShare * z));

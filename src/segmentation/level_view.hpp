@@ -15,7 +15,7 @@ inline constexpr int kLevelSideStepPx = 16;
 
 /// Depth as a small pinhole camera would see it from the same place, looking the same way, but not rolled to one side.
 struct LevelView {
-  Image<float> depth_m;  ///< It is 0 where nothing was measured.
+  Image<float> depth_m;  ///< 0 where nothing was measured.
   Vec2 center_px = Vec2::Zero();
   Vec3 up = -Vec3::UnitY();  ///< In the view's own axes, so its x is about 0.
 
@@ -30,7 +30,7 @@ class Leveller {
 
   LevelView level(const Image<std::uint16_t>& depth, float depth_unit_m) const;
 
-  /// For each pixel of the level view, the place in the camera's image of the pixel that it shows, or -1.
+  /// For each pixel of the level view, the index in the camera's image of the pixel that it shows, or -1.
   const Image<int>& sources() const { return sources_; }
 
   /// Returns where the level view shows the camera's ray through (x, y, 1).

@@ -42,33 +42,33 @@ class HoleFinder {
         background_(background),
         photo_viewpoint_(camera.color_lens(), camera.color_from_depth.inverse()),
         visited_(view.mask.width, view.mask.height) {
-    study_void(window);
+    adapt_thresholds(window);
   }
 
   /// Judges the holes beside these measured pixels of the subject. The stronger kinds of evidence go first over all of
-  /// them, since a pixel is judged only once, and dark hair may hang together with all the void behind it.
+  /// them, since a pixel is judged only once, and dark hair may hang together with all the out-of-range room behind it.
   void grow_from(std::span<const Pixel> rim) {
     for (const auto& [x, y] : rim) {
-      flood(x, y, [&](int u, int v) { return !is_void(u, v); });
-      if (hole_area_m2(x, y) < kLargestChangedHoleM2) take_hole();
+      flood(x, y, [&](int u, int v) { return !is_out_of_range(u, v); });
+      if (hole_area_m2(x, y) < kLargestChangedHoleM2) add_hole();
     }
     for (const auto& [x, y] : rim) {
       const float z = depth_m(x, y);
-      flood(x, y, [&](int u, int v) { return is_void(u, v) && brightness(u, v, z) < dark_level_; });
+      flood(x, y, [&](int u, int v) { return is_out_of_range(u, v) && brightness(u, v, z) < dark_level_; });
       if (hole_.empty() || hole_area_m2(x, y) >= kLargestChangedHoleM2) continue;
       Window extent;
       for (const auto& [u, v] : hole_) extent.extend(Eigen::Vector2i(u, v));
       const bool is_small = float(extent.sizes().maxCoeff()) * z / camera_.depth.fx < kHeadSizeM;
-      if (rim_share_of_subject() > (is_small ? kHeadRimShare : kEnclosedRimShare)) take_hole();
+      if (rim_share_of_subject() > (is_small ? kHeadRimShare : kEnclosedRimShare)) add_hole();
     }
     for (const auto& [x, y] : rim) {
-      if (flood_small_void(x, y) && rim_share_of_subject() > kBorderingRimShare) take_hole();
+      if (flood_small_hole(x, y) && rim_share_of_subject() > kBorderingRimShare) add_hole();
     }
   }
 
  private:
-  /// These are the values of `visited_`, which is 0 at first.
-  static constexpr std::uint8_t kVisited = 1, kInHole = 2, kVast = 3;
+  /// The values of `visited_`, which is 0 at first.
+  static constexpr std::uint8_t kVisited = 1, kInHole = 2, kTooLarge = 3;
 
   float depth_m(int x, int y) const { return float(view_.depth(x, y)) * camera_.depth_unit_m; }
 
@@ -77,7 +77,7 @@ class HoleFinder {
 
   static std::array<Pixel, 4> neighbours_of(int x, int y) { return {{{x - 1, y}, {x + 1, y}, {x, y - 1}, {x, y + 1}}}; }
 
-  bool is_void(int x, int y) const { return !background_.returns_depth(y * view_.mask.width + x); }
+  bool is_out_of_range(int x, int y) const { return !background_.returns_depth(y * view_.mask.width + x); }
 
   /// Returns the photo's brightness where a pixel would be if it had this depth, or 255 outside the photo.
   float brightness(int x, int y, float z) const {
@@ -86,8 +86,9 @@ class HoleFinder {
     return seen.z() > 0 ? to_vec(photo_(round_int(seen.x()), round_int(seen.y()))).mean() : 255;
   }
 
-  /// Looks at what gives no depth around the subject, which is the far room. Dark is clearly darker than that.
-  void study_void(const Window& window) {
+  /// Sets the limits on a hole's brightness and size from the out-of-range room around the subject. A hole counts as
+  /// dark if it is clearly darker than that room.
+  void adapt_thresholds(const Window& window) {
     constexpr float kFarRoomM = 5, kLightestDark = 115, kDarkShare = 0.72f;
     constexpr int kStepPx = 6;
     std::vector<float> levels = {255};
@@ -95,7 +96,7 @@ class HoleFinder {
     for (int y = window.min().y(); y <= window.max().y(); y += kStepPx) {
       for (int x = window.min().x(); x <= window.max().x(); x += kStepPx) {
         surroundings += float(view_.mask(x, y) == 0);
-        if (view_.depth(x, y) == 0 && is_void(x, y)) levels.push_back(brightness(x, y, kFarRoomM));
+        if (view_.depth(x, y) == 0 && is_out_of_range(x, y)) levels.push_back(brightness(x, y, kFarRoomM));
       }
     }
     dark_level_ = std::min(kDarkShare * quantile(levels, 0.5f), kLightestDark);
@@ -118,21 +119,21 @@ class HoleFinder {
     for (std::size_t next = 0; next < hole_.size();) add_neighbours(hole_[next++]);
   }
 
-  /// Floods the void beside a pixel, and returns whether it is small enough to be enclosed. The far room may fill most
-  /// of the image, so it gives up at that size, or on meeting a void that was given up.
-  bool flood_small_void(int x, int y) {
+  /// Floods the out-of-range pixels beside a pixel, and returns whether they are few enough to be enclosed. The far
+  /// room may fill most of the image, so it gives up at that size, or on meeting a hole that was too large.
+  bool flood_small_hole(int x, int y) {
     bool is_small = true;
     flood(x, y, [&](int u, int v) {
-      const auto is_vast = [&](Pixel p) {
-        return visited_.contains(p.first, p.second) && visited_(p.first, p.second) == kVast;
+      const auto is_too_large = [&](Pixel p) {
+        return visited_.contains(p.first, p.second) && visited_(p.first, p.second) == kTooLarge;
       };
-      if (!is_void(u, v)) return false;
-      is_small =
-          is_small && hole_area_m2(x, y) < largest_enclosed_m2_ && std::ranges::none_of(neighbours_of(u, v), is_vast);
+      if (!is_out_of_range(u, v)) return false;
+      is_small = is_small && hole_area_m2(x, y) < largest_enclosed_m2_ &&
+                 std::ranges::none_of(neighbours_of(u, v), is_too_large);
       return is_small;
     });
     if (is_small) return true;
-    for (const auto& [u, v] : hole_) visited_(u, v) = kVast;
+    for (const auto& [u, v] : hole_) visited_(u, v) = kTooLarge;
     return false;
   }
 
@@ -149,7 +150,7 @@ class HoleFinder {
     return float(on_subject) / float(std::max(rim, 1));
   }
 
-  void take_hole() {
+  void add_hole() {
     for (const auto& [x, y] : hole_) view_.mask(x, y) = kSubject;
   }
 

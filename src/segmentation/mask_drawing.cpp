@@ -5,7 +5,7 @@
 namespace vrecon {
 namespace {
 
-/// This marks, for a while, a pixel that no patch is like. Fingers and sticks slip between the patches.
+/// Marks, for a while, a pixel that matches no patch. Fingers and sticks slip between the patches.
 constexpr std::uint8_t kUndecided = 1;
 
 /// Returns the part of the camera's image that can hold the selected patches, and thin parts that stick out of them.
@@ -28,7 +28,7 @@ Eigen::AlignedBox2i find_window(const Camera& camera, const BackgroundModel& bac
 /// Returns the label of the patch that is most like a pixel, among the four around its place in the level view.
 std::uint8_t label_by_patches(const Vec2& level_px, float depth_m, const SurfaceGraph& graph, const Image<int>& patches,
                               const Selection& selection) {
-  constexpr float kReachPx = 3;  // This many pixels' widths of depth allow for a sloping surface.
+  constexpr float kReachPx = 3;  // In pixel widths of depth, to allow for a sloping surface.
   const float pixel_m = depth_m / kLevelFocalPx;
   float least_m2 = square(kReachPx * pixel_m + depth_tolerance_m(depth_m));
   std::uint8_t label = kUndecided;
@@ -63,8 +63,8 @@ bool is_beside_subject(const Vec2& level_px, float depth_m, const SurfaceGraph& 
 }
 
 /// Lets the subject spread into the undecided pixels that continue its surface, and clears the others.
-void settle_undecided(Image<std::uint8_t>& mask, std::span<const int> undecided, const Image<std::uint16_t>& depth,
-                      const Camera& camera) {
+void resolve_undecided(Image<std::uint8_t>& mask, std::span<const int> undecided, const Image<std::uint16_t>& depth,
+                       const Camera& camera) {
   constexpr float kLeastStepM = 0.01f, kSteepestSlope = 4;
   const auto for_each_continuation = [&](int pixel, const auto& visit) {
     const int x = pixel % mask.width, y = pixel / mask.width;
@@ -74,17 +74,17 @@ void settle_undecided(Image<std::uint8_t>& mask, std::span<const int> undecided,
     }
   };
   std::vector<int> front;
-  const auto take = [&](int pixel) {
+  const auto absorb = [&](int pixel) {
     if (mask.pixels[pixel] != kUndecided) return;
     mask.pixels[pixel] = kSubject;
     front.push_back(pixel);
   };
   for (const int pixel : undecided) {
     for_each_continuation(pixel, [&](int other) {
-      if (mask.pixels[other] == kSubject) take(pixel);
+      if (mask.pixels[other] == kSubject) absorb(pixel);
     });
   }
-  for (std::size_t next = 0; next < front.size();) for_each_continuation(front[next++], take);
+  for (std::size_t next = 0; next < front.size();) for_each_continuation(front[next++], absorb);
   for (const int pixel : undecided) {
     if (mask.pixels[pixel] == kUndecided) mask.pixels[pixel] = 0;
   }
@@ -93,7 +93,7 @@ void settle_undecided(Image<std::uint8_t>& mask, std::span<const int> undecided,
 }  // namespace
 
 Image<std::uint8_t> draw_mask(const Image<std::uint16_t>& depth, const Camera& camera,
-                              const BackgroundModel& background, const Stage& stage, const SurfaceGraph& graph,
+                              const BackgroundModel& background, const CaptureVolume& volume, const SurfaceGraph& graph,
                               const Image<int>& patches, const Selection& selection) {
   Image<std::uint8_t> mask(depth.width, depth.height);
   const Eigen::AlignedBox2i window = find_window(camera, background, patches, selection);
@@ -104,7 +104,8 @@ Image<std::uint8_t> draw_mask(const Image<std::uint16_t>& depth, const Camera& c
       const float z = camera.depth_unit_m * float(depth.pixels[pixel]);
       if (z == 0 || background.is_room(pixel, z)) continue;
       const Vec2& ray = background.rays().pixels[pixel];
-      if (!ray.allFinite() || (stage.has_bounds() && !stage.admits(camera.world_from_depth * (z * ray.homogeneous()))))
+      if (!ray.allFinite() ||
+          (volume.has_bounds() && !volume.is_within_bounds(camera.world_from_depth * (z * ray.homogeneous()))))
         continue;
       const Vec2 level_px = background.leveller().locate_px(ray);
       std::uint8_t& label = mask.pixels[pixel] = label_by_patches(level_px, z, graph, patches, selection);
@@ -112,7 +113,7 @@ Image<std::uint8_t> draw_mask(const Image<std::uint16_t>& depth, const Camera& c
       if (label == kUndecided) undecided.push_back(pixel);
     }
   }
-  settle_undecided(mask, undecided, depth, camera);
+  resolve_undecided(mask, undecided, depth, camera);
   return mask;
 }
 

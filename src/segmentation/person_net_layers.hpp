@@ -14,9 +14,9 @@ struct PersonNetLayers {
   static constexpr int kQuarterTurns = 4;
 
   struct Level {
-    Layer entry;  ///< It comes from the features by 3 x 3 pixels, or from the finer level by 2 x 2.
+    Layer entry;  ///< From the features by 3 x 3 pixels, or from the finer level by 2 x 2.
     std::vector<Layer> descending, ascending;
-    Layer from_coarser{};  ///< It takes one pixel of the coarser level to the four under it.
+    Layer from_coarser{};  ///< Maps one pixel of the coarser level to the four under it.
   };
 
   std::vector<Level> levels;

@@ -10,7 +10,7 @@ constexpr float kSoleM = 0.035f;
 
 /// A patch's evidence is its area times what its log-odds exceed this by. Where PersonNet takes furniture for a person,
 /// it is seldom surer.
-constexpr float kDoubtfulLogOdds = 1;
+constexpr float kEvidenceThresholdLogOdds = 1;
 
 /// What PersonNet mistakes is mostly a part of some larger piece of furniture. So the evidence of a component counts
 /// for more if it makes up this share of all that it hangs together with.
@@ -64,7 +64,7 @@ void add_soles(const SurfaceGraph& graph, Selection& selection) {
 }
 
 /// Selects the components that PersonNet and motion together speak for, and returns a box around each.
-std::vector<Box> select_bodies(const SurfaceGraph& graph, const Stage& stage, const SelectionOptions& options,
+std::vector<Box> select_bodies(const SurfaceGraph& graph, const CaptureVolume& volume, const SelectionOptions& options,
                                Selection& selection) {
   const auto log_odds_of = [&](const SurfacePatch& patch) {
     return patch.log_odds + (patch.has_moved ? options.motion_log_odds : 0);
@@ -80,17 +80,17 @@ std::vector<Box> select_bodies(const SurfaceGraph& graph, const Stage& stage, co
     float evidence_m2 = 0, thing_m2 = 0;
     for (const int p : candidate.patches) {
       const SurfacePatch& patch = graph.patches()[p];
-      evidence_m2 += patch.area_m2() * std::max(log_odds_of(patch) - kDoubtfulLogOdds, 0.0f);
+      evidence_m2 += patch.area_m2() * std::max(log_odds_of(patch) - kEvidenceThresholdLogOdds, 0.0f);
       thing_m2 = std::max(thing_m2, thing_areas_m2[p]);
     }
     if (candidate.area_m2 > kStandingFreeShare * thing_m2) evidence_m2 *= kStandingFreeWeight;
     const Vec3 middle_m = candidate.box_m.center();
-    if (evidence_m2 < options.least_evidence_m2 * float(std::max(stage.count_cameras_on(middle_m), 1))) {
-      if (evidence_m2 > kDoubtfulLogOdds * candidate.area_m2) limbs.push_back(&candidate);
-    } else if (stage.holds(middle_m)) {
+    if (evidence_m2 < options.least_evidence_m2 * float(std::max(volume.count_cameras_on(middle_m), 1))) {
+      if (evidence_m2 > kEvidenceThresholdLogOdds * candidate.area_m2) limbs.push_back(&candidate);
+    } else if (volume.contains(middle_m)) {
       select(candidate, selection);
       people_m.push_back(candidate.box_m);
-      selection.has_performer = selection.has_performer || stage.encircles(middle_m) || candidate.has_moved();
+      selection.has_performer = selection.has_performer || volume.encircles(middle_m) || candidate.has_moved();
     }
   }
   for (const Component* limb : limbs) {
@@ -103,7 +103,7 @@ std::vector<Box> select_bodies(const SurfaceGraph& graph, const Stage& stage, co
 /// Returns whether a thing hangs in the air near a person, with nothing else near that could hold it up. Then it flies,
 /// even if there are too few frames to see it move. One camera alone misses too many supports to tell.
 bool floats(const Component& thing, std::span<const Component> things, std::span<const Box> people_m,
-            const Stage& stage, const SelectionOptions& options) {
+            const CaptureVolume& volume, const SelectionOptions& options) {
   constexpr float kClearanceM = 0.25f, kFloatReachM = 0.75f;
   const Vec3 middle_m = thing.box_m.center();
   const auto could_support = [&](const Component& other) {
@@ -111,12 +111,12 @@ bool floats(const Component& thing, std::span<const Component> things, std::span
            other.box_m.exteriorDistance(thing.box_m) < kClearanceM;
   };
   return thing.lowest_m > kGroundedM && !thing.is_steady() && is_within(thing, kFloatReachM, people_m) &&
-         stage.encircles(middle_m) && stage.count_cameras_on(middle_m) > 1 &&
+         volume.encircles(middle_m) && volume.count_cameras_on(middle_m) > 1 &&
          std::ranges::none_of(things, could_support);
 }
 
 /// Selects what nothing but a person can be holding up, and what flies.
-void select_belongings(const SurfaceGraph& graph, const Stage& stage, std::span<const Box> people_m,
+void select_belongings(const SurfaceGraph& graph, const CaptureVolume& volume, std::span<const Box> people_m,
                        const SelectionOptions& options, Selection& selection) {
   constexpr float kLargestShoeM2 = 0.04f, kLargestThrownM = 0.8f;
   constexpr float kSurelyFurnitureLogOdds = -1.5f;  // With a higher mean, what touches a person is a part of them.
@@ -127,28 +127,28 @@ void select_belongings(const SurfaceGraph& graph, const Stage& stage, std::span<
     const bool is_held = std::ranges::any_of(thing.patches, [&](int p) { return touches[p]; });
     const bool is_grounded = thing.lowest_m < kGroundedM;
     const float largest_still_m2 = is_grounded ? kLargestShoeM2 : options.largest_held_still_m2;
-    const bool is_doubtful = thing.mean_log_odds > kSurelyFurnitureLogOdds;
-    const bool is_carried = is_held && (thing.has_moved() || is_doubtful || thing.area_m2 < largest_still_m2);
+    const bool may_be_person = thing.mean_log_odds > kSurelyFurnitureLogOdds;
+    const bool is_carried = is_held && (thing.has_moved() || may_be_person || thing.area_m2 < largest_still_m2);
     const bool can_be_thrown =
         thing.area_m2 > options.smallest_thing_m2 && thing.box_m.sizes().maxCoeff() < kLargestThrownM;
     const bool moves_nearby = thing.has_moved() && is_within(thing, options.throw_reach_m, people_m);
-    if (is_carried || (can_be_thrown && (moves_nearby || floats(thing, things, people_m, stage, options))))
+    if (is_carried || (can_be_thrown && (moves_nearby || floats(thing, things, people_m, volume, options))))
       select(thing, selection);
   }
 }
 
 }  // namespace
 
-Selection select_people(const SurfaceGraph& graph, const Stage& stage, const SelectionOptions& options) {
+Selection select_people(const SurfaceGraph& graph, const CaptureVolume& volume, const SelectionOptions& options) {
   Selection selection{std::vector<bool>(graph.patches().size())};
-  const std::vector<Box> people_m = select_bodies(graph, stage, options, selection);
-  // What the first pass takes may have been the only thing that could have held up another.
+  const std::vector<Box> people_m = select_bodies(graph, volume, options, selection);
+  // What the first pass selects may have been the only thing that could have held up another.
   for (int pass = 0; pass < 2 && !people_m.empty(); ++pass)
-    select_belongings(graph, stage, people_m, options, selection);
+    select_belongings(graph, volume, people_m, options, selection);
   return selection;
 }
 
-void select_middle_thing(const SurfaceGraph& graph, const Stage& stage, Selection& selection) {
+void select_middle_thing(const SurfaceGraph& graph, const CaptureVolume& volume, Selection& selection) {
   constexpr float kLeastCentrality = 0.35f, kPartReachM = 0.15f;
   constexpr float kLeastPixels = 30;
   const std::vector<Component> things = other_things(graph, selection);
@@ -158,8 +158,8 @@ void select_middle_thing(const SurfaceGraph& graph, const Stage& stage, Selectio
   for (const Component& thing : things) {
     // Pixels are counted, and not area, so that what is near wins over what lies behind it.
     float pixels = 0;
-    for (const int p : thing.patches) pixels += stage.centrality(graph.patches()[p].point_m);
-    if (pixels < kLeastCentrality * float(thing.patches.size()) || !stage.encircles(thing.box_m.center())) continue;
+    for (const int p : thing.patches) pixels += volume.centrality(graph.patches()[p].point_m);
+    if (pixels < kLeastCentrality * float(thing.patches.size()) || !volume.encircles(thing.box_m.center())) continue;
     central.push_back(&thing);
     if (pixels > most_pixels) {
       best = &thing;
@@ -174,10 +174,10 @@ void select_middle_thing(const SurfaceGraph& graph, const Stage& stage, Selectio
   add_soles(graph, selection);
 }
 
-Selection select_all(const SurfaceGraph& graph, const Stage& stage, const SelectionOptions& options) {
+Selection select_all(const SurfaceGraph& graph, const CaptureVolume& volume, const SelectionOptions& options) {
   Selection selection{std::vector<bool>(graph.patches().size()), true};
   for (const Component& thing : other_things(graph, selection)) {
-    if (thing.area_m2 > options.smallest_thing_m2 && stage.holds(thing.box_m.center())) select(thing, selection);
+    if (thing.area_m2 > options.smallest_thing_m2 && volume.contains(thing.box_m.center())) select(thing, selection);
   }
   add_soles(graph, selection);
   return selection;

@@ -7,21 +7,20 @@
 /// Decides which patches of a frame are the subjects'.
 namespace vrecon {
 
-
 struct Selection {
   std::vector<bool> is_subject;  ///< For each patch.
 
-  /// Somebody is inside the ring of cameras, or moves about on the stage. Still onlookers at its edge do not count.
+  /// Somebody is inside the ring of cameras, or moves about in the volume. Still onlookers at its edge do not count.
   bool has_performer = false;
 };
 
-/// Selects the people on the stage, and what they carry or throw.
-Selection select_people(const SurfaceGraph& graph, const Stage& stage, const SelectionOptions& options = {});
+/// Selects the people in the volume, and what they carry or throw.
+Selection select_people(const SurfaceGraph& graph, const CaptureVolume& volume, const SelectionOptions& options = {});
 
 /// Adds the thing that the cameras are aimed at, if there is one.
-void select_middle_thing(const SurfaceGraph& graph, const Stage& stage, Selection& selection);
+void select_middle_thing(const SurfaceGraph& graph, const CaptureVolume& volume, Selection& selection);
 
-/// Selects everything on the stage but specks.
-Selection select_all(const SurfaceGraph& graph, const Stage& stage, const SelectionOptions& options = {});
+/// Selects everything in the volume but specks.
+Selection select_all(const SurfaceGraph& graph, const CaptureVolume& volume, const SelectionOptions& options = {});
 
 }  // namespace vrecon

@@ -1,3 +1,4 @@
+#include <vrecon/core/error.hpp>
 #include <vrecon/segmentation/subject_finder.hpp>
 
 #include "segmentation/subject_segmenter.hpp"
@@ -11,7 +12,7 @@ SubjectFinder::SubjectFinder(Rig rig, std::span<const FrameSet> frames, const Su
   validate(options, rig_);
   if (frames.empty()) throw Error("there is no frame to learn the room from");
   for (const FrameSet& frame : frames) validate(frame, rig_);
-  settle_up(rig_, frames, options.weights_folder);
+  ensure_up(rig_, frames, options.weights_folder);
   segmenter_ = std::make_shared<SubjectSegmenter>(rig_, frames, options);
 }
 

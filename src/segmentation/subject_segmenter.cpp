@@ -5,10 +5,9 @@
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/nn/weights.hpp>
 
-#include "core/statistics.hpp"
+#include "depth/occlusion.hpp"
 #include "segmentation/mask_completion.hpp"
 #include "segmentation/mask_drawing.hpp"
-#include "depth/occlusion.hpp"
 
 namespace vrecon {
 
@@ -32,13 +31,12 @@ void validate(const SubjectOptions& options, const Rig& rig) {
   }
 }
 
-
 SubjectSegmenter::SubjectSegmenter(const Rig& rig, std::span<const FrameSet> frames, const SubjectOptions& options)
     : rig_(rig),
       keep_(options.keep),
       selection_(options.selection),
       network_(load_weights(kPersonNetFile, options.weights_folder)),
-      stage_(rig, up_direction(rig), options.bounds_m) {
+      volume_(rig, up_direction(rig), options.bounds_m) {
   const std::int64_t cameras = std::ssize(rig.cameras);
   const std::vector<std::vector<RoomPlane>> planes = find_room_planes(frames, rig, options.empty_room);
   floor_ = find_world_floor(rig, planes);
@@ -64,7 +62,7 @@ SubjectSegmenter::SubjectSegmenter(const Rig& rig, std::span<const FrameSet> fra
   // The rest can be learnt only once the subjects in these frames are known.
   std::vector<FoundSubjects> found(frames.size());
   parallel_for(std::ssize(frames), [&](std::int64_t f) {
-    found[f] = draw_masks(frames[f], SurfaceGraph(rig_, backgrounds_, marked[f], stage_, floor_));
+    found[f] = draw_masks(frames[f], SurfaceGraph(rig_, backgrounds_, marked[f], volume_, floor_));
   });
   expects_people_ = std::ranges::any_of(found, &FoundSubjects::has_performer);
   parallel_for(cameras, [&](std::int64_t c) {
@@ -91,14 +89,14 @@ std::vector<MarkedView> SubjectSegmenter::mark(const FrameSet& frame) const {
 }
 
 Selection SubjectSegmenter::select(const SurfaceGraph& graph) const {
-  if (keep_ == Keep::kAll) return select_all(graph, stage_, selection_);
-  Selection selection = select_people(graph, stage_, selection_);
-  if (!expects_people_ && !selection.has_performer) select_middle_thing(graph, stage_, selection);
+  if (keep_ == Keep::kAll) return select_all(graph, volume_, selection_);
+  Selection selection = select_people(graph, volume_, selection_);
+  if (!expects_people_ && !selection.has_performer) select_middle_thing(graph, volume_, selection);
   return selection;
 }
 
 bool SubjectSegmenter::has_performer(const FrameSet& frame) const {
-  return select(SurfaceGraph(rig_, backgrounds_, mark(frame), stage_, floor_)).has_performer;
+  return select(SurfaceGraph(rig_, backgrounds_, mark(frame), volume_, floor_)).has_performer;
 }
 
 FoundSubjects SubjectSegmenter::draw_masks(const FrameSet& frame, const SurfaceGraph& graph) const {
@@ -108,13 +106,13 @@ FoundSubjects SubjectSegmenter::draw_masks(const FrameSet& frame, const SurfaceG
     View& view = masked.views[c];
     if (!view.depth.empty() && view.mask.empty())
       view.mask =
-          draw_mask(view.depth, rig_.cameras[c], backgrounds_[c], stage_, graph, graph.patches_of(c), selection);
+          draw_mask(view.depth, rig_.cameras[c], backgrounds_[c], volume_, graph, graph.patches_of(c), selection);
   });
   return {std::move(masked), selection.has_performer};
 }
 
 FoundSubjects SubjectSegmenter::find_subjects(const FrameSet& frame) const {
-  FoundSubjects found = draw_masks(frame, SurfaceGraph(rig_, backgrounds_, mark(frame), stage_, floor_));
+  FoundSubjects found = draw_masks(frame, SurfaceGraph(rig_, backgrounds_, mark(frame), volume_, floor_));
   FrameSet& masked = found.frame;
   const std::int64_t cameras = std::ssize(frame.views);
   std::vector<std::vector<Vec3>> points_m(cameras);

@@ -8,8 +8,8 @@
 namespace vrecon {
 
 struct FoundSubjects {
-  FrameSet frame;  ///< It has the given depth and no photos. Each view with depth has a mask; a given one is kept.
-  bool has_performer = false;  ///< This is as in Selection.
+  FrameSet frame;              ///< The given depth and no photos. Each view with depth has a mask; a given one is kept.
+  bool has_performer = false;  ///< As in Selection.
 };
 
 /// Finds the subjects in frames that have no masks (docs/rigs.md). Several threads may use it at once.
@@ -19,8 +19,8 @@ struct FoundSubjects {
 /// from that.
 class SubjectSegmenter {
  public:
-  /// Learns the room from a few frames, best spread over the whole take; people may be in them. One will do.
-  /// The cameras must stand alike in all of them.
+  /// Learns the room from a few frames, best spread over the whole capture; people may be in them. One will do. The
+  /// cameras must stand alike in all of them.
   SubjectSegmenter(const Rig& rig, std::span<const FrameSet> frames, const SubjectOptions& options = {});
 
   FoundSubjects find_subjects(const FrameSet& frame) const;
@@ -28,15 +28,15 @@ class SubjectSegmenter {
   /// Returns whether somebody performs in this frame, as Selection::has_performer means it.
   bool has_performer(const FrameSet& frame) const;
 
-  /// Whether the take is one of people. If not, the thing in the middle is kept too. It starts out true if somebody
+  /// Whether the capture is one of people. If not, the thing in the middle is kept too. It starts out true if somebody
   /// performs in the frames that the room was learnt from.
   bool expects_people() const { return expects_people_; }
   void expect_people() { expects_people_ = true; }
 
-  /// Takes up small corrections to the cameras' poses.
+  /// Applies small corrections to the cameras' poses.
   void set_poses(const Rig& rig);
 
-  const std::optional<Plane>& floor() const { return floor_; }  ///< It is in the world.
+  const std::optional<Plane>& floor() const { return floor_; }  ///< In the world.
 
  private:
   std::vector<MarkedView> mark(const FrameSet& frame) const;
@@ -50,13 +50,12 @@ class SubjectSegmenter {
   SelectionOptions selection_;
   PersonNet network_;
   std::optional<Plane> floor_;
-  Stage stage_;
+  CaptureVolume volume_;
   std::vector<BackgroundModel> backgrounds_;
   bool expects_people_ = false;
 };
 
 /// Throws if the bounds are no box, or the empty room does not fit the rig.
 void validate(const SubjectOptions& options, const Rig& rig);
-
 
 }  // namespace vrecon

@@ -12,7 +12,7 @@ constexpr float kCellM = 0.05f;
 constexpr float kFarthestPatchM = 9;
 
 /// PersonNet is overconfident on things that are unlike its training, so no answer counts for more than this.
-constexpr float kSurestLogOdds = 6;
+constexpr float kMaxLogOdds = 6;
 
 /// A cell's three coordinates are packed into one number, with this many bits for each.
 constexpr int kCellBits = 20;
@@ -30,23 +30,25 @@ bool is_continuous(float depth_m, float other_m) {
 }  // namespace
 
 SurfaceGraph::SurfaceGraph(const Rig& rig, std::span<const BackgroundModel> backgrounds,
-                           std::span<const MarkedView> views, const Stage& stage, const std::optional<Plane>& floor) {
-  for (std::size_t c = 0; c < views.size(); ++c) add_view(rig.cameras[c], backgrounds[c], views[c], stage, floor);
+                           std::span<const MarkedView> views, const CaptureVolume& volume,
+                           const std::optional<Plane>& floor) {
+  for (std::size_t c = 0; c < views.size(); ++c) add_view(rig.cameras[c], backgrounds[c], views[c], volume, floor);
   sort_into_cells();
   share_evidence();
 }
 
 void SurfaceGraph::add_view(const Camera& camera, const BackgroundModel& background, const MarkedView& view,
-                            const Stage& stage, const std::optional<Plane>& floor) {
+                            const CaptureVolume& volume, const std::optional<Plane>& floor) {
   Image<int>& numbers = patch_images_.emplace_back(view.depth_m.width, view.depth_m.height, int{kNoPatch});
   for (int pixel = 0; pixel < std::ssize(numbers.pixels); ++pixel) {
     const float z = view.depth_m.pixels[pixel];
     const int source = background.leveller().sources().pixels[pixel];
     if (z == 0 || z > kFarthestPatchM || background.is_room(source, z)) continue;
     const Vec3 point_m = camera.world_from_depth * (z * background.rays().pixels[source].homogeneous());
-    if (!point_m.allFinite() || !stage.admits(point_m)) continue;
+    if (!point_m.allFinite() || !volume.is_within_bounds(point_m)) continue;
 
-    // What has stood still all through the take is judged by all of the take too, so that it does not flicker.
+    // What has stood still all through the capture is also judged by its mean over the capture, so that it does not
+    // flicker.
     const float own = view.log_odds.pixels[pixel];
     const std::optional<float> steady = background.steady_log_odds(pixel, z);
     const float log_odds = (own + steady.value_or(own)) / 2;
@@ -54,7 +56,7 @@ void SurfaceGraph::add_view(const Camera& camera, const BackgroundModel& backgro
     patches_.push_back({.point_m = point_m,
                         .depth_m = z,
                         .height_m = floor ? floor->signedDistance(point_m) : kFar,
-                        .log_odds = clamp(log_odds, -kSurestLogOdds, kSurestLogOdds),
+                        .log_odds = clamp(log_odds, -kMaxLogOdds, kMaxLogOdds),
                         .has_moved = background.was_empty(pixel, z),
                         .is_steady = steady.has_value()});
     const int left = pixel % numbers.width > 0 ? numbers.pixels[pixel - 1] : kNoPatch;

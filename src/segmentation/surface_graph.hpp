@@ -9,11 +9,11 @@ namespace vrecon {
 struct SurfacePatch {
   Vec3 point_m;
   float depth_m = 0;
-  float height_m = 0;  ///< This is above the floor, and very large if no floor is known.
+  float height_m = 0;  ///< Above the floor, and very large if no floor is known.
   float log_odds = 0;  ///< That it is part of a person, from all cameras that see it.
   int cell = 0;
   bool has_moved = false;  ///< Its place was seen to be empty at another time.
-  bool is_steady = false;  ///< It was in its place for most of the take.
+  bool is_steady = false;  ///< It was in its place for most of the capture.
 
   /// Returns the area of the pixel at its depth, facing the camera.
   float area_m2() const { return square(depth_m / kLevelFocalPx); }
@@ -42,7 +42,7 @@ class SurfaceGraph {
   static constexpr int kNoPatch = -1;
 
   SurfaceGraph(const Rig& rig, std::span<const BackgroundModel> backgrounds, std::span<const MarkedView> views,
-               const Stage& stage, const std::optional<Plane>& floor);
+               const CaptureVolume& volume, const std::optional<Plane>& floor);
 
   const std::vector<SurfacePatch>& patches() const { return patches_; }
 
@@ -57,8 +57,8 @@ class SurfaceGraph {
   std::vector<Component> components(const std::vector<bool>& included) const;
 
  private:
-  void add_view(const Camera& camera, const BackgroundModel& background, const MarkedView& view, const Stage& stage,
-                const std::optional<Plane>& floor);
+  void add_view(const Camera& camera, const BackgroundModel& background, const MarkedView& view,
+                const CaptureVolume& volume, const std::optional<Plane>& floor);
   void sort_into_cells();
   void share_evidence();
 

@@ -24,13 +24,13 @@ int nearest_turn(const Camera& camera, const Vec3& up) {
 /// Returns the mean log-probability of each turn, over the camera's images.
 TurnScores score_turns(const Camera& camera, std::span<const Image<std::uint16_t>* const> depths,
                        const PersonNet& network) {
-  constexpr float kSurestLogProbability = -8;  // No one image may outvote all the others.
+  constexpr float kMinLogProbability = -8;  // No one image may outvote all the others.
   const Leveller leveller(camera.depth, -Vec3::UnitY());
   TurnScores scores{};
   for (const Image<std::uint16_t>* depth : depths) {
     const TurnScores own = network.infer(leveller.level(*depth, camera.depth_unit_m)).turns;
     for (int turns = 0; turns < kTurns; ++turns)
-      scores[turns] += std::max(own[turns], kSurestLogProbability) / float(depths.size());
+      scores[turns] += std::max(own[turns], kMinLogProbability) / float(depths.size());
   }
   return scores;
 }

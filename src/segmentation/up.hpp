@@ -2,8 +2,6 @@
 
 #include <vrecon/camera/frame.hpp>
 
-#include <vrecon/nn/weights.hpp>
-
 #include "segmentation/person_net.hpp"
 
 namespace vrecon {
@@ -14,7 +12,7 @@ namespace vrecon {
 Vec3 find_up(const Rig& rig, std::span<const FrameSet> frames, const PersonNet& network);
 
 /// Gives the rig an up in that way, if it has none.
-inline void settle_up(Rig& rig, std::span<const FrameSet> frames, const std::optional<Path>& weights_folder = {}) {
+inline void ensure_up(Rig& rig, std::span<const FrameSet> frames, const std::optional<Path>& weights_folder = {}) {
   if (!rig.up) rig.up = find_up(rig, frames, PersonNet(load_weights(kPersonNetFile, weights_folder)));
 }
 

@@ -4,26 +4,28 @@
 
 namespace vrecon {
 
-/// Holds each frame against the rig. A depth or a pose that cannot be right is an Error until some frame has shown it
+/// Checks each frame against the rig. A depth or a pose that cannot be right is an Error until some frame has shown it
 /// to be right, and after that a warning.
 class FrameChecks {
  public:
-  explicit FrameChecks(std::size_t cameras) : depth_proven_(cameras), pose_proven_(cameras), had_color_(cameras) {}
+  explicit FrameChecks(std::size_t cameras) : depth_verified_(cameras), pose_verified_(cameras), had_color_(cameras) {}
 
-  /// Keeps frames, with masks, that may prove the rig right if a doubt arises. Then a range of frames is not refused
-  /// where a whole run goes on.
-  void hold_as_proof(std::vector<FrameSet> frames) { proof_ = std::move(frames); }
+  /// If a frame fails a check, these frames, which have masks, may still show the rig to be right. So a range of frames
+  /// is not refused where a run over the whole capture would go on.
+  void set_reference_frames(std::vector<FrameSet> frames) { reference_frames_ = std::move(frames); }
 
-  /// `steps` and `maps` are what prepare_views made of the frame. The maps are on the CPU.
-  FrameDiagnostics check(const FrameSet& given, const Rig& rig, std::span<const Emptied> steps, std::span<const DepthMap> maps);
+  /// `statuses` and `maps` are what prepare_views made of the frame. The maps are on the CPU.
+  FrameDiagnostics check(const FrameSet& given, const Rig& rig, std::span<const PrepareStatus> statuses,
+                         std::span<const DepthMap> maps);
 
  private:
-  void consult_proof(const Rig& rig);
-  void check_view(const View& view, std::size_t camera, const Rig& rig, Emptied step, FrameDiagnostics& findings);
-  void check_fit(std::span<const DepthMap> maps, const Rig& rig, FrameDiagnostics& findings);
+  void check_reference_frames(const Rig& rig);
+  void check_view(const View& view, std::size_t camera, const Rig& rig, PrepareStatus status,
+                  FrameDiagnostics& diagnostics);
+  void check_fit(std::span<const DepthMap> maps, const Rig& rig, FrameDiagnostics& diagnostics);
 
-  std::vector<FrameSet> proof_;
-  std::vector<bool> depth_proven_, pose_proven_, had_color_;
+  std::vector<FrameSet> reference_frames_;
+  std::vector<bool> depth_verified_, pose_verified_, had_color_;
 };
 
 }  // namespace vrecon

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 #include <vrecon/sensor/intake.hpp>
 
 #include "calibration/rig_follower.hpp"
@@ -12,7 +13,6 @@
 namespace vrecon {
 namespace {
 
-
 bool has_depth(const FrameSet& frame) {
   return std::ranges::any_of(frame.views, [](const View& view) { return !view.depth.empty(); });
 }
@@ -24,7 +24,7 @@ class Intake::State {
   State(const Rig& rig, IntakeOptions options)
       : options_(std::move(options)),
         follows_rig_(options_.refine_poses),
-        epochs_{{.rig = rig}},
+        rig_states_{{.rig = rig}},
         learner_(options_.subjects),
         checks_(rig.cameras.size()) {
     options_.device = resolve(options_.device);
@@ -40,64 +40,64 @@ class Intake::State {
   bool refines_poses() const { return options_.refine_poses; }
 
   Survey survey(std::vector<FrameSet> frames, const FrameStore* store) {
-    SurveyedCapture capture = survey_capture(std::move(frames), store, epochs_[0].rig, options_);
-    epochs_ = std::move(capture.epochs);
+    SurveyedCapture capture = survey_capture(std::move(frames), store, rig_states_[0].rig, options_);
+    rig_states_ = std::move(capture.rig_states);
     follows_rig_ = follows_rig_ && store == nullptr;
     follower_.reset();
     is_upright_settled_ = !capture.frames.empty();
-    checks_.hold_as_proof(std::move(capture.frames));
+    checks_.set_reference_frames(std::move(capture.frames));
     choose_upright_frame();
     return std::move(capture.survey);
   }
 
   FrameDiagnostics prepare(const FrameSet& given, std::vector<DepthMap>& maps) {
-    Setting& setting = setting_at(given.number);
-    validate(given, setting.rig);
+    RigState& state = state_at(given.number);
+    validate(given, state.rig);
     if (!is_upright_settled_ && has_depth(given)) {
       if (!lacks_masks(given)) refuse_options_for_masks(options_.subjects);
-      settle_up(setting.rig, {&given, 1}, options_.subjects.weights_folder);
+      ensure_up(state.rig, {&given, 1}, options_.subjects.weights_folder);
       choose_upright_frame();
       is_upright_settled_ = true;
     }
     std::optional<FrameSet> found;
     if (lacks_masks(given))
-      found = setting.segmenter ? setting.segmenter->find_subjects(given).frame
-                                : learner_.find_subjects(given, setting.rig);
-    if (std::optional<FrameSet> marked = mark_occlusions(found ? *found : given, setting.rig))
-      found = std::move(marked);
+      found = state.segmenter ? state.segmenter->find_subjects(given).frame : learner_.find_subjects(given, state.rig);
+    if (std::optional<FrameSet> marked = mark_occlusions(found ? *found : given, state.rig)) found = std::move(marked);
 
-    set_upright(setting.rig);
-    const std::vector<Emptied> steps = prepare_views(found ? *found : given, upright_, maps, options_.device, options_.depth_pixel_m);
+    set_upright(state.rig);
+    const std::vector<PrepareStatus> statuses =
+        prepare_views(found ? *found : given, upright_, maps, options_.device, options_.depth_pixel_m);
     HostMaps host_maps(maps);
-    FrameDiagnostics findings = checks_.check(given, setting.rig, steps, host_maps.get());
-    if (follows_rig_) follow_rig(given, host_maps.get(), setting, findings);
-    return findings;
+    FrameDiagnostics diagnostics = checks_.check(given, state.rig, statuses, host_maps.get());
+    if (follows_rig_) follow_rig(given, host_maps.get(), state, diagnostics);
+    return diagnostics;
   }
 
  private:
-  Setting& setting_at(std::int64_t number) {
+  RigState& state_at(std::int64_t number) {
     return *std::prev(
-        std::ranges::upper_bound(settings_.begin() + 1, settings_.end(), number, {}, &Setting::first_frame));
+        std::ranges::upper_bound(rig_states_.begin() + 1, rig_states_.end(), number, {}, &RigState::first_frame));
   }
 
   /// Lets this frame correct the rig for those that come after it.
-  void follow_rig(const FrameSet& frame, std::span<const DepthMap> maps, Setting& setting, FrameDiagnostics& findings) {
-    if (!follower_) follower_.emplace(setting.rig);
-    const std::optional<RigFollower::Change> change = follower_->add(frame, maps, findings.disagreement_m);
+  void follow_rig(const FrameSet& frame, std::span<const DepthMap> maps, RigState& state,
+                  FrameDiagnostics& diagnostics) {
+    if (!follower_) follower_.emplace(state.rig);
+    const std::optional<RigFollower::Change> change = follower_->add(frame, maps, diagnostics.disagreement_m);
     if (!change) return;
-    setting.rig = follower_->rig();
-    if (setting.segmenter) setting.segmenter->set_poses(setting.rig);
+    state.rig = follower_->rig();
+    if (state.segmenter) state.segmenter->set_poses(state.rig);
     if (change->warning) {
-      findings.warnings.emplace_back(*change->warning).text += "; this is corrected from here on";
+      diagnostics.warnings.emplace_back(*change->warning).text += "; this is corrected from here on";
     }
     if (const std::optional<int> camera = change->moved_camera) {
-      setting.segmenter.reset();
+      state.segmenter.reset();
       learner_.forget_after_move_of(*camera);
     }
   }
 
   void choose_upright_frame() {
-    const Rig& rig = settings_[0].rig;
+    const Rig& rig = rig_states_[0].rig;
     const Vec3 up = up_direction(rig);
     world_from_upright_.setIdentity();
     world_from_upright_.linear() = upright_from_world(up, up.unitOrthogonal()).transpose();
@@ -114,8 +114,8 @@ class Intake::State {
   IntakeOptions options_;
   bool follows_rig_;
   bool is_upright_settled_ = false;
-  std::vector<Setting> settings_;
-  RoomLearner learner_;  ///< It serves where no survey has learnt the room.
+  std::vector<RigState> rig_states_;
+  RoomLearner learner_;  ///< Serves where no survey has learnt the room.
   std::optional<RigFollower> follower_;
   FrameChecks checks_;
   Rig upright_;
@@ -154,6 +154,8 @@ PreparedFrame Intake::prepare(FrameSet frame) {
 
 const Rig& Intake::upright_rig() const { return state_->upright_rig(); }
 const Pose& Intake::world_from_upright() const { return state_->world_from_upright(); }
-FrameDiagnostics Intake::prepare(const FrameSet& frame, std::vector<DepthMap>& maps) { return state_->prepare(frame, maps); }
+FrameDiagnostics Intake::prepare(const FrameSet& frame, std::vector<DepthMap>& maps) {
+  return state_->prepare(frame, maps);
+}
 
 }  // namespace vrecon

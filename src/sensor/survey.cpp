@@ -4,17 +4,14 @@
 #include <ranges>
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>
-#include <vrecon/nn/weights.hpp>
 
 #include "calibration/color_alignment.hpp"
 #include "core/digest.hpp"
 #include "core/statistics.hpp"
 #include "segmentation/subject_picture.hpp"
-#include "segmentation/up.hpp"
 
 namespace vrecon {
 namespace {
-
 
 /// The cameras are compared in this many frames: those of the room, the first and the last.
 constexpr int kRigFrames = kRoomFrames + 2;
@@ -26,7 +23,7 @@ std::int64_t count_subject_pixels(const FrameSet& frame) {
 }
 
 float silhouette_m2(const View& view, const Camera& camera) {
-  constexpr float kFarthestInMedians = 1.5f;  // A mask's edge takes in some of the wall, whose pixels are far larger.
+  constexpr float kFarthestInMedians = 1.5f;  // A mask's edge includes some of the wall, whose pixels are far larger.
   std::vector<float> depths_m;
   for (std::size_t i = 0; i < view.mask.pixels.size() && !view.depth.empty(); ++i) {
     if (view.mask.pixels[i] != 0 && view.depth.pixels[i] != 0)
@@ -49,7 +46,11 @@ bool shows_something(const View& view) {
 class Surveyor {
  public:
   Surveyor(std::vector<FrameSet> frames, const FrameStore* store, const Rig& rig, const IntakeOptions& options)
-      : store_(store), options_(options.subjects), correct_rig_(options.refine_poses), rig_(rig), first_frames_(std::move(frames)) {
+      : store_(store),
+        options_(options.subjects),
+        correct_rig_(options.refine_poses),
+        rig_(rig),
+        first_frames_(std::move(frames)) {
     for (const FrameSet& frame : first_frames_) {
       validate(frame, rig);
       first_numbers_.push_back(frame.number);
@@ -59,11 +60,11 @@ class Surveyor {
   }
 
   SurveyedCapture run() {
-    Survey& survey = take_.survey;
+    Survey& survey = result_.survey;
     survey.corrections_m.resize(rig_.cameras.size());
     survey.color_corrections_rad.resize(rig_.cameras.size());
     const std::vector<std::uint64_t> digests = digest_first_frames();
-    if (!first_frames_.empty()) settle_up(rig_, first_frames_, options_.weights_folder);
+    if (!first_frames_.empty()) ensure_up(rig_, first_frames_, options_.weights_folder);
     survey.up = up_direction(rig_);
     if (std::ranges::any_of(first_frames_, lacks_masks)) {
       const bool expects_people = learn_room();
@@ -72,22 +73,22 @@ class Surveyor {
     } else if (!first_frames_.empty()) {
       refuse_options_for_masks(options_);
     }
-    take_.frames.resize(first_frames_.size());
-    parallel_for(std::ssize(first_frames_), [&](std::int64_t f) { take_.frames[f] = with_masks(first_frames_[f]); });
-    for (const FrameSet& frame : take_.frames) {
+    result_.frames.resize(first_frames_.size());
+    parallel_for(std::ssize(first_frames_), [&](std::int64_t f) { result_.frames[f] = with_masks(first_frames_[f]); });
+    for (const FrameSet& frame : result_.frames) {
       for (std::size_t c = 0; c < frame.views.size(); ++c)
         survey.silhouette_m2 = std::max(survey.silhouette_m2, silhouette_m2(frame.views[c], rig_.cameras[c]));
     }
 
-    take_.settings = {{.rig = rig_, .segmenter = segmenter_}};
+    result_.rig_states = {{.rig = rig_, .segmenter = segmenter_}};
     if (correct_rig_ && !first_frames_.empty()) correct_rig();
     if (segmenter_) draw_picture();
     survey.outcome = outcome_.add(survey.corrections_m).value();
-    return std::move(take_);
+    return std::move(result_);
   }
 
  private:
-  /// Returns a digest of each of the first frames, and notes those that tell this take from others.
+  /// Returns a digest of each of the first frames, and notes those that tell this capture from others.
   std::vector<std::uint64_t> digest_first_frames() {
     std::vector<std::uint64_t> digests;
     for (const FrameSet& frame : first_frames_) {
@@ -97,7 +98,7 @@ class Surveyor {
     }
     for (std::size_t f = 0; f < digests.size(); ++f) {
       if (std::ranges::any_of(first_frames_[f].views, shows_something) && std::ranges::count(digests, digests[f]) == 1)
-        take_.survey.frames[first_frames_[f].number] = digests[f];
+        result_.survey.frames[first_frames_[f].number] = digests[f];
     }
     return digests;
   }
@@ -117,25 +118,26 @@ class Surveyor {
 
   /// Returns the frame with masks, without the work of finding them again in one of the first frames.
   std::optional<FrameSet> read_with_masks(std::int64_t number) const {
-    const auto known = std::ranges::find(take_.frames, number, &FrameSet::number);
-    if (known != take_.frames.end()) return *known;
+    const auto known = std::ranges::find(result_.frames, number, &FrameSet::number);
+    if (known != result_.frames.end()) return *known;
     const std::optional<FrameSet> frame = read_stored(number, false);
     return frame && (segmenter_ || !lacks_masks(*frame)) ? std::optional(with_masks(*frame)) : std::nullopt;
   }
 
-  /// Returns whether the take is one of people.
+  /// Returns whether the capture is one of people.
   bool learn_room() {
     constexpr int kMostSearchedFrames = 31;
     SubjectSegmenter& segmenter = segmenter_.emplace(rig_, first_frames_, options_);
-    for (const std::int64_t place : spread_places(std::ssize(numbers_), kMostSearchedFrames)) {
+    for (const std::int64_t index : spread_indices(std::ssize(numbers_), kMostSearchedFrames)) {
       if (segmenter.expects_people()) break;
-      if (std::ranges::binary_search(first_numbers_, numbers_[place])) continue;
-      const std::optional<FrameSet> frame = read_stored(numbers_[place], false);
+      if (std::ranges::binary_search(first_numbers_, numbers_[index])) continue;
+      const std::optional<FrameSet> frame = read_stored(numbers_[index], false);
       if (frame && segmenter.has_performer(*frame)) segmenter.expect_people();
     }
     if (!segmenter.expects_people())
-      take_.survey.warnings.push_back({WarningCode::kNobodyFound,
-          "nobody was found on the stage, so the thing in the middle is taken as the subject"});
+      result_.survey.warnings.push_back(
+          {WarningCode::kNobodyFound,
+           "nobody was found on the stage, so the thing in the middle is taken as the subject"});
     return segmenter.expects_people();
   }
 
@@ -148,7 +150,7 @@ class Surveyor {
       const std::optional<FrameSet> frame = read(number, false);
       return find_room_planes(frame ? std::span(&*frame, 1) : std::span<const FrameSet>(), rig_);
     });
-    take_.survey.corrections_m = timeline.corrections_m;
+    result_.survey.corrections_m = timeline.corrections_m;
     correct_color_cameras(timeline.epochs[0].samples);
     if (store_ == nullptr) {
       // The sampled frames of live cameras lie before those to come, so only how the cameras stand last matters.
@@ -156,15 +158,15 @@ class Surveyor {
           {.poses = timeline.epochs.back().poses, .frame_shifts = std::vector<int>(rig_.cameras.size())}};
     }
     for (const Warning& fault : describe(timeline, rig_, scans)) {
-      take_.survey.warnings.emplace_back(fault).text += "; this is corrected";
+      result_.survey.warnings.emplace_back(fault).text += "; this is corrected";
       outcome_.add(std::string_view(fault.text));
     }
     adopt(timeline);
   }
 
-  void correct_color_cameras(std::span<const std::int64_t> places_with_subject) {
+  void correct_color_cameras(std::span<const std::int64_t> indices_with_subject) {
     std::vector<std::int64_t> numbers;
-    for (const std::int64_t place : places_with_subject) numbers.push_back(numbers_[place]);
+    for (const std::int64_t index : indices_with_subject) numbers.push_back(numbers_[index]);
     std::ranges::stable_partition(numbers,
                                   [&](std::int64_t n) { return std::ranges::binary_search(first_numbers_, n); });
 
@@ -175,11 +177,11 @@ class Surveyor {
       parallel_for(std::ssize(outlines), [&](std::int64_t c) {
         DepthMap map;
         const Image<Rgb>& photo = photos->views[c].color;
-        if (!photo.empty() && prepare_depth(masked->views[c], rig_.cameras[c], map) == Emptied::kNo)
+        if (!photo.empty() && prepare_depth(masked->views[c], rig_.cameras[c], map) == PrepareStatus::kOk)
           outlines[c].add(map, photo, rig_.cameras[c]);
       });
     }
-    std::vector<float>& angles_rad = take_.survey.color_corrections_rad;
+    std::vector<float>& angles_rad = result_.survey.color_corrections_rad;
     parallel_for(std::ssize(outlines),
                  [&](std::int64_t c) { angles_rad[c] = align_color_camera(rig_.cameras[c], outlines[c]); });
     if (std::ranges::max(angles_rad) > 0) outcome_.add(angles_rad);
@@ -189,32 +191,32 @@ class Surveyor {
     const bool has_bumps =
         std::ranges::any_of(timeline.epochs, [](const RigEpoch& e) { return e.moved_camera.has_value(); });
     SubjectOptions options = options_;
-    take_.settings.clear();
+    result_.rig_states.clear();
     for (const RigEpoch& epoch : timeline.epochs) {
-      Setting& setting = take_.settings.emplace_back(Setting{numbers_[epoch.first_place], rig_, segmenter_});
-      for (std::size_t c = 0; c < epoch.poses.size(); ++c) setting.rig.cameras[c].world_from_depth = epoch.poses[c];
-      take_.survey.view_shifts.push_back({setting.first_frame, epoch.frame_shifts});
-      if (!setting.segmenter) continue;
-      setting.segmenter->set_poses(setting.rig);
+      RigState& state = result_.rig_states.emplace_back(RigState{numbers_[epoch.first_index], rig_, segmenter_});
+      for (std::size_t c = 0; c < epoch.poses.size(); ++c) state.rig.cameras[c].world_from_depth = epoch.poses[c];
+      result_.survey.view_shifts.push_back({state.first_frame, epoch.frame_shifts});
+      if (!state.segmenter) continue;
+      state.segmenter->set_poses(state.rig);
       if (!has_bumps) continue;
 
       // What a camera knew of the room no longer holds once it has moved.
       const std::optional<int> moved = epoch.moved_camera;
       if (moved && !options.empty_room.empty()) options.empty_room[*moved] = {};
       std::vector<FrameSet> frames;
-      for (const std::int64_t i : spread_places(std::ssize(epoch.samples), kRoomFrames)) {
+      for (const std::int64_t i : spread_indices(std::ssize(epoch.samples), kRoomFrames)) {
         if (std::optional<FrameSet> frame = read(numbers_[epoch.samples[i]], false))
           frames.push_back(*std::move(frame));
       }
-      const bool expects_people = setting.segmenter->expects_people();
-      setting.segmenter.emplace(setting.rig, frames, options);
-      if (expects_people) setting.segmenter->expect_people();
+      const bool expects_people = state.segmenter->expects_people();
+      state.segmenter.emplace(state.rig, frames, options);
+      if (expects_people) state.segmenter->expect_people();
     }
   }
 
   void draw_picture() {
-    const auto fullest = std::ranges::max_element(take_.frames, {}, count_subject_pixels);
-    take_.survey.subjects_picture = draw_subjects(*fullest, rig_);
+    const auto fullest = std::ranges::max_element(result_.frames, {}, count_subject_pixels);
+    result_.survey.subjects_picture = draw_subjects(*fullest, rig_);
   }
 
   const FrameStore* store_;
@@ -223,15 +225,16 @@ class Surveyor {
   Rig rig_;
   std::vector<FrameSet> first_frames_;
   std::vector<std::int64_t> first_numbers_;
-  std::span<const std::int64_t> numbers_;  ///< These are of all frames that can be looked at.
+  std::span<const std::int64_t> numbers_;  ///< Of all frames that can be looked at.
   std::optional<SubjectSegmenter> segmenter_;
   Digest outcome_;
-  SurveyedCapture take_;
+  SurveyedCapture result_;
 };
 
 }  // namespace
 
-SurveyedCapture survey_capture(std::vector<FrameSet> frames, const FrameStore* store, const Rig& rig, const IntakeOptions& options) {
+SurveyedCapture survey_capture(std::vector<FrameSet> frames, const FrameStore* store, const Rig& rig,
+                               const IntakeOptions& options) {
   return Surveyor(std::move(frames), store, rig, options).run();
 }
 
@@ -246,6 +249,5 @@ void refuse_options_for_masks(const SubjectOptions& options) {
   if (options.keep != Keep::kPeople)
     throw Error("this capture has masks, which say what to keep; expected no other choice").about("keep");
 }
-
 
 }  // namespace vrecon

@@ -8,11 +8,11 @@ namespace vrecon {
 /// One figure going through one motion, perhaps with something in its hand or on its back.
 struct Actor {
   Figure figure;
-  const Motion* motion = nullptr;  ///< It must outlive the actor.
+  const Motion* motion = nullptr;  ///< Must outlive the actor.
   float start_s = 0;               ///< The time in the motion at which the performance starts.
   JointRotations joint_offsets;    ///< Each joint is turned by this much more than the motion says, at all times.
   Pose world_from_motion = Pose::Identity();
-  Mesh prop;  ///< It is placed for the figure at rest, and moves with `prop_joint`.
+  Mesh prop;  ///< Placed for the figure at rest, and moves with `prop_joint`.
   Joint prop_joint = kHips;
 
   /// Returns the posed figure and its prop in the world. The figure's lowest point is on the floor.

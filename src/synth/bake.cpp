@@ -150,7 +150,7 @@ class RigRecorder {
 
 Sample bake_sample(const Performance& performance, bool clip, Random& random) {
   constexpr float kRoughShare = 0.35f;        // These rigs have loose masks, biased depth and a poor calibration.
-  constexpr float kRoughPoseErrorM = 0.006f;  // This is what the correction of poses leaves of a larger one.
+  constexpr float kRoughPoseErrorM = 0.006f;  // What the correction of poses leaves of a larger one.
   constexpr float kCloseUpShare = 0.1f, kChestBelowTopM = 0.4f;
   constexpr float kSlightErrorShare = 0.15f;  // This share of the other rigs is slightly miscalibrated.
   constexpr float kSlightPoseErrorM = 0.003f;
@@ -234,7 +234,7 @@ SceneMaker scenes_in(const Path& folder) {
     }
   }
   return [training, validation](Split split, Random& random) {
-    Mesh mesh = read_mesh(random.pick(split == Split::kValidation ? validation : training));
+    Mesh mesh = read_mesh_without_texture(random.pick(split == Split::kValidation ? validation : training));
     const Eigen::AngleAxisf turn(random.uniform(0, 2 * kPi), Vec3::UnitY());
     const Vec3 center = bounds(mesh).center();
     for (Vec3& p : mesh.vertices) p = turn * (p - center);

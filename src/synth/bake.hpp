@@ -22,7 +22,7 @@ SceneMaker scenes_of(const Cast& cast);
 SceneMaker scenes_in(const Path& folder);
 
 /// Writes `count` stills or clips to folder/train, and a fortieth as many, of unseen figures, to folder/validation.
-/// Samples that this seed has already put there are kept, so a stopped run can be taken up again.
+/// Samples that this seed has already put there are kept, so a stopped run can be resumed.
 void bake_samples(const SceneMaker& make_scene, int count, bool clips, std::uint32_t seed, const Path& folder,
                   const Progress& progress = {});
 

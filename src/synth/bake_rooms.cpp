@@ -19,16 +19,16 @@ constexpr int kPeoplePerFile = 20, kViewsPerRoom = 4, kViewsPerFile = 400;
 
 /// What a depth camera gets wrong, as far as that shows in one pixel in five. The SensorModel has the finer errors.
 struct CoarseSensor {
-  bool triangulates = false;              ///< It is a stereo or structured-light camera, and not a time-of-flight one.
-  float noise_m = 0;                      ///< This is at 1 m. It grows with the square of depth.
-  float ripple_m = 0, ripple_px = 1;      ///< Stereo matching makes smooth waves, which also grow so.
-  float step_m = 0;                       ///< And so do the steps between whole disparities.
+  bool triangulates = false;              ///< Stereo or structured light, and not time of flight.
+  float noise_m = 0;                      ///< At 1 m. It grows with the square of depth.
+  float ripple_m = 0, ripple_px = 1;      ///< The smooth waves of stereo matching, which also grow with it.
+  float step_m = 0;                       ///< The steps between whole disparities, which also grow with it.
   float ragged_px = 0;                    ///< Outlines wander by this much.
   float edge_px = 0, edge_loss_rate = 0;  ///< Pixels this near to an outline are lost, or land between its sides.
   float least_signal = 0, patch_loss = 0;
   float ghost_rate = 0;  ///< The share of weak returns that land at a wrong depth, as they do on shiny things.
   float nearest_m = 0, farthest_m = 0;
-  Vec3 projector_m = Vec3::Zero();  ///< What this place beside the camera cannot see is in shadow.
+  Vec3 projector_m = Vec3::Zero();  ///< Relative to the camera. What the projector cannot see gives no depth.
   Vec2 half_field = Vec2::Zero();
   float field_radius = 0;
 

@@ -54,9 +54,9 @@ MakeHuman::Traits random_traits(Random& random) {
 
 /// How a piece that is fitted to a MakeHuman body is finished.
 enum class Finish : std::uint8_t {
-  kCloth,  ///< It is draped, and painted as fabric.
-  kStiff,  ///< It keeps its shape, and is painted as fabric.
-  kHair,   ///< It keeps its shape, and gets a hair colour.
+  kCloth,  ///< Draped, and painted as fabric.
+  kStiff,  ///< Keeps its shape, and is painted as fabric.
+  kHair,   ///< Keeps its shape, and gets a hair colour.
 };
 
 void apply_finish(Figure& piece, Finish finish, Random& random) {
@@ -123,7 +123,7 @@ Cast::Cast(const Path& folder, const std::map<std::string, JointNames>& joint_ma
     std::ranges::move(read_motions(file, joint_map), std::back_inserter(animated_));
   }
   for (const char* part : {"props_cc0", "props_ycb_ccby"}) {
-    for (const Path& file : list_files(folder / part, {".ply"})) props_.push_back(read_mesh(file));
+    for (const Path& file : list_files(folder / part, {".ply"})) props_.push_back(read_mesh_without_texture(file));
   }
   if (avatars_.empty() || captured_.empty() || duets_.empty() || animated_.empty() || props_.empty()) {
     throw Error("{} lacks avatars, motions, a pair's motions or props; see docs/training.md for its layout",
@@ -136,7 +136,7 @@ Figure Cast::dress_makehuman(Split split, Random& random) const {
   Figure figure = makehuman_.body(shape);
   paint_plain(figure.mesh, random_skin_color(random), random);
 
-  // This puts on a random piece whose name contains one of the words, if there is any.
+  // Puts on a random piece whose name contains one of the words, if there is any.
   const auto wear = [&](std::initializer_list<std::string_view> words, Finish finish) {
     const std::vector<std::string> names = names_with(makehuman_.garment_names(), words);
     if (names.empty()) return;
@@ -145,7 +145,7 @@ Figure Cast::dress_makehuman(Split split, Random& random) const {
     figure.add(piece);
   };
 
-  wear({"low-poly"}, Finish::kHair);  // This is MakeHuman's name for the eyes.
+  wear({"low-poly"}, Finish::kHair);  // MakeHuman's name for the eyes.
   const float style = random.uniform();
   if (style < 0.45f) {
     wear({"suit"}, Finish::kCloth);

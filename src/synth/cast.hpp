@@ -15,8 +15,8 @@ using Performance = std::function<Mesh(float time_s)>;
 enum class Split : std::uint8_t { kTraining, kValidation };
 
 struct CastOptions {
-  int people = 1;      ///< It must be 1 or 2.
-  bool props = false;  ///< This adds one thing, which is carried or, if it is large, stands on the floor.
+  int people = 1;      ///< 1 or 2.
+  bool props = false;  ///< Adds one thing, which is carried or, if it is large, stands on the floor.
   Split split = Split::kValidation;
 };
 
@@ -37,9 +37,9 @@ class Cast {
 
   MakeHuman makehuman_;
   std::vector<Figure> avatars_;
-  std::vector<Motion> captured_;              ///< These are motion capture of one person.
-  std::vector<Motion> animated_;              ///< These are game animations.
-  std::vector<std::array<Motion, 2>> duets_;  ///< These are motion capture of two partners at once.
+  std::vector<Motion> captured_;              ///< Motion capture of one person.
+  std::vector<Motion> animated_;              ///< Game animations.
+  std::vector<std::array<Motion, 2>> duets_;  ///< Motion capture of two partners at once.
   std::vector<Mesh> props_;
 };
 

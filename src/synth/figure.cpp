@@ -17,7 +17,7 @@ std::array<Pose, kJointCount> place_joints(const Figure& figure, const Motion& m
     const Vec3 in_figure = (figure.joints_m[j + 1] - figure.joints_m[j]).normalized();
     const Vec3 in_motion = (motion.rest_m[j + 1] - motion.rest_m[j]).normalized();
     const Vec3 axis = in_figure.cross(in_motion);
-    // This quaternion is the shortest rotation from one unit vector to the other.
+    // The shortest rotation from one unit vector to the other.
     align[j] = Eigen::Quaternionf(1 + in_figure.dot(in_motion), axis.x(), axis.y(), axis.z()).normalized();
   }
   align[kLeftHand] = align[kLeftForeArm];

@@ -9,13 +9,13 @@ namespace vrecon {
 /// How one vertex follows the skeleton, and how freely it drapes.
 struct Skin {
   Eigen::Matrix<float, kJointCount, 1, Eigen::DontAlign> weights = decltype(weights)::Zero();  ///< They sum to 1.
-  float cloth = 0;  ///< It is 0 on bare skin and shoes, and 1 on clothes, which get folds.
+  float cloth = 0;  ///< 0 on bare skin and shoes, and 1 on clothes, which get folds.
 };
 
 /// A person, or one garment of a person, at rest.
 struct Figure {
   Mesh mesh;
-  std::vector<Skin> skin;  ///< There is one for each vertex.
+  std::vector<Skin> skin;  ///< One for each vertex.
   JointPositions joints_m;
 
   /// Appends the mesh and skin of `part`, which must be made for the same skeleton.

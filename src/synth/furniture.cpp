@@ -58,7 +58,7 @@ Mesh make_chair(float height_m, Random& random) {
     is_padded ? bench.cushion(center_m, size_m, 0.008f, turn) : bench.box(center_m, size_m, turn);
   };
   add_panel({0, height_m - thickness_m / 2, 0.06f}, {width_m, thickness_m, depth_m}, leaning_back(0));
-  if (random.chance(0.12f)) return bench.finish();  // It is a stool.
+  if (random.chance(0.12f)) return bench.finish();  // A stool.
 
   const Eigen::Quaternionf lean = leaning_back(random.uniform(0, 0.3f));
   const Vec3 hinge_m(0, height_m, -0.16f - thickness_m / 2);

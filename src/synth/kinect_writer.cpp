@@ -35,7 +35,6 @@ struct KinectWriter::State {
     std::filesystem::remove(temporary, ignored);
   }
 
-  /// Throws if an FFmpeg call returned an error.
   void check(int status) const {
     std::array<char, AV_ERROR_MAX_STRING_SIZE> reason{};
     if (status < 0)
@@ -87,7 +86,7 @@ KinectWriter::KinectWriter(const Path& path, const Camera& camera, std::int64_t 
   av_log_set_level(AV_LOG_QUIET);
   AVFormatContext*& context = state_->context;
   state_->check(avformat_alloc_output_context2(&context, nullptr, "matroska", nullptr));
-  context->flags |= AVFMT_FLAG_BITEXACT;  // This leaves out random identifiers, so the same take gives the same bytes.
+  context->flags |= AVFMT_FLAG_BITEXACT;  // No random identifiers, so the same input gives the same bytes.
 
   state_->add_track("COLOR", color_rows == 720 ? "MJPG_720P" : "MJPG_1080P", camera.color_lens(), AV_CODEC_ID_MJPEG);
   AVCodecParameters& depth = state_->add_track("DEPTH", "NFOV_UNBINNED", camera.depth, AV_CODEC_ID_RAWVIDEO);

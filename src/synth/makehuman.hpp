@@ -30,7 +30,7 @@ class MakeHuman {
 
  private:
   struct MorphTarget {
-    std::vector<std::string> words;             ///< These are the parts of its file's name.
+    std::vector<std::string> words;             ///< The parts of its file's name.
     std::vector<std::pair<int, Vec3>> offsets;  ///< Each is a vertex of the base mesh and how far it moves.
   };
 
@@ -48,7 +48,7 @@ class MakeHuman {
   };
 
   struct Garment {
-    std::vector<GarmentBinding> bindings;  ///< There is one for each vertex.
+    std::vector<GarmentBinding> bindings;  ///< One for each vertex.
     std::array<OffsetScale, 3> scales;
     std::vector<Vec3i> faces;
   };

@@ -29,7 +29,7 @@ float part_distance(const Vec3& p) {
   const float step = box_distance(p, {0.1f, 0, 0.04f}, {0.065f, 0.1f, 0.03f});
   const float bore = std::hypot(p.x() - 0.067f, p.y()) - 0.016f;
 
-  // These are the components of the unit normal of the countersink's walls.
+  // The components of the unit normal of the countersink's walls.
   constexpr float kSideways = 0.45f, kUpward = 0.89f;
   const float beyond_x = std::abs(p.x() + 0.025f) - 0.06f;
   const float beyond_y = std::abs(p.y()) - 0.05f;

@@ -165,7 +165,7 @@ MirrorStudio::MirrorStudio(Mesh mesh, Image<Vec3> panorama, const MirrorStudioOp
   }
   std::vector<float> brightness(panorama_.pixels.size());
   std::ranges::transform(panorama_.pixels, brightness.begin(), [](const Vec3& light) { return light.mean(); });
-  typical_light_ = quantile(brightness, 0.6f) + 1e-9f;  // It is divided by, so it must be above 0.
+  typical_light_ = quantile(brightness, 0.6f) + 1e-9f;  // Above 0, since it is divided by.
   if (options.phone) panorama_from_world_ = Random(options.seed).turn(2).toRotationMatrix();
   if (options.table) {
     Random random(options.seed, kTableStream);
@@ -189,7 +189,7 @@ Vec3 MirrorStudio::reflectance(const Vec3& point_m, float cosine) const {
   const Vec3 stain_tint(0.6f, 0.3f, 0.15f);
   Vec3 tint = options_.tint;
   if (options_.stained && stains_(point_m / (kStainRadii * radius_m_)) > 0) tint.array() *= stain_tint.array();
-  // This is Schlick's approximation.
+  // Schlick's approximation.
   return options_.fresnel ? tint + (Vec3::Ones() - tint) * std::pow(1 - cosine, 5.0f) : tint;
 }
 
@@ -271,7 +271,7 @@ MirrorStudio::Shot MirrorStudio::render(const Viewpoint& viewpoint, float exposu
 }
 
 Pose MirrorStudio::place_camera(int number, Random& random) const {
-  // These are the sines of the lowest and highest elevations from which an object on a table is seen.
+  // The sines of the lowest and highest elevations from which an object on a table is seen.
   constexpr float kLowestOverTable = 0.2f, kHighestOverTable = 0.92f;
   const bool of_room = number >= options_.photos;
   Vec3 outward = of_room          ? fibonacci_direction(number - options_.photos, options_.room_photos, 0, 1)

@@ -11,26 +11,26 @@ namespace vrecon {
 
 /// What is photographed and how. The defaults give exact photos of a perfect mirror.
 struct MirrorStudioOptions {
-  int photos = 30;           ///< They are taken from all around, and from below unless there is a table.
-  int room_photos = 0;       ///< These further photos look away from the object, and have black masks.
+  int photos = 30;           ///< Taken from all around, and from below unless there is a table.
+  int room_photos = 0;       ///< Further photos that look away from the object, and have black masks.
   int width_px = 640;        ///< The height is three quarters of it.
   Vec3 tint = Vec3::Ones();  ///< The share of red, green and blue light that the object reflects.
-  bool matte = false;        ///< This paints the object, so that it mirrors nothing.
-  bool stained = false;      ///< This gives the object patches of another tint.
-  bool fresnel = false;      ///< This makes the object reflect all light at grazing angles, as real metal does.
+  bool matte = false;        ///< Paints the object, so that it mirrors nothing.
+  bool stained = false;      ///< Gives the object patches of another tint.
+  bool fresnel = false;      ///< Makes the object reflect all light at grazing angles, as real metal does.
   float roughness_rad = 0;   ///< The standard deviation of the tilts of the surface's microscopic facets.
-  bool table = false;        ///< This stands the object on a table, which the panorama does not show.
-  bool turntable = false;    ///< This turns the object in front of the camera, while the surroundings stay.
+  bool table = false;        ///< Stands the object on a table, which the panorama does not show.
+  bool turntable = false;    ///< Turns the object in front of the camera, while the surroundings stay.
 
-  /// This gives clipped JPEGs of unequal exposure, through a distorting lens, with the panorama turned at random.
-  /// Without it the photos are exact EXRs.
+  /// Gives clipped JPEGs of unequal exposure, through a distorting lens, with the panorama turned at random. Without it
+  /// the photos are exact EXRs.
   bool phone = false;
   float contrast = 0;        ///< A phone's tone curve adds this much contrast to sRGB's, from 0 to 1.
   float loose_px = 0;        ///< The masks are too large by about this much, or too small if it is negative.
   float pose_error_deg = 0;  ///< Each pose is turned by this angle about a random axis, and shifted to match.
 
-  /// This puts the panorama on the walls of a cubic room, so far from the object's middle. Without it, the surroundings
-  /// are infinitely far away.
+  /// Puts the panorama on the walls of a cubic room, so far from the object's middle. Without it, the surroundings are
+  /// infinitely far away.
   std::optional<float> walls_m;
   std::uint32_t seed = 1;
 };

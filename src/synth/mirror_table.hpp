@@ -22,7 +22,7 @@ class MirrorTable {
 
  private:
   struct Sheet {
-    Eigen::AlignedBox2f area;  ///< It is in the units of to_table().
+    Eigen::AlignedBox2f area;  ///< In the units of to_table().
     Vec3 color;
   };
 

@@ -89,7 +89,7 @@ std::map<std::string, JointNames> read_joint_map(const Path& path) {
 BodyPose Motion::at(float time_s) const {
   const int last = static_cast<int>(frames.size()) - 1;
   if (last == 0) return frames[0];
-  // This is a triangle wave, which rises from 0 to `last` and falls back.
+  // A triangle wave, which rises from 0 to `last` and falls back.
   const float place = std::abs(std::remainder(time_s * kFps, 2.0f * float(last)));
   const int before = std::min(static_cast<int>(place), last - 1);
   const float t = place - float(before);

@@ -1,6 +1,7 @@
 #include "synth/postures.hpp"
 
 #include <vrecon/core/error.hpp>
+#include <vrecon/geometry/heads.hpp>
 #include <vrecon/geometry/simplify.hpp>
 
 #include "synth/furniture.hpp"
@@ -20,22 +21,22 @@ constexpr std::array<Limb, 10> kArms = {kHangingArm,
                                         kHangingArm,
                                         kHangingArm,
                                         kHoldingArm,
-                                        Limb{{0.15f, -1, 0.4f}, {-1, 0.15f, 0.3f}},      // It is folded.
-                                        Limb{{0.7f, -1, -0.3f}, {-0.7f, -0.8f, 0.4f}},   // The hand is on the hip.
-                                        Limb{{0.2f, -0.7f, 0.7f}, {-0.4f, 1, 0}},        // The hand is at the face.
-                                        Limb{{1, 0.2f, 0.2f}, {0.2f, 1, 0.1f}},          // It waves.
-                                        Limb{{1, -0.3f, 0.3f}, {1, -0.1f, 0.4f}},        // It is held out.
-                                        Limb{{0.15f, -0.7f, 0.7f}, {-0.1f, -0.1f, 1}}};  // It lies on a desk.
+                                        Limb{{0.15f, -1, 0.4f}, {-1, 0.15f, 0.3f}},      // Folded.
+                                        Limb{{0.7f, -1, -0.3f}, {-0.7f, -0.8f, 0.4f}},   // Hand on the hip.
+                                        Limb{{0.2f, -0.7f, 0.7f}, {-0.4f, 1, 0}},        // Hand at the face.
+                                        Limb{{1, 0.2f, 0.2f}, {0.2f, 1, 0.1f}},          // Waving.
+                                        Limb{{1, -0.3f, 0.3f}, {1, -0.1f, 0.4f}},        // Held out.
+                                        Limb{{0.15f, -0.7f, 0.7f}, {-0.1f, -0.1f, 1}}};  // On a desk.
 constexpr std::array<Limb, 3> kStandingLegs = {Limb{{0.04f, -1, 0}, {0.03f, -1, -0.05f}},
                                                Limb{{0.1f, -1, 0.05f}, {0.08f, -1, -0.05f}},
                                                Limb{{0.03f, -1, 0.3f}, {0, -1, -0.1f}}};
 constexpr std::array<Limb, 4> kSeatedLegs = {
     Limb{{0.15f, -0.1f, 1}, {0, -1, 0}}, Limb{{0.35f, -0.15f, 1}, {-0.1f, -1, -0.4f}},
     Limb{{0.1f, -0.25f, 1}, {0, -1, 0.8f}}, Limb{{-0.15f, 0.1f, 1}, {-0.2f, -1, 0.3f}}};
-constexpr std::array<Limb, 4> kLegsOnFloor = {Limb{{0.8f, 0.1f, 0.7f}, {-1, -0.15f, -0.2f}},  // They are crossed.
-                                              Limb{{0.15f, 0, 1}, {0.1f, 0, 1}},              // They are stretched out.
-                                              Limb{{0.2f, 0.8f, 0.7f}, {0, -0.9f, 0.6f}},     // The knees are up.
-                                              Limb{{0.1f, -0.5f, 0.8f}, {0, 0, -1}}};         // They kneel.
+constexpr std::array<Limb, 4> kLegsOnFloor = {Limb{{0.8f, 0.1f, 0.7f}, {-1, -0.15f, -0.2f}},  // Crossed.
+                                              Limb{{0.15f, 0, 1}, {0.1f, 0, 1}},              // Stretched out.
+                                              Limb{{0.2f, 0.8f, 0.7f}, {0, -0.9f, 0.6f}},     // Knees up.
+                                              Limb{{0.1f, -0.5f, 0.8f}, {0, 0, -1}}};         // Kneeling.
 
 /// Sets the directions of a pair of limbs. The two are mostly alike.
 void aim_limbs(JointPositions& joints_m, Joint left, Joint right, std::span<const Limb> choices, float spread_rad,
@@ -87,7 +88,7 @@ void add_carried_thing(Mesh& person, Random& random) {
   } else if (kind < 0.35f) {
     bench.box(grip_m, {random.uniform(0.2f, 0.5f), 0.02f, random.uniform(0.15f, 0.35f)}, random.turn(1));
   } else if (kind < 0.6f) {
-    // It is a ball, which may be in the air.
+    // A ball, which may be in the air.
     const float size_m = random.uniform(0.1f, 0.32f), flight_m = random.chance(0.4f) ? random.uniform(0, 0.5f) : 0;
     bench.ball(grip_m + (0.4f * size_m + flight_m) * direction, Vec3::Constant(size_m), 0,
                Eigen::Quaternionf::Identity());
@@ -122,7 +123,7 @@ PosedPerson pose_person(const Cast& cast, Split split, Random& random, bool is_d
   mesh = from_motion ? cast.perform({.split = split}, random)(0)
                      : pose_still(cast.dress(split, random), person.posture, random);
   try {
-    if (!is_detailed) mesh = simplify(mesh, kFaces).mesh;
+    if (!is_detailed) mesh = simplify(mesh, kFaces, head_weights(mesh)).mesh;
   } catch (const FrameError&) {
     mesh.confidence.clear();  // Hair of many loose strands cannot be simplified, and is only slower to render.
   }

@@ -14,7 +14,7 @@ enum class Posture : std::uint8_t {
 
 /// A person who holds still, on y = 0 with the hips over the origin. Those who stand or sit face +Z.
 struct PosedPerson {
-  Mesh mesh;  ///< It includes whatever the person carries.
+  Mesh mesh;  ///< Includes whatever the person carries.
   Posture posture = Posture::kStanding;
   float seat_m = 0;  ///< The height of the seat that a seated person needs.
 };

@@ -15,7 +15,6 @@ constexpr float kVoxelM = 0.006f;
 
 enum Material : std::uint8_t { kSkin, kHair, kShirt, kTrousers, kShoe, kBall };
 
-/// The colour of each Material.
 constexpr std::array<Rgb, 6> kMaterialColors = {
     {{222, 170, 135}, {72, 48, 32}, {200, 60, 50}, {50, 72, 120}, {235, 235, 228}, {240, 165, 30}}};
 

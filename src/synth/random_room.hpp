@@ -6,12 +6,12 @@ namespace vrecon {
 
 /// A furnished room with people in it: anything from a corridor to a hall. Y is up, and the floor is at y = 0.
 struct RandomRoom {
-  Box space_m;  ///< This is what the walls enclose.
+  Box space_m;  ///< What the walls enclose.
   Mesh people, surroundings;
-  std::vector<Box> people_m, furniture_m;  ///< There is a box around each.
+  std::vector<Box> people_m, furniture_m;  ///< A box around each.
 };
 
-/// Takes up to four of `candidates` for the room's people, and makes some of them children.
+/// Picks up to four of `candidates` for the room's people, and makes some of them children.
 RandomRoom make_random_room(std::span<const PosedPerson> candidates, Random& random);
 
 }  // namespace vrecon

@@ -92,7 +92,7 @@ void add_lid(Figure& figure, int rim_vertex, std::span<const Edge> rim) {
   const float radius_m = (mesh.vertices[rim_vertex] - mesh.vertices[center]).norm();
   const int rings = std::clamp(int(radius_m / kRingWidthM), 1, kMaxRings);
 
-  // This returns the vertex at which the spoke from the rim's vertex `v` to the centre crosses a ring.
+  // Returns the vertex at which the spoke from the rim's vertex `v` to the centre crosses a ring.
   std::unordered_map<std::uint64_t, int> crossings;
   const auto on_spoke = [&](int v, int ring) {
     if (ring == 0) return v;

@@ -18,7 +18,7 @@ void add_quad(Mesh& mesh, const Vec3& corner_m, const Vec3& across_m, const Vec3
 
 /// A box along the world's axes.
 struct Block {
-  Vec3 base_m;  ///< This is the middle of its underside.
+  Vec3 base_m;  ///< The middle of its underside.
   Vec3 size_m;
   Rgb color;
 };
@@ -95,7 +95,7 @@ Mesh hold_board(const Rig& rig, int camera, const Vec3& middle_m, Random& random
 }
 
 void make_kinect(Camera& camera, Random& random, bool full_hd) {
-  // Devices differ a little. These are the offsets of the principal point (x and y) and of the focal length (z).
+  // Devices differ a little. The offsets of the principal point (x and y) and of the focal length (z).
   constexpr float kSpreadPx = 3;
   const Vec3 depth_offset_px = random.normal3(kSpreadPx);
   const Vec3 color_offset_px = random.normal3(kSpreadPx);

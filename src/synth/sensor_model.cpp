@@ -13,7 +13,7 @@ constexpr Rgb kWallColor = {120, 124, 128};
 
 /// What a flawless camera would see at one pixel.
 struct TruePixel {
-  float depth_m = 0;  ///< It is 0 off the subject.
+  float depth_m = 0;  ///< 0 off the subject.
   float incidence_rad = 0;
   float brightness = 0;  ///< The mean of the colour's channels, out of 255.
   Vec3 point_m = Vec3::Zero();

@@ -21,16 +21,16 @@ namespace fs = std::filesystem;
 
 constexpr float kFps = 30;
 
-// This file marks a folder as simulated, and so as safe to overwrite. It holds the number of frames.
+// Marks a folder as simulated, and so as safe to overwrite. It holds the number of frames.
 constexpr const char* kMarkFile = "simulated.json";
 constexpr const char* kMarkKey = "simulated_frames";
 
 [[noreturn]] void refuse_to_overwrite(const Path& path) {
-  throw Error("{} is not from a simulated take and would be overwritten; choose another folder", path.string());
+  throw Error("{} is not from a simulated capture and would be overwritten; choose another folder", path.string());
 }
 
-/// Removes the files of an earlier simulated take, and refuses to write over anything else.
-void clear_earlier_take(const Path& out) {
+/// Removes the files of an earlier simulation, and refuses to write over anything else.
+void clear_earlier_simulation(const Path& out) {
   constexpr std::size_t kMaxMarkBytes = 1000;
   if (!fs::exists(out / kMarkFile)) {
     for (const char* name : {"capture", "truth"}) {
@@ -60,11 +60,11 @@ void clear_earlier_take(const Path& out) {
 }
 
 /// Clears and marks the folder, and writes both rigs.
-void begin_take(const SimulatedCapture& take, const Path& out) {
-  clear_earlier_take(out);
-  write_file(out / kMarkFile, nlohmann::json{{kMarkKey, take.size()}}.dump() + "\n");
-  write_rig(out / "capture" / "rig.json", take.rig());
-  write_rig(out / "truth" / "rig.json", take.true_rig());
+void begin_simulation(const SimulatedCapture& capture, const Path& out) {
+  clear_earlier_simulation(out);
+  write_file(out / kMarkFile, nlohmann::json{{kMarkKey, capture.size()}}.dump() + "\n");
+  write_rig(out / "capture" / "rig.json", capture.rig());
+  write_rig(out / "truth" / "rig.json", capture.true_rig());
 }
 
 void write_truth(const Path& out, std::int64_t number, const Mesh& truth) {
@@ -110,11 +110,6 @@ Mesh SimulatedCapture::subject_at(std::int64_t number) const {
   return mesh;
 }
 
-void SimulatedCapture::sample(int count, bool /*with_color*/, const Visitor& visit) {
-  const std::int64_t shown = std::min(count, options_.frames);
-  for (std::int64_t i = 0; i < shown; ++i) visit(record(sampled_index(i, shown, options_.frames)));
-}
-
 std::optional<FrameSet> SimulatedCapture::next() {
   if (next_ == options_.frames) return std::nullopt;
   return record(next_++);
@@ -145,36 +140,36 @@ FrameSet SimulatedCapture::record(std::int64_t number, Mesh* truth) const {
 
 Performance play_meshes(const std::vector<Path>& files) {
   if (files.empty()) throw Error("there are no mesh files to play; expected PLY, OBJ, STL, OFF or glTF files");
-  return [files](float time_s) { return read_mesh(files[round_int(time_s * kFps) % files.size()]); };
+  return [files](float time_s) { return read_mesh_without_texture(files[round_int(time_s * kFps) % files.size()]); };
 }
 
-void write_take(const SimulatedCapture& take, const Path& out, const Progress& progress) {
-  const std::int64_t frames = take.size();
-  begin_take(take, out);
+void write_simulation(const SimulatedCapture& capture, const Path& out, const Progress& progress) {
+  const std::int64_t frames = capture.size();
+  begin_simulation(capture, out);
   std::mutex progress_mutex;
   std::int64_t done = 0;
   parallel_for(frames, [&](std::int64_t number) {
     Mesh truth;
-    write_frame(out / "capture", take.rig(), take.record(number, &truth));
+    write_frame(out / "capture", capture.rig(), capture.record(number, &truth));
     write_truth(out, number, truth);
     const std::scoped_lock lock(progress_mutex);
     if (progress) progress(++done, frames);
   });
 }
 
-void write_take_as_recordings(const SimulatedCapture& take, const Path& out, const Progress& progress) {
+void write_simulation_as_recordings(const SimulatedCapture& capture, const Path& out, const Progress& progress) {
   constexpr std::int64_t kStartUs = 5000000;  // A device's clock is already running when a recording starts.
   constexpr std::int64_t kDelayUs = 160;      // Each camera's laser fires this long after the one before.
-  const std::int64_t frames = take.size();
-  begin_take(take, out);
+  const std::int64_t frames = capture.size();
+  begin_simulation(capture, out);
   std::deque<KinectWriter> writers;
-  for (const Camera& camera : take.rig().cameras) {
+  for (const Camera& camera : capture.rig().cameras) {
     const std::int64_t delay_us = kDelayUs * std::ssize(writers);
     writers.emplace_back(out / "capture" / (camera.name + ".mkv"), camera, kStartUs + delay_us, delay_us);
   }
   for (std::int64_t number = 0; number < frames; ++number) {
     Mesh truth;
-    const FrameSet frame = take.record(number, &truth);
+    const FrameSet frame = capture.record(number, &truth);
     for (int c = 0; c < std::ssize(writers); ++c)
       writers[c].write(frame.views[c], kStartUs + kDelayUs * c + std::llround(1e6 * double(number) / kFps));
     write_truth(out, number, truth);

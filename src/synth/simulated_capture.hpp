@@ -1,5 +1,6 @@
 #pragma once
 
+#include <vrecon/camera/frame_source.hpp>
 #include <vrecon/core/progress.hpp>
 
 #include "synth/cast.hpp"
@@ -10,7 +11,7 @@ namespace vrecon {
 /// What stands in front of the cameras.
 enum class Act : std::uint8_t {
   kPerform,  ///< The performance, as it goes.
-  kTurn,     ///< The performance's first moment, turned once around over the take.
+  kTurn,     ///< The performance's first moment, turned once around over the capture.
   kBoard,    ///< The calibration board, shown to each two neighbouring cameras in turn.
   kNobody,   ///< Nothing, which leaves the empty room.
 };
@@ -20,7 +21,7 @@ struct SimulationOptions {
   int cameras = 3;
   SensorModel sensor;
   std::uint32_t seed = 1;
-  bool room = false;        ///< This records as a real rig does: with Kinects' lenses, a room in view, and no masks.
+  bool room = false;        ///< Records as a real rig does: with Kinects' lenses, a room in view, and no masks.
   bool full_hd = false;     ///< In a room, the photos are 1080p instead of 720p.
   Act act = Act::kPerform;  ///< The cameras stand in the same places for every act.
   float pose_error_m = 0;   ///< The error of the poses in rig(), at the subject. The first camera is exact.
@@ -55,10 +56,10 @@ class SimulatedCapture : public FrameSource {
 /// Returns a performance that shows these mesh files, one a frame, over and over. They must be in metres, with Y up.
 Performance play_meshes(const std::vector<Path>& files);
 
-/// Writes out/capture and out/truth. It replaces an earlier simulated take there, and nothing else.
-void write_take(const SimulatedCapture& take, const Path& out, const Progress& progress = {});
+/// Writes out/capture and out/truth. It replaces an earlier simulation there, and nothing else.
+void write_simulation(const SimulatedCapture& capture, const Path& out, const Progress& progress = {});
 
-/// Does the same for a take in a room, but writes one Kinect recording (.mkv) for each camera instead of images.
-void write_take_as_recordings(const SimulatedCapture& take, const Path& out, const Progress& progress = {});
+/// Does the same for a capture in a room, but writes one Kinect recording (.mkv) for each camera instead of images.
+void write_simulation_as_recordings(const SimulatedCapture& capture, const Path& out, const Progress& progress = {});
 
 }  // namespace vrecon

@@ -52,8 +52,8 @@ std::vector<Vec3> smoothed_normals(const Mesh& mesh) {
 
 /// Where a hand points and how long it is, in a figure at rest.
 struct HandAxis {
-  Vec3 along = Vec3::Zero();  ///< This unit vector points from the wrist to the fingertips.
-  float length_m = 0;         ///< It is 0 if no vertex belongs to the hand.
+  Vec3 along = Vec3::Zero();  ///< The unit vector from the wrist to the fingertips.
+  float length_m = 0;         ///< 0 if no vertex belongs to the hand.
 };
 
 HandAxis measure_hand(const Figure& figure, Joint hand) {
@@ -147,7 +147,7 @@ void drape(Figure& figure, Random& random) {
 void curl_fingers(Figure& figure, Random& random) {
   constexpr float kKnuckleShare = 0.45f;    // The fingers start at this share of the hand's length.
   constexpr float kClosingLengthM = 0.05f;  // They are fully drawn together from this far past the knuckles.
-  constexpr float kMinRadiusM = 0.002f;     // This keeps the inside of a fist from folding through itself.
+  constexpr float kMinRadiusM = 0.002f;     // Keeps the inside of a fist from folding through itself.
 
   for (const Joint hand : {kLeftHand, kRightHand}) {
     const Vec3 wrist = figure.joints_m[hand];

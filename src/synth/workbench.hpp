@@ -40,7 +40,7 @@ class Workbench {
   Mesh finish() { return std::move(mesh_); }
 
  private:
-  /// It is an ellipsoid at a `squareness` of 2, and nearly a box at 10.
+  /// An ellipsoid at a `squareness` of 2, and nearly a box at 10.
   void superellipsoid(const Vec3& center_m, const Vec3& size_m, float squareness, float crease_m,
                       const Eigen::Quaternionf& turn);
 

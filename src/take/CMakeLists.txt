@@ -1,4 +1,5 @@
-# Tracking one mesh and its texture through a take, and coding meshes compactly.
+# Tracking one mesh and its texture through a take.
 vrecon_part(
-  USES color fusion
-  LINKS meshoptimizer::meshoptimizer $<BUILD_INTERFACE:nanoflann::nanoflann> ZLIB::ZLIB)
+  HEADERS take/tracker.hpp
+  USES codec color fusion
+  LINKS $<BUILD_INTERFACE:nanoflann::nanoflann>)

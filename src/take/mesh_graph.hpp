@@ -10,7 +10,7 @@ namespace vrecon {
 /// diagram, and neighbouring patches share an edge, so parts that are near in space but not joined move on their own.
 class MeshGraph {
  public:
-  /// This says how a point follows the graph.
+  /// How a point follows the graph.
   using Binding = SkinningWeights;
 
   /// Spreads nodes over the mesh, so that no vertex is further than `reach_m` along the surface from one.
@@ -43,11 +43,11 @@ class MeshGraph {
   void join(int a, int b);
 
   float reach_m_;
-  std::vector<int> owners_;  ///< This is each vertex's node.
+  std::vector<int> owners_;  ///< Each vertex's node.
   std::vector<GraphNode> nodes_;
   std::vector<Warp> motions_;
 
-  // These are the arrays of the GraphView.
+  // The arrays of the GraphView.
   std::vector<Surfel> samples_;
   std::vector<Binding> bindings_;
   std::vector<int> influence_starts_, influences_;

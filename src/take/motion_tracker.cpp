@@ -8,9 +8,6 @@ namespace {
 /// Every sample has two matches: one for its shape, and one that keeps it from sliding.
 constexpr int kMatchesPerSample = 2;
 
-/// No vertex is further than this from a node. The coarse nodes are a few to a limb, and the fine ones a wrist apart.
-constexpr float kCoarseReachM = 0.1f, kFineReachM = 0.035f;
-
 /// Returns how much a match on surface of this confidence counts.
 float trust_in(float confidence) {
   constexpr float kInferredTrust = 0.3f;
@@ -20,11 +17,11 @@ float trust_in(float confidence) {
 /// Returns how far a vertex's colour can be believed, from 0 to 1.
 float color_trust(const TrackingTarget& target, int v) {
   constexpr float kWellSeenWeight = 0.3f;
-  return clamp(target.painter().photo_weight(v) / kWellSeenWeight, 0, 1);
+  return clamp(target.painter().seen_weight(v) / kWellSeenWeight, 0, 1);
 }
 
 /// Returns a match that draws a point straight toward a distant one, or only onto the plane of a near one.
-PlaneMatch pull_toward(const Vec3& offset_m, const Vec3& plane_normal, float near_m, float robust_scale_m) {
+PlaneMatch match_point(const Vec3& offset_m, const Vec3& plane_normal, float near_m, float robust_scale_m) {
   const Vec3 normal = offset_m.norm() > near_m ? offset_m.normalized() : plane_normal;
   const float residual_m = normal.dot(offset_m);
   return {.normal = normal, .residual_m = residual_m, .weight = cauchy_weight(residual_m / robust_scale_m)};
@@ -32,9 +29,11 @@ PlaneMatch pull_toward(const Vec3& offset_m, const Vec3& plane_normal, float nea
 
 }  // namespace
 
-MotionTracker::MotionTracker(const TrackingTarget& keyframe, const MotionTracker* before)
-    : coarse_(keyframe.mesh(), keyframe.painter().adjacency(), kCoarseReachM),
-      fine_(keyframe.mesh(), keyframe.painter().adjacency(), kFineReachM) {
+MotionTracker::MotionTracker(const TrackingTarget& keyframe, const TakeTrackingOptions& options,
+                             const MotionTracker* before)
+    : options_(options),
+      coarse_(keyframe.mesh(), keyframe.painter().adjacency(), options.coarse_reach_m),
+      fine_(keyframe.mesh(), keyframe.painter().adjacency(), options.fine_reach_m) {
   std::vector<MeshGraph::Binding> bindings;
   std::vector<Vec3> rest_m;
   for (const int v : keyframe.probes()) {
@@ -77,11 +76,10 @@ MotionTracker::MotionTracker(const TrackingTarget& keyframe, const MotionTracker
 }
 
 void MotionTracker::follow(const TrackingTarget& target) {
-  constexpr float kKeptVelocity = 0.8f;  // Less than all, so that a limb that stops is not overshot by much.
   const auto coarse_node_m = [&](int n) { return warp_point(fine_.warp(coarse_on_fine_[n]), coarse_rest_m_[n]); };
   for (int n = 0; n < coarse_.node_count(); ++n) {
     coarse_.set_rest(n, coarse_node_m(n));
-    coarse_.set_motion(n, coarse_.rotation(n), coarse_.rest_m(n) + kKeptVelocity * velocities_m_[n]);
+    coarse_.set_motion(n, coarse_.rotation(n), coarse_.rest_m(n) + options_.kept_velocity * velocities_m_[n]);
   }
   follow_coarsely(target);
   for (int n = 0; n < fine_.node_count(); ++n) {
@@ -99,7 +97,6 @@ void MotionTracker::follow_coarsely(const TrackingTarget& target) {
                                                     0.02f, 0.015f, 0.01f, 0.008f, 0.006f};
   constexpr int kStepsByShape = 6;  // The later steps use the colours in place of the matches back from the target.
   constexpr float kNearM = 1.5f * TrackingTarget::kProbeSpacingM;
-  constexpr float kRigidity = 0.3f, kTearM = 0.03f;  // TrackingOptions explains these.
   constexpr LinearSolverOptions kSolver{.iterations = 15};
 
   // The graph rests on the surface as it was in the frame before.
@@ -127,7 +124,7 @@ void MotionTracker::follow_coarsely(const TrackingTarget& target) {
       normals[i] = warp.leftCols<3>() * start_normals[i];
       const int v = target.find(points_m[i], normals[i]);
       PlaneMatch& match = matches[kMatchesPerSample * i];
-      match = pull_toward(points_m[i] - target.mesh().vertices[v], target.normal(v), kNearM, scale_m);
+      match = match_point(points_m[i] - target.mesh().vertices[v], target.normal(v), kNearM, scale_m);
       match.weight *= trust_in(std::min(sample.confidence, target.confidence(v)));
       sample.match = target.walk(v, points_m[i]);
       matches[kMatchesPerSample * i + 1] =
@@ -139,14 +136,14 @@ void MotionTracker::follow_coarsely(const TrackingTarget& target) {
       const OrientedPoints surface(points_m, normals);
       for (std::size_t p = 0; p < target.probes().size(); p += kStride) {
         const int v = target.probes()[p], i = surface.nearest(target.mesh().vertices[v], target.normal(v));
-        PlaneMatch match = pull_toward(points_m[i] - target.mesh().vertices[v], target.normal(v), 2 * kNearM, scale_m);
+        PlaneMatch match = match_point(points_m[i] - target.mesh().vertices[v], target.normal(v), 2 * kNearM, scale_m);
         match.weight *= trust_in(target.confidence(v));
         PlaneMatch& strongest = matches[kMatchesPerSample * i + 1];
         if (match.weight * std::abs(match.residual_m) > strongest.weight * std::abs(strongest.residual_m))
           strongest = match;
       }
     }
-    coarse_.improve(matches, kRigidity, kTearM, kSolver);
+    coarse_.improve(matches, options_.coarse_rigidity, options_.coarse_tear_m, kSolver);
   }
 }
 
@@ -158,7 +155,6 @@ void MotionTracker::follow_finely(const TrackingTarget& target) {
   constexpr std::array<Step, 6> kSteps = {
       {{2, 0.01f}, {2, 0.008f}, {1, 0.006f}, {1, 0.004f}, {0, 0.003f}, {0, 0.003f}}};
   constexpr float kNearM = TrackingTarget::kProbeSpacingM;
-  constexpr float kRigidity = 0.06f, kTearM = 0.01f;
   constexpr LinearSolverOptions kSolver{.iterations = 12};
   std::vector<PlaneMatch> matches(kMatchesPerSample * samples_.size());
   for (std::size_t step = 0; step < kSteps.size(); ++step) {
@@ -170,12 +166,12 @@ void MotionTracker::follow_finely(const TrackingTarget& target) {
       if (step % 2 == 0) sample.match = target.find(point_m, normal);
       const int v = sample.match = target.walk(sample.match, point_m);
       PlaneMatch& match = matches[kMatchesPerSample * s];
-      match = pull_toward(point_m - target.mesh().vertices[v], target.normal(v), kNearM, kSteps[step].robust_scale_m);
+      match = match_point(point_m - target.mesh().vertices[v], target.normal(v), kNearM, kSteps[step].robust_scale_m);
       match.weight *=
           trust_in(std::min(sample.confidence, target.confidence(v))) * clamp(normal.dot(target.normal(v)), 0, 1);
       matches[kMatchesPerSample * s + 1] = match_color(sample, point_m, target, kSteps[step].blur);
     });
-    fine_.improve(matches, kRigidity, kTearM, kSolver);
+    fine_.improve(matches, options_.fine_rigidity, options_.fine_tear_m, kSolver);
   }
 }
 
@@ -193,15 +189,15 @@ PlaneMatch MotionTracker::match_color(const Sample& sample, const Vec3& point_m,
   const Eigen::Matrix3f gradient = target.color_gradient(blur, v);
   int steepest = 0;
   gradient.rowwise().squaredNorm().maxCoeff(&steepest);
-  const Vec3 across = gradient.row(steepest).normalized(), slope = gradient * across;
+  const Vec3 across = gradient.row(steepest).normalized(), derivative = gradient * across;
   const Vec3 difference = target.color(blur, v) + gradient * offset_m - sample.colors[blur];
-  if (slope.isZero()) return {};
+  if (derivative.isZero()) return {};
 
   // A wider blur has gentler slopes, but less noise too.
-  const float sharpness = slope.squaredNorm() * TrackingTarget::kColorBlursM[blur] /
+  const float sharpness = derivative.squaredNorm() * TrackingTarget::kColorBlursM[blur] /
                           (square(kLevelsPerM) * TrackingTarget::kColorBlursM[0]);
   return {.normal = across,
-          .residual_m = slope.dot(difference) / slope.squaredNorm(),
+          .residual_m = derivative.dot(difference) / derivative.squaredNorm(),
           .weight = trust * sharpness / (1 + sharpness) * cauchy_weight(difference.norm() / kRobustLevels)};
 }
 

@@ -6,7 +6,7 @@ namespace vrecon {
 
 void steady_motion(std::span<Mesh> frames) {
   constexpr std::array<float, 4> kThirdDifference = {-1, 3, -3, 1};
-  constexpr float kStep = 1 / 64.0f;  // This just cancels a motion that alternates from frame to frame.
+  constexpr float kStep = 1 / 64.0f;  // Just cancels a motion that alternates from frame to frame.
   constexpr float kMeasuredNoiseM = 0.003f, kInferredNoiseM = 0.012f;  // Noise gives jerks of this size.
   constexpr int kNeighbourhoodPasses = 5;
   if (frames.size() < kThirdDifference.size()) return;

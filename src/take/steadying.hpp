@@ -4,7 +4,7 @@
 
 namespace vrecon {
 
-/// Takes the noise out of the motion of consecutive tracked meshes, which have the same faces and a confidence.
+/// Removes the noise from the motion of consecutive tracked meshes, which have the same faces and a confidence.
 ///
 /// It takes one gradient step on the sum of the vertices' squared jerks (third differences in time) along their
 /// normals. That looks ahead as far as it looks back, so nothing lags, and it leaves any steady acceleration as it is.

@@ -2,9 +2,9 @@
 
 #include <numeric>
 #include <vrecon/core/parallel.hpp>
+#include <vrecon/geometry/heads.hpp>
 
 #include "color/texels.hpp"
-#include <vrecon/geometry/heads.hpp>
 #include "geometry/triangle_tree.hpp"
 
 namespace vrecon {
@@ -16,18 +16,12 @@ constexpr float kMinMatchCosine = 0.35f;
 /// No vertex is displaced further than this from where the motion takes it.
 constexpr float kMaxDisplacementM = 0.02f;
 
-/// The area that may misfit is that of a strip of this width, whose length is the root of the whole area. That is about
-/// 120 square centimetres on one person, and stays below the area of a hand for five.
-constexpr float kMisfitWidthM = 0.009f;
-
-/// Noise distorts less of a head than this, which is about the area of a nose. A slip distorts several times as much.
-constexpr float kMostHeadDistortionM2 = 0.0008f;
-
 }  // namespace
 
-TrackedMesh::TrackedMesh(const TrackingTarget& keyframe, int faces, const TrackedMesh* before)
-    : motion_(keyframe, before != nullptr ? &before->motion_ : nullptr) {
-  Simplified simplified = simplify(keyframe.mesh(), faces);
+TrackedMesh::TrackedMesh(const TrackingTarget& keyframe, int faces, const TakeOptions& options,
+                         const TrackedMesh* before)
+    : motion_(keyframe, options.tracking, before != nullptr ? &before->motion_ : nullptr) {
+  Simplified simplified = simplify(keyframe.mesh(), faces, head_weights(keyframe.mesh(), options.heads));
   mesh_ = std::move(simplified.mesh);
   mesh_.colors.clear();
   matches_ = std::move(simplified.sources);
@@ -41,9 +35,9 @@ TrackedMesh::TrackedMesh(const TrackingTarget& keyframe, int faces, const Tracke
   const std::vector<Vec3> normals = vertex_normals(mesh_);
   for (std::size_t v = 0; v < normals.size(); ++v) vertices_[v].normal = normals[v];
   fit_vertices(keyframe);
-  max_misfit_m2_ = misfit_m2(keyframe) + kMisfitWidthM * std::sqrt(float(area_m2(mesh_)));
-  heads_ = faces_of_each_head(mesh_);
-  max_head_distortion_m2_ = head_distortion_m2(keyframe) + kMostHeadDistortionM2;
+  max_misfit_m2_ = misfit_m2(keyframe) + options.tracking.misfit_width_m * std::sqrt(float(area_m2(mesh_)));
+  heads_ = faces_of_each_head(mesh_, options.heads);
+  max_head_distortion_m2_ = head_distortion_m2(keyframe) + options.tracking.most_head_distortion_m2;
 }
 
 bool TrackedMesh::follow(const TrackingTarget& target) {

@@ -6,12 +6,12 @@
 
 namespace vrecon {
 
-/// This is a keyframe's simplified mesh, as it follows the later frames. The MotionTracker carries it along, and what
-/// that leaves, such as new folds, is a displacement of each vertex along its normal, filtered over time.
+/// A keyframe's simplified mesh, as it follows the later frames. The MotionTracker carries it along, and what that
+/// leaves, such as new folds, is a displacement of each vertex along its normal, filtered over time.
 class TrackedMesh {
  public:
   /// `before` is the mesh that followed the subject up to this keyframe, if there is one.
-  TrackedMesh(const TrackingTarget& keyframe, int faces, const TrackedMesh* before);
+  TrackedMesh(const TrackingTarget& keyframe, int faces, const TakeOptions& options, const TrackedMesh* before);
 
   /// Moves the mesh onto the target, and returns whether it fits about as well as a mesh of the target's own would.
   bool follow(const TrackingTarget& target);

@@ -9,21 +9,12 @@ namespace {
 
 constexpr float kWellSeenWeight = 0.3f;
 
-/// Returns the barycentric coordinates of a point on a face.
-Vec3 barycentric_of(const Mesh& mesh, const Vec3i& face, const Vec3& point_m) {
-  Vec3 areas;
-  for (int k = 0; k < 3; ++k)
-    areas[k] = (mesh.vertices[face[(k + 1) % 3]] - point_m).cross(mesh.vertices[face[(k + 2) % 3]] - point_m).norm();
-  areas.array() += 1e-20f;
-  return areas / areas.sum();
-}
-
 }  // namespace
 
-TrackedTexture::TrackedTexture(const Mesh& mesh, int side_px) {
-  constexpr Rgb kGrey = {128, 128, 128};
-  const std::vector<Chart> charts = unwrap(mesh, side_px, texture_);
-  texture_.image = {side_px, side_px, kGrey};
+TrackedTexture::TrackedTexture(const Mesh& mesh, const TakeOptions& options) {
+  const int side_px = options.texture_px;
+  const std::vector<Chart> charts = unwrap(mesh, side_px, texture_, head_weights(mesh, options.heads), options.baking);
+  texture_.image = {side_px, side_px, kUnpaintedGrey};
   memories_.resize(texture_.image.pixels.size());
   for (const Chart& chart : charts) std::ranges::copy(list_texels(chart, texture_), std::back_inserter(texels_));
 }
@@ -70,7 +61,7 @@ void TrackedTexture::inherit(const Mesh& own_mesh, const TrackedTexture& earlier
 bool TrackedTexture::match_exposure(const TrackedMesh& tracked, const TrackingTarget& target) {
   constexpr std::size_t kSamples = 2000, kLeastSamples = 50;
   constexpr float kLeastChange = 0.04f;  // The medians of a real camera under a steady light stay within this.
-  if (!has_color_ || !target.painter().has_photos()) return false;
+  if (!has_color_ || !target.painter().has_color()) return false;
   std::vector<Texel> samples;
   for (std::size_t t = 0; t < texels_.size(); t += 1 + texels_.size() / kSamples) {
     if (memories_[texels_[t].pixel].mean.weight > kWellSeenWeight) samples.push_back(texels_[t]);
@@ -96,9 +87,9 @@ bool TrackedTexture::match_exposure(const TrackedMesh& tracked, const TrackingTa
 }
 
 void TrackedTexture::paint(const TrackedMesh& tracked, const TrackingTarget& target) {
-  if (!target.painter().has_photos()) return;
+  if (!target.painter().has_color()) return;
   has_color_ = true;
-  constexpr float kUnseenWeight = 0.01f;  // This is the weight of a colour that was only spread from its surroundings.
+  constexpr float kUnseenWeight = 0.01f;  // Of a colour that was only spread from its surroundings.
   constexpr float kForgetting = 1;        // A well-seen texel is then about the mean of its last two frames.
   constexpr float kNoiseLevels = 20;
   constexpr std::int64_t kTexelsPerRange = 4096;

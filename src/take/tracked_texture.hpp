@@ -5,12 +5,12 @@
 
 namespace vrecon {
 
-/// This is the texture of a TrackedMesh. It keeps the keyframe's atlas, and each texel is a RunningMean of what the
-/// photos have shown at its point of the surface.
+/// The texture of a TrackedMesh. It keeps the keyframe's atlas, and each texel is a RunningMean of what the photos have
+/// shown at its point of the surface.
 class TrackedTexture {
  public:
   /// Lays out the atlas, which is grey until it is painted. Throws a FrameError if the charts do not fit.
-  TrackedTexture(const Mesh& mesh, int side_px);
+  TrackedTexture(const Mesh& mesh, const TakeOptions& options);
 
   /// Takes over, where the keyframe's photos see little, what an earlier texture remembers. That texture's mesh must
   /// have followed the subject into the keyframe.
@@ -39,7 +39,7 @@ class TrackedTexture {
 
   Texture texture_;
   std::vector<Texel> texels_;
-  std::vector<Memory> memories_;  ///< There is one for each pixel of the image.
+  std::vector<Memory> memories_;  ///< One for each pixel of the image.
 };
 
 }  // namespace vrecon

@@ -6,7 +6,7 @@
 namespace vrecon {
 namespace {
 
-/// Marching cubes spreads its vertices evenly, so every so-manieth will do.
+/// Marching cubes spreads its vertices evenly, so every n-th will do.
 std::vector<int> choose_probes(const Adjacency& adjacency, float area_m2) {
   const int count = int(adjacency.starts.size()) - 1;
   const float step = clamp(float(count) * square(TrackingTarget::kProbeSpacingM) / area_m2, 1, float(count));
@@ -31,7 +31,7 @@ TrackingTarget::TrackingTarget(const Painter& painter)
       probe_tree_(values_at(mesh().vertices, probes_), values_at(normals_, probes_)) {
   // One pass adds about this share of the area per vertex to the blur's variance along each axis.
   constexpr float kVariancePerPass = 0.6f;
-  constexpr float kMostPasses = 100;  // This bounds the time for very small voxels.
+  constexpr float kMostPasses = 100;  // Bounds the time for very small voxels.
   const float pass_m2 = kVariancePerPass * area_m2_ / float(mesh().vertices.size());
   std::vector<Vec3> colors(mesh().colors.size());
   std::ranges::transform(mesh().colors, colors.begin(), to_vec);
@@ -52,7 +52,7 @@ int TrackingTarget::walk(int v, const Vec3& point_m) const {
 }
 
 Eigen::Matrix3f TrackingTarget::color_gradient(int blur, int v) const {
-  // This is the least-squares fit to the neighbours. They span only the tangent plane, so the normal is added to them.
+  // The least-squares fit to the neighbours. They span only the tangent plane, so the normal is added to them.
   Eigen::Matrix3f moments = Eigen::Matrix3f::Zero(), changes = Eigen::Matrix3f::Zero();
   for (const int n : painter_.adjacency().of(v)) {
     const Vec3 offset_m = mesh().vertices[n] - mesh().vertices[v];

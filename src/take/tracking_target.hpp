@@ -1,11 +1,12 @@
 #pragma once
 
 #include <vrecon/color/painter.hpp>
+
 #include "take/oriented_points.hpp"
 
 namespace vrecon {
 
-/// This is one frame's own mesh, made ready for a keyframe to be deformed onto it.
+/// One frame's own mesh, made ready for a keyframe to be deformed onto it.
 class TrackingTarget {
  public:
   /// The colours are blurred by each of these standard deviations. A wider blur finds larger motions.

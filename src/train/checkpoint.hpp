@@ -8,7 +8,7 @@ namespace vrecon {
 struct CheckpointFiles {
   Path state, weights;
   std::string format;
-  std::string settings;  ///< This describes the options that a run must keep when it goes on.
+  std::string settings;  ///< The options that a run must keep when it goes on.
 
   /// Writes the state, and beside it the weights alone.
   void save(const Module& network, const Optimizer& optimizer, int step) const;

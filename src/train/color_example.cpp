@@ -1,11 +1,11 @@
 #include "train/color_example.hpp"
 
+#include <vrecon/color/coloring.hpp>
 #include <vrecon/core/error.hpp>
 #include <vrecon/fusion/view_alignment.hpp>
 #include <vrecon/implicit/colornet.hpp>
 #include <vrecon/reconstructor.hpp>
 
-#include "color/blending.hpp"
 #include "geometry/triangle_tree.hpp"
 #include "implicit/color_features.hpp"
 
@@ -21,7 +21,7 @@ Vec3 random_color(Random& random) {
 /// Returns a view's colour as a photo with this gain, a random amount of noise, and a plain background.
 Image<Rgb> photograph(const View& view, const Vec3& gain, const Vec3& background, Random& random) {
   Image<Rgb> photo(view.color.width, view.color.height, to_rgb(background));
-  const float noise_sigma = random.uniform(0, 4);  // It is in levels out of 255.
+  const float noise_sigma = random.uniform(0, 4);  // In levels out of 255.
   for (std::size_t i = 0; i < photo.pixels.size(); ++i) {
     if (view.mask.pixels[i] == 0) continue;
     photo.pixels[i] = to_rgb(gain.cwiseProduct(to_vec(view.color.pixels[i])).array() + random.normal(noise_sigma));
@@ -48,11 +48,11 @@ Vec3 color_at(const Mesh& mesh, const TriangleTree::Closest& point) {
 /// The photos of one frame, with a real rig's faults.
 struct FaultyPhotos {
   std::vector<Image<Rgb>> images;
-  std::vector<Vec3> log_gains;  ///< This is the logarithm of each photo's gain in red, green and blue.
+  std::vector<Vec3> log_gains;  ///< The logarithm of each photo's gain in red, green and blue.
   Rig rig;                      ///< Its colour cameras are a little off from where the photos were taken.
 };
 
-FaultyPhotos take_photos(const FrameSet& frame, const Rig& rig, Random& random) {
+FaultyPhotos simulate_photos(const FrameSet& frame, const Rig& rig, Random& random) {
   constexpr float kMisregisteredShare = 0.5f, kBlackBackgroundShare = 0.4f;
   constexpr float kMeanDarkening = 0.1f;  // The mean log gain is this far below 0.
 
@@ -90,7 +90,7 @@ ColorExample ColorExample::make(const Sample& clip, const std::optional<Path>& w
   rig.up = Vec3::UnitY();
   rig.cameras.resize(std::min<std::size_t>(rig.cameras.size(), wanted_cameras));
   FrameSet frame{.views = {clip.frame.views.begin(), clip.frame.views.begin() + std::ssize(rig.cameras)}};
-  const FaultyPhotos photos = take_photos(frame, rig, random);
+  const FaultyPhotos photos = simulate_photos(frame, rig, random);
   for (View& view : frame.views) view.color = {};
 
   std::vector<DepthMap> maps;
@@ -100,7 +100,7 @@ ColorExample ColorExample::make(const Sample& clip, const std::optional<Path>& w
   const Mesh mesh = reconstruct(rig, frame, options);
   if (mesh.faces.empty()) return {};
   const DeviceMesh device_mesh(mesh);
-  const auto [samples, gains, blend] =
+  const PhotoColors colors =
       gather_colors(device_mesh, DeviceAdjacency(device_mesh), options.voxel_m, photos.rig, maps, photos.images);
 
   // No method can tell the gain that all photos share from the subject's own colour, so the truth has that gain too.
@@ -114,11 +114,11 @@ ColorExample ColorExample::make(const Sample& clip, const std::optional<Path>& w
   const TriangleTree tree(clip.surface);
   for (std::int64_t i = 0; i < kVerticesPerClip; ++i) {
     const int v = random.below(mesh.vertices.size());
-    const EncodeColorSamples encode{ColorSamplesView(samples), blend.data(), &v,
+    const EncodeColorSamples encode{ColorSamplesView(colors.samples), colors.blend.data(), &v,
                                     &example.features[i * kValuesPerVertex]};
     encode(0);
     const Vec3 truth = mean_gain.cwiseProduct(color_at(clip.surface, tree.closest(mesh.vertices[v]))).cwiseMin(255);
-    example.corrections.emplace_back((truth - blend[v].head<3>()) / kColorUnit);
+    example.corrections.emplace_back((truth - colors.blend[v].head<3>()) / kColorUnit);
   }
   return example;
 }

@@ -10,8 +10,8 @@ namespace {
 /// Returns each vertex's angle defect, or 0 if it lies on a border.
 std::vector<float> angle_defects(const Mesh& mesh) {
   std::vector<float> defects(mesh.vertices.size(), 2 * kPi);
-  // This is the XOR of the other corners of each vertex's faces. Around an inner vertex each neighbour comes twice and
-  // cancels itself, so it is 0 there and not on a border.
+  // The XOR of the other corners of each vertex's faces. Around an inner vertex each neighbour comes twice and cancels
+  // itself, so it is 0 there and not on a border.
   std::vector<int> unpaired(mesh.vertices.size());
   for (const Vec3i& face : mesh.faces) {
     for (int i = 0; i < 3; ++i) {

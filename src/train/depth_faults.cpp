@@ -5,7 +5,7 @@
 namespace vrecon {
 namespace {
 
-/// These arrays are indexed by x and then y, which is how an Image lies in memory.
+/// Indexed by x and then y, which is how an Image lies in memory.
 using Depths = Eigen::ArrayXXf;
 
 /// Folds into each entry the others within `radius` along both axes. The entries at the border are repeated.

@@ -36,7 +36,7 @@ struct Slab {
 /// Cuts a large scene down to a random slab, so that steps are short and all cores finish together. Returns the
 /// slab, which is all of space for a small scene.
 Slab cut_down(Observation& observation, Random& random) {
-  std::vector<Vec3i> cells = observation.cells().cells().download();
+  std::vector<Vec3i> cells = CellSet::of(observation).cells().download();
   const std::int64_t spare = std::ssize(cells) - kMaxCells;
   Slab slab;
   if (spare <= 0) return slab;
@@ -71,7 +71,7 @@ int draw_camera_count(Random& random) {
 std::vector<int> choose_cameras(int ring, bool for_validation, Random& random) {
   constexpr int kValidationCameras = 3;
   constexpr float kEvenlySpreadShare = 0.88f;  // The other examples have any cameras, perhaps all on one side.
-  constexpr float kBothInFrontShare = 0.5f;    // This is of the examples with two cameras.
+  constexpr float kBothInFrontShare = 0.5f;    // Of the examples with two cameras.
 
   const int count = std::min(for_validation ? kValidationCameras : draw_camera_count(random), ring);
   std::vector<int> cameras(ring);
@@ -88,7 +88,7 @@ std::vector<int> choose_cameras(int ring, bool for_validation, Random& random) {
 
 /// The change of a sample's world for one example. It is scaled about the origin, and then moved.
 struct Augmentation {
-  Pose placed_from_world;  ///< It is not always a rotation, since half of all examples are mirrored.
+  Pose placed_from_world;  ///< Not always a rotation, since half of all examples are mirrored.
   float scale;
 
   Vec3 apply(const Vec3& point_m) const { return placed_from_world * (scale * point_m); }
@@ -119,7 +119,7 @@ Augmentation draw_augmentation(bool for_validation, Random& random) {
 /// Returns the depth maps of some of a sample's cameras, in the augmented world. Those of a clip are fused.
 std::vector<DepthMap> prepare_maps(const Sample& sample, const Augmentation& augmentation, bool for_validation,
                                    Random& random) {
-  // This share of clips is fused without the frame after, as the last frame of a take is.
+  // This share of clips is fused without the frame after, as the last frame of a capture is.
   constexpr float kLastFrameShare = 0.1f;
   constexpr float kFaultyShare = 0.35f;  // This share of the stills gets DepthFaults.
 
@@ -145,8 +145,8 @@ std::vector<DepthMap> prepare_maps(const Sample& sample, const Augmentation& aug
   if (sample.neighbours.empty()) return prepare(sample.frame);
 
   const TrackableFrame current(prepare(sample.frame)), before(prepare(sample.neighbours.at(0)));
-  const bool last_of_take = !for_validation && random.chance(kLastFrameShare);
-  if (last_of_take) return fuse_window(current, {before}, {}).maps;
+  const bool is_last_frame = !for_validation && random.chance(kLastFrameShare);
+  if (is_last_frame) return fuse_window(current, {before}, {}).maps;
   return fuse_window(current, {before}, {TrackableFrame(prepare(sample.neighbours.at(1)))}).maps;
 }
 
@@ -157,7 +157,7 @@ class PointPicker {
       : sample_(sample),
         augmentation_(augmentation),
         slab_(slab),
-        cells_(example.observation.cells().lookup()),
+        cells_(CellSet::of(example.observation).lookup()),
         example_(example) {}
 
   /// Adds pairs near the surface until the example has `up_to` points. `allowed` has a flag for each stored point.
@@ -178,7 +178,7 @@ class PointPicker {
   void add_lattice_nodes(std::int64_t up_to, Random& random) {
     constexpr int kMaxDraws = 5000;
     const DistanceLattice& lattice = sample_.lattice;
-    const CellSet& cells = example_.observation.cells();
+    const CellSet& cells = CellSet::of(example_.observation);
     const Pose world_from_placed = augmentation_.placed_from_world.inverse();
     for (int i = 0; i < kMaxDraws && std::ssize(example_.points_m) < up_to; ++i) {
       const Vec3i cell = cells.cells()[random.below(cells.size())];

@@ -15,7 +15,7 @@ struct Supervision {
   /// Function4D. That needs clips, since they hold the surface. If false, it learns the distance at 17,000 points.
   bool occupancy = false;
 
-  /// If set, this changes each depth map before the network sees it.
+  /// If set, changes each depth map before the network sees it.
   std::function<void(DepthMap&)> alter;
 };
 
@@ -28,7 +28,7 @@ struct Example {
   /// The points begin with `pairs` pairs near the surface. The rest come from all over the observation's cells, and so
   /// mostly from the volume that no camera sees, where the worst errors are made.
   std::vector<Vec3> points_m;
-  std::vector<float> distances_m;  ///< This is the true signed distance of each point.
+  std::vector<float> distances_m;  ///< The true signed distance of each point.
   std::int64_t pairs = 0;
 
   /// Fills this from `sample`; `pairs` is 0 if the cameras drawn see nothing. With `for_validation` there are always

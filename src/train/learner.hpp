@@ -15,12 +15,11 @@ class Learner : public Module {
 
   virtual ~Learner() = default;
 
-  /// Returns what the network learns, and from which points.
   virtual Supervision supervision() const = 0;
 
   /// Runs the encoder on an example, which must have cells and must outlive the result. `frame` is the one that the
   /// example's maps came from, for networks that look at its colour.
-  virtual Query look(const Example& example, const FrameSet& frame) const = 0;
+  virtual Query encode_scene(const Example& example, const FrameSet& frame) const = 0;
 
  protected:
   using Module::Module;

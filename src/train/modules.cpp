@@ -14,7 +14,7 @@ GeoNetModule::GeoNetModule(std::uint32_t seed, Device device)
   net_.readout.view({-1, 2}).select(1, 1).neg_();
 }
 
-Learner::Query GeoNetModule::look(const Example& example, const FrameSet& /*frame*/) const {
+Learner::Query GeoNetModule::encode_scene(const Example& example, const FrameSet& /*frame*/) const {
   return [this, &example, features = describe_cells(example.observation)](const Buffer<Vec3>& points_m) {
     return distances_m(example.observation, features, points_m);
   };
@@ -47,14 +47,14 @@ at::Tensor GeoNetModule::run_level(std::size_t depth, const CellSet& cells, at::
 }
 
 at::Tensor GeoNetModule::describe_cells(const Observation& observation) const {
-  const CellSet& cells = observation.cells();
+  const CellSet& cells = CellSet::of(observation);
   const at::Tensor input = pooled_features(net_.cell_view, observation, cells.centers_m());
   return net_.cell_out(run_level(0, cells, input), /*relu=*/false);
 }
 
 at::Tensor GeoNetModule::distances_m(const Observation& observation, const at::Tensor& cell_features,
                                      const Buffer<Vec3>& points_m) const {
-  const at::Tensor context = interpolate(cell_features, observation.cells(), points_m);
+  const at::Tensor context = interpolate(cell_features, CellSet::of(observation), points_m);
   const at::Tensor own = pooled_features(net_.point_view, observation, points_m);
   const at::Tensor merged = net_.merge(own, /*relu=*/true, /*addend=*/context);
   return net_.head(merged, /*relu=*/true).mv(net_.readout).mul(GeoNetShape::kOutputUnitM);

@@ -12,7 +12,7 @@ class GeoNetModule : public Learner {
   explicit GeoNetModule(std::uint32_t seed = 0, Device device = Device::kCpu);
 
   Supervision supervision() const override { return {}; }
-  Query look(const Example& example, const FrameSet& frame) const override;
+  Query encode_scene(const Example& example, const FrameSet& frame) const override;
 
   /// Runs the U-Net. Returns one row of features for each of the observation's cells, of which there must be at least
   /// one.

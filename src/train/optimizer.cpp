@@ -50,7 +50,7 @@ at::Tensor gram_matrix(const at::Tensor& x) {
 at::Tensor orthogonalise(const at::Tensor& tall) {
   constexpr int kIterations = 5;
   constexpr double kA = 3.4445, kB = -4.775, kC = 2.0315;
-  constexpr double kRidge = 1e-6;  // It keeps G positive definite in spite of rounding.
+  constexpr double kRidge = 1e-6;  // Keeps G positive definite in spite of rounding.
 
   const at::Tensor scaled = tall.div(tall.norm().add(1e-20));
   at::Tensor gram = gram_matrix(scaled);

@@ -35,7 +35,7 @@ struct TorchBackend {
 PaperModule::PaperModule(std::string format, std::uint32_t seed, Device device, int image_channels, int features)
     : Learner(std::move(format), seed, device), net_(*this, image_channels, features), features_(features) {}
 
-Learner::Query PaperModule::look(const Example& example, const FrameSet& /*frame*/) const {
+Learner::Query PaperModule::encode_scene(const Example& example, const FrameSet& /*frame*/) const {
   const FramedViews views(example.observation);
   return encode(views, depth_images(views), kPointPsdf + 1);
 }
@@ -49,7 +49,7 @@ at::Tensor PaperModule::depth_images(const FramedViews& views) const {
 }
 
 Learner::Query PaperModule::encode(const FramedViews& views, const at::Tensor& images, int cues) const {
-  // These are grid_sampler's codes for its interpolation and its padding.
+  // grid_sampler's codes for its interpolation and its padding.
   constexpr int kBilinear = 0, kRepeatBorder = 1;
   TorchBackend backend{net_.encoder.data()};
   const at::Tensor maps = HrNet(backend)(images.permute({0, 3, 1, 2}), features_);

@@ -13,7 +13,7 @@ class PaperModule : public Learner {
       : PaperModule(PaperShape::kFormat, seed, device, kImageChannels, PaperShape::kFeatures) {}
 
   Supervision supervision() const override { return {.occupancy = true}; }
-  Query look(const Example& example, const FrameSet& frame) const override;
+  Query encode_scene(const Example& example, const FrameSet& frame) const override;
 
  protected:
   /// Makes a variant with other inputs or another number of features, as the experiments do.

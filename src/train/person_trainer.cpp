@@ -25,14 +25,14 @@ constexpr std::int64_t kSide = kRoomViewSidePx, kPixels = kSide * kSide, kTurns 
 struct Batch {
   std::vector<float> features = std::vector<float>(kBatchViews * kPixels * kPersonFeatures);
   std::vector<float> labels = std::vector<float>(kBatchViews * kPixels);
-  std::vector<float> weights = std::vector<float>(kBatchViews * kPixels);  ///< They are 0 where there is no depth.
+  std::vector<float> weights = std::vector<float>(kBatchViews * kPixels);  ///< 0 where there is no depth.
 
   /// For each view, 1 at its number of quarter turns. All are 0 if the view is told where up is.
   std::vector<float> turns = std::vector<float>(kBatchViews * kTurns);
 };
 
 /// Puts a view into the batch: mirrored, scaled and, if `may_turn`, sometimes turned and with up kept from it.
-void add_view(Batch& batch, std::int64_t place, const RoomView& view, bool may_turn, Random& random) {
+void add_view(Batch& batch, std::int64_t index, const RoomView& view, bool may_turn, Random& random) {
   constexpr float kTurnedShare = 0.16f, kUsualDepthM = 2.5f;
   constexpr float kSubjectWeight = 2;  // Losing part of a person is worse than keeping part of a chair.
   const bool is_mirrored = random.chance(0.5f), is_blind = may_turn && random.chance(kTurnedShare);
@@ -40,7 +40,7 @@ void add_view(Batch& batch, std::int64_t place, const RoomView& view, bool may_t
   const float unit_m = 0.001f * random.uniform(0.9f, 1.1f);
   const auto move = [&](Vec2 pixel) {
     if (is_mirrored) pixel.x() = kSide - 1 - pixel.x();
-    for (int turn = 0; turn < turns; ++turn) pixel = Vec2(kSide - 1 - pixel.y(), pixel.x());  // This is clockwise.
+    for (int turn = 0; turn < turns; ++turn) pixel = Vec2(kSide - 1 - pixel.y(), pixel.x());  // Clockwise.
     return pixel;
   };
   LevelView level{.depth_m = {kSide, kSide}, .center_px = move(view.center_px)};
@@ -48,7 +48,7 @@ void add_view(Batch& batch, std::int64_t place, const RoomView& view, bool may_t
   for (int y = 0; y < kSide; ++y) {
     for (int x = 0; x < kSide; ++x) {
       const Eigen::Vector2i to = move({float(x), float(y)}).cast<int>();
-      const std::int64_t at = place * kPixels + to.y() * kSide + to.x();
+      const std::int64_t at = index * kPixels + to.y() * kSide + to.x();
       const float z = level.depth_m(to.x(), to.y()) = unit_m * float(view.depth_mm(x, y));
       const bool is_subject = view.is_subject(x, y) != 0;
       batch.labels[at] = float(is_subject);
@@ -57,9 +57,9 @@ void add_view(Batch& batch, std::int64_t place, const RoomView& view, bool may_t
       batch.weights[at] = z > 0 && turns == 0 ? weight : 0;
     }
   }
-  for (int turn = 0; turn < kTurns; ++turn) batch.turns[place * kTurns + turn] = float(is_blind && turn == turns);
+  for (int turn = 0; turn < kTurns; ++turn) batch.turns[index * kTurns + turn] = float(is_blind && turn == turns);
   constexpr std::int64_t kValues = kPixels * kPersonFeatures;
-  encode_person_features(level, std::span(batch.features).subspan(place * kValues, kValues));
+  encode_person_features(level, std::span(batch.features).subspan(index * kValues, kValues));
 }
 
 at::Tensor features_of(const Batch& batch, Device device) {

@@ -30,7 +30,7 @@ at::Tensor to_tensor(std::span<const float> values, Device device);
 
 /// A linear layer or a sparse convolution, whose input and output have one row for each point or cell.
 struct Layer {
-  at::Tensor weights;  ///< It has a row for each tap and input, and a column for each output.
+  at::Tensor weights;  ///< A row for each tap and input, and a column for each output.
   at::Tensor bias;
   Device device = Device::kCpu;
 

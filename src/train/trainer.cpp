@@ -49,14 +49,14 @@ void for_each_scene(std::int64_t count, const Work& work) {
 
 /// A network's signed distances at an example's points, beside the true ones.
 struct Prediction {
-  Buffer<Vec3> points_m;  ///< They are kept because the backward pass reads them.
+  Buffer<Vec3> points_m;  ///< Kept because the backward pass reads them.
   at::Tensor predicted_mm, true_mm;
 };
 
 Prediction predict(const Learner& network, Example& example, const Sample& sample) {
   if (network.device() == Device::kCuda) example.observation = example.observation.to(Device::kCuda);
   Buffer<Vec3> points_m(network.device(), example.points_m);
-  const at::Tensor predicted = network.look(example, sample.frame)(points_m);
+  const at::Tensor predicted = network.encode_scene(example, sample.frame)(points_m);
   const at::Tensor truth = to_tensor(example.distances_m, network.device());
   // The truth is cut off at kDistanceLimitM. Where it is, a prediction further out on the same side is no error.
   const at::Tensor beyond = (truth.abs() >= kDistanceLimitM).logical_and(predicted.detach() * truth > truth * truth);
@@ -71,7 +71,7 @@ at::Tensor occupancy_loss(const Prediction& prediction) {
   return at::binary_cross_entropy_with_logits(logits, is_inside);
 }
 
-/// This is g_k of the energy above, with k = `knee_mm`.
+/// Computes g_k of the energy above, with k = `knee_mm`.
 at::Tensor compress(const at::Tensor& distances_mm, double knee_mm) {
   return distances_mm.sign() * knee_mm * (distances_mm.abs() / knee_mm).log1p();
 }

@@ -43,21 +43,21 @@ TEST_CASE("A turning subject gives the poses from nothing, and a round one says 
 TEST_CASE("A target's points give the poses despite an outlier, but not for a camera that never shares them") {
   const Rig truth = ring(4);
   Random random(1);
-  std::vector<TargetSighting> sightings(9, TargetSighting(4));
-  for (std::size_t s = 0; s < sightings.size(); ++s) {
+  std::vector<TargetDetection> detections(9, TargetDetection(4));
+  for (std::size_t s = 0; s < detections.size(); ++s) {
     for (int i = 0; i < 15; ++i) {
       const Vec3 point_m = random.normal3(0.2f);
       for (const std::size_t c : {s % 3, s % 3 + 1}) {
-        sightings[s][c].emplace_back(truth.cameras[c].world_from_depth.inverse() * point_m +
-                                     random.normal3(s == 0 ? 0.1f : 0.0005f));
+        detections[s][c].emplace_back(truth.cameras[c].world_from_depth.inverse() * point_m +
+                                      random.normal3(s == 0 ? 0.1f : 0.0005f));
       }
     }
   }
   Rig rig = truth;
-  calibrate_from_target(rig, sightings);
+  calibrate_from_target(rig, detections);
   CHECK(pose_error_m(rig, truth) < 0.001f);
-  for (TargetSighting& sighting : sightings) sighting[3].clear();
-  CHECK_THROWS_WITH(calibrate_from_target(rig, sightings), ContainsSubstring("cam3: it never sees"));
+  for (TargetDetection& detection : detections) detection[3].clear();
+  CHECK_THROWS_WITH(calibrate_from_target(rig, detections), ContainsSubstring("cam3: it never sees"));
 }
 
 }  // namespace vrecon::test

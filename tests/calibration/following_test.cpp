@@ -5,7 +5,7 @@
 #include "calibration/rig_timeline.hpp"
 #include "support/rooms.hpp"
 
-// These tests are about keeping a rig right through a take.
+// Keeping a rig right through a capture.
 namespace vrecon::test {
 namespace {
 
@@ -33,6 +33,39 @@ RigTimeline timeline_of(const Rig& rig, std::int64_t frames, const std::function
   return find_timeline(rig, scans, 6);
 }
 
+/// A stored capture whose second camera's images are numbered one too high.
+class LateCameraCapture : public FrameSource, public FrameStore {
+ public:
+  LateCameraCapture() {
+    constexpr int kFrames = 12, kSpeed = 3;
+    for (int number = 0; number < kFrames; ++number) {
+      frames_.push_back(record_turning(rig_, std::int64_t{kSpeed} * number));
+      index_.all_numbers.push_back(number);
+    }
+    index_.numbers = index_.all_numbers;
+  }
+
+  const Rig& rig() const override { return rig_; }
+  std::optional<FrameSet> next() override { return try_read(next_++, true); }
+  FrameStore* store() override { return this; }
+  const CaptureIndex& index() const override { return index_; }
+  std::uint64_t digest(std::int64_t number) const override { return number; }
+  void shift_views(const std::vector<ViewShifts>& shifts) override { lag_ = 1 - shifts.at(0).frames.at(1); }
+
+  FrameSet read(std::int64_t number, bool /*with_color*/) const override {
+    FrameSet frame{.number = number, .views = frames_[number].views};
+    frame.views[1] = number >= lag_ ? frames_[number - lag_].views[1] : View();
+    return frame;
+  }
+
+ private:
+  Rig rig_ = raised_ring(3);
+  std::vector<FrameSet> frames_;
+  CaptureIndex index_;
+  std::int64_t next_ = 0;
+  int lag_ = 1;
+};
+
 }  // namespace
 
 TEST_CASE("A rig that is right has one epoch, with exactly its own poses") {
@@ -49,13 +82,13 @@ TEST_CASE("A bump is found at its frame and laid to the camera that moved, even 
   const RigTimeline timeline =
       timeline_of(rig, 40, [&](std::int64_t n) { return record_turning(n < first_frame ? rig : bumped, n); });
   REQUIRE(timeline.epochs.size() == 2);
-  CHECK(timeline.epochs[1].first_place == first_frame);
+  CHECK(timeline.epochs[1].first_index == first_frame);
   CHECK(timeline.epochs[1].moved_camera == camera);
   CHECK(pose_error_m(with_poses(rig, timeline.epochs[0].poses), rig) < 0.001f);
   CHECK(pose_error_m(with_poses(rig, timeline.epochs[1].poses), bumped) < 0.003f);
 }
 
-TEST_CASE("Poses are corrected in a long take that is empty but for a short stretch") {
+TEST_CASE("Poses are corrected in a long capture that is empty but for a short stretch") {
   const Rig truth = raised_ring(3), rig = with_bump(truth, 1, 0.01f);
   const RigTimeline timeline = timeline_of(rig, 1000, [&](std::int64_t n) {
     return n >= 420 && n < 480 ? record_turning(truth, n) : record({}, truth, 0, n);
@@ -83,19 +116,38 @@ TEST_CASE("A colour camera is turned until its photos fit the outlines, and a ri
   CHECK(axis.cross(Vec3::UnitZ()).norm() < 0.1f * kPi / 180);
 }
 
+TEST_CASE("A survey finds a camera that is out of step, and leaves its source as it was") {
+  LateCameraCapture capture;
+  const FrameSet before = capture.read(5, true);
+  const Survey survey = Intake(capture.rig(), {.refine_poses = true}).survey(capture);
+  REQUIRE(survey.view_shifts.size() == 1);
+  CHECK(survey.view_shifts[0].frames == std::vector{0, 1, 0});
+  REQUIRE(survey.warnings.size() == 1);
+  CHECK(survey.warnings[0].code == WarningCode::kCameraOutOfStep);
+  CHECK(survey.warnings[0].camera == "cam1");
+  CHECK((capture.read(5, true).views[1].depth.pixels == before.views[1].depth.pixels));
+  CHECK(capture.next().value_or(before).number == 0);
+
+  capture.shift_views(survey.view_shifts);
+  CHECK(Intake(capture.rig(), {.refine_poses = true}).survey(capture).warnings.empty());
+}
+
 TEST_CASE("Frames that come one by one correct wrong poses, and then a camera that is bumped") {
   constexpr int kBumpFrame = 12;
   const Rig truth = raised_ring(3), bumped = with_bump(truth, 2, 0.04f);
-  Intake intake(with_bump(truth, 1, 0.01f), {}, Device::kCpu, /*follow_rig=*/true);
+  Intake intake(with_bump(truth, 1, 0.01f), {.refine_poses = true});
   std::vector<DepthMap> maps;
-  std::string warnings;
+  std::vector<Warning> warnings;
   for (int number = 0; number < 2 * kBumpFrame; ++number) {
     const FrameSet frame = record_turning(number < kBumpFrame ? truth : bumped, std::int64_t{3} * number);
-    for (const std::string& warning : intake.prepare(frame, maps).warnings) warnings += warning + "\n";
+    std::ranges::copy(intake.prepare(frame, maps).warnings, std::back_inserter(warnings));
     if (number == kBumpFrame - 1) CHECK(pose_error_m(intake.upright_rig(), truth) < 0.003f);
   }
   CHECK(pose_error_m(intake.upright_rig(), bumped) < 0.003f);
-  CHECK_THAT(warnings, ContainsSubstring("cam2: ") && ContainsSubstring("corrected from here on"));
+  const auto moved = std::ranges::find(warnings, WarningCode::kCameraMoved, &Warning::code);
+  REQUIRE(moved != warnings.end());
+  CHECK(moved->camera == "cam2");
+  CHECK_THAT(moved->text, ContainsSubstring("cam2: ") && ContainsSubstring("corrected from here on"));
 }
 
 }  // namespace vrecon::test

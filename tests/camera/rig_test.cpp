@@ -5,10 +5,7 @@
 namespace vrecon::test {
 namespace {
 
-FrameDiagnostics take_in(const Rig& rig, const FrameSet& frame) {
-  std::vector<DepthMap> maps;
-  return Intake(rig).prepare(frame, maps);
-}
+FrameDiagnostics diagnose(const Rig& rig, const FrameSet& frame) { return Intake(rig).prepare(frame).diagnostics; }
 
 }  // namespace
 
@@ -38,7 +35,7 @@ TEST_CASE("Up is found from the cameras in any world, also when they lie on thei
 
 TEST_CASE("A sound rig passes without a warning, with any number of cameras") {
   const Rig rig = ring(GENERATE(1, 2, 3, 8));
-  CHECK(take_in(rig, record(mesh_of(doll()), rig, 0.002f)).warnings.empty());
+  CHECK(diagnose(rig, record(mesh_of(doll()), rig, 0.002f)).warnings.empty());
 }
 
 TEST_CASE("A pose or unit that does not fit names its camera and what would fit") {
@@ -73,7 +70,7 @@ TEST_CASE("A pose or unit that does not fit names its camera and what would fit"
     camera.world_from_depth.linear().col(0) *= -1;
     hint = "mirrored";
   }
-  CHECK_THROWS_WITH(take_in(rig, frame), Catch::Matchers::StartsWith(camera.name) && ContainsSubstring(hint));
+  CHECK_THROWS_WITH(diagnose(rig, frame), Catch::Matchers::StartsWith(camera.name) && ContainsSubstring(hint));
 }
 
 TEST_CASE("Poses that are all inverted are recognised") {
@@ -82,20 +79,22 @@ TEST_CASE("Poses that are all inverted are recognised") {
   for (Camera& camera : rig.cameras) {
     camera.world_from_depth = (Eigen::Translation3f(0.5f, 1, 0.2f) * camera.world_from_depth).inverse();
   }
-  CHECK_THROWS_WITH(take_in(rig, frame), ContainsSubstring("for every camera, world_from_depth were inverted"));
+  CHECK_THROWS_WITH(diagnose(rig, frame), ContainsSubstring("for every camera, world_from_depth were inverted"));
 }
 
 TEST_CASE("Disagreement is measured for each camera") {
   Rig rig = ring(6);
   FrameSet frame = record(mesh_of({ball(Vec3::Zero(), 0.25f)}), rig);
-  for (const std::optional<float>& gap_m : take_in(rig, frame).disagreement_m) CHECK(gap_m.value_or(1) < 0.0005f);
+  for (const std::optional<float>& gap_m : diagnose(rig, frame).disagreement_m) CHECK(gap_m.value_or(1) < 0.0005f);
 
   for (std::uint16_t& depth : frame.views[2].depth.pixels) depth -= depth > 0 ? 300 : 0;
-  const FrameDiagnostics findings = take_in(rig, frame);
-  CHECK(std::abs(findings.disagreement_m[2].value_or(0) - 0.022f) < 0.008f);
-  CHECK(findings.disagreement_m[5].value_or(1) < 0.0005f);
-  CHECK(std::ranges::count_if(findings.warnings, [](const std::string& text) { return text.starts_with("cam2"); }) ==
-        1);
+  const FrameDiagnostics diagnostics = diagnose(rig, frame);
+  CHECK(std::abs(diagnostics.disagreement_m[2].value_or(0) - 0.022f) < 0.008f);
+  CHECK(diagnostics.disagreement_m[5].value_or(1) < 0.0005f);
+  const auto warning = std::ranges::find(diagnostics.warnings, "cam2", &Warning::camera);
+  REQUIRE(std::ranges::count(diagnostics.warnings, "cam2", &Warning::camera) == 1);
+  CHECK(warning->code == WarningCode::kDisagreement);
+  CHECK(warning->text.starts_with("cam2"));
 }
 
 TEST_CASE("Once the rig has fitted, a frame that does not is only a warning") {
@@ -105,13 +104,64 @@ TEST_CASE("Once the rig has fitted, a frame that does not is only a warning") {
   FrameSet frame = record(mesh_of(doll()), rig);
   intake.prepare(frame, maps);
   frame.views[1] = record(mesh_of({ball({0.1f, 0.3f, -0.35f}, 0.1f)}), rig).views[1];
-  CHECK_THAT(intake.prepare(frame, maps).warnings.at(0), ContainsSubstring("cam1: its view does not overlap"));
+  const Warning warning = intake.prepare(frame, maps).warnings.at(0);
+  CHECK(warning.code == WarningCode::kNoOverlap);
+  CHECK(warning.camera == "cam1");
+  CHECK_THAT(warning.text, ContainsSubstring("cam1: its view does not overlap"));
+}
+
+TEST_CASE("What is wrong with one view is a warning with its own code and that view's camera") {
+  const Rig rig = ring(3);
+  Intake intake(rig);
+  FrameSet frame = record(mesh_of(doll()), rig);
+  REQUIRE(intake.prepare(frame).diagnostics.warnings.empty());
+  View& view = frame.views[1];
+  WarningCode expected = WarningCode::kOther;
+  SECTION("dropped") {
+    view = {};
+    expected = WarningCode::kMissingView;
+  }
+  SECTION("an empty mask") {
+    std::ranges::fill(view.mask.pixels, 0);
+    expected = WarningCode::kEmptyMask;
+  }
+  SECTION("no depth") {
+    std::ranges::fill(view.depth.pixels, 0);
+    expected = WarningCode::kNoDepthInMask;
+  }
+  SECTION("no photo") {
+    view.color = {};
+    expected = WarningCode::kMissingPhoto;
+  }
+  const PreparedFrame prepared = intake.prepare(frame);
+  REQUIRE(prepared.diagnostics.warnings.size() == 1);
+  CHECK(prepared.diagnostics.warnings[0].code == expected);
+  CHECK(prepared.diagnostics.warnings[0].camera == "cam1");
+  CHECK(prepared.maps.size() == (expected == WarningCode::kMissingPhoto ? 3 : 2));
+}
+
+TEST_CASE("A prepared frame has its number, photos and warnings, and leads back to the rig's world") {
+  const Pose tilt(Eigen::Translation3f(0.4f, 1, -0.3f) * Eigen::AngleAxisf(0.7f, Vec3::UnitX()));
+  FrameSet frame = record(mesh_of(doll()), ring(3), 0, 17);
+  frame.warnings = {camera_warning(WarningCode::kDamagedPhoto, "cam0", "its photo is damaged")};
+  Rig rig = ring(3);
+  rig.up = Vec3::UnitY();
+  const PreparedFrame prepared = Intake(transform(rig, tilt)).prepare(frame);
+  CHECK(prepared.number == 17);
+  CHECK(prepared.diagnostics.warnings == frame.warnings);
+  CHECK((prepared.photos->at(2).pixels == frame.views[2].color.pixels));
+  CHECK(prepared.world_from_upright.linear().col(1).isApprox(tilt.linear().col(1)));
+  std::vector<Vec3> points_m = measured_points(prepared.maps.at(1), 1);
+  for (Vec3& point_m : points_m) point_m = tilt.inverse() * prepared.world_from_upright * point_m;
+  CHECK(mean_error_m(doll(), points_m) < 0.0002f);
 }
 
 TEST_CASE("A subject that runs out of every image is reported") {
   const Rig rig = ring(3);
   const FrameSet frame = record(mesh_of({{{0, -0.9f, 0}, {0, 0.2f, 0}, 0.1f}}), rig);
-  CHECK_THAT(take_in(rig, frame).warnings.at(0), ContainsSubstring("cut off"));
+  const Warning warning = diagnose(rig, frame).warnings.at(0);
+  CHECK(warning.code == WarningCode::kCutOff);
+  CHECK_THAT(warning.text, ContainsSubstring("cut off"));
 }
 
 }  // namespace vrecon::test

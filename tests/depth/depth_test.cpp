@@ -130,21 +130,21 @@ TEST_CASE("A finger whose depth spills over its outline is not taken for backgro
     for (int x = 100; x < 103; ++x) view.mask(x, y) = 1;
   }
   DepthMap map;
-  REQUIRE(prepare_depth(view, rig.cameras[0], map) == Emptied::kNo);
+  REQUIRE(prepare_depth(view, rig.cameras[0], map) == PrepareStatus::kOk);
   CHECK(measured_points(map, 1).size() == 3 * 20);
 }
 
-TEST_CASE("An empty view says which step emptied it") {
+TEST_CASE("An empty view says why it is empty") {
   const Rig rig = ring(1);
   DepthMap map;
   View view;
-  CHECK(prepare_depth(view, rig.cameras[0], map) == Emptied::kDropped);
+  CHECK(prepare_depth(view, rig.cameras[0], map) == PrepareStatus::kDropped);
   view = {{240, 220}, {240, 220}, {}};
-  CHECK(prepare_depth(view, rig.cameras[0], map) == Emptied::kByMask);
+  CHECK(prepare_depth(view, rig.cameras[0], map) == PrepareStatus::kEmptyMask);
   view.mask(50, 50) = 1;
-  CHECK(prepare_depth(view, rig.cameras[0], map) == Emptied::kByMissingDepth);
+  CHECK(prepare_depth(view, rig.cameras[0], map) == PrepareStatus::kNoDepthInMask);
   view.depth(50, 50) = 12000;
-  CHECK(prepare_depth(view, rig.cameras[0], map) == Emptied::kByCleaning);
+  CHECK(prepare_depth(view, rig.cameras[0], map) == PrepareStatus::kDepthRemoved);
 }
 
 }  // namespace vrecon::test

@@ -12,7 +12,7 @@
 #include "color/blending.hpp"
 #include "core/launch.hpp"
 #include "core/scan.hpp"
-#include "depth/confidence_kernel.hpp"
+#include <vrecon/depth/confidence.hpp>
 #include "depth/depth_filter.hpp"
 #include "device/gpu.hpp"
 #include <vrecon/geometry/cleanup.hpp>
@@ -139,7 +139,7 @@ TEST_CASE("The TSDF and its open mesh are as on the CPU") {
 TEST_CASE("PSDF features, cells and GeoNet's field are as on the CPU") {
   const Scene scene;
   const Observation found(scene.maps(gpu())), expected(scene.maps(kCpu));
-  CHECK(std::abs(found.cells().size() - expected.cells().size()) < 5);
+  CHECK(std::abs(CellSet::of(found).size() - CellSet::of(expected).size()) < 5);
   const Buffer<Vec3> points_m(kCpu, mesh_of(scene.shape, 0.015f).vertices), on_gpu = points_m.to(gpu());
   Buffer<float> features(kCpu, points_m.size() * 3 * kPsdfFeatures), gpu_features(gpu(), features.size());
   launch(kCpu, points_m.size(), expected.encoder(points_m.data(), features.data()));
@@ -159,10 +159,10 @@ TEST_CASE("Cleaning up and colouring are as on the CPU") {
   const auto finish_on = [&](Device device, Buffer<Rgb>& blended) {
     DeviceMesh mesh(given, device);
     const std::vector<DepthMap> maps = scene.maps(device);
-    compute_confidence(mesh, maps);
-    remove_specks(mesh);
+    mesh.confidence = compute_confidence(mesh, maps);
+    mesh = remove_specks(std::move(mesh));
     const DeviceAdjacency adjacency(mesh);
-    smooth(mesh, adjacency);
+    mesh = smooth(std::move(mesh), adjacency);
     const PhotoColors colors = gather_colors(mesh, adjacency, 0.007f, scene.rig, maps, photos);
     blended = round_colors(colors.blend);
     mesh.colors = ColorNet(load_weights(kColorNetFile), device).infer(colors);
@@ -192,6 +192,18 @@ TEST_CASE("A whole frame is as on the CPU, and the same each time") {
   CHECK(count_open_edges(found) == 0);
   CHECK(compare(found, make_on(kCpu), {.samples = 5000}).chamfer_mm < 0.03);
   CHECK((found.vertices == again.vertices && found.faces == again.faces && found.colors == again.colors));
+}
+
+TEST_CASE("A field of one's own, which lies on the CPU, is meshed and textured with the other stages on a GPU") {
+  const Scene scene;
+  const auto geonet_on_cpu = [](Observation observation) { return GeoNet().infer(std::move(observation)); };
+  const auto make_on = [&](Device device) {
+    Reconstructor reconstructor(scene.rig, {.window = 1, .voxel_m = 0.01f, .device = device, .texture_px = 256, .field = geonet_on_cpu});
+    return reconstructor.push(scene.frame).at(0);
+  };
+  const FrameResult found = make_on(gpu());
+  CHECK(found.texture.faces.size() == found.mesh.faces.size());
+  CHECK(compare(found.mesh, make_on(kCpu).mesh, {.samples = 5000}).chamfer_mm < 0.03);
 }
 
 TEST_CASE("The mirror likelihood is as on the CPU") {

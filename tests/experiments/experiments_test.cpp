@@ -19,7 +19,7 @@ TEST_CASE("Each rival goes by the inputs that it is said to have, and no others"
   const auto ask = [&](const FrameSet& frame) {
     Example example{prepare(frame, ring(2))};
     example.observe(network->supervision());
-    return network->look(example, frame)({Device::kCpu, mesh.vertices});
+    return network->encode_scene(example, frame)({Device::kCpu, mesh.vertices});
   };
   const at::Tensor plain = ask(record(mesh, ring(2)));
   const auto changes = [&](const FrameSet& frame) {

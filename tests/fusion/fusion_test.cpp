@@ -3,7 +3,7 @@
 #include <vrecon/fusion/tsdf.hpp>
 #include <vrecon/geometry/marching_cubes.hpp>
 
-#include "fusion/sliding_window.hpp"
+#include "pipeline/reconstructor/sliding_window.hpp"
 #include "fusion/still_volume.hpp"
 #include "fusion/tracking.hpp"
 #include "support/scenes.hpp"
@@ -86,14 +86,14 @@ TEST_CASE("A copy of a trackable frame outlives its original") {
 TEST_CASE("Tracking recovers a bend") {
   constexpr float kBendRad = 0.2f;
   const TrackableFrame straight = observe(arm(0), 0), bent = observe(arm(kBendRad), 1);
-  const std::vector<TrackingGraphs> graphs = build_graphs(straight.surfaces());
-  const TrackingRequest request{.source = graphs.data(), .targets = {bent.surfaces().data()}};
+  const std::vector<TrackingGraphs> graphs = build_graphs(TrackableSurfaces::of(straight));
+  const TrackingRequest request{.source = graphs.data(), .targets = {TrackableSurfaces::of(bent).data()}};
   const DeviceImage<TrackedSurfel> tracked = track(std::span(&request, 1))[0][0].surfels;
   const Pose world_from_camera = ring(1).cameras[0].world_from_depth;
   std::vector<Vec3> moved_m;
   float error_m = 0, motion_m = 0;
   for (const SkinningWeights& skinning : graphs[0].fine.skinning) {
-    const Vec3 local_m = straight.surfaces()[0].view().surfels.data[skinning.surfel].point_m;
+    const Vec3 local_m = TrackableSurfaces::of(straight)[0].view().surfels.data[skinning.surfel].point_m;
     const Vec3 from_m = world_from_camera * local_m;
     const Vec3 to_m = from_m.x() > 0 ? Vec3(elbow(kBendRad) * from_m) : from_m;
     moved_m.emplace_back(world_from_camera * Vec3(tracked.pixels[skinning.surfel].warp * local_m.homogeneous()));
@@ -106,12 +106,29 @@ TEST_CASE("Tracking recovers a bend") {
 
 TEST_CASE("Tracking options reach the solver: with no iterations, a bent forearm is lost") {
   const TrackableFrame straight = observe(arm(0), 0), bent = observe(arm(0.3f), 1);
-  const std::vector<TrackingGraphs> graphs = build_graphs(straight.surfaces());
-  const TrackingRequest request{.source = graphs.data(), .targets = {bent.surfaces().data()}};
+  const std::vector<TrackingGraphs> graphs = build_graphs(TrackableSurfaces::of(straight));
+  const TrackingRequest request{.source = graphs.data(), .targets = {TrackableSurfaces::of(bent).data()}};
   const auto total_trust = [&](const TrackingOptions& options) {
     return track(std::span(&request, 1), options)[0][0].total_trust.read(0);
   };
-  CHECK(total_trust({.solver = {.iterations = 0}}) < 0.9f * total_trust({}));
+  TrackingOptions idle;
+  idle.solver.iterations = 0;
+  CHECK(total_trust(idle) < 0.9f * total_trust({}));
+}
+
+TEST_CASE("Sliding fusion returns each surfel's motion, in the maps' frame") {
+  constexpr float kBendRad = 0.2f;
+  const FusedViews fused = fuse_window(observe(arm(0), 0), {}, {observe(arm(kBendRad), 1)});
+  std::vector<Vec3> points_m, moved_m;
+  for (const SurfelMotion& surfel : fused.motion.at(0)) {
+    REQUIRE((surfel.backward_trust == 0 && surfel.backward_m.isZero()));
+    points_m.push_back(surfel.point_m);
+    if (surfel.forward_trust > 0) moved_m.emplace_back(surfel.point_m + surfel.forward_m);
+  }
+  CHECK(moved_m.size() > points_m.size() / 2);
+  CHECK(mean_error_m(arm(0), points_m) < 0.001f);
+  CHECK(mean_error_m(arm(kBendRad), moved_m) < 0.001f);
+  CHECK(mean_error_m(arm(kBendRad), points_m) > 0.003f);
 }
 
 TEST_CASE("Sliding fusion takes 30% off the depth error of a moving arm") {
@@ -122,7 +139,7 @@ TEST_CASE("Sliding fusion takes 30% off the depth error of a moving arm") {
 
 TEST_CASE("Hands that clap and part are not joined, and both are followed") {
   const TrackableFrame touching = observe(hands(0), 1, 0.0005f);
-  const std::vector<TrackingGraphs> graphs = build_graphs(touching.surfaces());
+  const std::vector<TrackingGraphs> graphs = build_graphs(TrackableSurfaces::of(touching));
   for (const DeformationGraph* graph : {&graphs[0].coarse, &graphs[0].fine}) {
     int edges_across = 0;
     for (const GraphNode& node : graph->nodes) {

@@ -4,7 +4,7 @@
 #include <vrecon/geometry/marching_cubes.hpp>
 #include <vrecon/metrics/comparison.hpp>
 
-#include "depth/confidence_kernel.hpp"
+#include <vrecon/depth/confidence.hpp>
 #include <vrecon/geometry/cleanup.hpp>
 #include "geometry/triangle_tree.hpp"
 #include "support/scenes.hpp"
@@ -68,16 +68,16 @@ TEST_CASE("Specks, cavities and phantoms go; a small ball stays") {
   append(mesh, mesh_of({ball({0, 0, 0.11f}, 0.006f), ball({0, 0.3f, 0}, 0.05f)}));
   REQUIRE(count_parts(mesh) == 5);
   DeviceMesh device_mesh(mesh);
-  compute_confidence(device_mesh, maps);
-  remove_specks(device_mesh);
-  mesh = device_mesh.download();
+  CHECK(count_parts(remove_specks(device_mesh).download()) == 3);  // Without confidence, the phantom stays.
+  device_mesh.confidence = compute_confidence(device_mesh, maps);
+  mesh = remove_specks(device_mesh).download();
   CHECK(count_parts(mesh) == 2);
   CHECK(mean_error_m(kept, mesh.vertices) < 0.0002f);
 }
 
 TEST_CASE("Confidence is 1 on the side that a camera measured, and 0 behind") {
   DeviceMesh mesh(mesh_of({ball(Vec3::Zero(), 0.15f)}));
-  compute_confidence(mesh, prepare(record(mesh.download(), ring(1), 0.001f), ring(1)));
+  mesh.confidence = compute_confidence(mesh, prepare(record(mesh.download(), ring(1), 0.001f), ring(1)));
   int wrong = 0;
   for (int v = 0; v < mesh.vertices.size(); ++v) {
     wrong += int(mesh.vertices[v].z() > 0.07f && mesh.confidence[v] != 1);
@@ -86,13 +86,28 @@ TEST_CASE("Confidence is 1 on the side that a camera measured, and 0 behind") {
   CHECK(wrong == 0);
 }
 
+TEST_CASE("The field of any function is closed at its box, and a NaN is named") {
+  const auto height_above = [](float level_m) {
+    return [level_m](std::span<const Vec3> points_m, std::span<float> distances_m) {
+      std::ranges::transform(points_m, distances_m.begin(), [&](const Vec3& p) { return p.y() - level_m; });
+    };
+  };
+  const Box box_m(Vec3::Constant(-0.101f), Vec3::Constant(0.101f));
+  VoxelGrid grid = sample_field(make_field(height_above(0.021f), box_m), 0.004f);
+  const Mesh mesh = marching_cubes(grid);
+  CHECK(count_open_edges(mesh) == 0);
+  CHECK(std::abs(bounds(mesh).max().y() - 0.021f) < 1e-5f);
+  CHECK(std::abs(volume_m3(mesh) / (0.202 * 0.202 * 0.122) - 1) < 0.04);
+  CHECK_THROWS_WITH(sample_field(make_field(height_above(NAN), box_m), 0.004f), ContainsSubstring("gave NaN"));
+}
+
 TEST_CASE("Smoothing takes out roughness without shrinking") {
   const Shape shape = {ball(Vec3::Zero(), 0.05f)};
   Mesh mesh = mesh_of(shape);
   Random random(6);
   for (Vec3& p : mesh.vertices) p += random.normal(0.001f) * p.normalized();
   const double volume = volume_m3(mesh), error_m = mean_error_m(shape, mesh.vertices);
-  smooth(mesh);
+  mesh = smooth(mesh);
   CHECK(mean_error_m(shape, mesh.vertices) < 0.55 * error_m);
   CHECK(std::abs(volume_m3(mesh) / volume - 1) < 0.005);
 }

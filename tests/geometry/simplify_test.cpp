@@ -87,10 +87,10 @@ TEST_CASE("A head is found however the body lies, and nothing else is") {
 }
 
 TEST_CASE("A head gets more faces and finer texels than the body, and the atlas is well filled") {
-  const Mesh mesh = simplify(mesh_of(figure()), 8000).mesh;
+  const Mesh full = mesh_of(figure()), mesh = simplify(full, 8000, head_weights(full)).mesh;
   REQUIRE(count_open_edges(mesh) == 0);
   Texture texture;
-  unwrap(mesh, 2048, texture);
+  unwrap(mesh, 2048, texture, head_weights(mesh));
 
   // These sum the count of faces, their area, and their area in the texture.
   Vec3 head = Vec3::Zero(), body = Vec3::Zero();
@@ -102,6 +102,25 @@ TEST_CASE("A head gets more faces and finer texels than the body, and the atlas 
   CHECK(head[0] / head[1] > 3 * body[0] / body[1]);
   CHECK(head[2] / head[1] > 3 * body[2] / body[1]);
   CHECK(head[2] + body[2] > 0.6f);
+}
+
+TEST_CASE("Regions keep faces in proportion to their weights, and without weights a head is as any other part") {
+  const Mesh full = mesh_of({ball({-0.3f, 0, 0}, 0.09f), ball(Vec3::Zero(), 0.09f), ball({0.3f, 0, 0}, 0.09f)}, 0.003f);
+  const auto ball_of = [](const Mesh& mesh, const Vec3i& face) { return round_int(mesh.vertices[face[0]].x() / 0.3f + 1); };
+  const auto faces_of_each = [&](std::span<const float> weights) {
+    const Mesh mesh = simplify(full, 11000, weights).mesh;
+    REQUIRE(count_open_edges(mesh) == 0);
+    Vec3 counts = Vec3::Zero();
+    for (const Vec3i& face : mesh.faces) ++counts[ball_of(mesh, face)];
+    return counts;
+  };
+  std::vector<float> weights(full.faces.size());
+  std::ranges::transform(full.faces, weights.begin(), [&](const Vec3i& face) { return Vec3(2, 8, 1)[ball_of(full, face)]; });
+  CHECK((faces_of_each(weights) - Vec3(2000, 8000, 1000)).norm() < 20);
+  CHECK((faces_of_each({}) - Vec3::Constant(11000 / 3.0f)).norm() < 200);
+  weights[7] = 0;
+  CHECK_THROWS_WITH(faces_of_each(weights), ContainsSubstring("face 7 has the weight 0"));
+  CHECK_THROWS_WITH(faces_of_each(std::span(weights).first(3)), ContainsSubstring("there are 3 weights"));
 }
 
 TEST_CASE("Faces without area get a place in the texture") {
@@ -143,14 +162,12 @@ TEST_CASE("A texture shows stripes that are too fine for the vertices") {
   const FrameSet frame = record(mesh, rig, 0, 0, stripes);
   const DeviceMesh held(mesh);
   const DeviceAdjacency adjacency(held);
-  const ColorSamples samples =
-      sample_photos(held, adjacency, 0.01f, rig, prepare(frame, rig), std::span(&frame.views[0].color, 1));
-  mesh.colors = round_colors(blend_photos(samples, held, adjacency)).download();
+  const auto photos = std::make_shared<const std::vector<Image<Rgb>>>(1, frame.views[0].color);
+  const PhotoColors colors = gather_colors(held, adjacency, 0.01f, rig, prepare(frame, rig), *photos);
+  mesh.colors = round_colors(colors.blend).download();
 
   const Simplified fewer = simplify(mesh, 1500);
-  const BakingPhoto photo{rig.cameras[0].color_viewpoint(), std::make_shared<Image<Rgb>>(frame.views[0].color),
-                          samples[0].download()};
-  const Texture texture = bake_texture(fewer, Painter(mesh, {photo}), 1024);
+  const Texture texture = bake_texture(fewer, Painter(mesh, colors, rig, photos), 1024);
   float textured = 0, plain = 0;
   for (std::size_t f = 0; f < texture.faces.size(); ++f) {
     Vec3 point_m = Vec3::Zero(), color = Vec3::Zero();

@@ -47,7 +47,7 @@ TEST_CASE("The PSDF encoder works alone, as its header shows") {
   const Rig rig = ring(1);
   const FrameSet frame = record(mesh_of({ball(Vec3::Zero(), 0.2f)}), rig);
   DepthMap map;
-  REQUIRE(prepare_depth(frame.views[0], rig.cameras[0], map) == Emptied::kNo);
+  REQUIRE(prepare_depth(frame.views[0], rig.cameras[0], map) == PrepareStatus::kOk);
   const PsdfImage image = encode_psdf(map);
 
   constexpr float kFloorM = -1;

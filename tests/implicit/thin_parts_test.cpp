@@ -20,9 +20,9 @@ Shape pointing_doll() {
 TEST_CASE("A finger that the field lacks comes back from the masks, though its depth is poor") {
   const Rig rig = ring(GENERATE(1, 3));
   const std::vector<DepthMap> maps = prepare(record(mesh_of(pointing_doll(), 0.003f), rig, 0.004f), rig);
-  VoxelGrid grid;
-  sample_field(field_of(doll()), 0.004f, grid);
-  add_balls(find_lost_thin_parts(maps, field_of(doll())), grid);
+  VoxelGrid grid = add_balls(sample_field(field_of(doll()), 0.004f), find_lost_thin_parts(maps, field_of(doll())));
+  CHECK(find_lost_thin_parts(maps, field_of(doll()), {.max_width_m = 0.005f}).empty());
+  CHECK(find_lost_thin_parts(maps, field_of(doll()), {.least_lost_balls = 1000}).empty());
   const Mesh mesh = marching_cubes(grid);
 
   std::vector<Vec3> finger_m;

@@ -1,11 +1,7 @@
-#include <opencv2/imgcodecs.hpp>
 #include <vrecon/io/capture_folder.hpp>
 #include <vrecon/io/images.hpp>
-#include <vrecon/io/mesh_file.hpp>
 #include <vrecon/io/rig_file.hpp>
 
-#include "core/bytes.hpp"
-#include "io/image/grey_png.hpp"
 #include "support/scenes.hpp"
 
 namespace vrecon::test {
@@ -52,21 +48,6 @@ TEST_CASE("A rig file with any one byte damaged is read or refused, never a cras
   CHECK_THROWS_WITH(read_rig(path), ContainsSubstring("nests"));
 }
 
-TEST_CASE("A mesh comes back from its PLY file as it was, and a file that is cut off is refused") {
-  const TemporaryFolder folder;
-  const Path path = folder.path / "mesh.ply";
-  Mesh mesh = mesh_of(doll(), 0.02f);
-  mesh.confidence.assign(mesh.vertices.size(), 0.5f);
-  write_ply(path, mesh);
-  const Mesh back = read_mesh(path);
-  CHECK((back.vertices == mesh.vertices && back.faces == mesh.faces && back.colors == mesh.colors));
-  const std::string bytes = read_file(path);
-  for (const std::size_t size : {std::size_t{50}, bytes.size() / 4, bytes.size() * 3 / 4, bytes.size() - 13}) {
-    write_file(path, std::string_view(bytes).substr(0, size));
-    CHECK_THROWS_WITH(read_mesh(path), ContainsSubstring("mesh.ply"));
-  }
-}
-
 TEST_CASE("An image that is cut off anywhere spoils its frame") {
   const TemporaryFolder folder;
   const Path path = folder.path / GENERATE("photo.png", "photo.jpg");
@@ -79,19 +60,17 @@ TEST_CASE("An image that is cut off anywhere spoils its frame") {
   }
 }
 
-TEST_CASE("A grey PNG comes back as it was under each filter, and not at all if a byte is damaged") {
-  const int type = GENERATE(CV_8UC1, CV_16UC1);
-  const int filter = GENERATE(cv::IMWRITE_PNG_FILTER_NONE, cv::IMWRITE_PNG_FILTER_SUB, cv::IMWRITE_PNG_FILTER_UP,
-                              cv::IMWRITE_PNG_FILTER_AVG, cv::IMWRITE_PNG_FILTER_PAETH);
-  cv::Mat given(101, 97, type);
-  cv::RNG(1).fill(given, cv::RNG::UNIFORM, 0, type == CV_8UC1 ? 256 : 65536);
-  std::vector<std::uint8_t> bytes;
-  cv::imencode(".png", given, bytes, {cv::IMWRITE_PNG_FILTER, filter});
-  const cv::Mat found = decode_grey_png(as_chars(bytes));
-  REQUIRE((found.size() == given.size() && found.type() == type));
-  CHECK(cv::countNonZero(found != given) == 0);
-  bytes[bytes.size() / 2] ^= 1U;
-  CHECK(decode_grey_png(as_chars(bytes)).empty());
+TEST_CASE("Depth comes back from its PNG as it was, and not at all if a byte is damaged") {
+  const TemporaryFolder folder;
+  const Path path = folder.path / "depth.png";
+  Image<std::uint16_t> depth(101, 97);
+  Random random(1);
+  for (std::uint16_t& steps : depth.pixels) steps = std::uint16_t(random.below(65536));
+  write_image(path, depth);
+  CHECK((read_depth(path).pixels == depth.pixels));
+  std::string bytes = read_file(path);
+  bytes[bytes.size() / 2] ^= 1;
+  CHECK_THROWS_AS(decode_depth(bytes, path), FrameError);
 }
 
 TEST_CASE("Large JPEGs can be read at a quarter of their size, with a lens to match") {

@@ -5,17 +5,16 @@
 #include <vrecon/io/rig_import.hpp>
 #include <vrecon/io/still_sequence.hpp>
 
+#include "codec/mesh_codec.hpp"
 #include "color/atlas.hpp"
 #include "geometry/corners.hpp"
 #include "io/calibration/calibration_formats.hpp"
 #include "io/image/claimed_size.hpp"
-#include "io/mesh/own_meshes.hpp"
 #include "io/mesh/usd_scene.hpp"
 #include "io/photos/photo_poses.hpp"
 #include "support/calibrations.hpp"
 #include "support/recordings.hpp"
 #include "support/scenes.hpp"
-#include "codec/mesh_codec.hpp"
 
 namespace vrecon::test {
 namespace {
@@ -134,7 +133,26 @@ void fuzz(int rounds, std::uint32_t seed) {
     vertex_normals(decoder.mesh());
   });
   check("clip.usda", encode_usd_frame({}, 0, ball_mesh, {}, Vec3::UnitY())[0].bytes,
-        [](const Path& file) { vertex_normals(read_own_mesh(file).mesh); });
+        [](const Path& file) { vertex_normals(read_usd_frame(file)); });
+
+  const auto read_textured = [](const Path& file) {
+    const TexturedMesh mesh = read_mesh(file);
+    vertex_normals(mesh);
+    vertex_of_each_corner(mesh, mesh.texture);
+    for (const Vec2& uv : mesh.texture.uvs) REQUIRE((uv.minCoeff() >= 0 && uv.maxCoeff() <= 1));
+  };
+  const Mesh few_faces = mesh_of({ball(Vec3::Zero(), 0.03f)}, 0.03f);
+  atlas = {};
+  unwrap(few_faces, 256, atlas);
+  atlas.image = {8, 8};
+  write_mesh(folder.path / "own.ply", few_faces, atlas);
+  check("own.ply", read_file(folder.path / "own.ply"), read_textured);
+  check("text.ply",
+        "ply\nformat ascii 1.0\ncomment TextureFile own.jpg\nelement vertex 5\nproperty float x\nproperty float y\n"
+        "property float z\nproperty float s\nproperty float t\nelement face 2\nproperty list int int vertex_indices\n"
+        "property int texnumber\nend_header\n0 0 0 0 0\n2 0 0 2 0\n2 2 0 2 2\n1 1 0 1 1\n0 2 0 0 2\n5 0 1 2 3 4 0\n3 2 "
+        "1 0 -1\n",
+        read_textured);
 
   const auto read_scene = [](const Path& file) { open_still_sequence(file.parent_path()); };
   write_file(folder.path / "tum/depth.txt", "# freiburg1\n1.0 depth/a.png\n");

@@ -81,7 +81,7 @@ TEST_CASE("Numbered names are put in order, with or without gaps and other files
                                std::vector<std::string>{"-3.png"}, std::vector<std::string>{"9.tif"});
   std::vector<std::string> names = {"10.png", last_name, "007.png", "9.png"};
   names.insert(names.end(), others.begin(), others.end());
-  const ImageSeries series = take_series("depth", names, ImageKind::kDepth);
+  const ImageSeries series = extract_series("depth", names, ImageKind::kDepth);
   CHECK(series.numbers == std::vector<std::int64_t>{7, 9, 10, last});
   CHECK(series.names == std::vector<std::string>{"007.png", "9.png", "10.png", last_name});
   CHECK(names == others);
@@ -89,7 +89,7 @@ TEST_CASE("Numbered names are put in order, with or without gaps and other files
 
 TEST_CASE("Two names with the same number are refused") {
   std::vector<std::string> names = {"1.png", "2.png", "01.png"};
-  CHECK_THROWS_WITH(take_series("depth", names, ImageKind::kDepth), ContainsSubstring("both frame 1"));
+  CHECK_THROWS_WITH(extract_series("depth", names, ImageKind::kDepth), ContainsSubstring("both frame 1"));
 }
 
 }  // namespace vrecon::test

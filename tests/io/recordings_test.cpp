@@ -65,7 +65,7 @@ TEST_CASE("A real RealSense bag gives its known values") {
   CHECK(view.depth(320, 240) == 1536);
   CHECK((source->next() && !source->next()));
   REQUIRE(source->warnings().size() == 1);
-  CHECK_THAT(source->warnings()[0], ContainsSubstring("1 colour image(s) are not used"));
+  CHECK_THAT(source->warnings()[0].text, ContainsSubstring("1 colour image(s) are not used"));
 }
 
 TEST_CASE("The live RealSense source, playing that bag, describes the same camera") {
@@ -107,17 +107,20 @@ TEST_CASE("Kinect recordings are paired by time, through drops, late starts and 
   write_mkv(folder.path / "sub: 1.mkv", rig.cameras[1], {2, 3, 4, 5}, 20000);
   const auto source = open_capture({&folder.path, 1});
   CHECK(source->rig().cameras[1].depth.distortion == rig.cameras[1].depth.distortion);
-  CHECK((source->size() == 7 && sample_frames(*source, 2).at(1).number == 5));
+  CHECK((source->store()->index().numbers.size() == 7 && sample_frames(*source, 2).at(1).number == 5));
   CHECK(moments_in(*source) ==
         Seen{{0, {0, -1}}, {1, {1, -1}}, {2, {2, 2}}, {3, {-1, 3}}, {4, {4, 4}}, {5, {5, 5}}, {7, {7, -1}}});
   CHECK(source->warnings().empty());
   CHECK(moments_in(*open_capture({&folder.path, 1}, {.frames = {3, 5}})) == Seen{{3, {-1, 3}}, {4, {4, 4}}});
-  CHECK(open_capture(std::array{folder.path / "z master.mkv"})->warnings().at(0).starts_with("b is in the rig"));
+  CHECK(open_capture(std::array{folder.path / "z master.mkv"})->warnings().at(0) ==
+        Warning{WarningCode::kMissingCamera, "b is in the rig, but has no recording", "b"});
 
   std::filesystem::resize_file(folder.path / "sub: 1.mkv", file_size(folder.path / "sub: 1.mkv") * 6 / 10);
   const auto cut = open_capture({&folder.path, 1}, {.frames = {3, 6}});
   CHECK(moments_in(*cut) == Seen{{3, {-1, 3}}, {4, {4, -1}}, {5, {5, -1}}});
-  CHECK_THAT(cut->warnings().at(0), ContainsSubstring("sub: 1.mkv was cut off"));
+  const Warning warning = cut->warnings().at(0);
+  CHECK_THAT(warning.text, ContainsSubstring("sub: 1.mkv was cut off"));
+  CHECK((warning.code == WarningCode::kDamagedRecording && warning.camera == "b"));
 
   write_mkv(folder.path / "sub: 1.mkv", rig.cameras[1], {20, 21});
   CHECK_THROWS_WITH(open_capture({&folder.path, 1}), ContainsSubstring("share a clock") && ContainsSubstring("b=-6"));
@@ -140,7 +143,7 @@ TEST_CASE("Bags whose cameras are not in step are paired within half a frame, al
   CHECK(source->rig().cameras[1].depth_unit_m == 0.00025f);
   CHECK(moments_in(*source) == Seen{{2, {2, 1}}, {3, {3, 2}}, {4, {4, 3}}, {5, {5, 4}}});
   REQUIRE(source->warnings().size() == 1);
-  CHECK_THAT(source->warnings()[0], ContainsSubstring("was cut off"));
+  CHECK_THAT(source->warnings()[0].text, ContainsSubstring("was cut off"));
 }
 
 TEST_CASE("A Kinect that runs off its nominal rate keeps every frame") {

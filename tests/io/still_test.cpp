@@ -48,7 +48,7 @@ TEST_CASE("A TUM scene gets interpolated poses, the nearest photos and its camer
   CHECK(first.world_from_depth.isApprox(a_quarter_of_the_way, 1e-4f));
   CHECK(first.color == path / "rgb/near.png");
   CHECK((last.number == 2 && !last.color && is_turned_pose(last.world_from_depth)));
-  CHECK_THAT(sequence.warnings.at(0), ContainsSubstring("1 depth image(s) have no pose"));
+  CHECK_THAT(sequence.warnings.at(0).text, ContainsSubstring("1 depth image(s) have no pose"));
   CHECK(has_intrinsics(sequence.camera, {520.9f, 521.0f, 325.1f, 249.7f}));
   CHECK(reads_depth(sequence, 0, 2));
 

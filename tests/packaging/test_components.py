@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import struct
 import sys
 from pathlib import Path
 
@@ -36,6 +37,21 @@ endif()
 """
 
 
+PLY_PROJECT = """
+cmake_minimum_required(VERSION 3.25)
+project(triangle LANGUAGES CXX)
+find_package(vrecon REQUIRED COMPONENTS core)
+add_executable(triangle triangle.cpp)
+target_link_libraries(triangle PRIVATE vrecon::core)
+"""
+PLY_PROGRAM = """
+#include <vrecon/io/mesh_file.hpp>
+int main(int, char** argv) {
+  vrecon::write_ply(argv[1], {.vertices = {{0, 0, 0}, {1, 0, 0}, {0, 1, 0}}, .faces = {{0, 1, 2}}});
+}
+"""
+
+
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
     return install(tmp_path_factory.mktemp("prefix"), "--component", "library")
@@ -56,6 +72,18 @@ def test_core_and_implicit_work_with_the_heavy_libraries_hidden(prefix, tmp_path
     cache = (build / "CMakeCache.txt").read_text()
     assert not HEAVY_LIBRARY.findall(cache)
     assert not [name for name in HIDDEN_PACKAGES if f"\n{name}_DIR:" in cache]
+
+
+def test_writing_a_ply_needs_only_core(prefix, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(PLY_PROJECT)
+    (tmp_path / "triangle.cpp").write_text(PLY_PROGRAM)
+    build = tmp_path / "build"
+    configure(tmp_path, build, prefix, *HIDE)
+    call("cmake", "--build", build)
+    call(build / "triangle", tmp_path / "triangle.ply")
+    body = struct.pack("<9fB3i", 0, 0, 0, 1, 0, 0, 0, 1, 0, 3, 0, 1, 2)
+    assert (tmp_path / "triangle.ply").read_bytes().endswith(b"end_header\n" + body)
+    assert not HEAVY_LIBRARY.findall(call("ninja", "-C", build, "-t", "commands", "triangle").stdout)
 
 
 def test_quiet_prints_nothing_and_does_not_find_a_component_whose_library_is_hidden(prefix, tmp_path):

@@ -26,11 +26,16 @@ def test_an_outside_project_builds_against_a_moved_installation(take, shoot, tmp
     project, build = shutil.copytree(ROOT / "examples/cpp", tmp_path / "project"), tmp_path / "build"
     configure(project, build, prefix)
     call("cmake", "--build", build, "--parallel", 2)
-    call(prefix / "bin/vrecon-fuse", take / "capture", "-o", "out", "--voxel-mm", 15, cwd=tmp_path)
+    call(prefix / "bin/vrecon-fuse", take / "capture", "-o", "out", cwd=tmp_path)
     shutil.rmtree(prefix)
     assert call(build / "meshes", take / "capture").stdout.count("litres, 0 open edges") == 3
     assert call(build / "stream", take / "capture").stdout.count(" faces") == 3
-    assert float(call(build / "stages", take / "capture", take / "truth/000001.ply").stdout.split()[0]) < 1.5
+    call(build / "stages", take / "capture", tmp_path / "stages")
+    assert len(mesh_names(tmp_path / "stages")) == 3
+    for name in mesh_names(tmp_path / "out"):
+        assert (tmp_path / "stages" / name).read_bytes() == (tmp_path / "out" / name).read_bytes()
+    assert call(build / "sinks", take / "capture", tmp_path / "sinks").stdout.count("litres") == 3
+    assert len(mesh_names(tmp_path / "sinks")) == 3 and (tmp_path / "sinks/take.mp4").exists()
     call(build / "mirror", shoot / "capture", tmp_path / "object.ply")
     assert (tmp_path / "object.ply").stat().st_size > 10000
 

@@ -19,7 +19,7 @@ std::vector<FrameResult> reconstruct(const Rig& rig, const std::vector<FrameSet>
 
 Mesh reconstruct_one(const Rig& rig, const FrameSet& frame) { return reconstruct(rig, {frame}).at(0).mesh; }
 
-std::vector<FrameSet> still_take(const Rig& rig, const std::vector<int>& numbers) {
+std::vector<FrameSet> still_frames(const Rig& rig, const std::vector<int>& numbers) {
   const Mesh truth = mesh_of(doll());
   std::vector<FrameSet> frames;
   frames.reserve(numbers.size());
@@ -35,7 +35,7 @@ TEST_CASE("One to eight cameras give a closed, coloured mesh of the shape") {
   const auto [cameras, limit_mm] =
       GENERATE(std::pair{1, 12.0}, std::pair{2, 1.5}, std::pair{3, 0.8}, std::pair{8, 0.8});
   const Rig rig = ring(cameras);
-  const Mesh mesh = reconstruct_one(rig, still_take(rig, {0})[0]);
+  const Mesh mesh = reconstruct_one(rig, still_frames(rig, {0})[0]);
   CHECK(count_open_edges(mesh) == 0);
   CHECK(count_parts(mesh) == 1);
   CHECK(volume_m3(mesh) > 0);
@@ -52,7 +52,7 @@ TEST_CASE("One to eight cameras give a closed, coloured mesh of the shape") {
 
 TEST_CASE("The shape does not depend on the world's frame or the cameras' order") {
   const Rig rig = ring(3);
-  FrameSet frame = still_take(rig, {0})[0];
+  FrameSet frame = still_frames(rig, {0})[0];
   const Mesh expected = reconstruct_one(rig, frame);
   const Pose moved_from_world(Eigen::Translation3f(40, -7, 12) * Random(1).turn(2));
   Rig moved = rig;
@@ -89,7 +89,7 @@ TEST_CASE("The window costs one frame of delay, and none without look-ahead") {
   const Rig rig = ring(2);
   const bool look_ahead = GENERATE(true, false);
   Reconstructor reconstructor(rig, {.look_ahead = look_ahead, .voxel_m = 0.01f});
-  for (const FrameSet& frame : still_take(rig, {0, 1, 2})) {
+  for (const FrameSet& frame : still_frames(rig, {0, 1, 2})) {
     const std::vector<FrameResult> ready = reconstructor.push(frame);
     REQUIRE(ready.size() == (look_ahead && frame.number == 0 ? 0 : 1));
     if (!ready.empty()) CHECK(ready[0].number == frame.number - int(look_ahead));
@@ -98,9 +98,9 @@ TEST_CASE("The window costs one frame of delay, and none without look-ahead") {
   CHECK(reconstructor.flush().size() == (look_ahead ? 1 : 0));
 }
 
-TEST_CASE("Gaps, an empty frame and a camera's dropped frame do not stop a take") {
+TEST_CASE("Gaps, an empty frame and a camera's dropped frame do not stop a capture") {
   const Rig rig = ring(3);
-  std::vector<FrameSet> frames = still_take(rig, {3, 4, 5, 6, 9});
+  std::vector<FrameSet> frames = still_frames(rig, {3, 4, 5, 6, 9});
   frames[1] = record({}, rig, 0, 4);
   frames[3].views[1] = {};
   const std::vector<FrameResult> results = reconstruct(rig, frames);
@@ -110,14 +110,14 @@ TEST_CASE("Gaps, an empty frame and a camera's dropped frame do not stop a take"
     CHECK(mean_error_m(doll(), results[i].mesh.vertices) < 0.004f);
   }
   CHECK(results[1].mesh.faces.empty());
-  CHECK(results[1].warnings.at(0) == "cam0: the mask is empty");
-  CHECK(results[3].warnings.at(0) == "cam1: no depth image for this frame");
+  CHECK(results[1].warnings.at(0) == Warning{WarningCode::kEmptyMask, "cam0: the mask is empty", "cam0"});
+  CHECK(results[3].warnings.at(0) == Warning{WarningCode::kMissingView, "cam1: no depth image for this frame", "cam1"});
   CHECK(!results[4].tracked_share);
 }
 
 TEST_CASE("A still subject flickers less with the window") {
   const Rig rig = ring(3);
-  const std::vector<FrameSet> frames = still_take(rig, {0, 1, 2, 3});
+  const std::vector<FrameSet> frames = still_frames(rig, {0, 1, 2, 3});
   const auto flicker_mm = [&](int window) {
     const std::vector<FrameResult> results = reconstruct(rig, frames, {.window = window});
     return chamfer_mm(results[1].mesh, results[2].mesh);
@@ -127,7 +127,7 @@ TEST_CASE("A still subject flickers less with the window") {
 
 TEST_CASE("The same input gives the same bytes with any number of threads") {
   const Rig rig = ring(3);
-  const std::vector<FrameSet> frames = still_take(rig, {0, 1});
+  const std::vector<FrameSet> frames = still_frames(rig, {0, 1});
   const int usual = thread_count();
   set_thread_count(1);
   const Mesh alone = reconstruct(rig, frames).at(1).mesh;
@@ -138,10 +138,66 @@ TEST_CASE("The same input gives the same bytes with any number of threads") {
   CHECK((alone.colors == shared.colors && alone.confidence == shared.confidence));
 }
 
+TEST_CASE("A field of one's own takes GeoNet's place, and is asked only where the cameras leave room") {
+  const Rig rig = ring(3);
+  const FrameSet frame = still_frames(rig, {0})[0];
+  const Pose world_from_upright = Intake(rig).prepare(frame).world_from_upright;
+  float farthest_m = 0;
+  const auto doll_field = [&](const Observation& observation) {
+    return make_field(
+        [&](std::span<const Vec3> points_m, std::span<float> distances_m) {
+          for (std::size_t i = 0; i < points_m.size(); ++i) {
+            distances_m[i] = distance_m(doll(), world_from_upright * points_m[i]);
+            farthest_m = std::max(farthest_m, distances_m[i]);
+          }
+        },
+        observation);
+  };
+  const Mesh mesh = reconstruct(rig, {frame}, {.field = doll_field}).at(0).mesh;
+  CHECK(count_open_edges(mesh) == 0);
+  CHECK(mean_error_m(doll(), mesh.vertices) < 0.0002f);
+  CHECK(mesh.colors.size() == mesh.vertices.size());
+  CHECK(farthest_m < 0.15f);
+}
+
+TEST_CASE("Each setting of a frame's stages changes the result, and either end of its range is safe") {
+  const Rig rig = ring(3);
+  Shape shape = doll();
+  shape.push_back({shape[2].to_m, shape[2].to_m + Vec3(0, 0.1f, 0), 0.006f});
+  const std::vector<FrameSet> frames = {record(mesh_of(doll()), rig, 0.004f, 0), record(mesh_of(shape, 0.003f), rig, 0.004f, 1)};
+  const ReconstructorOptions usual{.look_ahead = false, .voxel_m = 0.012f, .refine_poses = false, .depth_pixel_m = 0.008f};
+  const auto mesh_with = [&](const ReconstructorOptions& options) {
+    Reconstructor reconstructor(rig, options);
+    FrameSet context = frames[0];
+    context.context = true;
+    reconstructor.push(context);
+    return reconstructor.push(frames[1]).at(0).mesh;
+  };
+  const Mesh expected = mesh_with(usual);
+  ReconstructorOptions options;
+  for (const Setting& setting : options.settings()) {
+    // Other tests cover the stages that do nothing here.
+    const std::string stage = setting.name.substr(0, setting.name.find('.'));
+    if (stage == "subjects" || stage == "heads" || stage == "baking" || stage == "thin_parts") continue;
+    bool has_effect = false;
+    for (const double value : {setting.least, setting.most}) {
+      options = usual;
+      setting.set(value);
+      const Mesh mesh = mesh_with(options);
+      CAPTURE(setting.name, value);
+      CHECK(count_open_edges(mesh) == 0);
+      has_effect = has_effect || mesh.vertices != expected.vertices || mesh.colors != expected.colors || mesh.confidence != expected.confidence;
+    }
+    CAPTURE(setting.name);
+    CHECK(has_effect);
+  }
+}
+
 TEST_CASE("Options and images that cannot work are refused by name") {
   const Rig rig = ring(1);
   CHECK_THROWS_WITH(Reconstructor(rig, {.window = 2}), ContainsSubstring("odd"));
   CHECK_THROWS_WITH(Reconstructor(rig, {.voxel_m = 5}), ContainsSubstring("5000 mm"));
+  CHECK_THROWS_WITH(Reconstructor(rig, {.cleanup = {.smoothing_passes = -1}}), ContainsSubstring("cleanup.smoothing_passes"));
   CHECK_THROWS_WITH(Reconstructor(ring(9)), ContainsSubstring("1 to 8"));
   FrameSet frame = record({}, rig);
   frame.views[0].depth = {10, 20};

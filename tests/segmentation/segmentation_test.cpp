@@ -5,11 +5,11 @@
 namespace vrecon::test {
 namespace {
 
-/// These are counts of measured pixels over all cameras.
+/// Counts of measured pixels over all cameras.
 struct MaskErrors {
-  int own = 0;    ///< They show the shape.
-  int lost = 0;   ///< They show it, clear of the floor, and are not in the mask.
-  int stray = 0;  ///< They show something else, and are in the mask.
+  int own = 0;    ///< On the shape.
+  int lost = 0;   ///< On the shape, clear of the floor, and not in the mask.
+  int stray = 0;  ///< On something else, and in the mask.
 };
 
 MaskErrors count_mask_errors(const FrameSet& frame, const Rig& rig, const Shape& shape) {
@@ -34,7 +34,7 @@ MaskErrors count_mask_errors(const FrameSet& frame, const Rig& rig, const Shape&
 
 }  // namespace
 
-TEST_CASE("Keeping all takes whatever is not floor, unless the empty room or bounds rule it out") {
+TEST_CASE("Keeping all keeps whatever is not floor, unless the empty room or bounds rule it out") {
   enum Help : std::uint8_t { kNone, kEmptyRoom, kBounds };
   const Help help = GENERATE(kNone, kEmptyRoom, kBounds);
   const Rig rig = raised_ring(3);
@@ -77,12 +77,12 @@ TEST_CASE("What furniture hides from one camera is unknown to it, and a clear vi
   CHECK(marked.hidden(x, y) != 0);
 }
 
-TEST_CASE("A dark hole in the depth joins the subject, and the void around it does not") {
+TEST_CASE("A dark hole in the depth joins the subject, and the unmeasured room around it does not") {
   const Rig rig = ring(1);
   FrameSet frame = record(mesh_of({ball(Vec3::Zero(), 0.13f)}), rig);
   View& view = frame.views[0];
   const Image<std::uint8_t> whole = std::exchange(view.mask, {});
-  const int downward = GENERATE(-1, 1);  // The hole is on top, or below where the subject first meets the void.
+  const int downward = GENERATE(-1, 1);  // The hole is on top, or below where the subject first meets the room.
   for (std::size_t i = 0; i < whole.pixels.size(); ++i) {
     const bool is_hair = whole.pixels[i] != 0 && downward * (int(i) / whole.width - whole.height / 2) > 10;
     view.color.pixels[i].fill(is_hair ? 40 : 150);

@@ -7,12 +7,12 @@
 namespace vrecon::test {
 namespace {
 
-// These are the IDs of Matroska elements, whose bytes happen to be printable.
+// The IDs of Matroska elements, whose bytes happen to be printable.
 constexpr const char *kName = "Sn", *kTag = "ss", *kFileName = "Fn", *kFileData = R"(F\)";
 
 using U32 = std::uint32_t;
 
-constexpr std::int64_t kKinectZeroUs = 5'000'000'000;  // This does not fit in 32 bits.
+constexpr std::int64_t kKinectZeroUs = 5'000'000'000;  // Does not fit in 32 bits.
 
 template <class... T>
 std::string raw(const T&... values) {

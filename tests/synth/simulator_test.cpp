@@ -54,7 +54,7 @@ TEST_CASE("The puppet is closed, life-sized and moves") {
   CHECK(compare(first, make_puppet(0.2f), {.samples = 2000}).chamfer_mm > 3);
 }
 
-TEST_CASE("A take is fixed by its seed") {
+TEST_CASE("A simulated capture is fixed by its seed") {
   const auto depth_of = [](std::uint32_t seed) {
     return SimulatedCapture(make_puppet, {.cameras = 1, .seed = seed}).record(3).views.at(0).depth.pixels;
   };

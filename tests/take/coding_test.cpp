@@ -3,6 +3,7 @@
 #include "color/atlas.hpp"
 #include "geometry/triangle_tree.hpp"
 #include "io/take/muxer.hpp"
+#include "pipeline/take/segment_coder.hpp"
 #include "support/scenes.hpp"
 
 namespace vrecon::test {

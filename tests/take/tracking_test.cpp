@@ -17,13 +17,14 @@ Painter frame_of(const Shape& shape, const std::optional<Pose>& motion = {}) {
   mesh.confidence.assign(mesh.vertices.size(), 1);
   const std::vector<Vec3> normals = vertex_normals(mesh);
   // This photo has no detail to add, since it is of one colour.
-  BakingPhoto photo{.viewpoint = ring(1).cameras[0].depth_viewpoint(), .image = std::make_shared<Image<Rgb>>(240, 220)};
+  const auto photos = std::make_shared<const std::vector<Image<Rgb>>>(1, Image<Rgb>(240, 220));
+  Buffer<ColorSample> samples(Device::kCpu, std::ssize(normals), {});
   for (std::size_t v = 0; v < mesh.vertices.size(); ++v) {
     const bool is_seen = motion && normals[v].z() > 0;
     mesh.colors[v] = is_seen ? to_rgb(spots(motion->inverse() * mesh.vertices[v])) : Rgb{128, 128, 128};
-    photo.samples.push_back({.weight = is_seen ? 1.0f : 0});
+    samples[std::int64_t(v)].weight = is_seen ? 1 : 0;
   }
-  return {mesh, {photo}};
+  return {mesh, {.cameras = {0}, .samples = {samples}, .gains = {Device::kCpu, 1, Vec3::Ones()}}, ring(1), photos};
 }
 
 Pose turn_about_y(float angle_rad) { return Pose(Eigen::AngleAxisf(angle_rad, Vec3::UnitY())); }
@@ -44,7 +45,7 @@ TEST_CASE("A keyframe follows an arm that swings 5 cm a frame") {
     shape[2].to_m.z() += 0.05f * float(frame);
     return shape;
   };
-  TakeTracker tracker({3000}, 256);
+  TakeTracker tracker({3000, 256});
   REQUIRE(tracker.add(frame_of(swung(-3))));
   const std::vector<Vec3i> faces = tracker.mesh().faces;
   for (int frame = -2; frame <= 0; ++frame) {
@@ -58,7 +59,7 @@ TEST_CASE("A column that spins is followed by its colours, and its far side keep
   const Shape column = {{{0, -0.15f, 0}, {0, 0.15f, 0}, 0.1f}};
   constexpr float kStepRad = 0.12f;
   constexpr int kFrames = 8;
-  TakeTracker tracker({3000}, 256);
+  TakeTracker tracker({3000, 256});
   tracker.add(frame_of(column, Pose::Identity()));
   const Mesh keyframe = tracker.mesh();
   for (int frame = 1; frame <= kFrames; ++frame)
@@ -86,23 +87,39 @@ TEST_CASE("A head whose nose the motion has lost gets a new keyframe, though lit
                  {middle_m, middle_m, 0.09f},
                  {nose_m - along_m, nose_m + along_m, 0.011f}};
   };
-  TakeTracker tracker({6000}, 256);
+  TakeTracker tracker({6000, 256});
   tracker.add(frame_of(with_nose_at(0)));
   CHECK(!tracker.add(frame_of(with_nose_at(0.03f))));
   CHECK(tracker.add(frame_of(with_nose_at(kPi))));
 }
 
-TEST_CASE("A budget of faces grows with the area only if it is asked to, and stays within the format") {
-  CHECK(FaceBudget{20000}.for_area(9) == 20000);
-  const FaceBudget growing{.faces = 20000, .grows_with_area = true};
-  CHECK(growing.for_area(1) == 20000);
-  CHECK(growing.for_area(8) / 2 == growing.for_area(4));
-  CHECK(growing.for_area(1e6) == kMostCodedFaces);
+TEST_CASE("A keyframe's faces grow with its area unless they are given, and stay within the format") {
+  const auto faces_for = [](float radius_m, std::optional<int> faces) {
+    TakeTracker tracker({faces, 1024});
+    tracker.add(Painter(mesh_of({ball(Vec3::Zero(), radius_m)}, 0.02f)));
+    return double(tracker.mesh().faces.size());
+  };
+  CHECK(std::abs(faces_for(0.3f, {}) - kTakeFaces) < 10);
+  CHECK(std::abs(faces_for(0.6f, {}) / kTakeFaces - 4 * kPi * 0.36 / 2.2) < 0.01);
+  CHECK(std::abs(faces_for(0.6f, 5000) - 5000) < 10);
+  CHECK_THROWS_WITH(TakeTracker({kMostCodedFaces + 1}), ContainsSubstring("at most 1000000"));
+}
+
+TEST_CASE("A tracker's settings reach it: allowed no misfit, it starts anew where it otherwise follows") {
+  const auto starts_anew = [](float misfit_width_m) {
+    TakeTracker tracker({3000, 256, {.misfit_width_m = misfit_width_m}});
+    tracker.add(frame_of(doll()));
+    Shape with_ball = doll();
+    with_ball.push_back(ball({-0.25f, 0.2f, 0}, 0.012f));
+    return tracker.add(frame_of(with_ball));
+  };
+  CHECK(!starts_anew(TakeTrackingOptions().misfit_width_m));
+  CHECK(starts_anew(0));
 }
 
 TEST_CASE("Two who meet keep their keyframe, and two who part, or one who enters, get a new one") {
   const auto pair_at = [](float x_m) { return Shape{ball({-x_m, 0, 0}, 0.12f), ball({x_m, 0, 0}, 0.12f)}; };
-  TakeTracker meeting({2000}, 256), parting({2000}, 256);
+  TakeTracker meeting({2000, 256}), parting({2000, 256});
   meeting.add(frame_of(pair_at(0.15f)));
   for (const float x_m : {0.135f, 0.12f, 0.11f}) CHECK(!meeting.add(frame_of(pair_at(x_m))));
 

@@ -22,7 +22,7 @@ TEST_CASE("GeoNet gives what the paper's configuration does in training") {
     if (!name.ends_with("bias")) continue;
     for (float& value : std::span(tensor.data_ptr<float>(), tensor.numel())) value = random.normal(0.02f);
   }
-  const at::Tensor expected = module.look(example, frame)({Device::kCpu, mesh.vertices});
+  const at::Tensor expected = module.encode_scene(example, frame)({Device::kCpu, mesh.vertices});
   const auto spread_m = expected.std().item<float>();
   REQUIRE(spread_m > 1e-4f);
 

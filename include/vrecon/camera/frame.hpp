@@ -1,12 +1,12 @@
 #pragma once
 
-#include <functional>
+#include <limits>
 #include <optional>
 #include <span>
 #include <vrecon/camera/rig.hpp>
 #include <vrecon/core/files.hpp>
-#include <vrecon/core/warning.hpp>
 #include <vrecon/core/image.hpp>
+#include <vrecon/core/warning.hpp>
 
 namespace vrecon {
 
@@ -15,14 +15,13 @@ struct View {
   /// The depth in steps of the camera's depth_unit_m. It is 0 where nothing was measured.
   Image<std::uint16_t> depth;
 
-  /// It is not 0 on the subject, and has the depth image's size. If it is empty, the library makes one.
+  /// Non-zero on the subject, and of the depth image's size. If it is empty, the library makes one.
   Image<std::uint8_t> mask;
 
-  /// The colour image, which may be empty.
+  /// May be empty.
   Image<Rgb> color;
 
-  /// It is not 0 where the colour image may show furniture in front of the subject. It has the depth image's size, or
-  /// is empty.
+  /// Non-zero where the colour image may show furniture in front of the subject. Empty, or of the depth image's size.
   Image<std::uint8_t> hidden;
 
   /// When the depth image was taken, on a clock that all cameras share. Images that are only numbered have no time.
@@ -34,9 +33,9 @@ struct View {
 
 /// What all cameras of a rig recorded at one moment.
 struct FrameSet {
-  std::int64_t number = 0;              ///< The frame's number in its capture.
-  std::vector<View> views;              ///< There is one for each camera, in the rig's order.
-  bool context = false;                 ///< A context frame is fused into its neighbours, but gets no mesh of its own.
+  std::int64_t number = 0;
+  std::vector<View> views;          ///< One for each camera, in the rig's order.
+  bool context = false;             ///< A context frame is fused into its neighbours, but gets no mesh of its own.
   std::vector<Warning> warnings{};  ///< What went wrong in reading the frame, without spoiling it.
 };
 
@@ -46,7 +45,7 @@ void validate(const FrameSet& frame, const Rig& rig);
 /// Returns a copy of the frame that has no colour images.
 FrameSet without_photos(const FrameSet& frame);
 
-/// If a mask is a soft matte, this cuts it at half. A mask of flat labels, such as one for each person, stays.
+/// If a mask is a soft matte, cuts it at half. A mask of flat labels, such as one for each person, stays.
 void cut_soft_matte(Image<std::uint8_t>& mask);
 
 /// Returns, for each camera, the median of each pixel's depth over the frames. It is 0 where most of them have none.

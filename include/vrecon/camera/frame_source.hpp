@@ -23,7 +23,7 @@ class FrameSource {
   /// Returns random access to the frames, if there is any. Jobs then read through that, and not through next().
   virtual FrameStore* store() { return nullptr; }
 
-  /// Live cameras return a frame that is no part of their sequence, well after the last such. It serves a survey.
+  /// Live cameras return a frame for a survey, outside their sequence and a pause after the last such frame.
   virtual std::optional<FrameSet> snapshot() { return std::nullopt; }
 };
 
@@ -44,8 +44,8 @@ struct CaptureIndex {
   std::vector<std::int64_t> all_numbers;  ///< The frames that any camera has a depth image for.
   std::vector<std::int64_t> numbers;      ///< Those of them that are to be made.
   FrameRange all_running;                 ///< In this range no camera has yet to start, or has stopped.
-  /// A camera that is labelled 30 may run at 29.97, which adds up to a frame in half a minute. This is the rig's rate
-  /// where the images have no times, or where the capture is too short for it to matter.
+  /// Measured, since a camera that is labelled 30 may run at 29.97, which adds up to a frame in half a minute. It is
+  /// the rig's rate if the images have no times, or if the capture is too short for it to matter.
   FrameRate rate;
   std::optional<RecordedSound> sound;
 };
@@ -66,6 +66,9 @@ class FrameStore {
   /// Reads any of the index's `all_numbers`. Throws a FrameError if that frame is damaged.
   virtual FrameSet read(std::int64_t number, bool with_color = true) const = 0;
 
+  /// Reads what is left of a frame: a damaged view is left out and named in a warning, unless it is the last.
+  virtual FrameSet salvage(std::int64_t number) const { return read(number); }
+
   /// Returns a number that changes when the stored images of a frame do, even of one that is absent.
   virtual std::uint64_t digest(std::int64_t number) const = 0;
 
@@ -81,7 +84,7 @@ inline std::int64_t sampled_index(std::int64_t i, std::int64_t shown, std::int64
   return (2 * i + 1) * all / (2 * shown);
 }
 
-/// Shows up to `count` frames without using any up: spread over the whole of a store, or else snapshots. Damaged ones
+/// Visits up to `count` frames without using any up: spread over the whole of a store, or else snapshots. Damaged ones
 /// are skipped.
 void sample_frames(FrameSource& source, int count, bool with_color, const std::function<void(FrameSet)>& visit);
 std::vector<FrameSet> sample_frames(FrameSource& source, int count, bool with_color = false);

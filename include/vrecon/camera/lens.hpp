@@ -21,19 +21,18 @@ enum class LensModel : std::uint8_t {
 /// How a lens departs from a pinhole, as a mapping of the plane z = 1. The coefficients are in OpenCV's order, and all
 /// zeros give a pinhole.
 struct Distortion {
-  float k1 = 0;    ///< The first radial coefficient.
-  float k2 = 0;    ///< The second radial coefficient.
-  float p1 = 0;    ///< The first tangential coefficient.
-  float p2 = 0;    ///< The second tangential coefficient.
-  float k3 = 0;    ///< The third radial coefficient.
-  float k4 = 0;    ///< The first coefficient of the rational model's denominator, or a fisheye's fourth radial one.
-  float k5 = 0;    ///< The second coefficient of the denominator.
-  float k6 = 0;    ///< The third coefficient of the denominator.
-  float codx = 0;  ///< The x of the centre of distortion.
-  float cody = 0;  ///< The y of the centre of distortion.
-  LensModel model = LensModel::kRational;  ///< The formula that the coefficients belong to.
+  float k1 = 0;
+  float k2 = 0;
+  float p1 = 0;
+  float p2 = 0;
+  float k3 = 0;
+  float k4 = 0;  ///< k4 to k6 are the rational model's denominator. A fisheye's fourth radial term is k4.
+  float k5 = 0;
+  float k6 = 0;
+  float codx = 0;  ///< With cody, the centre of distortion.
+  float cody = 0;
+  LensModel model = LensModel::kRational;
 
-  /// Compares the model and all coefficients.
   bool operator==(const Distortion&) const = default;
 
   /// Returns the factor by which the lens scales a point whose squared distance from the centre is `r2`.
@@ -63,8 +62,8 @@ struct Distortion {
   /// is that of the radial part alone: d(r radial) / dr along the radius, and radial() across it.
   VRECON_HOST_DEVICE Vec2 remove(const Vec2& seen) const {
     constexpr int kMaxSteps = 20;
-    constexpr float kTolerance2 = 1e-13f;  // This squared residual is near the precision of a float.
-    constexpr float kMinDerivative = 0.1f, kMaxDerivative = 10;  // These limit the step where the model folds over.
+    constexpr float kTolerance2 = 1e-13f;                        // A squared residual near the precision of a float.
+    constexpr float kMinDerivative = 0.1f, kMaxDerivative = 10;  // Limits on the step where the model folds over.
     Vec2 p = seen;
     for (int step = 0; step < kMaxSteps; ++step) {
       const Vec2 residual = seen - apply(p);
@@ -81,18 +80,18 @@ struct Distortion {
   }
 
  private:
-  static constexpr float kTinyRadius2 = 1e-12f;  ///< This avoids a division by zero on the axis.
+  static constexpr float kTinyRadius2 = 1e-12f;  ///< Avoids a division by zero on the axis.
 };
 
 /// A camera's intrinsics. Its axes are x right, y down and z forward. Pixel (0, 0) is the centre of the first pixel.
 struct Lens {
-  int width = 0;            ///< The image's width in pixels.
-  int height = 0;           ///< The image's height in pixels.
-  float fx = 0;             ///< The focal length along x, in pixels.
-  float fy = 0;             ///< The focal length along y, in pixels.
-  float cx = 0;             ///< The x of the principal point, in pixels.
-  float cy = 0;             ///< The y of the principal point, in pixels.
-  Distortion distortion{};  ///< How the lens departs from a pinhole.
+  int width = 0;
+  int height = 0;
+  float fx = 0;  ///< The focal lengths and the principal point are in pixels.
+  float fy = 0;
+  float cx = 0;
+  float cy = 0;
+  Distortion distortion{};
 
   /// Returns the pixel at which a point in the camera's axes appears. The point must lie in front of the camera.
   VRECON_HOST_DEVICE Vec2 project_px(const Vec3& point) const {
@@ -119,16 +118,13 @@ void validate(const Lens& lens, std::string_view prefix);
 
 /// A lens placed in the world, in a form that lets kernels project points quickly.
 struct Viewpoint {
-  Lens lens;                                               ///< The intrinsics.
-  Eigen::Matrix3f rotation = Eigen::Matrix3f::Identity();  ///< It turns the world's axes into the camera's.
+  Lens lens;
+  Eigen::Matrix3f rotation = Eigen::Matrix3f::Identity();  ///< Turns the world's axes into the camera's.
   Vec3 center_m = Vec3::Zero();                            ///< The camera's position in the world.
   float field_radius2 = 0;                                 ///< The square of Lens::field_radius().
-  bool distorted = false;                                  ///< It is false for a pinhole, which projects faster.
+  bool distorted = false;                                  ///< False for a pinhole, which projects faster.
 
-  /// Makes a viewpoint at the origin, with an empty lens.
   Viewpoint() = default;
-
-  /// Places a lens at a pose.
   Viewpoint(const Lens& optics, const Pose& world_from_camera);
 
   /// Returns a world point's pixel x, pixel y and depth in metres. All three are 0 if the point is outside the image.

@@ -15,9 +15,9 @@ inline constexpr int kPhotoSidePx = 640;
 /// Where a photo was taken from, and through what lens.
 struct PosedCamera {
   std::string name;  ///< Messages call the photo by this name.
-  Lens lens;         ///< The intrinsics.
+  Lens lens;
 
-  /// The camera's pose. It is held in doubles, since the world may have any scale and origin.
+  /// In doubles, since the world may have any scale and origin.
   Eigen::Isometry3d world_from_camera = Eigen::Isometry3d::Identity();
 };
 
@@ -25,7 +25,7 @@ struct PosedCamera {
 struct Photo {
   /// The whole photo at a low resolution, from which the surroundings are found.
   struct Background {
-    Lens lens;                  ///< It describes the pixels of the two images below.
+    Lens lens;                  ///< Describes the pixels of the two images below.
     Image<Vec3> color;          ///< The linear colours, which are clipped at the `white` of Photo::image.
     Image<float> object_share;  ///< The share of each pixel that lies inside the mask.
   };
@@ -33,7 +33,7 @@ struct Photo {
   PosedCamera camera;     ///< The camera, whose lens describes the pixels of `image`.
   LinearImage image;      ///< The part of the photo around the object.
   Image<float> coverage;  ///< The share of each of those pixels that lies inside the mask.
-  Background background;  ///< What the photo shows around the object.
+  Background background;
 
   /// Returns false for a photo of the surroundings alone, whose `image` and `coverage` have no pixels.
   bool shows_object() const { return !coverage.empty(); }

@@ -21,15 +21,15 @@ inline constexpr float kCoarsestDepthStepM = 0.02f;
 
 /// The calibration of one RGB-D camera.
 struct Camera {
-  std::string name;                          ///< Messages use this name, which is unique in the rig.
-  float depth_unit_m = 0.001f;               ///< A depth pixel's value times this is metres along z.
-  Pose world_from_depth = Pose::Identity();  ///< The depth camera's pose in the world.
-  Lens depth;                                ///< The depth camera's intrinsics.
+  std::string name;             ///< Messages use this name, which is unique in the rig.
+  float depth_unit_m = 0.001f;  ///< A depth pixel's value times this is metres along z.
+  Pose world_from_depth = Pose::Identity();
+  Lens depth;
 
   /// The colour camera's intrinsics. Without them, the colour image is taken to be registered to the depth image.
   std::optional<Lens> color{};
-  Pose color_from_depth = Pose::Identity();  ///< It takes points from the depth camera to the colour camera.
-  std::string serial{};                      ///< The serial number, if known, ties the camera to its recordings.
+  Pose color_from_depth = Pose::Identity();
+  std::string serial{};  ///< The serial number, if known, ties the camera to its recordings.
 
   /// If the camera's depth files hold floats, this is how many metres their 1.0 stands for, and is what rig.json calls
   /// depth_unit_m. The floats are rounded to steps of `depth_unit_m` as they are read.
@@ -38,24 +38,21 @@ struct Camera {
   /// Returns the lens of the colour image, which is the depth lens if the two images are registered.
   const Lens& color_lens() const { return color ? *color : depth; }
 
-  /// Returns the depth lens, placed in the world.
   Viewpoint depth_viewpoint() const { return {depth, world_from_depth}; }
-
-  /// Returns the colour lens, placed in the world.
   Viewpoint color_viewpoint() const { return {color_lens(), world_from_depth * color_from_depth.inverse()}; }
 };
 
 /// A set of calibrated cameras that record together.
 struct Rig {
-  std::vector<Camera> cameras;  ///< There are from 1 to kMaxCameras of them.
-  float fps = 30;               ///< The frames that each camera records in a second.
-  std::optional<Vec3> up{};     ///< The upward direction in the world, if it is known.
+  std::vector<Camera> cameras;  ///< From 1 to kMaxCameras.
+  float fps = 30;
+  std::optional<Vec3> up{};  ///< The upward direction in the world, if it is known.
 };
 
 /// Throws an Error that names the camera and field if the rig cannot be a real one, or is beyond the limits above.
 void validate(const Rig& rig);
 
-/// Returns the rig in another frame.
+/// Returns the rig in another coordinate frame.
 Rig transform(Rig rig, const Pose& target_from_source);
 
 /// Returns the point nearest to the cameras' axes. For cameras that all look one way, it is 2 m ahead of them.

@@ -16,35 +16,29 @@ namespace vrecon {
 template <class T>
 class Buffer {
  public:
-  /// Makes an empty buffer on the CPU.
   Buffer() = default;
 
-  /// Makes a buffer whose values are unspecified.
+  /// The values are unspecified.
   Buffer(Device device, std::int64_t size)
       : device_(device), size_(size), capacity_(size), data_(static_cast<T*>(allocate(device, size * sizeof(T)))) {}
 
-  /// Makes a buffer that holds `size` copies of `value`.
   Buffer(Device device, std::int64_t size, const T& value) : Buffer(device, size) { fill(0, value); }
 
-  /// Makes a buffer that holds a copy of values from the CPU.
+  /// Copies values from the CPU.
   Buffer(Device device, std::span<const T> values) : Buffer(device, std::ssize(values)) {
     copy(device_, data_, Device::kCpu, values.data(), values.size_bytes());
   }
 
-  /// Copies the values, on the same device.
   Buffer(const Buffer& other) : Buffer(other.to(other.device_)) {}
-
-  /// Takes over the memory, and leaves `other` empty.
   Buffer(Buffer&& other) noexcept { swap(other); }
 
-  /// Takes on the values and the device of `other`.
+  /// Also adopts the device of `other`.
   Buffer& operator=(Buffer other) noexcept {
     swap(other);
     return *this;
   }
   ~Buffer() { release(device_, data_); }
 
-  /// Exchanges two buffers without copying their values.
   void swap(Buffer& other) noexcept {
     std::swap(device_, other.device_);
     std::swap(size_, other.size_);
@@ -52,13 +46,8 @@ class Buffer {
     std::swap(data_, other.data_);
   }
 
-  /// Returns the device that holds the values.
   Device device() const { return device_; }
-
-  /// Returns the number of values.
   std::int64_t size() const { return size_; }
-
-  /// Returns whether there are no values.
   bool empty() const { return size_ == 0; }
 
   /// @{
@@ -78,7 +67,6 @@ class Buffer {
   const T& operator[](std::int64_t i) const { return on_host()[i]; }
   /// @}
 
-  /// Returns a copy on the given device.
   Buffer to(Device device) const {
     Buffer moved(device, size_);
     copy(device, moved.data_, device_, data_, size_ * sizeof(T));
@@ -134,40 +122,29 @@ class Buffer {
 /// An image that lies on the CPU or on a GPU, and owns its pixels.
 template <class T>
 struct DeviceImage {
-  int width = 0;     ///< The number of columns.
-  int height = 0;    ///< The number of rows.
-  Buffer<T> pixels;  ///< The pixels, row after row from the top.
+  int width = 0;
+  int height = 0;
+  Buffer<T> pixels;  ///< Row after row from the top.
 
-  /// Makes an empty image on the CPU.
   DeviceImage() = default;
 
-  /// Makes an image whose pixels are unspecified.
+  /// The pixels are unspecified.
   DeviceImage(Device device, int columns, int rows) : width(columns), height(rows), pixels(device, area()) {}
 
-  /// Makes an image whose pixels all hold `value`.
   DeviceImage(Device device, int columns, int rows, const T& value)
       : width(columns), height(rows), pixels(device, area(), value) {}
 
-  /// Copies an image from the CPU.
   DeviceImage(Device device, const Image<T>& image)
       : width(image.width), height(image.height), pixels(device, image.pixels) {}
 
-  /// Returns the device that holds the pixels.
   Device device() const { return pixels.device(); }
-
-  /// Returns the number of pixels.
   std::int64_t area() const { return std::int64_t{width} * height; }
-
-  /// Returns whether there are no pixels.
   bool empty() const { return pixels.empty(); }
-
-  /// Returns whether the image has a pixel in column `x` and row `y`.
   bool contains(int x, int y) const { return view().contains(x, y); }
 
-  /// Returns a pixel to write. Throws an Error if the image is on a GPU.
+  /// Throws an Error if the image is on a GPU.
   T& operator()(int x, int y) { return pixels[std::int64_t{y} * width + x]; }
 
-  /// Returns a pixel to read. Throws an Error if the image is on a GPU.
   const T& operator()(int x, int y) const { return pixels[std::int64_t{y} * width + x]; }
 
   /// Returns a view through which kernels on the image's device can read it.
@@ -176,7 +153,6 @@ struct DeviceImage {
   /// Returns a view through which kernels on the image's device can write it.
   ImageView<T> span() { return {pixels.data(), width, height}; }
 
-  /// Returns a copy on the given device.
   DeviceImage to(Device device) const {
     DeviceImage moved;
     moved.width = width;
@@ -185,7 +161,6 @@ struct DeviceImage {
     return moved;
   }
 
-  /// Returns a copy on the CPU.
   Image<T> download() const {
     Image<T> image;
     image.width = width;
@@ -199,12 +174,10 @@ struct DeviceImage {
 template <class T>
 class DeviceImageRef {
  public:
-  /// Refers to `image`, and uploads it if `device` is a GPU.
   DeviceImageRef(Device device, const Image<T>& image) : image_(&image) {
     if (device == Device::kCuda) copy_ = {device, image};
   }
 
-  /// Returns a view for kernels on the device.
   ImageView<const T> view() const { return copy_.device() == Device::kCuda ? copy_.view() : image_->view(); }
 
  private:

@@ -9,11 +9,10 @@ namespace vrecon {
 /// Where data lies and kernels run.
 enum class Device : std::uint8_t {
   kAuto,  ///< The library chooses; see resolve().
-  kCpu,   ///< The processor's cores.
-  kCuda,  ///< An NVIDIA GPU.
+  kCpu,
+  kCuda,
 };
 
-/// The names of the devices in options and reports.
 inline constexpr Names<Device, 3> kDeviceNames = {
     {{"auto", Device::kAuto}, {"cpu", Device::kCpu}, {"cuda", Device::kCuda}}};
 
@@ -42,13 +41,11 @@ namespace cuda {
 /// Prepares the GPU's memory pool. Throws an Error that says why if no GPU can be used.
 void check_usable();
 
-/// Waits until the GPU has finished all its work.
 void synchronize();
 
 /// Returns GPU memory, or throws an Error if there is too little.
 void* allocate(std::size_t bytes);
 
-/// Returns GPU memory to the pool.
 void release(void* memory) noexcept;
 
 /// Copies bytes within the GPU.

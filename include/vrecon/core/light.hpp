@@ -8,7 +8,7 @@ namespace vrecon {
 
 /// An image whose values are in proportion to the light that arrived, with no tone curve applied.
 struct LinearImage {
-  Image<Vec3> color;  ///< The red, green and blue of each pixel.
+  Image<Vec3> color;
 
   /// The level at which the sensor clips. A value this high is only a lower bound on the light.
   float white = std::numeric_limits<float>::infinity();

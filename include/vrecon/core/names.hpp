@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <string>
 #include <string_view>
-
 #include <vrecon/core/error.hpp>
 
 namespace vrecon {

@@ -51,7 +51,6 @@ inline int thread_count() { return omp_get_max_threads(); }
 /// Sets the thread count for as long as it lives, and then restores the previous one.
 class ThreadCount {
  public:
-  /// Calls set_thread_count() with `count`.
   explicit ThreadCount(int count) : before_(thread_count()) { set_thread_count(count); }
   ~ThreadCount() { set_thread_count(before_); }
   ThreadCount(const ThreadCount&) = delete;

@@ -11,6 +11,7 @@ enum class WarningCode : std::uint8_t {
   kOther,
   // Of a capture as a whole.
   kDoubtfulLens,
+  kCalibrationFile,
   kUnusedImages,
   kDamagedRecording,
   kUnsynchronised,
@@ -20,6 +21,7 @@ enum class WarningCode : std::uint8_t {
   kNobodyFound,
   kFrameGap,
   kUnevenRate,
+  kUnknownRate,
   kBuiltInWeights,
   // Of a frame.
   kSkippedFrame,
@@ -49,43 +51,47 @@ enum class WarningCode : std::uint8_t {
   kOnlyHull,
 };
 
-inline constexpr Names<WarningCode, 35> kWarningCodeNames = {{{"other", WarningCode::kOther},
-                                                              {"doubtful_lens", WarningCode::kDoubtfulLens},
-                                                              {"unused_images", WarningCode::kUnusedImages},
-                                                              {"damaged_recording", WarningCode::kDamagedRecording},
-                                                              {"unsynchronised", WarningCode::kUnsynchronised},
-                                                              {"missing_camera", WarningCode::kMissingCamera},
-                                                              {"camera_moved", WarningCode::kCameraMoved},
-                                                              {"camera_out_of_step", WarningCode::kCameraOutOfStep},
-                                                              {"nobody_found", WarningCode::kNobodyFound},
-                                                              {"frame_gap", WarningCode::kFrameGap},
-                                                              {"uneven_rate", WarningCode::kUnevenRate},
-                                                              {"built_in_weights", WarningCode::kBuiltInWeights},
-                                                              {"skipped_frame", WarningCode::kSkippedFrame},
-                                                              {"damaged_view", WarningCode::kDamagedView},
-                                                              {"damaged_photo", WarningCode::kDamagedPhoto},
-                                                              {"missing_view", WarningCode::kMissingView},
-                                                              {"missing_photo", WarningCode::kMissingPhoto},
-                                                              {"empty_mask", WarningCode::kEmptyMask},
-                                                              {"no_depth_in_mask", WarningCode::kNoDepthInMask},
-                                                              {"depth_removed", WarningCode::kDepthRemoved},
-                                                              {"implausible_depth", WarningCode::kImplausibleDepth},
-                                                              {"cut_off", WarningCode::kCutOff},
-                                                              {"no_overlap", WarningCode::kNoOverlap},
-                                                              {"disagreement", WarningCode::kDisagreement},
-                                                              {"no_subject", WarningCode::kNoSubject},
-                                                              {"no_surface", WarningCode::kNoSurface},
-                                                              {"no_texture", WarningCode::kNoTexture},
-                                                              {"sound", WarningCode::kSound},
-                                                              {"files_moved", WarningCode::kFilesMoved},
-                                                              {"foreign_file", WarningCode::kForeignFile},
-                                                              {"incomplete_take", WarningCode::kIncompleteTake},
-                                                              {"photo_left_out", WarningCode::kPhotoLeftOut},
-                                                              {"photo_misfit", WarningCode::kPhotoMisfit},
-                                                              {"flipped_panorama", WarningCode::kFlippedPanorama},
-                                                              {"only_hull", WarningCode::kOnlyHull}}};
+inline constexpr Names<WarningCode, 37> kWarningCodeNames = {{
+    {"other", WarningCode::kOther},
+    {"doubtful_lens", WarningCode::kDoubtfulLens},
+    {"calibration_file", WarningCode::kCalibrationFile},
+    {"unused_images", WarningCode::kUnusedImages},
+    {"damaged_recording", WarningCode::kDamagedRecording},
+    {"unsynchronised", WarningCode::kUnsynchronised},
+    {"missing_camera", WarningCode::kMissingCamera},
+    {"camera_moved", WarningCode::kCameraMoved},
+    {"camera_out_of_step", WarningCode::kCameraOutOfStep},
+    {"nobody_found", WarningCode::kNobodyFound},
+    {"frame_gap", WarningCode::kFrameGap},
+    {"uneven_rate", WarningCode::kUnevenRate},
+    {"unknown_rate", WarningCode::kUnknownRate},
+    {"built_in_weights", WarningCode::kBuiltInWeights},
+    {"skipped_frame", WarningCode::kSkippedFrame},
+    {"damaged_view", WarningCode::kDamagedView},
+    {"damaged_photo", WarningCode::kDamagedPhoto},
+    {"missing_view", WarningCode::kMissingView},
+    {"missing_photo", WarningCode::kMissingPhoto},
+    {"empty_mask", WarningCode::kEmptyMask},
+    {"no_depth_in_mask", WarningCode::kNoDepthInMask},
+    {"depth_removed", WarningCode::kDepthRemoved},
+    {"implausible_depth", WarningCode::kImplausibleDepth},
+    {"cut_off", WarningCode::kCutOff},
+    {"no_overlap", WarningCode::kNoOverlap},
+    {"disagreement", WarningCode::kDisagreement},
+    {"no_subject", WarningCode::kNoSubject},
+    {"no_surface", WarningCode::kNoSurface},
+    {"no_texture", WarningCode::kNoTexture},
+    {"sound", WarningCode::kSound},
+    {"files_moved", WarningCode::kFilesMoved},
+    {"foreign_file", WarningCode::kForeignFile},
+    {"incomplete_take", WarningCode::kIncompleteTake},
+    {"photo_left_out", WarningCode::kPhotoLeftOut},
+    {"photo_misfit", WarningCode::kPhotoMisfit},
+    {"flipped_panorama", WarningCode::kFlippedPanorama},
+    {"only_hull", WarningCode::kOnlyHull},
+}};
 
-/// Something is amiss, but the work goes on. It prints as its text, and can be given wherever a string is wanted.
+/// A problem that does not stop the work. It prints as its text, and converts to that string.
 struct Warning {
   WarningCode code = WarningCode::kOther;
   std::string text;      ///< A whole message, which names the camera too.
@@ -96,12 +102,17 @@ struct Warning {
   friend std::ostream& operator<<(std::ostream& stream, const Warning& warning) { return stream << warning.text; }
 };
 
-/// Lets fmt print it.
-inline std::string_view format_as(const Warning& warning) { return warning.text; }
-
 /// Returns a warning whose text opens with the camera's name.
 inline Warning camera_warning(WarningCode code, const std::string& camera, std::string_view text) {
   return {code, camera + ": " + std::string(text), camera};
 }
 
 }  // namespace vrecon
+
+template <>
+struct fmt::formatter<vrecon::Warning> : fmt::formatter<std::string_view> {
+  template <class Context>
+  auto format(const vrecon::Warning& warning, Context& context) const {
+    return fmt::formatter<std::string_view>::format(warning.text, context);
+  }
+};

@@ -12,7 +12,7 @@ inline constexpr float kFreeMarginM = 0.022f;
 /// By default, a view is binned until its pixels are about this wide on the subject.
 inline constexpr float kDepthPixelM = 0.0045f;
 
-/// This depth stands for "nothing here".
+/// Stands for "nothing here".
 inline constexpr float kFar = 1e9f;
 
 /// The part of a camera's image that holds the subject, with a border of background around it.
@@ -24,7 +24,7 @@ struct Crop {
   /// Returns a point's pixel x, pixel y and depth. The depth is 0 if the point is outside the camera's whole image. A
   /// point beside the crop is moved to the crop's border, so the four pixels around the result always exist.
   VRECON_HOST_DEVICE Vec3 locate(const Vec3& point_m) const {
-    constexpr float kInsetPx = 1.01f;  // This stops just short of the last pixel, so that the next one exists.
+    constexpr float kInsetPx = 1.01f;  // Just short of the last pixel, so that the next one exists.
     const Vec3 seen = viewpoint.project_unclipped(point_m);
     const bool inside =
         seen.x() > first_px.x() && seen.y() > first_px.y() && seen.x() < last_px.x() && seen.y() < last_px.y();
@@ -43,8 +43,8 @@ VRECON_HOST_DEVICE inline Vec3 warp_at(ImageView<const Vec3> shifts_m, float x_p
 
 /// How align_views() has moved what a camera measured.
 struct ViewWarp {
-  /// This is a coarse grid over the image. Its x and y are the shift across the image, in metres at the subject's
-  /// median depth, and its z is the change of depth. It is empty if nothing was moved.
+  /// A coarse grid over the image. Its x and y are the shift across the image, in metres at the subject's median depth,
+  /// and its z is the change of depth. It is empty if nothing was moved.
   DeviceImage<Vec3> shifts_m;
   float origin_px = 0;  ///< The first node lies in this column and row of the map.
 };
@@ -56,8 +56,8 @@ struct DepthMap {
   float median_m = 0;                ///< The subject's median depth.
   float pixel_m = 0;                 ///< A pixel's width at the median depth.
   DeviceImage<float> depth_m;        ///< The depth, which is 0 off the subject and where nothing sound was measured.
-  DeviceImage<std::uint8_t> mask;    ///< It is 1 on the subject, and 0 elsewhere.
-  DeviceImage<std::uint8_t> hidden;  ///< It is View::hidden on the crop's pixels, and is empty if that is.
+  DeviceImage<std::uint8_t> mask;    ///< 1 on the subject, and 0 elsewhere.
+  DeviceImage<std::uint8_t> hidden;  ///< View::hidden on the crop's pixels; empty if that is.
 
   /// The depth up to which the camera saw empty space around each pixel. It is kFar well off the subject, and 0 where
   /// the camera cannot tell.
@@ -69,26 +69,23 @@ struct DepthMap {
 
   ViewWarp warp;  ///< The images above have been moved by this already. The camera's photo has not.
 
-  /// Returns the device that holds the images.
   Device device() const { return depth_m.device(); }
-
-  /// Returns a copy on the given device.
   DepthMap to(Device device) const;
 };
 
 /// A view of a DepthMap for kernels, which does not own its images.
 struct DepthView {
-  Crop crop;                       ///< See DepthMap::crop.
-  ImageView<const float> depth_m;  ///< See DepthMap::depth_m.
-  ImageView<const float> free_m;   ///< See DepthMap::free_m.
+  Crop crop;
+  ImageView<const float> depth_m;
+  ImageView<const float> free_m;
 };
 
 /// The views of all maps of a frame, in an array of fixed size that a kernel can hold by value.
 struct DepthViews {
   std::array<DepthView, kMaxCameras> all;  ///< The first `count` entries are in use.
-  int count = 0;                           ///< The number of maps.
+  int count = 0;
 
-  /// Makes a view of each map. The maps must outlive this object.
+  /// The maps must outlive this object.
   explicit DepthViews(std::span<const DepthMap> maps) {
     for (const DepthMap& map : maps) {
       all.at(count++) = {.crop = map.crop, .depth_m = map.depth_m.view(), .free_m = map.free_m.view()};
@@ -99,24 +96,24 @@ struct DepthViews {
 /// Throws an Error unless a width for a map's pixels is from 2 to 20 mm.
 void check_depth_pixel(float pixel_m);
 
-/// Whether a view was left without any depth, and by which step.
-enum class Emptied : std::uint8_t {
-  kNo,              ///< The view has depth on the subject.
-  kDropped,         ///< The camera dropped the frame.
-  kByMask,          ///< The mask is empty.
-  kByMissingDepth,  ///< Nothing was measured inside the mask.
-  kByCleaning,      ///< All that was measured is specks or background.
+/// Whether a view has any depth left on the subject, and if not, why.
+enum class PrepareStatus : std::uint8_t {
+  kOk,
+  kDropped,  ///< The camera dropped the frame.
+  kEmptyMask,
+  kNoDepthInMask,
+  kDepthRemoved,  ///< All that was measured is specks or background.
 };
 
-/// Crops, bins and cleans one view into `map`, which is usable only if the result is Emptied::kNo. Cleaning drops
-/// flying pixels, specks, and the background that a loose mask takes in. The view must have a mask.
-Emptied prepare_depth(const View& view, const Camera& camera, DepthMap& map, Device device = Device::kCpu,
-                      float pixel_m = kDepthPixelM);
+/// Crops, bins and cleans one view into `map`, which is usable only if the result is PrepareStatus::kOk. Cleaning drops
+/// flying pixels, specks, and the background that a loose mask includes. The view must have a mask.
+PrepareStatus prepare_depth(const View& view, const Camera& camera, DepthMap& map, Device device = Device::kCpu,
+                            float pixel_m = kDepthPixelM);
 
 /// Prepares all views of a frame, and fills `maps` with those that have any depth left. Returns what became of each
 /// view.
-std::vector<Emptied> prepare_views(const FrameSet& frame, const Rig& rig, std::vector<DepthMap>& maps,
-                                   Device device = Device::kCpu, float pixel_m = kDepthPixelM);
+std::vector<PrepareStatus> prepare_views(const FrameSet& frame, const Rig& rig, std::vector<DepthMap>& maps,
+                                         Device device = Device::kCpu, float pixel_m = kDepthPixelM);
 
 /// Returns the world points of every `step`th pixel of every `step`th row that has a depth. The map may be on either
 /// device.

@@ -4,20 +4,19 @@
 #include <vrecon/geometry/voxel_grid.hpp>
 
 /// @file
-/// This is plain fusion of one moment's views into a truncated signed distance function, or TSDF (Curless and Levoy
-/// 1996). It uses no network, so the surface is open wherever no camera measured it. Link vrecon::core.
+/// Plain fusion of one moment's views into a truncated signed distance function, or TSDF (Curless and Levoy 1996). It
+/// uses no network, so the surface is open wherever no camera measured it. Link vrecon::core.
 ///
-///     VoxelGrid grid;
-///     fuse_tsdf(maps, 0.005f, grid);
+///     VoxelGrid grid = fuse_tsdf(maps, 0.005f);
 ///     const Mesh mesh = marching_cubes(grid);
 
 namespace vrecon {
 
-/// This is the depth at a place between pixels, and how squarely the surface there faces the camera.
+/// The depth at a place between pixels, and how squarely the surface there faces the camera.
 struct DepthReading {
-  float depth_m = 0;     ///< It is 0 if the nearest pixel has no depth.
-  float facing = 0;      ///< This is about the cosine of the angle of incidence.
-  bool blended = false;  ///< This is true if the four pixels around lie on one surface, and were interpolated.
+  float depth_m = 0;     ///< 0 if the nearest pixel has no depth.
+  float facing = 0;      ///< About the cosine of the angle of incidence.
+  bool blended = false;  ///< Whether the four pixels around lie on one surface, and were interpolated.
 
   /// Reads the depth at `projected`, which is what Crop::locate gave. Beside an edge or a hole it takes the nearest
   /// pixel's depth, so that no depth is blended across those.
@@ -45,10 +44,10 @@ struct DepthReading {
   }
 };
 
-/// This is the kernel of fuse_tsdf(). It sets a voxel to the weighted mean of its truncated distances to each view's
-/// surface, or to NaN if no view measured it. A view's weight is the squared cosine of its incidence.
+/// The kernel of fuse_tsdf(). It sets a voxel to the weighted mean of its truncated distances to each view's surface,
+/// or to NaN if no view measured it. A view's weight is the squared cosine of its incidence.
 struct IntegrateViews {
-  DepthViews views;        ///< These are the views to fuse.
+  DepthViews views;
   GridView grid;           ///< Its values are overwritten.
   float truncation_m = 0;  ///< Distances are cut off here, and a view has no say further behind its surface.
 
@@ -76,5 +75,12 @@ struct IntegrateViews {
 /// Empties `grid` and fuses the views of one moment into it, on their device. Only the blocks near what they measured
 /// are filled, and the rest stays unknown. Distances are truncated at 15 mm or three voxels, whichever is more.
 void fuse_tsdf(std::span<const DepthMap> maps, float voxel_m, VoxelGrid& grid);
+
+/// Does the same into a new grid.
+inline VoxelGrid fuse_tsdf(std::span<const DepthMap> maps, float voxel_m) {
+  VoxelGrid grid;
+  fuse_tsdf(maps, voxel_m, grid);
+  return grid;
+}
 
 }  // namespace vrecon

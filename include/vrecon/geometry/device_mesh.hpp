@@ -41,7 +41,7 @@ struct DeviceAdjacency {
 
 class VoxelGrid;
 
-/// This is marching_cubes, but it leaves the mesh on the grid's device.
+/// Like marching_cubes(), but leaves the mesh on the grid's device.
 DeviceMesh extract_surface(VoxelGrid& grid);
 
 /// Returns each vertex's unit normal: the mean of its faces' normals, weighted by their areas.

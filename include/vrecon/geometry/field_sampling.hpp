@@ -23,4 +23,11 @@ enum class Precision : std::uint8_t {
 /// the number of points at which the field was evaluated.
 std::int64_t sample_field(const Field& field, float voxel_m, VoxelGrid& grid, Precision precision = Precision::kExact);
 
+/// Does the same into a new grid.
+inline VoxelGrid sample_field(const Field& field, float voxel_m, Precision precision = Precision::kExact) {
+  VoxelGrid grid;
+  sample_field(field, voxel_m, grid, precision);
+  return grid;
+}
+
 }  // namespace vrecon

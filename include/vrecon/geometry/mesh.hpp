@@ -10,10 +10,9 @@ namespace vrecon {
 struct Mesh {
   std::vector<Vec3> vertices;  ///< The positions, in metres.
   std::vector<Vec3i> faces;    ///< Each face's three vertices, which run anticlockwise as seen from outside.
-  std::vector<Rgb> colors;     ///< There is a colour for each vertex, or none at all.
+  std::vector<Rgb> colors;     ///< One for each vertex, or none at all.
 
-  /// This is 1 at a vertex that a camera measured, and 0 at one that is inferred. There is a value for each vertex, or
-  /// none at all.
+  /// 1 at a vertex that a camera measured, and 0 at one that is inferred. One for each vertex, or none at all.
   std::vector<float> confidence;
 
   /// Returns the face's outward normal times its area.
@@ -25,7 +24,6 @@ struct Mesh {
 /// Returns the bounding box of the vertices.
 Box bounds(const Mesh& mesh);
 
-/// Returns the area of all faces.
 double area_m2(const Mesh& mesh);
 
 /// Returns the volume that a closed mesh encloses, which is negative if its faces point inward.
@@ -50,7 +48,6 @@ struct Adjacency {
   std::vector<int> starts;      ///< The list of vertex v runs from starts[v] to just before starts[v + 1].
   std::vector<int> neighbours;  ///< The lists of all vertices, one after another.
 
-  /// Builds the lists from the mesh's faces.
   explicit Adjacency(const Mesh& mesh);
 
   /// Returns the neighbours of vertex `v`.

@@ -8,7 +8,6 @@ namespace vrecon {
 /// The number of voxels along each side of a block. The bit operations on voxel indices rely on its being 8.
 inline constexpr int kBlockSide = 8;
 
-/// The number of voxels in a block.
 inline constexpr int kBlockVoxels = kBlockSide * kBlockSide * kBlockSide;
 
 /// The most blocks that a grid may have, which come to 512 MB of values.
@@ -31,9 +30,9 @@ struct BlockLinks {
 
 /// A view of a VoxelGrid for kernels, which does not own its memory.
 struct GridView {
-  const BlockLinks* blocks = nullptr;  ///< The links of each block.
-  float* values = nullptr;             ///< The voxels of all blocks, one block after another.
-  float voxel_m = 0;                   ///< The distance between neighbouring voxels.
+  const BlockLinks* blocks = nullptr;
+  float* values = nullptr;  ///< The voxels of all blocks, one block after another.
+  float voxel_m = 0;        ///< The distance between neighbouring voxels.
 
   /// Returns the kBlockVoxels values of a block.
   VRECON_HOST_DEVICE float* operator[](std::int64_t block) const { return values + block * kBlockVoxels; }
@@ -76,13 +75,11 @@ class VoxelGrid {
   /// Returns the number of the block at this place, or 0 if there is none.
   int find(const Vec3i& place) const;
 
-  /// Returns the number of blocks, including block 0.
+  /// Includes block 0.
   int size() const { return int(places_.size()); }
 
-  /// Returns the device that holds the values.
   Device device() const { return values_.device(); }
 
-  /// Returns the distance between neighbouring voxels.
   float voxel_m() const { return voxel_m_; }
 
   /// Returns the coordinates of each block, counted in blocks.
@@ -115,7 +112,7 @@ class VoxelGrid {
   std::vector<Vec3i> places_;
   std::unordered_map<Vec3i, int, Hash> numbers_;
   Buffer<float> values_;
-  Buffer<BlockLinks> links_;  ///< These are built by view() when blocks have been added.
+  Buffer<BlockLinks> links_;  ///< Built by view() when blocks have been added.
 };
 
 }  // namespace vrecon

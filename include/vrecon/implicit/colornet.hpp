@@ -1,16 +1,13 @@
 #pragma once
 
 #include <memory>
-#include <vrecon/depth/depth_map.hpp>
-#include <vrecon/geometry/mesh.hpp>
+#include <vrecon/color/coloring.hpp>
 #include <vrecon/nn/weights.hpp>
 
 namespace vrecon {
 
-struct PhotoColors;
-
-/// ColorNet is the trained network that colours a mesh. It decides, for each vertex, which photos' pixels to believe.
-/// Link vrecon::implicit.
+/// The trained network that colours a mesh. It decides, for each vertex, which photos' pixels to believe. Link
+/// vrecon::implicit.
 ///
 ///     ColorNet().paint(mesh, intake.upright_rig(), maps, photos);
 class ColorNet {
@@ -22,8 +19,7 @@ class ColorNet {
   /// `photos` has an image for each camera, which may be empty. Throws if no camera has both a photo and a map.
   void paint(Mesh& mesh, const Rig& rig, std::span<const DepthMap> maps, std::span<const Image<Rgb>> photos) const;
 
-  /// Returns a colour for each vertex from photos that are sampled already. This is the last step of paint(), and is
-  /// for the library's own pipeline.
+  /// Returns a colour for each vertex from what gather_colors() found, which must not be empty.
   Buffer<Rgb> infer(const PhotoColors& colors) const;
 
  private:

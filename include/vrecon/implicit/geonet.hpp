@@ -7,13 +7,10 @@
 
 namespace vrecon {
 
-class ShapeNetwork;
-
-/// GeoNet is the trained network that turns an Observation into a closed solid, and so completes what no camera saw.
-/// Link vrecon::implicit.
+/// The trained network that turns an Observation into a closed solid, and so completes what no camera saw. Link
+/// vrecon::implicit.
 ///
-///     VoxelGrid grid;
-///     sample_field(GeoNet().infer(Observation(maps)), 0.005f, grid);
+///     VoxelGrid grid = sample_field(GeoNet().infer(Observation(maps)), 0.005f);
 ///     const Mesh mesh = marching_cubes(grid);
 class GeoNet {
  public:
@@ -27,7 +24,7 @@ class GeoNet {
   Field infer(Observation observation) const;
 
  private:
-  std::shared_ptr<const ShapeNetwork> network_;
+  std::shared_ptr<const class ShapeNetwork> network_;
 };
 
 }  // namespace vrecon

@@ -1,19 +1,18 @@
 #pragma once
 
 #include <memory>
+#include <vrecon/geometry/field.hpp>
 #include <vrecon/implicit/psdf.hpp>
 
 namespace vrecon {
 
-class CellSet;
-
-/// This kernel writes the PSDF features of points in every view. Observation::encoder() makes it.
+/// Writes the PSDF features of points in every view. Observation::encoder() makes it.
 struct EncodePoints {
   std::array<PsdfView, kMaxCameras> views{};  ///< Only the first `view_count` are used.
-  int view_count = 0;                         ///< This is the number of views.
-  float floor_m = 0;                          ///< This is the y of the floor.
-  const Vec3* points_m = nullptr;             ///< These are the points, in the views' device's memory.
-  float* features = nullptr;                  ///< This gets points x views x kPsdfFeatures values.
+  int view_count = 0;
+  float floor_m = 0;               ///< The y of the floor.
+  const Vec3* points_m = nullptr;  ///< On the views' device.
+  float* features = nullptr;       ///< Receives points x views x kPsdfFeatures values.
 
   /// Writes the features of point i.
   VRECON_HOST_DEVICE void operator()(std::int64_t i) const {
@@ -22,8 +21,8 @@ struct EncodePoints {
   }
 };
 
-/// This is everything that GeoNet is told about one frame: each view's PSDF image, and the cells of space in which the
-/// cameras leave room for the subject.
+/// Everything that GeoNet is told about one frame: each view's PSDF image, and the cells of space in which the cameras
+/// leave room for the subject.
 class Observation {
  public:
   /// Makes an observation with no views and no cells.
@@ -40,20 +39,22 @@ class Observation {
   /// Returns a copy on a device.
   Observation to(Device device) const;
 
-  /// Returns the cells. This is for the library's own networks.
-  const CellSet& cells() const { return *cells_; }
-  /// Returns the device that holds the images and the cells.
   Device device() const;
-  /// Returns the number of maps that it was made from.
   int view_count() const { return int(views_.size()); }
 
   /// Returns the kernel that writes the features of `points_m` to `features`. The observation must outlive it.
   EncodePoints encoder(const Vec3* points_m, float* features) const;
 
  private:
+  friend class CellSet;
+  friend Field make_field(DistanceFunction function, const Observation& observation);
   std::vector<PsdfImage> views_;
-  std::shared_ptr<const CellSet> cells_;
+  std::shared_ptr<const class CellSet> cells_;
   float floor_m_ = 0;
 };
+
+/// Returns the field of any function, such as a network of your own, which is asked only where the observation leaves
+/// space open. The field lies on the CPU. geometry/field.hpp says how the function is called.
+Field make_field(DistanceFunction function, const Observation& observation);
 
 }  // namespace vrecon

@@ -14,7 +14,7 @@
 /// To use it alone, prepare a View that has depth and a mask, encode it once, and then ask about any number of points:
 ///
 ///     DepthMap map;
-///     if (prepare_depth(view, camera, map) != Emptied::kNo) return;  // No depth is left on the subject.
+///     if (prepare_depth(view, camera, map) != PrepareStatus::kOk) return;  // No depth is left on the subject.
 ///     const PsdfImage image = encode_psdf(map);
 ///
 ///     std::array<float, kPsdfFeatures> features;
@@ -27,36 +27,36 @@
 
 namespace vrecon {
 
-/// These are the indices of the features. A feature that is "truncated at d" is a distance divided by d, and limited to
-/// the range from -1 to 1. Outside the camera's image, every feature is 0.
+/// The indices of the features. A feature that is "truncated at d" is a distance divided by d, and limited to the range
+/// from -1 to 1. Outside the camera's image, every feature is 0.
 enum PsdfFeature : std::uint8_t {
-  kPsdf,          ///< This is the PSDF along the normal of the smoothed surface, truncated at 1 cm.
-  kFineDetail,    ///< This is what less smoothing would add to that distance, truncated at 2.5 mm.
-  kCoarseDetail,  ///< This is what more smoothing would add to it, truncated at 2.5 mm.
-  kPsdf35mm,      ///< This is the PSDF along the camera's axis, truncated at 35 mm.
-  kPsdf100mm,     ///< This is the same, truncated at 100 mm.
-  kPsdf350mm,     ///< This is the same, truncated at 350 mm.
-  kPsdfNearest,   ///< This is the PSDF to the nearest depth within 2 pixels, truncated at 3 cm.
-  kPsdfFarthest,  ///< This is the PSDF to the farthest depth within 2 pixels, truncated at 3 cm.
+  kPsdf,          ///< The PSDF along the normal of the smoothed surface, truncated at 1 cm.
+  kFineDetail,    ///< What less smoothing would add to that distance, truncated at 2.5 mm.
+  kCoarseDetail,  ///< What more smoothing would add to it, truncated at 2.5 mm.
+  kPsdf35mm,      ///< The PSDF along the camera's axis, truncated at 35 mm.
+  kPsdf100mm,     ///< The same, truncated at 100 mm.
+  kPsdf350mm,     ///< The same, truncated at 350 mm.
+  kPsdfNearest,   ///< The PSDF to the nearest depth within 2 pixels, truncated at 3 cm.
+  kPsdfFarthest,  ///< The PSDF to the farthest depth within 2 pixels, truncated at 3 cm.
   kIncidence,     ///< A step in depth times this is the step along the normal. It is near 1 where the surface faces the
                   ///< camera.
   kSupport,       ///< This share of the pixels around lies on the surface. It is 0 on a hole, which borrows the nearest
                   ///< depth.
-  kOutline12mm,   ///< This is the distance to the mask's outline, positive outside, truncated at 12 mm.
-  kOutline60mm,   ///< This is the same, truncated at 60 mm.
-  kGap,           ///< This is the distance to the nearest pixel that has depth, truncated at 4 cm.
-  kRoughness,     ///< This is the scatter of the depths about the surface, along its normal, truncated at 5 mm.
-  kHeight,        ///< This rises from -0.8 at the floor to 0 at 27 cm above it, and stays 0 from there.
-  kPixelSize,     ///< This is 0.3 plus a pixel's width at the point over 2 cm, up to 1. It is never 0 inside the image.
-  kPsdfFeatures   ///< This is the number of features.
+  kOutline12mm,   ///< The distance to the mask's outline, positive outside, truncated at 12 mm.
+  kOutline60mm,   ///< The same, truncated at 60 mm.
+  kGap,           ///< The distance to the nearest pixel that has depth, truncated at 4 cm.
+  kRoughness,     ///< The scatter of the depths about the surface, along its normal, truncated at 5 mm.
+  kHeight,        ///< Rises from -0.8 at the floor to 0 at 27 cm above it, and stays 0 from there.
+  kPixelSize,     ///< 0.3 plus a pixel's width at the point over 2 cm, up to 1. Never 0 inside the image.
+  kPsdfFeatures
 };
 
-/// This holds what the features of all points on one pixel's ray are made from. It fills one cache line.
+/// What the features of all points on one pixel's ray are made from. It fills one cache line.
 struct alignas(64) PsdfPixel {
-  std::array<float, kPsdfFeatures> values;  ///< They are indexed by PsdfFeature. Depths and distances are in metres.
+  std::array<float, kPsdfFeatures> values;  ///< Indexed by PsdfFeature. Depths and distances are in metres.
 };
 
-/// These tables turn a PsdfPixel's values into the features of a point at depth z:
+/// Tables that turn a PsdfPixel's values into the features of a point at depth z:
 ///
 ///     feature = clamp((value - z * is_depth) * (plain + incidence * normal), -1, 1)
 ///
@@ -65,11 +65,10 @@ struct PsdfScales {
   /// A row has an entry for each PsdfFeature.
   using Row = std::array<float, kPsdfFeatures>;
 
-  Row is_depth{};  ///< This is 1 where the value is a depth, from which the point's own is subtracted.
-  Row plain{};     ///< This is 1 over the truncation of a feature that is used as it is.
-  Row normal{};    ///< This is 1 over the truncation of a feature that is measured along the normal.
+  Row is_depth{};  ///< 1 where the value is a depth, from which the point's own is subtracted.
+  Row plain{};     ///< 1 over the truncation of a feature that is used as it is.
+  Row normal{};    ///< 1 over the truncation of a feature that is measured along the normal.
 
-  /// Fills in the tables.
   VRECON_HOST_DEVICE constexpr PsdfScales() {
     is_depth[kPsdf] = is_depth[kPsdf35mm] = is_depth[kPsdf100mm] = is_depth[kPsdf350mm] = 1;
     is_depth[kPsdfNearest] = is_depth[kPsdfFarthest] = 1;
@@ -89,10 +88,10 @@ struct PsdfScales {
   }
 };
 
-/// This computes points' features from a PsdfImage. It owns nothing, so the image must outlive it.
+/// Computes points' features from a PsdfImage. It owns nothing, so the image must outlive it.
 struct PsdfView {
-  Crop crop;                          ///< This projects points to the pixels.
-  ImageView<const PsdfPixel> pixels;  ///< These are the image's pixels, on its device.
+  Crop crop;                          ///< Projects points to the pixels.
+  ImageView<const PsdfPixel> pixels;  ///< On the image's device.
 
   /// Writes the kPsdfFeatures features of a point. `floor_m` is the y of the floor.
   VRECON_HOST_DEVICE void encode(const Vec3& point_m, float floor_m, float* features) const {
@@ -129,10 +128,10 @@ struct PsdfView {
   }
 };
 
-/// This is one camera's encoded depth map. It owns its pixels, and does not need the map any more.
+/// One camera's encoded depth map. It owns its pixels, and does not need the map any more.
 struct PsdfImage {
-  Crop crop;                      ///< This is the map's own crop.
-  DeviceImage<PsdfPixel> pixels;  ///< There is one for each pixel of the map.
+  Crop crop;                      ///< The map's own crop.
+  DeviceImage<PsdfPixel> pixels;  ///< One for each pixel of the map.
 
   /// Returns the view that computes features.
   PsdfView view() const { return {.crop = crop, .pixels = pixels.view()}; }

@@ -2,8 +2,8 @@
 
 #include <memory>
 #include <span>
-#include <vrecon/option_table.hpp>
 #include <vrecon/io/capture_folder.hpp>
+#include <vrecon/option_table.hpp>
 
 namespace vrecon {
 
@@ -12,7 +12,7 @@ struct OpenOptions {
   std::optional<Path> rig_file;  ///< The default is rig.json in the folder, or beside the first recording.
   std::optional<Rig> rig;        ///< If this is given, no rig file is read.
   FrameRange frames;
-  bool without_poses = false;  ///< This is for calibrating: poses may be missing, and all become the identity.
+  bool without_poses = false;  ///< For calibrating: poses may be missing, and all become the identity.
   ClockOptions clocks;
 
   /// A folder in which the lists of long recordings' images may be kept, so that opening them again is quick.
@@ -21,8 +21,6 @@ struct OpenOptions {
   /// the rig's colour lenses are scaled to match. That saves most of their time and memory. Jobs set it to their voxel
   /// size, unless they make textures.
   std::optional<float> color_spacing_m;
-  /// A damaged depth image or mask then costs only its camera's view, and not the whole frame.
-  bool leave_out_damaged_views = false;
 };
 
 /// Opens any capture (docs/rigs.md): a capture folder; .mkv, .bag or .db3 recordings, or a folder of them; or live

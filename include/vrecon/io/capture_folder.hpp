@@ -6,9 +6,9 @@
 namespace vrecon {
 
 struct CaptureOptions {
-  std::optional<Path> rig_file;  ///< This replaces the folder's own rig.json.
+  std::optional<Path> rig_file;  ///< Replaces the folder's own rig.json.
   FrameRange frames;
-  ClockOptions clocks;  ///< This applies where the images are named by their times.
+  ClockOptions clocks;  ///< Applies where the images are named by their times.
 };
 
 /// The frames of a capture folder (docs/capture.md). Images are paired by the frame numbers or times in their names.

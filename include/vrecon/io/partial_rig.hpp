@@ -1,19 +1,20 @@
 #pragma once
 
 #include <vrecon/camera/rig.hpp>
+#include <vrecon/core/warning.hpp>
 
 namespace vrecon {
 
 /// A Kinect's factory calibration holds for every mode, so a lens is known only once its mode is.
 struct KinectModes {
-  std::string depth;  ///< This is a name such as NFOV_UNBINNED, or empty if the mode is not known.
-  std::string color;  ///< This is a name such as 720P, or empty.
+  std::string depth;  ///< Such as NFOV_UNBINNED, or empty if the mode is not known.
+  std::string color;  ///< Such as 720P, or empty.
 };
 
 /// What is known so far about a Camera, whose fields it shares. A lens whose image size is unknown has a width and
 /// height of 0.
 struct PartialCamera {
-  std::string name;  ///< It is empty if the camera's file gives none.
+  std::string name;  ///< Empty if the camera's file gives none.
   std::string serial;
   std::optional<float> depth_unit_m;
   std::optional<Pose> world_from_depth;
@@ -33,7 +34,9 @@ struct PartialRig {
   std::vector<PartialCamera> cameras;
   std::optional<float> fps;
   std::optional<Vec3> up;
-  std::vector<std::string> notes;  ///< Each says what was passed over in a file, or is in doubt, and why.
+  std::vector<Warning> notes;  ///< What was passed over in a file, or is in doubt, and why.
+
+  void add_note(std::string text) { notes.push_back({WarningCode::kCalibrationFile, std::move(text)}); }
 };
 
 PartialRig to_partial(const Rig& rig);

@@ -3,14 +3,16 @@
 #include <vrecon/camera/photo.hpp>
 #include <vrecon/core/files.hpp>
 #include <vrecon/core/progress.hpp>
+#include <vrecon/core/warning.hpp>
 
 namespace vrecon {
 
-/// The photos of a mirror object's capture.
 struct PhotoFolder {
   /// A photo that is in the folder or among the poses, but is not used.
   struct LeftOut {
     std::string name, reason;
+
+    Warning warning() const { return {WarningCode::kPhotoLeftOut, name + " is left out: " + reason, name}; }
   };
 
   std::vector<Photo> photos;

@@ -28,10 +28,10 @@ RigCalibration calibrate_rig(FrameSource& source, CalibrationTarget target = Cal
                              const Progress& progress = {});
 
 struct RigCheck {
-  /// For each camera, the median distance from its surface to the others', in the stretch of the take
-  /// where that is largest. There is none if they share too little.
+  /// For each camera, the median distance from its surface to the others', in the stretch of the capture where that is
+  /// largest. There is none if they share too little.
   std::vector<std::optional<float>> disagreement_m;
-  std::vector<Warning> faults;    ///< Each names a camera that moves in mid-take, or is whole frames out of step.
+  std::vector<Warning> faults;  ///< Each names a camera that moves in mid-capture, or is whole frames out of step.
   std::optional<std::string> misfit;  ///< Names a camera whose view does not fit at all, and the likely cause.
 
   /// The subject from the front and the side, and three level slices through it, in each camera's colour.
@@ -48,7 +48,7 @@ inline constexpr std::array<std::pair<std::string_view, Rgb>, kMaxCameras> kCame
      {"orange", {255, 150, 40}},
      {"white", {240, 240, 240}}}};
 
-/// Holds the poses as they are given against frames from all over a take. Throws if no camera sees a subject.
+/// Tests the given poses against frames from all over a capture. Throws if no camera sees a subject.
 RigCheck check_rig(FrameSource& source);
 
 }  // namespace vrecon

@@ -13,16 +13,15 @@ namespace vrecon {
 
 /// What a take file says about itself.
 struct TakeInfo {
-  float fps = 30;                ///< The number of frames a second.
+  float fps = 30;
   std::int64_t first_frame = 0;  ///< The number that its first frame has in the capture.
   std::int64_t frame_count = 0;  ///< The frames are numbered on from there, without gaps.
   int texture_px = 0;            ///< The side of the texture.
   Vec3 up = Vec3::UnitY();       ///< The world's upward direction.
   Vec3 front = Vec3::UnitZ();    ///< The direction from the subject toward the first camera.
-  bool has_sound = false;        ///< Whether the file has a sound track.
+  bool has_sound = false;
 };
 
-/// One frame of a take.
 struct TakeFrame {
   std::int64_t number = 0;  ///< Its number in the capture.
   bool is_keyframe = true;  ///< Any other frame has the faces and texture coordinates of the one before.
@@ -42,7 +41,6 @@ class TakeReader {
   TakeReader(const TakeReader& other);
   TakeReader& operator=(const TakeReader&) = delete;
 
-  /// Returns what the header says.
   const TakeInfo& info() const;
 
   /// Returns the numbers of the keyframes. A stretch of empty frames begins with one too.

@@ -9,16 +9,14 @@
 
 namespace vrecon {
 
-/// How compare() samples the two meshes.
 struct ComparisonOptions {
-  int samples = 100000;  ///< This many points are spread over each mesh.
+  int samples = 100000;  ///< The number of points spread over each mesh.
 
-  /// If this is set, distances are measured to the other mesh's samples, as Function4D does, instead of to its
-  /// triangles. On a person the gaps between samples alone then add about 2 mm.
+  /// If set, distances are measured to the other mesh's samples, as Function4D does, instead of to its triangles. On a
+  /// person the gaps between samples alone then add about 2 mm.
   bool point_to_point = false;
 };
 
-/// The figures that compare() returns.
 struct Comparison {
   double p2s_mm = 0;              ///< The mean distance from the result to the truth (point to surface).
   double chamfer_mm = 0;          ///< The mean of that distance and the one from the truth to the result.

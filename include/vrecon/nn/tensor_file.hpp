@@ -9,18 +9,17 @@
 
 namespace vrecon {
 
-/// This is a safetensors file in memory: named arrays and a few lines of text. Weights, checkpoints and training
-/// samples are stored in this format. An array holds float, std::int32_t, std::uint16_t or std::int8_t.
+/// A safetensors file in memory: named arrays and a few lines of text. Weights, checkpoints and training samples are
+/// stored in this format. An array holds float, std::int32_t, std::uint16_t or std::int8_t.
 class TensorFile {
  public:
-  /// This is the file's text, by key. The entry "format" says what the arrays are.
+  /// The entry "format" says what the arrays are.
   std::map<std::string, std::string> metadata;
 
-  /// Reads a file. Throws an Error if it is missing or damaged.
+  /// Throws an Error if the file is missing or damaged.
   static TensorFile read(const Path& path);
   /// Reads a file that is in memory already. `source` is its name in error messages.
   static TensorFile parse(std::string_view bytes, const std::string& source);
-  /// Writes the metadata and all arrays to a file.
   void write(const Path& path) const;
 
   /// Stores a copy of `values`, in place of any array of that name. Without a `shape`, the array has one dimension.
@@ -44,7 +43,6 @@ class TensorFile {
     return values;
   }
 
-  /// Returns whether there is an array of this name.
   bool contains(const std::string& name) const { return entries_.contains(name); }
   /// Returns an array's size along each dimension. Throws an Error if it is missing.
   const std::vector<std::int64_t>& shape(const std::string& name) const { return entry(name).shape; }

@@ -5,11 +5,8 @@
 
 namespace vrecon {
 
-/// This is the name of GeoNet's weights file.
 inline constexpr const char* kGeoNetFile = "geonet.safetensors";
-/// This is the name of ColorNet's weights file.
 inline constexpr const char* kColorNetFile = "colornet.safetensors";
-/// This is the name of PersonNet's weights file.
 inline constexpr const char* kPersonNetFile = "personnet.safetensors";
 
 /// Returns the file of this name in `folder`, if it is there, or else the one that is compiled into the library.

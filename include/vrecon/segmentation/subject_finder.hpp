@@ -1,9 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <vector>
-#include <vrecon/core/files.hpp>
-#include <vrecon/core/image.hpp>
 #include <memory>
 #include <vrecon/camera/frame.hpp>
 #include <vrecon/core/names.hpp>
@@ -11,11 +7,11 @@
 
 namespace vrecon {
 
-/// What is taken as the subject of frames that have no masks.
+/// What counts as the subject of frames that have no masks.
 enum class Keep : std::uint8_t {
-  /// People, and what they carry or throw. If nobody is in the whole take, the thing in the middle.
+  /// People, and what they carry or throw. If nobody is in the whole capture, the thing in the middle.
   kPeople,
-  /// Whatever on the stage is not the floor, a wall, the ceiling or part of the empty room.
+  /// Whatever in the capture volume is not the floor, a wall, the ceiling or part of the empty room.
   kAll,
 };
 
@@ -47,19 +43,20 @@ struct SelectionOptions {
   }
 };
 
-/// Says where to look for the subjects of frames that have no masks, and what for.
+/// Where to look for the subjects of frames that have no masks, and what for.
 struct SubjectOptions {
-  /// This box, in the rig's world, is the stage. Without it the stage is the space in front of all cameras.
-  std::optional<Box> bounds_m;
+  /// The capture volume, in the rig's world. Without it, that is the space in front of all cameras.
+  std::optional<Box> bounds_m{};
 
-  /// This is either empty, or has each camera's depth image of the room with nobody in it.
-  std::vector<Image<std::uint16_t>> empty_room;
+  /// Empty, or each camera's depth image of the room with nobody in it.
+  std::vector<Image<std::uint16_t>> empty_room{};
 
   Keep keep = Keep::kPeople;
 
   /// If this folder has weights for PersonNet, they replace those that come with vrecon.
-  std::optional<Path> weights_folder;
-  SelectionOptions selection;
+  std::optional<Path> weights_folder{};
+
+  SelectionOptions selection{};
 };
 
 class SubjectSegmenter;

@@ -25,7 +25,7 @@ struct PreparedFrame {
   FrameDiagnostics diagnostics;
 };
 
-/// What a look at the whole capture brought.
+/// What Intake::survey() found out about a capture.
 struct Survey {
   std::vector<float> corrections_m;  ///< For each camera, how far the correction of its pose moves the subject.
   std::vector<Warning> warnings;
@@ -44,7 +44,7 @@ struct Survey {
 };
 
 struct IntakeOptions {
-  SubjectOptions subjects;
+  SubjectOptions subjects{};
   /// Wrong poses are corrected, and so are cameras that move: by the survey, or else from the frames as they come.
   bool refine_poses = false;
   float depth_pixel_m = kDepthPixelM;  ///< Depth is binned to pixels of about this width, from 2 to 20 mm.
@@ -79,8 +79,8 @@ class Intake {
   /// Does the same for the depth alone.
   FrameDiagnostics prepare(const FrameSet& frame, std::vector<DepthMap>& maps);
 
-  /// These are as in the frame that was prepared last. The upright frame is settled by the survey, or else by the first
-  /// call of prepare().
+  /// As in the frame that was prepared last. The upright frame is settled by the survey, or else by the first call of
+  /// prepare().
   const Rig& upright_rig() const;
   const Pose& world_from_upright() const;
 

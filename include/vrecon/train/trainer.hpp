@@ -11,15 +11,15 @@ namespace vrecon {
 
 /// Which architecture of GeoNet to train.
 enum class GeoNetDesign : std::uint8_t {
-  kSmall,  ///< This is the design of the weights that come with vrecon.
-  kPaper,  ///< This is Function4D's design, with an HRNet encoder. It learns from clips alone, and wants a GPU.
+  kSmall,  ///< The design of the weights that come with vrecon.
+  kPaper,  ///< Function4D's design, with an HRNet encoder. It learns from clips alone, and wants a GPU.
 };
 
 struct TrainOptions {
   int steps = 8000;                ///< The number of optimiser steps.
   int batch = 2;                   ///< The number of scenes in one of GeoNet's steps. One core works on each.
   float learning_rate = 0.007f;    ///< The rate from which the schedule of rate_at() falls.
-  std::uint32_t seed = 1;          ///< It fixes the first weights and the examples that are drawn.
+  std::uint32_t seed = 1;          ///< Fixes the first weights and the examples that are drawn.
   int checkpoint_steps = 1000;     ///< Training saves its state and validates after every so many steps.
   std::optional<Path> start_from;  ///< A folder of weights to fine-tune. Without it, the first weights are random.
   Device device = Device::kAuto;   ///< The networks run here. Examples are always prepared on the CPU.
@@ -49,7 +49,7 @@ struct Validation {
 /// What training reports each time that it saves its state.
 struct Checkpoint {
   int step = 0;
-  double loss = 0;  ///< This is the mean training loss since the last checkpoint.
+  double loss = 0;  ///< The mean training loss since the last checkpoint.
   Validation validation;
 };
 
@@ -62,8 +62,8 @@ Validation train_geonet(const Path& samples, const Path& out, const TrainOptions
 
 /// The mean error of vertex colours on unseen figures, out of 255.
 struct ColorValidation {
-  double blend_error = 0;    ///< This is for the plain blend of the photos.
-  double network_error = 0;  ///< This is for the blend as ColorNet corrects it.
+  double blend_error = 0;    ///< Of the plain blend of the photos.
+  double network_error = 0;  ///< Of the blend as ColorNet corrects it.
 };
 
 /// Trains ColorNet on the clips in `samples`/train, and writes its weights to the folder `out`. Its meshes come from

@@ -24,17 +24,17 @@ namespace {
 
 thread_local cudaStream_t own_stream = nullptr;
 
-/// This is pinned memory, which a GPU can read or write while the CPU goes on.
+/// Pinned memory, which a GPU can read or write while the CPU goes on.
 struct Staging {
   void* memory = nullptr;
   std::size_t bytes = 0;
-  cudaEvent_t copied = nullptr;  ///< This happens when the last copy through the memory is done.
+  cudaEvent_t copied = nullptr;  ///< Fires when the last copy through the memory is done.
   bool is_lent = false;
 };
 
 bool has_happened(cudaEvent_t event) {
   const cudaError_t status = cudaEventQuery(event);
-  if (status == cudaErrorNotReady) cudaGetLastError();  // This is no failure, and must not be blamed on a launch.
+  if (status == cudaErrorNotReady) cudaGetLastError();  // No failure, so it must not be blamed on a launch.
   return status == cudaSuccess;
 }
 
@@ -68,7 +68,7 @@ std::shared_ptr<const Staging> borrow_staging(std::size_t least_bytes) {
 
 void check(cudaError_t status, std::string_view context) {
   if (status == cudaSuccess) return;
-  cudaGetLastError();  // This clears the error, so that it is not blamed on the next launch.
+  cudaGetLastError();  // Clears the error, so that it is not blamed on the next launch.
   throw Error("{}: {}", context, cudaGetErrorString(status));
 }
 

@@ -6,7 +6,7 @@
 
 namespace vrecon::cuda {
 
-/// This is the context of an error that any earlier work on the GPU may have caused.
+/// The context of an error that any earlier work on the GPU may have caused.
 inline constexpr std::string_view kGpuFailed = "the GPU failed";
 
 /// Throws an Error that starts with `context` unless the status is a success.

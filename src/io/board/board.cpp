@@ -8,7 +8,7 @@
 namespace vrecon {
 namespace {
 
-constexpr int kColumns = 6, kRows = 4;  // These count squares.
+constexpr int kColumns = 6, kRows = 4;  // Squares.
 constexpr int kCornersPerRow = kColumns - 1, kCorners = kCornersPerRow * (kRows - 1);
 
 /// A view that shows fewer corners, or has fewer depth samples between them, is not used.

@@ -105,7 +105,7 @@ PartialRig parse_opencv_stereo(const JsonField& root) {
   if (const auto rotation = root.find("R"), translation = root.find("T"); rotation && translation) {
     rig.cameras[0].world_from_depth = Pose::Identity();
     rig.cameras[1].world_from_depth = checked_pose(*rotation, *translation).inverse();
-    rig.notes.push_back(fmt::format(
+    rig.add_note(fmt::format(
         "T is in the unit of the chessboard's squares, and is taken as metres: the cameras are {:g} m apart",
         Vec3(numbers_of(*translation, 3).data()).norm()));
   }
@@ -182,8 +182,7 @@ PartialRig parse_opencv(const JsonField& root) {
       throw Error("{:.60?} may hold the lens's distortion; expected that under the key distortion_coefficients", key);
     }
   }
-  if (root.find("R"))
-    rig.notes.emplace_back("R and t are left out, since such a file does not say which way they point");
+  if (root.find("R")) rig.add_note("R and t are left out, since such a file does not say which way they point");
   return rig;
 }
 
@@ -225,7 +224,7 @@ PartialRig parse_cwipc(const JsonField& root) {
   for (const JsonField& camera : root.at("camera", "a list of cameras").items()) {
     const std::string serial = parse_name(camera.at("serial", "the camera's serial number"));
     if (const auto disabled = camera.find("disabled"); disabled && disabled->value == true) {
-      rig.notes.push_back(serial + " is disabled, and left out");
+      rig.notes.push_back({WarningCode::kMissingCamera, serial + " is disabled, and left out", serial});
       continue;
     }
     rig.cameras.push_back(

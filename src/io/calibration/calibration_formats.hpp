@@ -8,7 +8,7 @@
 /// about the cameras. docs/rigs.md describes the formats.
 namespace vrecon {
 
-/// Reads vrecon's own rig.json, from which fields may be left out.
+/// vrecon's own rig.json, from which fields may be left out.
 PartialRig parse_partial_rig(const JsonField& root);
 
 /// Reads an Azure Kinect's factory calibration. A lens whose mode is not given stays unknown.
@@ -30,7 +30,7 @@ PartialRig parse_kalibr(const JsonField& root);
 /// Reads cwipc's cameraconfig.json, which has poses but no lenses.
 PartialRig parse_cwipc(const JsonField& root);
 
-/// Reads a calibration of the CMU Panoptic Studio.
+/// The CMU Panoptic Studio.
 PartialRig parse_panoptic(const JsonField& root);
 
 /// Returns the factory calibration of a Kinect that has this camera's lenses in NFOV_UNBINNED and 720P or 1080P.

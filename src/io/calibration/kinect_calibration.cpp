@@ -134,14 +134,12 @@ PartialRig parse_kinect(const JsonField& root, const KinectModes& modes) {
   const Pose color_from_depth = camera_from_device(color) * camera_from_device(depth).inverse();
   PartialRig rig{.cameras = {{.depth_unit_m = 0.001f, .color_from_depth = color_from_depth}}};
   if (modes.depth.empty()) {
-    rig.notes.emplace_back(
-        "a Kinect's depth lens is unknown without its mode; give the depth mode, such as NFOV_UNBINNED");
+    rig.add_note("a Kinect's depth lens is unknown without its mode; give the depth mode, such as NFOV_UNBINNED");
   } else {
     rig.cameras[0].depth = parse_kinect_lens(depth, mode_named(kDepthModes, modes.depth, "depth"), /*is_color=*/false);
   }
   if (modes.color.empty()) {
-    rig.notes.emplace_back(
-        "a Kinect's colour lens (color) is unknown without its mode; give the colour mode, such as 720P");
+    rig.add_note("a Kinect's colour lens (color) is unknown without its mode; give the colour mode, such as 720P");
   } else {
     rig.cameras[0].color = parse_kinect_lens(color, mode_named(kColorModes, modes.color, "colour"), /*is_color=*/true);
   }

@@ -160,7 +160,8 @@ void merge(PartialRig& rig, const PartialRig& more) {
     if (same != places.end()) {
       PartialCamera& first = rig.cameras[same->second];
       if ((first.depth && camera.depth) || (first.world_from_depth && camera.world_from_depth)) {
-        rig.notes.push_back(fmt::format("{}: two files give its lens or pose, and the earlier one counts", first.name));
+        rig.notes.push_back(camera_warning(WarningCode::kCalibrationFile, first.name,
+                                           "two files give its lens or pose, and the earlier one counts"));
       }
       fill(first, camera);
       continue;

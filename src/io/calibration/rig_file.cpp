@@ -19,7 +19,7 @@ struct Model {
   bool has(std::string_view term) const { return terms.find(term) != std::string_view::npos; }
 };
 
-/// These are in the order of LensModel.
+/// In the order of LensModel.
 constexpr std::array<Model, 5> kModels = {{
     {.name = "rational", .terms = "k1 k2 p1 p2 k3 k4 k5 k6"},
     {.name = "rational6kt", .terms = "k1 k2 p1 p2 k3 k4 k5 k6 codx cody"},

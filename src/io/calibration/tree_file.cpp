@@ -100,7 +100,7 @@ bool opens_as_json(std::string_view text) {
 }
 
 Json parse_tree(const std::string& text, const JsonLimits& limits) {
-  const std::size_t start = text.find_first_not_of(" \t\r\n\xEF\xBB\xBF");  // This also skips a byte order mark.
+  const std::size_t start = text.find_first_not_of(" \t\r\n\xEF\xBB\xBF");  // Also skips a byte order mark.
   if (start == std::string::npos) throw Error("it is empty");
   // Zero bytes are allowed only as padding at the end.
   const std::size_t last = text.find_last_not_of(std::string_view("\0 \r\n", 4));

@@ -15,7 +15,7 @@ namespace vrecon {
 // NOLINTNEXTLINE(misc-use-internal-linkage): CaptureFolder::Contents, which has external linkage, holds one.
 struct PairingKeys {
   std::vector<std::vector<std::int64_t>> depth, mask, color;  ///< For each camera.
-  std::optional<double> period_us;                            ///< It is set if the keys are times.
+  std::optional<double> period_us;                            ///< Set if the keys are times.
 };
 
 namespace {

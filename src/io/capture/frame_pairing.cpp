@@ -101,7 +101,7 @@ FramePairer::Lead FramePairer::find_lead(std::span<const std::optional<std::int6
     if (periods < kPhaseReachPeriods) phases.push_back({camera, periods - std::floor(periods)});
   }
   std::ranges::stable_sort(phases, {}, &Lead::phase);
-  phases.push_back({phases.front().camera, 1});  // This closes the circle.
+  phases.push_back({phases.front().camera, 1});  // Closes the circle.
 
   Lead lead;
   double widest_gap = -1;
@@ -224,7 +224,7 @@ ImageMatches match_nearest(std::span<const std::int64_t> depth, std::span<const 
 }
 
 std::vector<std::optional<std::int64_t>> given_offsets_us(const Rig& rig, const ClockOptions& options) {
-  constexpr double kLargestOffsetMs = 1e13;  // This allows for a clock that counts from 1970.
+  constexpr double kLargestOffsetMs = 1e13;  // Allows for a clock that counts from 1970.
   std::vector<std::optional<std::int64_t>> offsets_us(rig.cameras.size());
   for (const auto& [name, offset_ms] : options.offsets_ms) {
     auto camera = std::ranges::find(rig.cameras, name, &Camera::name);

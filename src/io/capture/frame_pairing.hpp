@@ -25,7 +25,7 @@ class FramePairer {
 
   FramePairer(std::size_t camera_count, double period_us) : period_us_(period_us), last_used_(camera_count) {}
 
-  /// Takes the time of each camera's next image, or nothing for a camera that has ended. At least one must have one.
+  /// `times_us` has each camera's next image, or nothing for a camera that has ended. At least one must have one.
   Group next(std::span<const std::optional<std::int64_t>> times_us);
 
  private:
@@ -62,14 +62,14 @@ struct FrameTable {
   std::vector<int> unused(std::size_t camera, std::size_t image_count) const;
 };
 
-/// Takes each camera's rising times.
+/// Each camera's times must rise.
 FrameTable pair_by_time(std::span<const std::vector<std::int64_t>> times_us, double period_us);
 
 /// Fits a rate to the times that a table was paired by, of the camera that is in most frames. `nominal_fps` is kept if
 /// it puts every frame within a quarter of a period of the same time.
 FrameRate measure_rate(const FrameTable& table, std::span<const std::vector<std::int64_t>> times_us, float nominal_fps);
 
-/// Takes each camera's rising frame numbers.
+/// Each camera's numbers must rise.
 FrameTable pair_by_number(std::span<const std::vector<std::int64_t>> numbers);
 
 /// A photo or mask belongs to the nearest depth image, if that is within this many periods. It is a little over a half,
@@ -89,7 +89,7 @@ ImageMatches match_nearest(std::span<const std::int64_t> depth, std::span<const 
 enum class ClockKind : std::uint8_t {
   kShared,    ///< All cameras are thought to have the same clock, such as a computer's.
   kCabled,    ///< Likewise, and sync cables also make the cameras start and stop together.
-  kOwn,       ///< It counts from when this camera started, so it agrees with the others only roughly.
+  kOwn,       ///< Counts from when this camera started, so it agrees with the others only roughly.
   kUnplaced,  ///< The times count from an unknown moment.
 };
 

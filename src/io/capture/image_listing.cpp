@@ -11,25 +11,25 @@
 namespace vrecon {
 namespace {
 
-using Names = std::vector<std::string>;
+using FileNames = std::vector<std::string>;
 
 /// What people call the folders that hold one kind of image.
 struct KindNames {
   const char* usual;    ///< A folder of exactly this name goes before all others.
-  const char* pattern;  ///< This matches the other names, in lower case.
+  const char* pattern;  ///< Matches the other names, in lower case.
 };
 
 constexpr std::array<KindNames, 3> kKindNames = {
     {{"depth", "depth(16)?"}, {"mask", "(mask|silhouette)"}, {"color", "(colou?r|rgb|photo|image|img)"}}};
 constexpr const char* kFolderNameEnding = "[-_ ]?(map|image|img|frame)?s?";
 
-/// Returns up to `limit` names of images in a folder. Every part of a long take lists all of it, and with readdir that
-/// takes a third of the time that a directory_iterator's paths would.
-Names list_images(const Path& folder, std::size_t limit = std::numeric_limits<std::size_t>::max()) {
+/// Returns up to `limit` names of images in a folder. Every part of a long capture lists all of it, and with readdir
+/// that takes a third of the time that a directory_iterator's paths would.
+FileNames list_images(const Path& folder, std::size_t limit = std::numeric_limits<std::size_t>::max()) {
   const auto close = [](DIR* opened) { closedir(opened); };
   const std::unique_ptr<DIR, decltype(close)> entries(opendir(folder.c_str()));
   if (!entries) throw Error("cannot read the folder {}: {}", folder.string(), std::generic_category().message(errno));
-  Names names;
+  FileNames names;
   while (names.size() < limit) {
     const dirent* entry = readdir(entries.get());
     if (entry == nullptr) break;
@@ -50,10 +50,10 @@ std::vector<Path> list_subfolders(const Path& parent) {
 }
 
 /// Moves out of `names` those that have the word for this kind of image in them, such as "depth0001.png".
-Names take_names_of(ImageKind kind, Names& names) {
+FileNames extract_names_of(ImageKind kind, FileNames& names) {
   const std::regex word(kKindNames[std::size_t(kind)].pattern, std::regex::icase);
   const auto taken = std::ranges::partition(names, [&](const std::string& name) { return !regex_search(name, word); });
-  Names found(taken.begin(), taken.end());
+  FileNames found(taken.begin(), taken.end());
   names.erase(taken.begin(), taken.end());
   return found;
 }
@@ -88,12 +88,12 @@ std::optional<Path> find_image_folder(const Path& camera_folder, ImageKind kind)
 
 CameraImages list_camera_images(const Path& camera_folder) {
   CameraImages images;
-  const auto name_unused = [&](const Path& folder, const Names& names, const char* reason) {
+  const auto name_unused = [&](const Path& folder, const FileNames& names, const char* reason) {
     if (names.empty()) return;
     const std::string files = name_some(folder / std::ranges::min(names), names.size());
     images.unused.push_back(fmt::format("not used, {}: {}", reason, files));
   };
-  Names loose = list_images(camera_folder);
+  FileNames loose = list_images(camera_folder);
   std::vector<Path> other_folders = list_subfolders(camera_folder);
   for (const auto& [kind, series] :
        {std::pair{ImageKind::kDepth, &images.depth}, std::pair{ImageKind::kMask, &images.mask},
@@ -103,8 +103,8 @@ CameraImages list_camera_images(const Path& camera_folder) {
     if (!subfolder && kind != ImageKind::kDepth && images.depth.folder != camera_folder) continue;
     const Path folder = subfolder.value_or(camera_folder);
     std::erase(other_folders, folder);
-    Names names = subfolder ? list_images(folder) : take_names_of(kind, loose);
-    *series = take_series(folder, names, kind);
+    FileNames names = subfolder ? list_images(folder) : extract_names_of(kind, loose);
+    *series = extract_series(folder, names, kind);
     name_unused(folder, names,
                 series->empty() ? "for want of a frame number in the name, or of a format that is read"
                                 : "being unlike the other images there in name or format");

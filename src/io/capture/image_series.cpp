@@ -12,13 +12,13 @@
 namespace vrecon {
 namespace {
 
-using Names = std::vector<std::string>;
+using FileNames = std::vector<std::string>;
 
 /// Where a frame has two files, one of these formats goes before the other.
 constexpr std::array<std::string_view, 3> kUsualFormats = {"png", "jpg", "jpeg"};
 constexpr std::array<std::string_view, 8> kOtherFormats = {"tif", "tiff", "bmp", "webp", "pgm", "ppm", "exr", "npy"};
 
-/// These hold images too, and so are worth a word, but vrecon does not read them.
+/// Image formats that vrecon does not read, and so warns of.
 constexpr std::array<std::string_view, 12> kUnreadFormats = {"gif", "heic", "heif", "avif", "jp2", "jxl",
                                                              "tga", "dng",  "pfm",  "raw",  "bin", "npz"};
 
@@ -88,7 +88,7 @@ Decimal parse_decimal(std::string_view digits, const Path& folder, const std::st
 }
 
 /// Returns the pattern of the names that make up the series: plain numbers if there are any, or else the commonest.
-std::string choose_pattern(const Names& names, ImageKind kind) {
+std::string choose_pattern(const FileNames& names, ImageKind kind) {
   std::map<std::string, std::size_t> counts;
   ParsedName parsed;
   for (const std::string& name : names) {
@@ -101,8 +101,8 @@ std::string choose_pattern(const Names& names, ImageKind kind) {
   return std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })->first;
 }
 
-/// Names such as "cam1_000012" or "0012_1700000000033" hold several numbers. Of those that vary from file to file, this
-/// returns the place of a time if there is one, and otherwise of the first.
+/// Names such as "cam1_000012" or "0012_1700000000033" hold several numbers. Of those that vary from file to file,
+/// this returns the place of a time if there is one, and otherwise of the first.
 std::size_t choose_number(const std::vector<std::vector<Decimal>>& columns, const Path& example) {
   std::vector<std::size_t> varying;
   for (std::size_t c = 0; c < columns.size(); ++c) {
@@ -126,10 +126,10 @@ std::size_t choose_number(const std::vector<std::vector<Decimal>>& columns, cons
   return time != varying.end() ? *time : varying[0];
 }
 
-/// Does the job of take_series for names of any form.
-ImageSeries take_any_series(const Path& folder, Names& names, ImageKind kind) {
+/// Does the job of extract_series for names of any form.
+ImageSeries extract_any_series(const Path& folder, FileNames& names, ImageKind kind) {
   const std::string pattern = choose_pattern(names, kind);
-  Names members, others;
+  FileNames members, others;
   std::vector<std::vector<Decimal>> columns(std::ranges::count(pattern, '/'));
   ParsedName parsed;
   for (std::string& name : names) {
@@ -170,7 +170,7 @@ ImageSeries take_any_series(const Path& folder, Names& names, ImageKind kind) {
 }
 
 /// Returns the number in each name, if every name is a whole number followed by this extension.
-std::optional<std::vector<std::int64_t>> parse_plain_numbers(const Names& names, std::string_view extension) {
+std::optional<std::vector<std::int64_t>> parse_plain_numbers(const FileNames& names, std::string_view extension) {
   std::vector<std::int64_t> numbers(names.size());
   for (std::size_t file = 0; file < names.size(); ++file) {
     const std::string& name = names[file];
@@ -184,10 +184,10 @@ std::optional<std::vector<std::int64_t>> parse_plain_numbers(const Names& names,
 
 /// Takes all of `names` if they are as in most captures: distinct frame numbers with few gaps, and one extension.
 ///
-/// Every part of a long take lists all its files, so this is a short cut to the result of take_any_series. It reads
-/// each name once, and sorts by giving every possible number a slot.
-std::optional<ImageSeries> take_plain_series(const Path& folder, Names& names, ImageKind kind) {
-  constexpr std::int64_t kMostSlotsPerFile = 16;  // This bounds the memory that gaps between the numbers cost.
+/// Every part of a long capture lists all its files, so this is a short cut to the result of extract_any_series. It
+/// reads each name once, and sorts by giving every possible number a slot.
+std::optional<ImageSeries> extract_plain_series(const Path& folder, FileNames& names, ImageKind kind) {
+  constexpr std::int64_t kMostSlotsPerFile = 16;  // Bounds the memory that gaps between the numbers cost.
   constexpr int kEmptySlot = -1;
   if (names.empty() || !can_hold(format_of(names[0]), kind)) return std::nullopt;
   const std::string_view extension = std::string_view(names[0]).substr(stem_of(names[0]).size());
@@ -224,14 +224,14 @@ std::string lower_case(std::string_view text) {
 }
 
 bool is_image(std::string_view name) {
-  if (name.ends_with(".png") || name.ends_with(".jpg")) return true;  // This spares most names the search below.
+  if (name.ends_with(".png") || name.ends_with(".jpg")) return true;  // Spares most names the search below.
   const std::string format = format_of(name);
   return is_among(kUsualFormats, format) || is_among(kOtherFormats, format) || is_among(kUnreadFormats, format);
 }
 
-ImageSeries take_series(const Path& folder, Names& names, ImageKind kind) {
-  if (std::optional<ImageSeries> series = take_plain_series(folder, names, kind)) return std::move(*series);
-  return take_any_series(folder, names, kind);
+ImageSeries extract_series(const Path& folder, FileNames& names, ImageKind kind) {
+  if (std::optional<ImageSeries> series = extract_plain_series(folder, names, kind)) return std::move(*series);
+  return extract_any_series(folder, names, kind);
 }
 
 std::optional<double> epoch_unit_us(std::int64_t number) {

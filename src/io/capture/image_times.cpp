@@ -57,7 +57,7 @@ std::optional<double> find_time_unit_us(std::span<const CameraImages> cameras, d
     if (period_us < kShortestPeriodUs || period_us >= kLongestPeriodUs) continue;
     if (has_fractions) return unit_us;
     if (unit_us == 1e6) return std::nullopt;
-    // People also keep every 10th or 40th frame of a take. Those numbers are the same in all folders, unlike times.
+    // People also keep every 10th or 40th frame of a capture. Those numbers are the same in all folders, unlike times.
     const bool may_be_a_stride = unit_us == 1e3 && std::fmod(*step, 5) == 0;
     const bool fits_the_rate = std::abs(period_us / nominal_period_us - 1) < kRateTolerance;
     if ((fits_the_rate && !may_be_a_stride) || unit_us < 1e3) return unit_us;
@@ -67,7 +67,7 @@ std::optional<double> find_time_unit_us(std::span<const CameraImages> cameras, d
 }
 
 std::vector<std::int64_t> times_us_of(const ImageSeries& series, double unit_us) {
-  constexpr long double kLatestUs = 1e17L;  // This leaves room to add offsets and to subtract times.
+  constexpr long double kLatestUs = 1e17L;  // Leaves room to add offsets and to subtract times.
   std::vector<std::int64_t> times_us;
   times_us.reserve(series.numbers.size());
   for (std::size_t i = 0; i < series.numbers.size(); ++i) {

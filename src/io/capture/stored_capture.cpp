@@ -4,7 +4,7 @@
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/io/stored_capture.hpp>
 
-#include "camera/lens_doubts.hpp"
+#include "camera/lens_checks.hpp"
 #include "core/digest.hpp"
 #include "io/image/claimed_size.hpp"
 #include "io/image/reduced_photo.hpp"
@@ -14,13 +14,14 @@ namespace vrecon {
 StoredCapture::StoredCapture(Rig rig) : rig_(std::move(rig)) {
   validate(rig_);
   for (const Camera& camera : rig_.cameras) {
-    std::ranges::copy(doubt_lenses(camera.name, camera.depth, camera.color), std::back_inserter(warnings_));
+    std::ranges::copy(check_lenses(camera.name, camera.depth, camera.color), std::back_inserter(warnings_));
   }
 }
 
 void StoredCapture::set_frames(std::vector<std::int64_t> all_numbers, const FrameRange& range,
                                const std::optional<FrameRate>& rate) {
-  index_.numbers.assign(std::ranges::lower_bound(all_numbers, range.first), std::ranges::lower_bound(all_numbers, std::max(range.first, range.end)));
+  index_.numbers.assign(std::ranges::lower_bound(all_numbers, range.first),
+                        std::ranges::lower_bound(all_numbers, std::max(range.first, range.end)));
   if (index_.numbers.empty()) {
     throw Error("no frame is in the range asked for; the capture has frames {} to {}", all_numbers.front(),
                 all_numbers.back());
@@ -53,7 +54,6 @@ void StoredCapture::reduce_photos(std::size_t camera, float least_focal_px) {
   for (; can_halve(); reduction *= 2) lens = lens->binned(2);
 }
 
-
 std::optional<std::size_t> StoredCapture::index_of(std::int64_t number, std::size_t camera) const {
   const auto later = std::ranges::upper_bound(shifts_, number, {}, &ViewShifts::first);
   const std::optional<std::int64_t> stored =
@@ -82,7 +82,7 @@ std::uint64_t StoredCapture::digest(std::int64_t number) const {
   return digest.value();
 }
 
-FrameSet StoredCapture::read(std::int64_t number, bool with_color) const {
+FrameSet StoredCapture::read_views(std::int64_t number, bool with_color, bool salvages) const {
   FrameSet frame{number, std::vector<View>(rig_.cameras.size())};
   std::string damage;
   for (std::size_t camera = 0; camera < frame.views.size(); ++camera) {
@@ -96,7 +96,7 @@ FrameSet StoredCapture::read(std::int64_t number, bool with_color) const {
     } catch (const FrameError& error) {
       const bool only_photo_is_bad = !view.depth.empty();
       if (!only_photo_is_bad) damage = fmt::format("{}: {}", name, error.what());
-      if (!only_photo_is_bad && !leaves_out_damaged_views_) throw FrameError("{}", damage).in_frame(number);
+      if (!only_photo_is_bad && !salvages) throw FrameError("{}", damage).in_frame(number);
       frame.warnings.push_back(
           camera_warning(only_photo_is_bad ? WarningCode::kDamagedPhoto : WarningCode::kDamagedView, name,
                          fmt::format("a {} is left out: {}", only_photo_is_bad ? "photo" : "view", error.what())));

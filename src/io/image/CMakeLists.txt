@@ -2,4 +2,4 @@
 vrecon_part(
   HEADERS io/images.hpp
   USES camera
-  LINKS opencv_core opencv_imgcodecs libdeflate::libdeflate_shared)
+  LINKS opencv_core opencv_imgcodecs opencv_imgproc)

@@ -1,19 +1,19 @@
 #include <bit>
 #include <opencv2/core.hpp>
 #include <opencv2/imgcodecs.hpp>
+#include <opencv2/imgproc.hpp>
 #include <vrecon/camera/frame.hpp>
 #include <vrecon/core/error.hpp>
 #include <vrecon/io/images.hpp>
 
 #include "io/image/claimed_size.hpp"
-#include "io/image/grey_png.hpp"
 #include "io/image/npy.hpp"
 #include "io/image/reduced_photo.hpp"
 
 namespace vrecon {
 namespace {
 
-/// This stands in for infinite light, which is what a sun becomes in half floats.
+/// Stands in for infinite light, which is what a sun becomes in half floats.
 constexpr float kBrightest = 1e12f;
 
 /// Float depth is rounded to steps that are far below any sensor's noise, and still reach 16 m in 16 bits.
@@ -35,9 +35,7 @@ cv::Mat decode(std::string_view bytes, const Path& name, int flags) {
   cv::Mat image;
   try {
     if (bytes.starts_with(kNpyOpening)) return decode_npy(bytes);
-    if (flags == cv::IMREAD_UNCHANGED) image = decode_grey_png(bytes);
-    if (image.empty() && !bytes.empty())
-      image = cv::imdecode(cv::_InputArray(bytes.data(), static_cast<int>(bytes.size())), flags);
+    if (!bytes.empty()) image = cv::imdecode(cv::_InputArray(bytes.data(), static_cast<int>(bytes.size())), flags);
   } catch (const FrameError& error) {
     throw FrameError("{}: {}", name.string(), error.what());
   } catch (const Error& error) {
@@ -199,6 +197,13 @@ Image<Rgb> decode_reduced_color(std::string_view bytes, const Path& name, int re
                                              cv::IMREAD_REDUCED_GRAYSCALE_8};
   const int size_flag = kSizeFlags.at(std::countr_zero(unsigned(reduction)));
   return to_image<Rgb>(decode(bytes, name, cv::IMREAD_COLOR_RGB | cv::IMREAD_IGNORE_ORIENTATION | size_flag));
+}
+
+Image<Rgb> resized(const Image<Rgb>& image, int width, int height) {
+  Image<Rgb> result(width, height);
+  const cv::Mat source(image.height, image.width, CV_8UC3, const_cast<Rgb*>(image.pixels.data()));
+  cv::resize(source, cv::Mat(height, width, CV_8UC3, result.pixels.data()), {width, height}, 0, 0, cv::INTER_AREA);
+  return result;
 }
 
 Image<Rgb> decode_color(std::string_view bytes, const Path& name) { return decode_reduced_color(bytes, name, 1); }

@@ -10,7 +10,7 @@ namespace vrecon {
 namespace {
 
 /// Returns the array's description, a Python dictionary, and takes it off the front of `bytes`.
-std::string take_header(std::string_view& bytes) {
+std::string pop_header(std::string_view& bytes) {
   constexpr std::size_t kLongestHeaderBytes = 1024;
   const bool is_version_1 = bytes.substr(kNpyOpening.size()).starts_with('\1');
   const std::size_t header_at = is_version_1 ? 10 : 12;
@@ -62,7 +62,7 @@ struct NpyArray {
 NpyArray decode_array(std::string_view bytes) {
   static const std::regex type_pattern(R"('descr': *'([<>|=])(\w\d)')");
   static const std::regex shape_pattern(R"('shape': *\((?:1, *)?(\d{1,6}), *(\d{1,6})(?:, *1)?,? *\))");
-  const std::string header = take_header(bytes);
+  const std::string header = pop_header(bytes);
   std::smatch type_match, shape;
   regex_search(header, type_match, type_pattern);
   const std::string code = type_match.str(2);

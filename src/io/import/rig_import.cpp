@@ -1,7 +1,7 @@
 #include <set>
 #include <vrecon/io/rig_import.hpp>
 
-#include "camera/lens_doubts.hpp"
+#include "camera/lens_checks.hpp"
 #include "io/calibration/calibration_formats.hpp"
 #include "io/calibration/tree_file.hpp"
 #include "io/recordings/recording.hpp"
@@ -44,7 +44,7 @@ PartialRig import_file(const Path& file, const KinectModes& modes) {
         throw Error("two cameras are named {}", camera.name);
     }
   });
-  for (std::string& note : partial.notes) note = fmt::format("{}: {}", file.string(), note);
+  for (Warning& note : partial.notes) note.text = fmt::format("{}: {}", file.string(), note.text);
   return partial;
 }
 
@@ -55,7 +55,7 @@ PartialRig import_rig(std::span<const Path> files, const KinectModes& modes) {
   for (const Path& file : files) merge(rig, import_file(file, modes));
   name_cameras(rig);
   for (const PartialCamera& camera : rig.cameras)
-    std::ranges::copy(doubt_lenses(camera.name, camera.depth, camera.color), std::back_inserter(rig.notes));
+    std::ranges::copy(check_lenses(camera.name, camera.depth, camera.color), std::back_inserter(rig.notes));
   return rig;
 }
 

@@ -4,13 +4,13 @@
 
 namespace vrecon {
 
-FileContents encode_blender_script(const Path& out, const BlenderTake& take) {
+FileContents encode_blender_script(const Path& out, const BlenderScene& scene) {
   constexpr std::string_view kSlot = "TAKE_AS_JSON";
   std::string script =
 #include "blender_script.inc"
       ;
-  const nlohmann::json facts = {{"file", take.file}, {"fps", take.fps},   {"first", take.first},
-                                {"last", take.last}, {"gaps", take.gaps}, {"sound", take.sound}};
+  const nlohmann::json facts = {{"file", scene.file}, {"fps", scene.fps},   {"first", scene.first},
+                                {"last", scene.last}, {"gaps", scene.gaps}, {"sound", scene.sound}};
   return {out / kBlenderScript, script.replace(script.find(kSlot), kSlot.size(), facts.dump())};
 }
 

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
+#include <vrecon/camera/frame.hpp>
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/light.hpp>
-#include <vrecon/io/stored_capture.hpp>
 
 #include "camera/upright.hpp"
 #include "core/bytes.hpp"
@@ -76,7 +76,7 @@ std::vector<std::array<std::uint16_t, 4>> linear_colors(const std::vector<Rgb>& 
   return linear;
 }
 
-/// These are the accessors that a keyframe shares with its tracked frames.
+/// The accessors that a keyframe shares with its tracked frames.
 struct SharedAccessors {
   std::size_t indices = 0, uvs = 0;
 };

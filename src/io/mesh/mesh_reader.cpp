@@ -3,22 +3,19 @@
 
 #include <algorithm>
 #include <assimp/Importer.hpp>
-#include <map>
+#include <fstream>
 #include <numeric>
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/light.hpp>
-#include <vrecon/io/images.hpp>
-#include <vrecon/io/mesh_file.hpp>
 
-#include "io/mesh/own_meshes.hpp"
-#include "io/mesh/stored_confidence.hpp"
+#include "io/mesh/glb_confidence.hpp"
+#include "io/mesh/materials.hpp"
 
 namespace vrecon {
 namespace {
 
-/// Makes one vertex of all that have the same position and colour. The vertices keep their order. Returns which of the
-/// faces still have three corners, and are kept.
-std::vector<std::uint8_t> weld(Mesh& mesh) {
+/// Makes one vertex of all that have the same position and colour, and drops the faces that this collapses.
+void weld(Mesh& mesh, std::vector<FaceMapping>& mappings) {
   const auto key_of = [&](int v) {
     const Vec3& position = mesh.vertices[v];
     return std::tuple(position.x(), position.y(), position.z(), mesh.colors.empty() ? Rgb{} : mesh.colors[v]);
@@ -37,20 +34,47 @@ std::vector<std::uint8_t> weld(Mesh& mesh) {
     has_three_corners.push_back(std::uint8_t(face[0] != face[1] && face[1] != face[2] && face[2] != face[0]));
   }
   mesh = select_faces(mesh, has_three_corners);
-  return has_three_corners;
+  std::size_t kept = 0;
+  for (std::size_t f = 0; f < mappings.size(); ++f) {
+    if (has_three_corners[f] != 0) mappings[kept++] = mappings[f];
+  }
+  mappings.resize(kept);
 }
 
-/// Converts the triangles of one of Assimp's meshes. `path` is for errors, and tells how the colours are encoded.
-Mesh convert_part(const aiMesh& source, const Path& path) {
-  Mesh part;
-  for (const aiVector3D& p : std::span(source.mVertices, source.mNumVertices)) {
-    part.vertices.emplace_back(p.x, p.y, p.z);
-    if (!part.vertices.back().allFinite()) throw Error("{} has a vertex that is not a finite number", path.string());
+/// Checks the mesh, and shares its vertices if the file repeats them.
+void finish_reading(Mesh& mesh, std::vector<FaceMapping>& mappings, bool repeats_vertices, const Path& path) {
+  if (!std::ranges::all_of(mesh.vertices, [](const Vec3& vertex) { return vertex.allFinite(); }))
+    throw Error("{} has a vertex that is not a finite number", path.string());
+  if (repeats_vertices) weld(mesh, mappings);
+  if (mesh.faces.empty()) throw Error("{} has no triangles; expected a mesh", path.string());
+}
+
+TexturedMesh read_ply(const Path& path, bool textured) {
+  const std::string bytes = read_file(path);
+  PlyMesh ply;
+  try {
+    ply = decode_ply(bytes);
+  } catch (const Error& error) {
+    throw Error("cannot read the mesh {}: {}", path.string(), error.what());
   }
+  if (!textured) ply.mappings.clear();
+  finish_reading(ply.mesh, ply.mappings, ply.has_vertex_uvs, path);
+  std::vector<Material> materials(ply.images.size());
+  for (std::size_t m = 0; m < materials.size(); ++m) materials[m].image = ply.images[m];
+  return with_texture(std::move(ply.mesh), std::move(ply.mappings), materials, path);
+}
+
+Rgb convert_color(const aiColor4D& c, bool is_linear) {
+  return is_linear ? srgb_from_linear({c.r, c.g, c.b}) : to_rgb(255 * Vec3(c.r, c.g, c.b));
+}
+
+Mesh convert_part(const aiMesh& source, bool is_linear) {
+  Mesh part;
+  for (const aiVector3D& p : std::span(source.mVertices, source.mNumVertices))
+    part.vertices.emplace_back(p.x, p.y, p.z);
   if (source.HasVertexColors(0)) {
-    const bool is_linear = extension_of(path).starts_with(".gl");  // Only glTF's vertex colours are linear.
     for (const aiColor4D& c : std::span(source.mColors[0], source.mNumVertices))
-      part.colors.push_back(is_linear ? srgb_from_linear({c.r, c.g, c.b}) : to_rgb(255 * Vec3(c.r, c.g, c.b)));
+      part.colors.push_back(convert_color(c, is_linear));
   }
   for (const aiFace& face : std::span(source.mFaces, source.mNumFaces)) {
     if (face.mNumIndices == 3)
@@ -59,37 +83,84 @@ Mesh convert_part(const aiMesh& source, const Path& path) {
   return part;
 }
 
-/// Returns the mesh of a file. If `uvs` is given, it gets the texture coordinates of each face's corners, provided that
-/// the file has a single part with some.
-Mesh read_with_assimp(Assimp::Importer& importer, const Path& path, std::vector<CornerUvs>* uvs) {
-  const aiScene* scene = importer.ReadFile(
-      path.string(), aiProcess_ValidateDataStructure | aiProcess_Triangulate | aiProcess_PreTransformVertices);
+/// Returns a part's material. If that has an image, `uvs` is pointed at the coordinates that go with it.
+Material convert_material(const aiScene& scene, const aiMesh& part, bool is_linear, const aiVector3D*& uvs) {
+  const aiMaterial& source = *scene.mMaterials[part.mMaterialIndex];
+  Material material;
+  if (aiColor4D color; source.Get(AI_MATKEY_COLOR_DIFFUSE, color) == AI_SUCCESS)
+    material.color = convert_color(color, is_linear);
+  aiString name;
+  unsigned channel = 0;
+  std::array<aiTextureMapMode, 3> modes{};
+  source.GetTexture(aiTextureType_DIFFUSE, 0, &name, nullptr, &channel, nullptr, nullptr, modes.data());
+  if (name.length == 0 || !part.HasTextureCoords(channel)) return material;
+  uvs = part.mTextureCoords[channel];
+  material.image = name.C_Str();
+  // An embedded image whose height is 0 is a whole file, with its size in the width.
+  if (const aiTexture* image = scene.GetEmbeddedTexture(name.C_Str()); image != nullptr && image->mHeight == 0)
+    material.embedded = {reinterpret_cast<const char*>(image->pcData), image->mWidth};
+  for (int axis = 0; axis < 2; ++axis) {
+    if (modes[axis] != aiTextureMapMode_Wrap)
+      material.wrap[axis] = modes[axis] == aiTextureMapMode_Mirror ? Wrap::kMirror : Wrap::kClamp;
+  }
+  return material;
+}
+
+/// Assimp passes in silence over an OBJ's file of materials that is not there.
+std::optional<Path> find_missing_mtl(const Path& obj) {
+  constexpr std::string_view kKey = "mtllib ";
+  std::ifstream text(obj);
+  for (std::string line; std::getline(text, line) && !line.starts_with("f ");) {
+    if (!line.starts_with(kKey)) continue;
+    const Path file = obj.parent_path() / line.substr(0, line.find_last_not_of(" \r") + 1).erase(0, kKey.size());
+    if (std::error_code unusable; !exists(file, unusable)) return file;
+  }
+  return std::nullopt;
+}
+
+TexturedMesh read_with_assimp(const Path& path, bool textured) {
+  constexpr unsigned kSteps = aiProcess_ValidateDataStructure | aiProcess_Triangulate | aiProcess_PreTransformVertices;
+  Assimp::Importer importer;
+  const aiScene* scene = importer.ReadFile(path.string(), textured ? kSteps | aiProcess_TransformUVCoords : kSteps);
   if (scene == nullptr) throw Error("cannot read the mesh {}: {}", path.string(), importer.GetErrorString());
 
-  Mesh mesh;
-  for (const aiMesh* source : std::span(scene->mMeshes, scene->mNumMeshes)) append(mesh, convert_part(*source, path));
-  if (mesh.colors.size() != mesh.vertices.size()) mesh.colors.clear();
-  const std::vector<Vec3i> given_faces = mesh.faces;
-  // Only PLY and OFF come with their vertices shared. Assimp splits an OBJ's at every corner, STL stores each triangle
-  // by itself, and glTF splits them at a texture's seams.
   const std::string extension = extension_of(path);
-  const std::vector<std::uint8_t> kept =
-      extension != ".ply" && extension != ".off" ? weld(mesh) : std::vector<std::uint8_t>();
-  if (extension == ".ply") mesh.confidence = read_ply_confidence(path, mesh.vertices.size());
-  if (extension == ".glb") mesh.confidence = read_glb_confidence(path, mesh.vertices);
-  if (mesh.faces.empty()) throw Error("{} has no triangles; expected a mesh", path.string());
-
-  if (uvs == nullptr || scene->mNumMeshes != 1 || !scene->mMeshes[0]->HasTextureCoords(0)) return mesh;
-  if (extension == ".ply") *uvs = read_ply_uvs(path, mesh.faces.size());
-  for (std::size_t f = 0; f < kept.size(); ++f) {
-    if (kept[f] == 0) continue;
-    CornerUvs& corners = uvs->emplace_back();
-    for (int k = 0; k < 3; ++k) {
-      const aiVector3D& uv = scene->mMeshes[0]->mTextureCoords[0][given_faces[f][k]];
-      corners[k] = {uv.x, uv.y};
+  const bool is_linear = extension.starts_with(".gl");  // Only glTF's colours are.
+  Mesh mesh;
+  std::vector<Material> materials;
+  std::vector<FaceMapping> mappings;
+  for (const aiMesh* source : std::span(scene->mMeshes, scene->mNumMeshes)) {
+    const Mesh part = convert_part(*source, is_linear);
+    append(mesh, part);
+    if (!textured) continue;
+    const aiVector3D* uvs = nullptr;
+    const Material material = convert_material(*scene, *source, is_linear, uvs);
+    const auto index = std::ranges::find_if(materials,
+                                            [&](const Material& known) {
+                                              return known.image == material.image && known.wrap == material.wrap &&
+                                                     (uvs || known.color == material.color);
+                                            }) -
+                       materials.begin();
+    if (index == std::ssize(materials)) materials.push_back(material);
+    for (const Vec3i& face : part.faces) {
+      FaceMapping& mapping = mappings.emplace_back(FaceMapping{.material = int(index)});
+      for (int k = 0; uvs != nullptr && k < 3; ++k) mapping.uvs[k] = {uvs[face[k]].x, uvs[face[k]].y};
     }
   }
-  return mesh;
+  if (mesh.colors.size() != mesh.vertices.size()) mesh.colors.clear();
+  // Assimp splits an OBJ's vertices at every corner, STL stores each triangle by itself, and glTF splits them at seams.
+  finish_reading(mesh, mappings, /*repeats_vertices=*/extension != ".off", path);
+  if (extension == ".glb") mesh.confidence = read_glb_confidence(path, mesh.vertices);
+  TexturedMesh result = with_texture(std::move(mesh), std::move(mappings), materials, path);
+  if (textured && extension == ".obj" && result.texture.empty()) {
+    if (const std::optional<Path> mtl = find_missing_mtl(path))
+      result.warnings.push_back(missing_texture_warning(path, mtl->string() + " is not there"));
+  }
+  return result;
+}
+
+TexturedMesh read_any_format(const Path& path, bool textured) {
+  return extension_of(path) == ".ply" ? read_ply(path, textured) : read_with_assimp(path, textured);
 }
 
 }  // namespace
@@ -99,37 +170,8 @@ const std::vector<std::string>& mesh_extensions() {
   return extensions;
 }
 
-Mesh read_mesh(const Path& path) {
-  Assimp::Importer importer;
-  return read_with_assimp(importer, path, nullptr);
-}
+TexturedMesh read_mesh(const Path& path) { return read_any_format(path, /*textured=*/true); }
 
-TexturedMesh read_own_mesh(const Path& path) {
-  std::vector<CornerUvs> uvs;
-  Assimp::Importer importer;
-  TexturedMesh result{.mesh = extension_of(path) == ".usda" ? read_usd_frame(path, uvs)
-                                                            : read_with_assimp(importer, path, &uvs)};
-  if (uvs.empty()) return result;
-
-  Texture& texture = result.texture;
-  const aiScene* scene = importer.GetScene();
-  if (scene != nullptr && scene->HasTextures()) {
-    const aiTexture& jpeg = *scene->mTextures[0];
-    texture.image = decode_color({reinterpret_cast<const char*>(jpeg.pcData), jpeg.mWidth}, path);
-  } else {
-    texture.image = read_color(Path(path).replace_extension(".jpg"));
-  }
-  std::map<std::tuple<int, float, float>, int> numbers;
-  for (std::size_t f = 0; f < uvs.size(); ++f) {
-    Vec3i& face = texture.faces.emplace_back();
-    for (int k = 0; k < 3; ++k) {
-      const Vec2 uv(clamp(uvs[f][k].x(), 0, 1), clamp(1 - uvs[f][k].y(), 0, 1));
-      const auto [known, is_new] = numbers.try_emplace({result.mesh.faces[f][k], uv.x(), uv.y()}, int(numbers.size()));
-      if (is_new) texture.uvs.push_back(uv);
-      face[k] = known->second;
-    }
-  }
-  return result;
-}
+Mesh read_mesh_without_texture(const Path& path) { return read_any_format(path, /*textured=*/false); }
 
 }  // namespace vrecon

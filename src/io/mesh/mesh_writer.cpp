@@ -1,10 +1,10 @@
 #include <algorithm>
-#include <fstream>
 #include <vrecon/core/error.hpp>
 #include <vrecon/io/images.hpp>
 
 #include "camera/upright.hpp"
 #include "io/mesh/mesh_formats.hpp"
+#include "io/ply/ply_format.hpp"
 
 namespace vrecon {
 
@@ -17,10 +17,6 @@ std::string encode_marked_jpeg(const Image<Rgb>& image) {
   const std::size_t jfif_length = 256 * std::size_t{jpeg.at(kJfifLengthAt)} + jpeg.at(kJfifLengthAt + 1);
   const std::string comment = fmt::format("\xFF\xFE{}{}{}", '\0', char(kOwnMark.size() + 2), kOwnMark);
   return bytes.insert(kJfifLengthAt + jfif_length, comment);
-}
-
-void write_ply(const Path& path, const Mesh& mesh, const Eigen::Vector3d& origin_m) {
-  write_file(path, encode_ply(mesh, origin_m, {}, {}));
 }
 
 std::vector<FileContents> encode_mesh(const Path& path, const Mesh& mesh, const Texture& texture, const Vec3& up) {
@@ -56,13 +52,6 @@ std::vector<Path> write_mesh(const Path& path, const Mesh& mesh, const Texture& 
     written.push_back(file.path);
   }
   return written;
-}
-
-bool has_own_mark(const Path& path) {
-  constexpr std::size_t kSearchedBytes = 80;
-  std::string opening(kSearchedBytes, '\0');
-  std::ifstream(path, std::ios::binary).read(opening.data(), std::ssize(opening));
-  return opening.find(kOwnMark) != std::string::npos;
 }
 
 }  // namespace vrecon

@@ -1,8 +1,15 @@
 #include "io/mesh/stored_report.hpp"
 
-#include <vrecon/core/error.hpp>
+#include <vrecon/camera/frame.hpp>
+
+#include "io/mesh/usd_scene.hpp"
 
 namespace vrecon {
+
+Path mesh_file_in(const Path& folder, MeshFormat format, std::int64_t number) {
+  if (format == MeshFormat::kUsd) return folder / kUsdFolder / (frame_name(number) + ".usda");
+  return folder / fmt::format("{}.{}", frame_name(number), name_of(format, kMeshFormatNames));
+}
 
 std::optional<nlohmann::json> read_report(const Path& folder) {
   if (!is_regular_file(folder / kReportFile)) return std::nullopt;

@@ -3,8 +3,8 @@
 #include <fmt/compile.h>
 
 #include <algorithm>
+#include <vrecon/camera/frame.hpp>
 #include <vrecon/core/light.hpp>
-#include <vrecon/io/capture_folder.hpp>
 
 #include "camera/upright.hpp"
 #include "io/mesh/blender_script.hpp"
@@ -13,7 +13,7 @@
 namespace vrecon {
 namespace {
 
-/// These declare the attributes that the clips give values to, for the stage and the manifest.
+/// The attributes that the clips give values to, for the stage and the manifest.
 constexpr std::string_view kGeometry = R"(        float3[] extent
         point3f[] points
         int[] faceVertexCounts
@@ -23,12 +23,12 @@ constexpr std::string_view kGeometry = R"(        float3[] extent
         float[] primvars:confidence (interpolation = "vertex")
 )";
 
-/// A textured take declares these attributes too.
+/// The further attributes of a textured stage.
 constexpr std::string_view kMapping = R"(        texCoord2f[] primvars:st (interpolation = "faceVarying")
         int[] primvars:st:indices
 )";
 
-/// This shader gives the material of an untextured take its colours.
+/// The shader that colours an untextured stage.
 constexpr std::string_view kVertexColorShader = R"(        def Shader "Colors"
         {
             uniform token info:id = "UsdPrimvarReader_float3"
@@ -38,7 +38,7 @@ constexpr std::string_view kVertexColorShader = R"(        def Shader "Colors"
         }
 )";
 
-/// These do so for a textured take, whose image changes with the frame. It is a format string.
+/// The shaders of a textured stage, whose image changes with the frame, as a format string.
 constexpr std::string_view kTextureShaders = R"(        def Shader "Mapping"
         {{
             uniform token info:id = "UsdPrimvarReader_float2"
@@ -127,7 +127,7 @@ struct Timeline {
   std::string times;       ///< Pairs of a time on the stage and the time within the clip.
   std::string visibility;  ///< The times at which the subject appears and disappears.
   std::string images;      ///< Each frame's texture.
-  std::vector<std::array<std::int64_t, 2>> gaps;  ///< The same as `visibility`, for a BlenderTake.
+  std::vector<std::array<std::int64_t, 2>> gaps;  ///< The same as `visibility`, for a BlenderScene.
 };
 
 Timeline make_timeline(std::span<const UsdFrame> frames) {

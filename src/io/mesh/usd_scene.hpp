@@ -3,8 +3,8 @@
 #include <map>
 #include <vrecon/io/mesh_file.hpp>
 
-/// A take as one time-sampled USD stage, take.usda, whose frames are value clips in the folder take/ beside it. So
-/// frames can be written one by one and on many machines, and a program loads only those it shows.
+/// A sequence of meshes as one time-sampled USD stage, take.usda, whose frames are value clips in the folder take/
+/// beside it. So frames can be written one by one and on many machines, and a program loads only those it shows.
 namespace vrecon {
 
 inline constexpr const char* kUsdStageFile = "take.usda";
@@ -31,12 +31,15 @@ class UsdClip {
   Path out_;
   Eigen::Matrix3f upright_from_world_;
   std::int64_t first_ = 0;
-  std::map<std::string, std::string> samples_;  ///< This has the text of each attribute's time samples.
+  std::map<std::string, std::string> samples_;  ///< The text of each attribute's time samples.
 };
 
 /// Returns the files of a frame that is a clip by itself.
 std::vector<FileContents> encode_usd_frame(const Path& out, std::int64_t number, const Mesh& mesh,
                                            const Texture& texture, const Vec3& up);
+
+/// Reads such a clip, and the .jpg beside it. The mesh stays upright. This is no parser of USD at large.
+TexturedMesh read_usd_frame(const Path& path);
 
 /// What the stage needs to know about a frame whose clip has been written.
 struct UsdFrame {

@@ -5,20 +5,18 @@
 #include <algorithm>
 #include <assimp/Base64.hpp>
 #include <nlohmann/json.hpp>
-#include <vrecon/io/capture_folder.hpp>
-#include <vrecon/io/mesh_file.hpp>
+#include <vrecon/camera/frame.hpp>
 
 #include "camera/upright.hpp"
-#include "color/color_sample_kernels.hpp"
-#include "core/launch.hpp"
+#include "codec/mesh_codec.hpp"
+#include "io/image/reduced_photo.hpp"
 #include "io/mesh/mesh_formats.hpp"
 #include "io/take/take_layout.hpp"
-#include "codec/mesh_codec.hpp"
 
 namespace vrecon {
 namespace {
 
-/// This is the text of web/playback.html with its modules, which CMake wraps in a string literal.
+/// The text of web/playback.html with its modules, which CMake wraps in a string literal.
 constexpr std::string_view kPage =
 #include "playback_page.inc"
     ;
@@ -42,8 +40,8 @@ struct ClusterSum {
   float confidence = 0, count = 0;
 };
 
-/// Returns a mesh with about a quarter of the faces, by vertex clustering. That is fifty times as fast as simplify(),
-/// and good enough to look at.
+/// Returns a mesh with about a quarter of the faces, by vertex clustering, which is good enough to look at. Live frames
+/// wait for it, and meshopt_simplifySloppy takes four times as long: 8.6 ms against 2.1 for 150,000 faces.
 ///
 /// A face starts a cluster of its three vertices if none of them is in one yet, and each other vertex joins a cluster
 /// beside it. Each cluster becomes the mean of its vertices, and the faces that span three clusters remain.
@@ -99,14 +97,11 @@ FileContents playback_script(const Path& out, std::int64_t number, std::string_v
   return {out / kPlaybackFolder / (frame_name(number) + ".js"), fmt::format("// {}\nreceive({});\n", kOwnMark, value)};
 }
 
-/// Returns a texture as a JPEG that is small enough to be decoded at a take's rate.
+/// Returns a texture as a JPEG that is small enough to be decoded at the capture's rate.
 std::string light_jpeg(const Image<Rgb>& image) {
   constexpr int kMostPx = 1024;
-  const int factor = (image.width + kMostPx - 1) / kMostPx;
-  Image<Rgb> small(image.width / factor, image.height / factor);
-  launch(Device::kCpu, small.width, small.height,
-         ShrinkPhoto{.photo = image.view(), .small = small.span(), .factor = factor});
-  return encode_marked_jpeg(small);
+  const int factor = (std::max(image.width, image.height) + kMostPx - 1) / kMostPx;
+  return encode_marked_jpeg(resized(image, std::max(image.width / factor, 1), std::max(image.height / factor, 1)));
 }
 
 }  // namespace
@@ -160,7 +155,7 @@ void write_playback_page(const Path& file, const Playback& playback) {
       fmt::format(R"({{"title":{},"fps":{},"view":{},"subjects":"{}","piece_bytes":{},"frames":[)",
                   text_for_page(playback.title), playback.fps, describe_view(playback.up, playback.front),
                   playback.has_subjects_picture ? kSubjectsPicture : "", playback.is_take ? kTakePieceBytes : 0);
-  // The entries of a long take are large, so the page is written in pieces instead of being joined first.
+  // The entries of a long capture are large, so the page is written in pieces instead of being joined first.
   const std::size_t slot = kPage.find(kRunSlot);
   std::vector<std::string_view> pieces = {kPage.substr(0, slot), opening};
   pieces.insert(pieces.end(), playback.entries.begin(), playback.entries.end());

@@ -4,7 +4,7 @@
 #include <vrecon/camera/rig.hpp>
 #include <vrecon/io/mesh_file.hpp>
 
-/// A page that plays a take in a browser, straight from the disk or from a web host.
+/// A page that plays meshes in a browser, straight from the disk or from a web host.
 namespace vrecon {
 
 inline constexpr const char* kPlaybackPage = "index.html";
@@ -12,10 +12,10 @@ inline constexpr const char* kReviewPage = "review.html";  ///< A take's page fo
 inline constexpr const char* kSubjectsPicture = "subjects.jpg";
 inline constexpr const char* kPlaybackFolder = "playback";
 
-/// This is a frame as the page gets it: small, and quick to make and to decode.
+/// A frame as the page gets it: small, and quick to make and to decode.
 struct LightCopy {
-  std::string mesh;  ///< A MeshEncoder wrote this.
-  std::string jpeg;  ///< This is the texture, and may be empty.
+  std::string mesh;  ///< As a MeshEncoder writes it.
+  std::string jpeg;  ///< The texture, if there is one.
 };
 LightCopy make_light_copy(const Mesh& mesh, const Texture& texture);
 
@@ -29,7 +29,7 @@ void encode_take_scripts(const Path& out, const std::function<void(const FileCon
 /// Returns the JSON object that tells the page about one frame.
 std::string playback_entry(std::int64_t number, bool has_mesh, const std::vector<std::string>& notes);
 
-/// What the page is told about the take as a whole.
+/// What the page is told about the sequence as a whole.
 struct Playback {
   std::string title;
   float fps = 30;
@@ -40,9 +40,6 @@ struct Playback {
   /// Each frame's playback_entry, in order and with commas between them, in any number of pieces. A take needs none.
   std::span<const std::string_view> entries;
 };
-
-/// Returns the side from which a take is first shown.
-inline Vec3 toward_first_camera(const Rig& rig) { return -rig.cameras[0].world_from_depth.linear().col(2); }
 
 /// Returns the JSON object that tells the page which way is up, and from which side to look first.
 std::string describe_view(const Vec3& up, const Vec3& front);

@@ -20,11 +20,11 @@ constexpr float kHalfPixel = 0.5f;
 /// and then the first few of OpenCV's k1 k2 p1 p2 k3 k4 k5 k6.
 struct Model {
   std::string_view name;
-  int parameters = 0;  ///< It is 0 for a model that is not read, and is listed only so that errors can name it.
+  int parameters = 0;  ///< 0 for a model that is listed only so that errors can name it.
   bool one_focal_length = false;
 };
 
-/// These are in the order of COLMAP's model ids.
+/// In the order of COLMAP's model ids.
 constexpr std::array<Model, 11> kModels = {{
     {.name = "SIMPLE_PINHOLE", .parameters = 3, .one_focal_length = true},
     {.name = "PINHOLE", .parameters = 4},

@@ -6,7 +6,7 @@ namespace vrecon {
 
 std::vector<bool> choose_photos(const std::vector<PosedFile>& files,
                                 const std::function<bool(const PosedFile&)>& shows_object) {
-  constexpr double kAlreadyVisited = 2;  // This is above any cosine.
+  constexpr double kAlreadyVisited = 2;  // Above any cosine.
   const auto forward_of = [&](std::size_t i) -> Eigen::Vector3d {
     return files[i].camera.world_from_camera.linear().col(2);
   };

@@ -5,10 +5,9 @@
 
 namespace vrecon {
 
-/// Returns the extensions of the files that count as photos.
 std::vector<std::string> photo_extensions();
 
-/// Returns whether a file is a HEIC photo, or another kind of HEIF.
+/// HEIC is a kind of HEIF.
 bool is_heif(const Path& path);
 
 /// Reads a photo as read_linear does, or a HEIC file as sRGB. The rotation of a HEIC file is part of its decoding, so

@@ -18,7 +18,7 @@ void write_colmap(const Path& folder, const std::vector<PosedCamera>& cameras);
 struct PosedFile {
   PosedCamera camera;
   Path photo;
-  std::optional<Path> mask;     ///< It is set only if the file of poses names a mask.
+  std::optional<Path> mask;     ///< Set only if the file of poses names a mask.
   bool may_be_resized = false;  ///< Whether the lens is to be scaled to the size that the photo turns out to have.
 };
 

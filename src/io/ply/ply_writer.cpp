@@ -1,14 +1,13 @@
 #include <fmt/format.h>
 
 #include <cstring>
+#include <fstream>
 
-#include "io/mesh/mesh_formats.hpp"
+#include "io/ply/ply_format.hpp"
 
 namespace vrecon {
-
 namespace {
 
-/// Which of the optional properties a PLY file has.
 struct PlyProperties {
   bool double_positions = false, colors = false, confidence = false, texture = false;
 
@@ -66,6 +65,17 @@ std::string encode_ply(const Mesh& mesh, const Eigen::Vector3d& origin_m, const 
     for (const int uv : texture.faces[f]) put(Vec2(texture.uvs[uv].x(), 1 - texture.uvs[uv].y()).data(), 2);
   }
   return bytes;
+}
+
+void write_ply(const Path& path, const Mesh& mesh, const Eigen::Vector3d& origin_m) {
+  write_file(path, encode_ply(mesh, origin_m, {}, {}));
+}
+
+bool has_own_mark(const Path& path) {
+  constexpr std::size_t kSearchedBytes = 80;
+  std::string opening(kSearchedBytes, '\0');
+  std::ifstream(path, std::ios::binary).read(opening.data(), std::ssize(opening));
+  return opening.find(kOwnMark) != std::string::npos;
 }
 
 }  // namespace vrecon

@@ -66,8 +66,8 @@ void write_cache(const Path& file, const ImageIndex& index) {
   const CacheHeader header{.depth_count = std::ssize(index.depth),
                            .color_count = std::ssize(index.color),
                            .clock = std::int64_t(index.clock),
-                           .cut_off = std::int64_t(index.cut_off),
-                           .damaged_places = index.damaged_places};
+                           .cut_off = std::int64_t(index.condition.cut_off),
+                           .damaged_places = index.condition.damaged_places};
   std::string bytes(as_chars(std::span(&header, 1)));
   bytes += as_chars(index.depth);
   bytes += as_chars(index.color);
@@ -80,11 +80,10 @@ std::optional<ImageIndex> read_cache(const Path& file) {
   const std::string bytes = read_file(file);
   if (bytes.size() < sizeof(CacheHeader) + sizeof(std::uint64_t)) return std::nullopt;
   ByteReader whole{bytes};
-  ByteReader contents{whole.take(bytes.size() - sizeof(std::uint64_t))};
+  ByteReader contents{whole.read(bytes.size() - sizeof(std::uint64_t))};
   if (whole.get<std::uint64_t>() != Digest().add(contents.rest).value()) return std::nullopt;
   const auto header = contents.get<CacheHeader>();
-  ImageIndex index{
-      .clock = ClockKind(header.clock), .cut_off = header.cut_off != 0, .damaged_places = header.damaged_places};
+  ImageIndex index{.clock = ClockKind(header.clock), .condition = {header.cut_off != 0, header.damaged_places}};
   for (std::int64_t i = 0; i < header.depth_count; ++i) index.depth.push_back(contents.get<StoredImage>());
   for (std::int64_t i = 0; i < header.color_count; ++i) index.color.push_back(contents.get<StoredImage>());
   return index;

@@ -58,7 +58,7 @@ class KinectFile : public Recording {
 
     KinectModes modes{file_.tag("K4A_DEPTH_MODE")};
     if (color_) {
-      const std::string mode = file_.tag("K4A_COLOR_MODE");  // It reads "MJPG_720P", for example.
+      const std::string mode = file_.tag("K4A_COLOR_MODE");  // Such as "MJPG_720P".
       modes.color = mode.substr(mode.find('_') + 1);
       if (is_unlabelled(*color_)) color_->codec = mode.substr(0, mode.find('_'));
       color_format_ = format_of(*color_, kColorCodecs);
@@ -80,7 +80,7 @@ class KinectFile : public Recording {
     const std::optional<MatroskaFile::Track> imu = file_.track("IMU");
     std::optional<std::int64_t> start_us = start_us_;
     ImageIndex index;
-    const MatroskaFile::Condition condition = file_.scan([&](const MatroskaFile::Block& block) {
+    index.condition = file_.scan([&](const MatroskaFile::Block& block) {
       const StoredImage image{.time_us = block.time_us, .position = block.data_at, .extent = block.data_bytes};
       if (block.track == depth_.number) index.depth.push_back(image);
       if (color_ && block.track == color_->number) index.color.push_back(image);
@@ -88,8 +88,6 @@ class KinectFile : public Recording {
     });
     for (StoredImage& image : index.depth) image.time_us += start_us.value_or(0);
     for (StoredImage& image : index.color) image.time_us += start_us.value_or(0);
-    index.cut_off = condition.cut_off;
-    index.damaged_places = condition.damaged_places;
     if (file_.tag("K4A_WIRED_SYNC_MODE") == "STANDALONE") {
       index.clock = ClockKind::kOwn;
     } else {
@@ -133,7 +131,7 @@ class KinectFile : public Recording {
   MatroskaFile::Track depth_;
   std::optional<MatroskaFile::Track> color_;
   bool is_depth_big_endian_ = true;
-  std::optional<PixelFormat> color_format_;  ///< There is none if each photo is an image file.
+  std::optional<PixelFormat> color_format_;  ///< None if each photo is an image file.
   std::optional<std::int64_t> start_us_;     ///< The device's time at the start of the file.
 };
 

@@ -18,7 +18,7 @@ class LiveCamera {
   RecordingInfo info_;
 };
 
-/// Returns the serial numbers of the RealSense cameras that are plugged in.
+/// Returns the serial numbers of those that are plugged in.
 std::vector<std::string> list_realsense_cameras();
 
 /// Starts a RealSense camera in its default modes. With `playback`, librealsense plays that .bag in the camera's place.
@@ -28,7 +28,7 @@ std::unique_ptr<LiveCamera> open_realsense(const std::string& serial, const std:
 /// a frame that all of them have. The first such frame is number 0.
 class LiveCapture : public FrameSource {
  public:
-  /// Takes the cameras in the order of the rig.
+  /// The cameras are in the rig's order.
   LiveCapture(std::vector<std::unique_ptr<LiveCamera>> cameras, Rig rig, const OpenOptions& options);
 
   const Rig& rig() const override { return rig_; }

@@ -24,7 +24,7 @@ constexpr std::array kSkippedInCluster = {kBlockDuration, kReferenceBlock, kPosi
 constexpr std::array kSkippedInSegment = {kSeekHead, kCues, kChapters, kInfo, kTracks, kTags, kAttachments, kVoid};
 
 constexpr std::int64_t kMaxDescriptionBytes = 16 << 20, kMaxBlockBytes = 256 << 20;
-constexpr std::int64_t kLongestHeaderBytes = 32;  // This holds an element's header, and then a block's.
+constexpr std::int64_t kLongestHeaderBytes = 32;  // Holds an element's header, and then a block's.
 constexpr std::int64_t kMaxTicks = std::int64_t{1} << 42U;
 
 template <std::size_t Count>
@@ -38,29 +38,29 @@ std::uint64_t big_endian(std::string_view bytes) {
   return value;
 }
 
-/// Takes an integer whose first byte has a leading zero for each byte that follows. It returns all of those bytes.
-std::string_view take_variable(ByteReader& bytes) {
+/// Reads an integer whose first byte has a leading zero for each byte that follows. It returns all of those bytes.
+std::string_view read_ebml_variable(ByteReader& bytes) {
   const int length = bytes.rest.empty() ? 1 : std::countl_zero(std::uint8_t(bytes.rest[0])) + 1;
   if (length > 8) throw FrameError("an element's header is damaged");
-  return bytes.take(length);
+  return bytes.read(length);
 }
 
-/// Takes such an integer and returns its value. All ones stand for a size that is unknown, which is returned as 0.
-std::int64_t take_size(ByteReader& bytes) {
-  const std::string_view digits = take_variable(bytes);
+/// Reads such an integer and returns its value. All ones stand for a size that is unknown, which is returned as 0.
+std::int64_t read_ebml_size(ByteReader& bytes) {
+  const std::string_view digits = read_ebml_variable(bytes);
   const std::uint64_t all_ones = (std::uint64_t{1} << (7 * digits.size())) - 1;
   const std::uint64_t size = big_endian(digits) & all_ones;
   return size == all_ones ? 0 : std::int64_t(size);
 }
 
-std::uint32_t take_id(ByteReader& bytes) { return std::uint32_t(big_endian(take_variable(bytes))); }
+std::uint32_t read_ebml_id(ByteReader& bytes) { return std::uint32_t(big_endian(read_ebml_variable(bytes))); }
 
 /// Returns the contents of each child of this kind.
 std::vector<std::string_view> children(std::string_view parent, std::uint32_t id) {
   std::vector<std::string_view> found;
   for (ByteReader bytes{parent}; !bytes.rest.empty();) {
-    const std::uint32_t child = take_id(bytes);
-    const std::string_view contents = bytes.take(take_size(bytes));
+    const std::uint32_t child = read_ebml_id(bytes);
+    const std::string_view contents = bytes.read(read_ebml_size(bytes));
     if (child == id) found.push_back(contents);
   }
   return found;
@@ -81,7 +81,7 @@ std::int64_t number_in(std::string_view parent, std::uint32_t id) {
 }
 
 std::string codec_of(std::string_view track_entry) {
-  constexpr std::size_t kFourCcAt = 16, kFourCcBytes = 4;  // This is its place in a BITMAPINFOHEADER.
+  constexpr std::size_t kFourCcAt = 16, kFourCcBytes = 4;  // Its place in a BITMAPINFOHEADER.
   std::string id = text_in(track_entry, kCodecId);
   const std::string_view bitmap_header = child(track_entry, kCodecPrivate);
   if (id == "V_MS/VFW/FOURCC" && bitmap_header.size() > kFourCcAt)
@@ -99,8 +99,8 @@ struct Element {
   Element(const BinaryFile& file, std::int64_t at) {
     const std::string header = file.read(at, kLongestHeaderBytes);
     ByteReader bytes{header};
-    id = take_id(bytes);
-    const std::int64_t size = take_size(bytes);
+    id = read_ebml_id(bytes);
+    const std::int64_t size = read_ebml_size(bytes);
     data_at = at + std::ssize(header) - std::ssize(bytes.rest);
     end = data_at + size;
     opening = bytes.rest.substr(0, size);
@@ -111,8 +111,8 @@ MatroskaFile::Block parse_block(const Element& element, std::int64_t cluster_tic
   constexpr std::uint8_t kLacingFlags = 0x06;
   if (element.end - element.data_at > kMaxBlockBytes) throw FrameError("a block is larger than any image");
   ByteReader bytes{element.opening};
-  MatroskaFile::Block block{.track = take_size(bytes)};
-  const std::int64_t ticks = cluster_ticks + std::int16_t(big_endian(bytes.take(2)));
+  MatroskaFile::Block block{.track = read_ebml_size(bytes)};
+  const std::int64_t ticks = cluster_ticks + std::int16_t(big_endian(bytes.read(2)));
   block.time_us = std::llround(double(ticks) * double(tick_ns) / 1000);
   if ((bytes.get<std::uint8_t>() & kLacingFlags) != 0) block.laced_frames += bytes.get<std::uint8_t>();
   block.data_at = element.data_at + std::ssize(element.opening) - std::ssize(bytes.rest);
@@ -210,7 +210,7 @@ std::string MatroskaFile::attachment(const std::string& name) const {
   return attachments_.contains(name) ? attachments_.at(name) : "";
 }
 
-MatroskaFile::Condition MatroskaFile::scan(const std::function<void(const Block&)>& visit) const {
+Condition MatroskaFile::scan(const std::function<void(const Block&)>& visit) const {
   constexpr std::string_view kClusterOpening = "\x1F\x43\xB6\x75";
   Condition condition{.cut_off = is_unfinished() || segment_end_ > file_.size()};
   ClusterWalk walk{file_, tick_ns_};

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/binary_file.hpp"
+#include "io/recordings/condition.hpp"
 
 namespace vrecon {
 
@@ -22,21 +23,16 @@ class MatroskaFile {
 
   struct Block {
     std::int64_t track = 0;
-    std::int64_t time_us = 0;  ///< It counts from the start of the file.
+    std::int64_t time_us = 0;  ///< From the start of the file.
     std::int64_t data_at = 0, data_bytes = 0;
     int laced_frames = 1;  ///< Where there are several, the data begin with their sizes.
-  };
-
-  struct Condition {
-    bool cut_off = false;
-    std::int64_t damaged_places = 0;
   };
 
   /// Reads the tracks, tags and attachments. `unfinished_tick_ns` is the unit of time if the file does not give one,
   /// because the recorder writes that part only as it finishes.
   MatroskaFile(const Path& path, std::int64_t unfinished_tick_ns);
 
-  /// These return nothing, or an empty text, if there is none of that name.
+  /// Nothing, or an empty text, if there is none of that name.
   std::optional<Track> track(std::string_view name) const;
   std::string tag(const std::string& name) const;
   std::string attachment(const std::string& name) const;

@@ -137,7 +137,7 @@ Rig complete_rig(PartialRig partial, const Path& capture, const OpenOptions& opt
 /// Makes one capture, a RecordingSet or a LiveCapture, of sources that bring their own lenses.
 template <class Capture, class Source>
 std::unique_ptr<Capture> join(std::vector<std::unique_ptr<Source>> sources, const Path& first_path,
-                                  const OpenOptions& options) {
+                              const OpenOptions& options) {
   const bool has_rig = options.rig || options.rig_file || exists(rig_file_for(first_path, options));
   if (!has_rig && sources.size() > 1 && !options.without_poses) {
     throw Error("the {} recordings need the cameras' poses; expected a rig, which can be calibrated or imported",
@@ -150,7 +150,8 @@ std::unique_ptr<Capture> join(std::vector<std::unique_ptr<Source>> sources, cons
   auto capture = std::make_unique<Capture>(std::move(sources), complete_rig(partial, first_path, options), options);
   for (const PartialCamera& camera : given) {
     if (std::ranges::count(partial.cameras, camera.name, &PartialCamera::name) == 0)
-      capture->add_warning({WarningCode::kMissingCamera, camera.name + " is in the rig, but has no recording", camera.name});
+      capture->add_warning(
+          {WarningCode::kMissingCamera, camera.name + " is in the rig, but has no recording", camera.name});
   }
   return capture;
 }
@@ -179,7 +180,6 @@ std::unique_ptr<FrameSource> open_capture(std::span<const Path> paths, const Ope
   } else {
     capture = join<RecordingSet>(std::move(recordings), paths[0], options);
   }
-  if (options.leave_out_damaged_views) capture->leave_out_damaged_views();
   const Rig& rig = capture->rig();
   for (std::size_t c = 0; options.color_spacing_m && c < rig.cameras.size(); ++c)
     capture->reduce_photos(c, least_focal_px(rig.cameras[c], rig, *options.color_spacing_m));
@@ -202,7 +202,7 @@ std::vector<Image<std::uint16_t>> read_empty_room(std::span<const Path> paths, c
                 rig.cameras.size());
   }
   std::vector<Image<std::uint16_t>> depths = steady_depth(rig, sample_frames(*source, kFrames));
-  // The empty room may have been saved in another depth unit than the take.
+  // The empty room may have been saved in another depth unit than the capture.
   for (std::size_t c = 0; c < cameras.size(); ++c) {
     const float scale = cameras[c].depth_unit_m / rig.cameras[c].depth_unit_m;
     for (std::uint16_t& depth : depths[c].pixels) {

@@ -9,7 +9,7 @@ namespace vrecon {
 
 enum class PixelFormat : std::uint8_t { kRgb, kBgr, kRgba, kBgra, kGrey, kYuy2, kUyvy, kNv12 };
 
-/// These throw a FrameError if the number of bytes is not that of the lens's image.
+/// Both throw a FrameError if the number of bytes is not that of the lens's image.
 Image<Rgb> unpack_color(std::string_view bytes, const Lens& lens, PixelFormat format);
 Image<std::uint16_t> unpack_depth(std::string_view bytes, const Lens& lens, bool big_endian);
 

@@ -27,10 +27,10 @@ struct ImageMessage {
     ByteReader bytes{message};
     const MessageHeader header(bytes);
     time_us = header.time_us;
-    bytes.take(8);  // The height and the width.
+    bytes.read(8);  // The height and the width.
     encoding = bytes.counted();
     big_endian = bytes.get<std::uint8_t>() != 0;
-    bytes.take(4);  // The length of a row.
+    bytes.read(4);  // The length of a row.
     pixels = bytes.counted();
     if (header.version == "1") depth_unit_m = bytes.get<float>();
   }
@@ -67,7 +67,7 @@ class RealSenseBag : public Recording {
 
   ImageIndex list_images() const override {
     ImageIndex index;
-    const RosBag::Condition condition = bag_.scan([&](const RosBag::Message& message) {
+    index.condition = bag_.scan([&](const RosBag::Message& message) {
       const RealSenseTopic topic(message.topic);
       if (!topic.is_image()) return true;
       ByteReader bytes{message.opening};
@@ -76,8 +76,6 @@ class RealSenseBag : public Recording {
           .push_back({header.time_us, message.chunk, message.offset, header.counter});
       return true;
     });
-    index.cut_off = condition.cut_off;
-    index.damaged_places = condition.damaged_places;
     description_.use_host_clock(index);
     return index;
   }
@@ -119,7 +117,7 @@ class RealSenseBag : public Recording {
     if (stream.image_count == 0) {
       const std::string whole = bag_.load(message.chunk, message.offset);
       const ImageMessage image(whole);
-      if (!is_depth) realsense_pixel_format(image.encoding);  // This refuses one that cannot be read.
+      if (!is_depth) realsense_pixel_format(image.encoding);  // Refuses one that cannot be read.
       if (is_depth && image.depth_unit_m > 0.0f) description_.depth_unit_m = image.depth_unit_m;
     }
     ++stream.image_count;

@@ -37,7 +37,7 @@ class Fields {
 
  private:
   static double parse(std::string_view word, std::string_view key) {
-    constexpr double kLargest = 1e14;  // This is beyond any time in milliseconds.
+    constexpr double kLargest = 1e14;  // Beyond any time in milliseconds.
     const std::optional<double> value = parse_double(word);
     if (!value || !(std::abs(*value) < kLargest)) throw FrameError("{} is {:.40?}; expected a number", key, word);
     return *value;
@@ -91,7 +91,7 @@ struct CdrImageMessage {
     ByteReader data{fields.byte_array()};
     encoding = format.substr(0, format.find(';'));
     is_png = format.find("; zstd") == std::string_view::npos;
-    if (format.find("compressedDepth") != std::string_view::npos) data.take(kDepthPreambleBytes);
+    if (format.find("compressedDepth") != std::string_view::npos) data.read(kDepthPreambleBytes);
     pixels = is_png ? std::string(data.rest) : decompress_zstd(data.rest);
   }
 };
@@ -114,13 +114,13 @@ class RealSenseDb3 : public Recording {
 
   ImageIndex list_images() const override {
     ImageIndex index;
-    std::optional<std::int64_t> untimed_depth, untimed_color;  // These images wait for the metadata that follow them.
-    const RosBag2::Condition condition = bag_.scan([&](const RosBag2::Message& message) {
+    std::optional<std::int64_t> untimed_depth, untimed_color;  // Images that wait for the metadata that follow them.
+    const Condition condition = bag_.scan([&](const RosBag2::Message& message) {
       const RealSenseTopic topic(message.topic);
       if (topic.stream == RealSenseTopic::Stream::kOther) return true;
       const bool is_depth = topic.stream == RealSenseTopic::Stream::kDepth;
       std::optional<std::int64_t>& untimed = is_depth ? untimed_depth : untimed_color;
-      if (topic.is_image() && std::exchange(untimed, message.id)) ++index.damaged_places;
+      if (topic.is_image() && std::exchange(untimed, message.id)) ++index.condition.damaged_places;
       if (topic.subject != "image/metadata" || !untimed) return true;
       try {
         const Fields metadata(bag_.load(message.id));
@@ -128,13 +128,13 @@ class RealSenseDb3 : public Recording {
         (is_depth ? index.depth : index.color)
             .push_back({.time_us = time_us_in(metadata), .position = *untimed, .counter = counter});
       } catch (const FrameError&) {
-        ++index.damaged_places;
+        ++index.condition.damaged_places;
       }
       untimed.reset();
       return true;
     });
-    index.cut_off = condition.cut_off || untimed_depth || untimed_color;
-    index.damaged_places += condition.damaged_places;
+    index.condition.cut_off = condition.cut_off || untimed_depth || untimed_color;
+    index.condition.damaged_places += condition.damaged_places;
     description_.use_host_clock(index);
     return index;
   }
@@ -183,7 +183,7 @@ class RealSenseDb3 : public Recording {
     (is_depth ? depth_is_compressed_ : color_is_compressed_) = topic.subject != "image/data";
     if (is_depth) return;
     const CdrImageMessage image(bag_.load(message.id), color_is_compressed_);
-    if (!image.is_png) realsense_pixel_format(image.encoding);  // This refuses one that cannot be read.
+    if (!image.is_png) realsense_pixel_format(image.encoding);  // Refuses one that cannot be read.
   }
 
   RosBag2 bag_;

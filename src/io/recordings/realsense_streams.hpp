@@ -8,13 +8,13 @@
 /// What a RealSense camera says about itself, whether it is live or was recorded to a .bag or a .db3.
 namespace vrecon {
 
-/// Takes the name that librealsense gives a lens model, and its five terms.
+/// `model` is librealsense's name for it.
 Distortion realsense_distortion(std::string_view model, std::span<const float, 5> terms);
 
-/// Takes librealsense's extrinsics, whose rotation is stored by columns.
+/// From librealsense's extrinsics, whose rotation is stored by columns.
 Pose realsense_pose(std::span<const float, 9> rotation, std::span<const float, 3> translation_m);
 
-/// Takes the name that ROS or librealsense gives an encoding. Throws if it is not one for colour that vrecon reads.
+/// `encoding` is as ROS or librealsense names it. Throws if it is not one for colour that vrecon reads.
 PixelFormat realsense_pixel_format(std::string_view encoding);
 
 /// What a topic of a recording, such as "/device_0/sensor_1/Color_0/image/data", is about.
@@ -51,7 +51,7 @@ struct RealSenseDescription {
 
   Stream& of(const RealSenseTopic& topic) { return topic.stream == RealSenseTopic::Stream::kDepth ? depth : color; }
 
-  /// Takes an image's time, and the computer's time in milliseconds when the image arrived.
+  /// `arrival_ms` is the computer's time when the image of `time_us` arrived.
   void add_arrival(std::int64_t time_us, std::string_view arrival_ms);
 
   /// Returns whether the rest of the recording can be left unread.

@@ -4,12 +4,13 @@
 #include <vrecon/io/partial_rig.hpp>
 
 #include "io/capture/frame_pairing.hpp"
+#include "io/recordings/condition.hpp"
 
 namespace vrecon {
 
 struct RecordingInfo {
   std::string source;    ///< The file or device, for messages.
-  PartialCamera camera;  ///< It has all but the pose.
+  PartialCamera camera;  ///< All but the pose.
   float fps = 30;
 
   /// If it has sound, the time on its images' clock from which the sound's times count.
@@ -26,12 +27,10 @@ struct StoredImage {
   std::int64_t counter = 0;               ///< The camera's own count of its images, or 0 if it keeps none.
 };
 
-/// All images of a recording.
 struct ImageIndex {
   std::vector<StoredImage> depth, color;
   ClockKind clock = ClockKind::kShared;
-  bool cut_off = false;             ///< The file ends before the recording did.
-  std::int64_t damaged_places = 0;  ///< This many stretches within the file had to be passed over.
+  Condition condition;
 };
 
 /// One camera's recording. Several threads may read from it at once.
@@ -52,7 +51,6 @@ class Recording {
   RecordingInfo info_;
 };
 
-/// The extensions that recordings in a folder are known by.
 const std::vector<std::string>& recording_extensions();
 
 /// Returns whether the file starts as an .mkv, a .bag or a .db3 does.

@@ -106,12 +106,14 @@ void RecordingSet::add_warnings_about(std::size_t camera, const ClockOptions& cl
   const auto warn = [&](WarningCode code, const std::string& text) {
     add_warning({code, source + text, rig_.cameras[camera].name});
   };
-  if (index.cut_off) warn(WarningCode::kDamagedRecording, " was cut off; its frames up to there are used");
-  if (index.damaged_places > 0)
-    warn(WarningCode::kDamagedRecording, fmt::format(" is damaged in {} place(s), whose images are lost", index.damaged_places));
+  if (index.condition.cut_off) warn(WarningCode::kDamagedRecording, " was cut off; its frames up to there are used");
+  if (index.condition.damaged_places > 0)
+    warn(WarningCode::kDamagedRecording,
+         fmt::format(" is damaged in {} place(s), whose images are lost", index.condition.damaged_places));
   if (index.clock == ClockKind::kOwn && tracks_.size() > 1 && clocks.offsets_ms.empty()) {
     warn(WarningCode::kUnsynchronised,
-         " was recorded without sync cables or global time, so its frames are paired only by their time since the camera started");
+         " was recorded without sync cables or global time, so its frames are paired only by their time since the "
+         "camera started");
   }
   const auto report = [&](const std::vector<StoredImage>& images, const std::vector<int>& unused, const char* what) {
     if (unused.empty()) return;
@@ -123,7 +125,8 @@ void RecordingSet::add_warnings_about(std::size_t camera, const ClockOptions& cl
   if (rig_.cameras[camera].color) {
     report(index.color, track.photos.unused, "colour image(s) are not used, since no depth image is nearest to them");
   } else if (!index.color.empty()) {
-    warn(WarningCode::kUnusedImages, ": its colour images are not used, since its beginning does not describe their lens");
+    warn(WarningCode::kUnusedImages,
+         ": its colour images are not used, since its beginning does not describe their lens");
   }
 }
 

@@ -9,23 +9,22 @@ namespace vrecon {
 /// The recordings of a rig's cameras as one capture. Frame 0 holds the earliest image of any camera.
 class RecordingSet : public StoredCapture {
  public:
-  /// Takes one recording for each camera of the rig, in its order.
+  /// One recording for each camera of the rig, in its order.
   RecordingSet(std::vector<std::unique_ptr<Recording>> recordings, Rig rig, const OpenOptions& options);
-
 
  private:
   struct Track {
     std::unique_ptr<Recording> recording;
     ImageIndex index;
     ImageMatches photos;
-    std::int64_t offset_us = 0;  ///< This has been added to the times in the index.
+    std::int64_t offset_us = 0;  ///< Already added to the times in the index.
   };
 
   void add_warnings_about(std::size_t camera, const ClockOptions& clocks);
   FrameRange find_all_running() const;
   std::optional<RecordedSound> find_sound() const;  ///< Of the first recording that has any.
 
-  /// These return null where the camera has no such image in the frame.
+  /// Null where the camera has no such image in the frame.
   const StoredImage* depth_in(std::size_t index, std::size_t camera) const;
   const StoredImage* photo_in(std::size_t index, std::size_t camera) const;
 

@@ -43,7 +43,7 @@ FileRecord read_record(const BinaryFile& file, std::int64_t at) {
   if (header_bytes > kMaxHeaderBytes) throw FrameError("a record's header is damaged");
   const std::string bytes = file.read(at + 4, header_bytes + 4);
   ByteReader reader{bytes};
-  Header header = parse_header({reader.take(header_bytes)});
+  Header header = parse_header({reader.read(header_bytes)});
   FileRecord record{std::string(header["op"]), at + 8 + header_bytes, reader.get<std::uint32_t>()};
   // A chunk's length is filled in only once it has been written.
   if (record.stored_bytes == 0 || record.data_at + record.stored_bytes > file.size())
@@ -78,7 +78,7 @@ std::string read_chunk_opening(const BinaryFile& file, const FileRecord& chunk) 
   std::string stored = file.read(chunk.data_at, std::min(chunk.stored_bytes, 2 * kChunkOpeningBytes));
   if (!chunk.compressed) return stored;
   ByteReader frame{stored};
-  frame.take(LZ4F_headerSize(stored.data(), stored.size()));
+  frame.read(LZ4F_headerSize(stored.data(), stored.size()));
   const auto block_header = frame.get<std::uint32_t>();
   const std::string_view block = frame.rest.substr(0, block_header & ~kUncompressedBlockFlag);
   if ((block_header & kUncompressedBlockFlag) != 0) return std::string(block);
@@ -100,11 +100,11 @@ std::optional<std::vector<ChunkRecord>> parse_chunk(std::string_view bytes, std:
   std::vector<ChunkRecord> records;
   for (std::int64_t at = 0; at < chunk_bytes;) {
     ByteReader reader{bytes};
-    reader.take(at);
+    reader.read(at);
     ChunkRecord& record = records.emplace_back(parse_header({reader.counted()}));
     record.offset = std::ssize(bytes) - std::ssize(reader.rest);
     const std::size_t data_bytes = reader.get<std::uint32_t>();
-    record.opening = reader.take(std::min(data_bytes, std::max(kMessageOpeningBytes, reader.rest.size())));
+    record.opening = reader.read(std::min(data_bytes, std::max(kMessageOpeningBytes, reader.rest.size())));
     at = record.offset + 4 + std::int64_t(data_bytes);
   }
   return records;
@@ -136,11 +136,11 @@ bool scan_chunk(const BinaryFile& file, std::int64_t at, const FileRecord& chunk
 
 }  // namespace
 
-RosBag::Condition RosBag::scan(const std::function<bool(const Message&)>& visit) const {
+Condition RosBag::scan(const std::function<bool(const Message&)>& visit) const {
   constexpr std::int64_t kFirstRecordAt = 13;
   constexpr std::int64_t kFirstFieldAt = 8;       // Within a record. The first field of a chunk is its compression.
   constexpr std::int64_t kChunkHeaderBytes = 32;  // A chunk names its compression within these, in any order of fields.
-  Condition condition;
+  Condition condition{.cut_off = true};
   Topics topics;
   for (std::int64_t at = kFirstRecordAt; at < file_.size();) {
     FileRecord record;
@@ -167,7 +167,7 @@ RosBag::Condition RosBag::scan(const std::function<bool(const Message&)>& visit)
 std::string RosBag::load(std::int64_t chunk, std::int64_t offset) const {
   const std::string bytes = read_chunk(file_, read_record(file_, chunk));
   ByteReader reader{bytes};
-  reader.take(offset);
+  reader.read(offset);
   return std::string(reader.counted());
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/binary_file.hpp"
+#include "io/recordings/condition.hpp"
 
 namespace vrecon {
 
@@ -14,13 +15,8 @@ class RosBag {
   struct Message {
     std::string_view topic;
     std::string_view opening;  ///< The whole message, or at least its first kilobyte.
-    std::int64_t chunk = 0;    ///< This and `offset` lead `load` to the message.
+    std::int64_t chunk = 0;    ///< With `offset`, where `load` finds the message.
     std::int64_t offset = 0;
-  };
-
-  struct Condition {
-    bool cut_off = true;
-    std::int64_t damaged_places = 0;
   };
 
   explicit RosBag(const Path& path) : file_(path) {}

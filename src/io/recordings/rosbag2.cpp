@@ -49,7 +49,7 @@ RosBag2::RosBag2(const Path& path) {
   while (sqlite3_step(rows.get()) == SQLITE_ROW) topics_[sqlite3_column_int64(rows.get(), 0)] = bytes_in(rows, 1);
 }
 
-RosBag2::Condition RosBag2::scan(const std::function<bool(const Message&)>& visit) const {
+Condition RosBag2::scan(const std::function<bool(const Message&)>& visit) const {
   constexpr std::int64_t kLongestSkip = 1 << 16;
   const Statement rows =
       prepare(database_.get(), "SELECT rowid, topic_id FROM messages WHERE rowid > ? ORDER BY rowid");
@@ -84,13 +84,13 @@ std::string RosBag2::load(std::int64_t id) const {
 }
 
 CdrReader::CdrReader(std::string_view message) : bytes_{message} {
-  if (!bytes_.take(4).starts_with(std::string_view("\0\1", 2))) throw FrameError("a message is not little-endian CDR");
+  if (!bytes_.read(4).starts_with(std::string_view("\0\1", 2))) throw FrameError("a message is not little-endian CDR");
   size_ = bytes_.rest.size();
 }
 
 std::uint32_t CdrReader::number() {
   const std::size_t taken = size_ - bytes_.rest.size();
-  bytes_.take((4 - taken % 4) % 4);
+  bytes_.read((4 - taken % 4) % 4);
   return bytes_.get<std::uint32_t>();
 }
 

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "core/binary_file.hpp"
+#include "io/recordings/condition.hpp"
 
 struct sqlite3;
 
@@ -16,11 +17,6 @@ class RosBag2 {
   struct Message {
     std::int64_t id = 0;
     std::string_view topic;
-  };
-
-  struct Condition {
-    bool cut_off = false;
-    std::int64_t damaged_places = 0;
   };
 
   explicit RosBag2(const Path& path);
@@ -40,14 +36,14 @@ class RosBag2 {
   std::map<std::int64_t, std::string> topics_;
 };
 
-/// Takes the fields of a ROS 2 message from its little-endian CDR, in which each number is aligned to its own size.
+/// Reads the fields of a ROS 2 message from its little-endian CDR, in which each number is aligned to its own size.
 class CdrReader {
  public:
   explicit CdrReader(std::string_view message);
 
   std::uint8_t byte() { return bytes_.get<std::uint8_t>(); }
   std::uint32_t number();
-  std::string_view byte_array() { return bytes_.take(number()); }
+  std::string_view byte_array() { return bytes_.read(number()); }
   std::string_view text();
 
  private:

@@ -14,16 +14,16 @@ namespace {
 constexpr std::size_t kRecordHeader = 3, kRecordLength = kRecordHeader + 16;
 
 /// Returns the folder's only .log file, or else the one that is named trajectory.log.
-Path choose_log(const Path& folder, std::vector<std::string>& warnings) {
+Path choose_log(const Path& folder, std::vector<Warning>& warnings) {
   const std::vector<Path> logs = list_files(folder, {".log"});
   if (logs.size() == 1) return logs[0];
   if (!exists(folder / "trajectory.log"))
     throw Error("{} has {} .log files; expected one, or one named trajectory.log", folder.string(), logs.size());
-  warnings.emplace_back("of several .log files, trajectory.log gives the poses");
+  warnings.push_back({WarningCode::kCalibrationFile, "of several .log files, trajectory.log gives the poses"});
   return folder / "trajectory.log";
 }
 
-/// Takes the depth unit and the lens from the folder's JSON files. Open3D's tools keep `depth_scale`, the steps in a
+/// Reads the depth unit and the lens from the folder's JSON files. Open3D's tools keep `depth_scale`, the steps in a
 /// metre, either with the intrinsics or in a configuration beside them.
 void read_settings(const Path& folder, Camera& camera, bool needs_lens) {
   std::vector<Path> lenses;
@@ -53,8 +53,9 @@ void read_open3d(const Path& folder, StillSequence& sequence, bool needs_lens) {
   const Path log = choose_log(folder, sequence.warnings);
   const std::vector<float> numbers = read_numbers(log, kRecordLength);
   const CameraImages images = list_camera_images(folder);
-  std::ranges::copy(images.unused, std::back_inserter(sequence.warnings));
-  if (!images.mask.empty()) sequence.warnings.push_back("not used: the masks in " + images.mask.folder.string());
+  for (const std::string& line : images.unused) sequence.warnings.push_back({WarningCode::kUnusedImages, line});
+  if (!images.mask.empty())
+    sequence.warnings.push_back({WarningCode::kUnusedImages, "not used: the masks in " + images.mask.folder.string()});
   const std::size_t count = images.depth.names.size();
   if (numbers.size() != kRecordLength * count || (!images.color.empty() && images.color.names.size() != count)) {
     throw Error(

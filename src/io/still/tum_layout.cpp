@@ -107,7 +107,8 @@ void read_tum(const Path& folder, StillSequence& sequence) {
   }
   if (const std::size_t unposed = depths.size() - sequence.shots.size(); unposed > 0)
     sequence.warnings.push_back(
-        fmt::format("{} depth image(s) have no pose near their time, and are left out", unposed));
+        {WarningCode::kUnusedImages,
+         fmt::format("{} depth image(s) have no pose near their time, and are left out", unposed)});
   sequence.camera.depth_unit_m = kDepthUnitM;
   sequence.camera.depth = benchmark_lens(folder);
 }

@@ -8,7 +8,7 @@
 /// or sound file from harming the process that reads it.
 namespace vrecon {
 
-/// This is an open file descriptor, which is closed with the object.
+/// An open file descriptor, which is closed with the object.
 class Descriptor {
  public:
   /// Takes what a system call returned, and throws an Error if that failed.
@@ -52,7 +52,7 @@ class Ffmpeg {
   Ffmpeg(const Ffmpeg&) = delete;
   Ffmpeg& operator=(const Ffmpeg&) = delete;
 
-  /// These three throw an Error with FFmpeg's own message if it fails.
+  /// write(), read() and finish() throw an Error with FFmpeg's own message if it fails.
   void write(std::string_view bytes);
   void read(std::span<char> bytes);
 

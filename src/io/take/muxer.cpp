@@ -27,7 +27,7 @@ std::vector<std::string> muxer_arguments(const TakeInfo& info, const std::option
   return arguments;
 }
 
-/// This fills the gaps between a take's segments with empty ones.
+/// Fills the gaps between a take's segments with empty ones.
 class GaplessSegments {
  public:
   GaplessSegments(const TakeInfo& info, const SegmentSource& segments) : info_(info), segments_(segments) {}
@@ -68,7 +68,7 @@ class GaplessSegments {
 void interleave(std::ostream& file, const BinaryFile& movie, TakeHeader header, GaplessSegments& segments) {
   std::int64_t at = 0;
   for (const char* type : {"ftyp", "moov"}) header.movie_boxes += read_box(movie, at, type);
-  file << header.encode();  // This keeps the room for the header, whose entries are not known yet.
+  file << header.encode();  // Reserves room for the header, whose entries are not known yet.
   std::size_t index = 0;
   segments.for_each([&](const CodedSegment& segment) {
     ByteWriter meshes;
@@ -84,6 +84,32 @@ void interleave(std::ostream& file, const BinaryFile& movie, TakeHeader header, 
 }
 
 }  // namespace
+
+void check_sound_offset(double offset_ms) {
+  constexpr double kMostOffsetMs = 1e8;
+  if (!(std::abs(offset_ms) < kMostOffsetMs))
+    throw Error("the sound's offset is {:g} ms; expected less than a day", offset_ms).about("audio_offset_ms");
+}
+
+Soundtrack place_sound(Soundtrack sound, std::string_view source, double seconds, bool is_silent, const TakeInfo& take,
+                       std::vector<Warning>& notes) {
+  constexpr double kUnnoticedSilenceS = 1;
+  const double take_start_s = double(take.first_frame) / take.fps, take_s = double(take.frame_count) / take.fps;
+  const double from_s = sound.start_s - take_start_s, to_s = from_s + seconds;
+  const double heard_s = std::min(to_s, take_s) - std::max(from_s, 0.0);
+  if (is_silent) {
+    notes.push_back({WarningCode::kSound, fmt::format("the sound of {} is only silence", source)});
+  } else if (take_s - heard_s > std::min(kUnnoticedSilenceS, take_s / 2)) {
+    notes.push_back(
+        {WarningCode::kSound,
+         fmt::format("the sound of {} misses {} of the take: it runs from {:.2f} to {:.2f} s, and the take from 0 to "
+                     "{:.2f} s; check its offset",
+                     source, heard_s > 0 ? "part" : "all", from_s, to_s, take_s)});
+  }
+  // A sound that lies far before the take is put just after it, which spares making the silence in between.
+  sound.start_s = take_start_s + (heard_s > 0 ? from_s : take_s);
+  return sound;
+}
 
 void check_ffmpeg() try {
   TextureEncoder encoder(kLeastTexturePx, 1);

@@ -161,6 +161,12 @@ MixedSound mix_sound(const Path& file, SoundClock clock) {
   return mixed;
 }
 
+void MixedSound::save(const Path& file) const {
+  write_streamed_file(file, [&](std::ostream& stream) {
+    BinaryFile(flac.number()).for_each_piece([&](std::string_view bytes) { stream << bytes; });
+  });
+}
+
 std::string fit_sound(double delay_s, double seconds) {
   const std::int64_t length = std::llround(seconds * kSampleRate);
   const std::int64_t delay = std::min<std::int64_t>(std::llround(delay_s * kSampleRate), length);

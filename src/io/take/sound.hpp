@@ -17,6 +17,8 @@ struct MixedSound {
   double start_s = 0;  ///< The time of the first sample in the file that it came from.
   double seconds = 0;
   bool is_silent = false;
+
+  void save(const Path& file) const;
 };
 
 /// Decodes all sound in a file, passing over damage as players do, and mixes it. Stereo tracks keep their sides, and

@@ -19,7 +19,7 @@ constexpr std::uint32_t kMostHeaderBytes = 16U << 20U, kMostDescriptionBytes = 4
 std::uint32_t box_size(std::string_view opening, std::string_view type) {
   ByteReader bytes{opening};
   const std::uint32_t size = __builtin_bswap32(bytes.get<std::uint32_t>());
-  if (bytes.take(4) != type || size < kBoxHeaderBytes) throw Error("a box \"{}\" is missing", type);
+  if (bytes.read(4) != type || size < kBoxHeaderBytes) throw Error("a box \"{}\" is missing", type);
   return size;
 }
 
@@ -83,9 +83,9 @@ std::string own_box(std::string_view name, std::string_view contents) {
 }
 
 std::string_view take_own_box(ByteReader& bytes, std::string_view name) {
-  ByteReader box{bytes.take(box_size(bytes.rest, "uuid"))};
-  box.take(kBoxHeaderBytes);
-  if (box.take(name.size()) != name) throw Error("a box \"{}\" is missing", name);
+  ByteReader box{bytes.read(box_size(bytes.rest, "uuid"))};
+  box.read(kBoxHeaderBytes);
+  if (box.read(name.size()) != name) throw Error("a box \"{}\" is missing", name);
   return box.rest;
 }
 

@@ -12,20 +12,20 @@ inline constexpr std::int64_t kMostTakeFrames = 1'000'000;
 inline constexpr int kMostSegmentFrames = 250;
 inline constexpr float kMostTakeFps = 1000;
 
-/// These 16 bytes name vrecon's two kinds of "uuid" box.
+/// The 16-byte names of vrecon's two kinds of "uuid" box.
 inline constexpr std::string_view kHeaderBoxName = "vrecon-take-head", kMeshBoxName = "vrecon-take-mesh";
 
-/// This is the header's entry for a segment: a keyframe with its tracked frames, or a stretch of empty frames.
+/// The header's entry for a segment: a keyframe with its tracked frames, or a stretch of empty frames.
 struct SegmentEntry {
   std::uint32_t frames = 0, bytes = 0, checksum = 0;
 };
 
-/// This is all that comes before a take's first segment.
+/// All that comes before a take's first segment.
 struct TakeHeader {
-  std::string movie_boxes;  ///< These are MP4's own "ftyp" and "moov", which any of the segments may follow.
+  std::string movie_boxes;  ///< MP4's own "ftyp" and "moov", which any of the segments may follow.
   TakeInfo info;
   std::vector<SegmentEntry> segments;
-  std::uint32_t checksum = 0;  ///< read() sets it. It covers the other checksums, and so the whole file.
+  std::uint32_t checksum = 0;  ///< Set by read(). Covers the other checksums, and so the whole file.
 
   /// Returns the bytes, whose number does not depend on the segments' entries.
   std::string encode() const;
@@ -44,7 +44,7 @@ std::string read_box(const BinaryFile& file, std::int64_t& at, std::string_view 
 /// Returns a "uuid" box of that name.
 std::string own_box(std::string_view name, std::string_view contents);
 
-/// Takes such a box from the front of the bytes, and returns its contents.
+/// Consumes such a box from the front of the bytes, and returns its contents.
 std::string_view take_own_box(ByteReader& bytes, std::string_view name);
 
 /// Returns the CRC-32.

@@ -1,8 +1,8 @@
 #include <optional>
 
+#include "codec/mesh_codec.hpp"
 #include "io/take/take_layout.hpp"
 #include "io/take/texture_video.hpp"
-#include "codec/mesh_codec.hpp"
 
 namespace vrecon {
 namespace {
@@ -75,8 +75,8 @@ class TakeReader::SegmentDecoder {
   std::string bytes_;
   ByteReader meshes_;
   MeshDecoder geometry_;
-  std::optional<TextureDecoder> video_;  ///< There is none if the frames are empty.
-  int position_ = 0;                     ///< This many frames have been decoded.
+  std::optional<TextureDecoder> video_;  ///< None if the frames are empty.
+  int position_ = 0;                     ///< The number of frames decoded.
 };
 
 TakeReader::TakeReader(const Path& path) {

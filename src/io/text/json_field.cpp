@@ -5,7 +5,7 @@
 namespace vrecon {
 
 Json parse_json(const std::string& text, const JsonLimits& limits) {
-  std::vector<std::set<std::string>> keys;  // There is one set for each object that is still open.
+  std::vector<std::set<std::string>> keys;  // One set for each object that is still open.
   int objects = 0;
   const auto check = [&](int depth, Json::parse_event_t event, const Json& parsed) {
     if (depth > kMaxNesting) throw Error("it nests more than {} levels deep", kMaxNesting);

@@ -52,8 +52,8 @@ struct JsonField {
 /// object, so readers that allow many bytes limit those two as well.
 struct JsonLimits {
   std::uintmax_t bytes = 0;
-  int objects = std::numeric_limits<int>::max();  ///< This counts the objects of the whole file.
-  int keys = std::numeric_limits<int>::max();     ///< This counts the keys of any one object.
+  int objects = std::numeric_limits<int>::max();  ///< In the whole file.
+  int keys = std::numeric_limits<int>::max();     ///< In any one object.
 };
 
 /// Values may nest this many levels deep, which keeps recursive readers from overflowing the stack.

@@ -1,5 +1,5 @@
 # What vrecon-convert does.
 vrecon_part(
   HEADERS convert.hpp
-  USES pipeline/run
+  USES io/page
   LINKS $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -1,3 +1,4 @@
+#include <utility>
 #include <vrecon/convert.hpp>
 
 #include "io/mesh/blender_script.hpp"
@@ -50,8 +51,8 @@ class Conversion {
   std::string add_companion(const FileContents& file) {
     const Path name = files_.add_under_free_name(file);
     if (name != file.path.filename())
-      warnings_.push_back(
-          fmt::format("{} is there already, so the new one is called {}", file.path.string(), name.string()));
+      warnings_.push_back({WarningCode::kForeignFile, fmt::format("{} is there already, so the new one is called {}",
+                                                                  file.path.string(), name.string())});
     return name.string();
   }
 

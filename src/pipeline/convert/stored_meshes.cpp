@@ -3,11 +3,10 @@
 #include <charconv>
 #include <numeric>
 
-#include "io/mesh/own_meshes.hpp"
-#include "io/page/playback.hpp"
 #include "io/mesh/stored_report.hpp"
+#include "io/mesh/usd_scene.hpp"
+#include "io/page/playback.hpp"
 #include "io/take/take_layout.hpp"
-#include "pipeline/run/output_files.hpp"
 
 namespace vrecon {
 namespace {
@@ -65,7 +64,8 @@ void StoredMeshes::open_folder(const nlohmann::json& report) try {
     info_.fps = fps;
   } else {
     warnings_.push_back(
-        fmt::format("{} does not say its frame rate, which is taken to be {:g}", source_.string(), info_.fps));
+        {WarningCode::kUnknownRate,
+         fmt::format("{} does not say its frame rate, which is taken to be {:g}", source_.string(), info_.fps)});
   }
 } catch (const nlohmann::json::exception& error) {
   throw Error("{} is damaged: {}", (source_ / kReportFile).string(), error.what());
@@ -73,10 +73,13 @@ void StoredMeshes::open_folder(const nlohmann::json& report) try {
 
 TakeFrame StoredMeshes::read(std::int64_t number) {
   if (take_) return take_->read(number);
-  auto [mesh, texture] = read_own_mesh(OutputFiles(source_, format_, /*textured=*/false).of_frame(number)[0]);
+  const Path file = mesh_file_in(source_, format_, number);
+  TexturedMesh mesh = format_ == MeshFormat::kUsd ? read_usd_frame(file) : read_mesh(file);
+  if (!mesh.warnings.empty()) throw Error("{}", mesh.warnings[0].text);
   if (format_ == MeshFormat::kGlb || format_ == MeshFormat::kUsd) {
     for (Vec3& vertex : mesh.vertices) vertex = upright_from_world_.transpose() * vertex;
   }
+  Texture texture = std::move(mesh.texture);
   return {.number = number, .mesh = std::move(mesh), .texture = std::move(texture)};
 }
 

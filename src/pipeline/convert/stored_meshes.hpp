@@ -1,12 +1,12 @@
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
-#include <vrecon/fuse.hpp>
+#include <vrecon/io/mesh_file.hpp>
 #include <vrecon/io/take_file.hpp>
 
 namespace vrecon {
 
-/// These are the frames of a take file, or of a folder that vrecon-fuse wrote, all in the rig's world.
+/// The frames of a take file, or of a folder that vrecon-fuse wrote, all in the rig's world.
 class StoredMeshes {
  public:
   explicit StoredMeshes(const Path& source);
@@ -14,11 +14,9 @@ class StoredMeshes {
   /// Of a folder, this has only the rate and the upward direction.
   const TakeInfo& info() const { return info_; }
 
-  /// Returns the frames' numbers, in order.
   const std::vector<std::int64_t>& numbers() const { return numbers_; }
-
   const Path& take_file() const { return take_file_; }
-  const std::vector<std::string>& warnings() const { return warnings_; }
+  const std::vector<Warning>& warnings() const { return warnings_; }
 
   /// Returns a frame, whose mesh may be empty.
   TakeFrame read(std::int64_t number);

@@ -13,7 +13,7 @@ namespace {
 class SurfaceReader {
  public:
   Mesh read(const Path& path) {
-    Mesh mesh = read_mesh(path);
+    Mesh mesh = read_mesh_without_texture(path);
     if (!(area_m2(mesh) > 0)) throw Error("{} has no area; expected a surface", path.string());
     if (extension_of(path) != ".glb" || !has_own_mark(path)) return mesh;
     if (!world_from_upright_) world_from_upright_ = find_rotation(path.parent_path());

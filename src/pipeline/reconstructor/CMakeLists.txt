@@ -1,4 +1,4 @@
 # Frames in, meshes out.
 vrecon_part(
-  HEADERS reconstructor.hpp
-  USES fusion implicit sensor)
+  HEADERS frame_maker.hpp reconstructor.hpp
+  USES fusion implicit options sensor)

@@ -1,48 +1,11 @@
-#include "pipeline/reconstructor/frame_maker.hpp"
-
+// Includes only public headers, so that users can do all that it does. .ci/check_includes.py sees to that.
 #include <vrecon/core/progress.hpp>
+#include <vrecon/frame_maker.hpp>
 #include <vrecon/fusion/tsdf.hpp>
-#include <vrecon/fusion/view_alignment.hpp>
 #include <vrecon/geometry/field_sampling.hpp>
-#include <vrecon/geometry/marching_cubes.hpp>
-
-#include "depth/confidence_kernel.hpp"
-#include "depth/host_maps.hpp"
-#include <vrecon/geometry/cleanup.hpp>
-#include <vrecon/implicit/thin_parts.hpp>
 
 namespace vrecon {
-namespace {
 
-/// Fuses the turn's frame with its neighbours.
-FusedViews fuse_turn(const Window::Turn& turn) {
-  std::vector<TrackableFrame> before, after;
-  for (const auto& frame : turn.before) before.push_back(std::get<TrackableFrame>(frame->views));
-  for (const auto& frame : turn.after) after.push_back(std::get<TrackableFrame>(frame->views));
-  return fuse_window(std::get<TrackableFrame>(turn.current->views), before, after);
-}
-
-/// Returns a painter of the frame's mesh, in the world's frame. A mesh without colours is painted grey.
-std::shared_ptr<const Painter> make_painter(const std::shared_ptr<const HeldFrame>& frame, const PhotoColors& colors,
-                                            Mesh mesh) {
-  std::vector<BakingPhoto> photos;
-  for (const DepthMap& map : frame->maps()) {
-    if (frame->photos[map.camera].empty()) continue;
-    Camera camera = frame->upright_rig.cameras[map.camera];
-    camera.world_from_depth = frame->world_from_upright * camera.world_from_depth;
-    const std::size_t sampled = photos.size();  // sample_photos skips the same cameras.
-    photos.push_back({.viewpoint = camera.color_viewpoint(),
-                      .image = {frame, &frame->photos[map.camera]},
-                      .samples = colors.samples[sampled].download(),
-                      .gain = colors.gains.read(std::int64_t(sampled))});
-  }
-  mesh.colors.resize(mesh.vertices.size(), {128, 128, 128});
-  return std::make_shared<const Painter>(std::move(mesh), std::move(photos));
-}
-
-}  // namespace
-
-/// This records in a FrameResult how long each stage took.
 class FrameMaker::StageTimer {
  public:
   explicit StageTimer(FrameResult& result) : times_(&result.times) {}
@@ -56,37 +19,90 @@ class FrameMaker::StageTimer {
   Stopwatch stopwatch_;
 };
 
-FrameMaker::FrameMaker(const ReconstructorOptions& options) : options_(options) {
-  if (options.surface == SurfaceMethod::kNetwork)
-    geonet_.emplace(load_weights(kGeoNetFile, options.weights_folder), options.device);
-  if (options.color == ColorMethod::kNetwork)
-    colornet_.emplace(load_weights(kColorNetFile, options.weights_folder), options.device);
+FrameMaker::FrameMaker(ReconstructorOptions options, const FrameNeeds& needs)
+    : options_(std::move(options)), needs_(needs) {
+  validate(options_);
+  if (!needs.mesh) options_.faces = options_.texture_px = std::nullopt;
+  if (options_.surface == SurfaceMethod::kNetwork && !options_.field)
+    geonet_.emplace(load_weights(kGeoNetFile, options_.weights_folder), options_.device);
+  if (options_.color == ColorMethod::kNetwork)
+    colornet_.emplace(load_weights(kColorNetFile, options_.weights_folder), options_.device);
 }
 
-FrameResult FrameMaker::make(const Window::Turn& turn) const {
-  FrameResult result = turn.current->result;
+MeshFrame FrameMaker::make(const PreparedFrame& frame, const std::optional<FrameWindow>& window) const {
+  MeshFrame result{{.number = frame.number,
+                    .warnings = frame.diagnostics.warnings,
+                    .disagreement_m = frame.diagnostics.disagreement_m}};
   try {
-    make_mesh(turn, result);
+    make_mesh(frame, window, result);
   } catch (const FrameError& error) {
     result.error = error.what();
     result.mesh = {};
   }
+  if (!needs_.painter || result.error) result.painter.reset();
   return result;
+}
+
+void FrameMaker::make_mesh(const PreparedFrame& frame, const std::optional<FrameWindow>& window,
+                           MeshFrame& result) const {
+  StageTimer timer(result);
+  const std::vector<DepthMap>& measured = window ? window->current.maps() : frame.maps;
+  if (measured.empty())
+    return result.warnings.push_back({WarningCode::kNoSubject, "no mesh: no camera has depth on a subject"});
+  std::vector<DepthMap> maps;
+  if (window && !(window->before.empty() && window->after.empty())) {
+    FusedViews fused = fuse_window(window->current, window->before, window->after, options_.fusion);
+    result.tracked_share = fused.tracked_share;
+    maps = std::move(fused.maps);
+    timer.finish("sliding_fusion");
+  } else {
+    maps = measured;
+  }
+  maps = align_views(std::move(maps), options_.alignment);
+  timer.finish("align_views");
+
+  DeviceMesh mesh = find_surface(maps, timer);
+  if (mesh.faces.empty())
+    return result.warnings.push_back({WarningCode::kNoSurface, "no mesh: the depth inside the masks forms no surface"});
+  if (mesh.device() != maps[0].device()) mesh = DeviceMesh(mesh.download(), maps[0].device());
+
+  // A plain TSDF's surface is open, and is left as it is.
+  const bool is_closed = options_.surface == SurfaceMethod::kNetwork;
+  mesh.confidence = compute_confidence(mesh, maps, options_.confidence);
+  if (is_closed) mesh = remove_specks(std::move(mesh), options_.cleanup);
+  if (mesh.faces.empty())
+    return result.warnings.push_back({WarningCode::kNoSurface, "no mesh: all of the surface was removed as specks"});
+  const DeviceAdjacency adjacency(mesh);
+  if (is_closed) mesh = smooth(std::move(mesh), adjacency, options_.cleanup);
+  timer.finish("clean_up");
+
+  const PhotoColors colors =
+      gather_colors(mesh, adjacency, options_.voxel_m, frame.rig, maps, *frame.photos, options_.coloring);
+  if (!colors.samples.empty()) mesh.colors = colornet_ ? colornet_->infer(colors) : round_colors(colors.blend);
+  transform(mesh, frame.world_from_upright);
+  result.mesh = mesh.download();
+  timer.finish("color");
+
+  if (needs_.painter || (options_.texture_px && !colors.samples.empty())) {
+    result.painter = std::make_shared<const Painter>(result.mesh, colors,
+                                                     transform(frame.rig, frame.world_from_upright), frame.photos);
+  }
+  if (options_.faces || options_.texture_px) simplify_and_bake(result, timer);
 }
 
 DeviceMesh FrameMaker::find_surface(std::span<const DepthMap> maps, StageTimer& timer) const {
   VoxelGrid grid;
-  if (geonet_) {
-    HostMaps host_maps(maps);
+  if (options_.surface == SurfaceMethod::kNetwork) {
     Observation observation(maps);
+    if (!geonet_ && observation.device() != Device::kCpu) observation = observation.to(Device::kCpu);
     timer.finish("encode_psdf");
-    const Field field = geonet_->infer(std::move(observation));
+    const Field field = geonet_ ? geonet_->infer(std::move(observation)) : options_.field(std::move(observation));
     timer.finish("geonet_cells");
-    sample_field(field, options_.voxel_m, grid, Precision::kApproximate);
-    add_balls(find_lost_thin_parts(host_maps.get(), field), grid);
+    grid = sample_field(field, options_.voxel_m, Precision::kApproximate);
+    grid = add_balls(std::move(grid), find_lost_thin_parts(maps, field, options_.thin_parts));
     timer.finish("geonet_points");
   } else {
-    fuse_tsdf(maps, options_.voxel_m, grid);
+    grid = fuse_tsdf(maps, options_.voxel_m);
     timer.finish("fuse_tsdf");
   }
   DeviceMesh mesh = extract_surface(grid);
@@ -94,62 +110,17 @@ DeviceMesh FrameMaker::find_surface(std::span<const DepthMap> maps, StageTimer& 
   return mesh;
 }
 
-void FrameMaker::make_mesh(const Window::Turn& turn, FrameResult& result) const {
-  const OwnStream stream(options_.device);
-  StageTimer timer(result);
-  if (turn.current->maps().empty()) {
-    result.warnings.emplace_back("no mesh: no camera has depth on a subject");
-    return;
-  }
-  std::vector<DepthMap> maps;
-  if (turn.before.empty() && turn.after.empty()) {
-    maps = turn.current->maps();
-  } else {
-    FusedViews fused = fuse_turn(turn);
-    result.tracked_share = fused.tracked_share;
-    maps = std::move(fused.maps);
-    timer.finish("sliding_fusion");
-  }
-  maps = align_views(std::move(maps));
-  timer.finish("align_views");
-
-  DeviceMesh mesh = find_surface(maps, timer);
-  if (mesh.faces.empty()) {
-    result.warnings.emplace_back("no mesh: the depth inside the masks forms no surface");
-    return;
-  }
-
-  // A plain TSDF is meshed as it is, so only GeoNet's surface is cleaned and smoothed.
-  compute_confidence(mesh, maps);
-  if (geonet_) remove_specks(mesh);
-  if (mesh.faces.empty()) {
-    result.warnings.emplace_back("no mesh: all of the surface was removed as specks");
-    return;
-  }
-  const DeviceAdjacency adjacency(mesh);
-  if (geonet_) smooth(mesh, adjacency);
-  timer.finish("clean_up");
-
-  const PhotoColors colors =
-      gather_colors(mesh, adjacency, options_.voxel_m, turn.current->upright_rig, maps, turn.current->photos);
-  if (!colors.samples.empty()) mesh.colors = colornet_ ? colornet_->infer(colors) : round_colors(colors.blend);
-  transform(mesh, turn.current->world_from_upright);
-  result.mesh = mesh.download();
-  timer.finish("color");
-  if (options_.keep_painter || (options_.texture_px && !colors.samples.empty()))
-    result.painter = make_painter(turn.current, colors, result.mesh);
-  if (options_.faces || options_.texture_px) simplify_and_bake(result, timer);
-  if (!options_.keep_painter) result.painter.reset();
-}
-
-void FrameMaker::simplify_and_bake(FrameResult& result, StageTimer& timer) const {
-  Simplified simplified = simplify(result.mesh, options_.faces.value_or(std::numeric_limits<int>::max()));
+void FrameMaker::simplify_and_bake(MeshFrame& result, StageTimer& timer) const {
+  Simplified simplified = options_.faces
+                              ? simplify(result.mesh, *options_.faces, head_weights(result.mesh, options_.heads))
+                              : simplify(result.mesh, std::numeric_limits<int>::max());
   timer.finish("simplify");
   if (options_.texture_px && !result.mesh.colors.empty()) {
-    result.texture = bake_texture(simplified, *result.painter, *options_.texture_px);
+    result.texture = bake_texture(simplified, *result.painter, *options_.texture_px,
+                                  head_weights(simplified.mesh, options_.heads), options_.baking);
     timer.finish("bake_texture");
   } else if (options_.texture_px) {
-    result.warnings.emplace_back("no texture: no camera has a colour image");
+    result.warnings.push_back({WarningCode::kNoTexture, "no texture: no camera has a colour image"});
   }
   result.mesh = std::move(simplified.mesh);
 }

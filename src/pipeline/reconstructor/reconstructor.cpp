@@ -1,143 +1,123 @@
-#include <future>
-#include <vrecon/core/parallel.hpp>
+#include <fmt/ranges.h>
+
 #include <vrecon/core/progress.hpp>
 
-#include <vrecon/color/baking.hpp>
-#include <vrecon/core/allocator.hpp>
-#include "pipeline/reconstructor/frame_maker.hpp"
+#include "core/stream.hpp"
+#include "pipeline/reconstructor/frame_pipeline.hpp"
 
 namespace vrecon {
 namespace {
 
-SubjectOptions stage_options_of(const ReconstructorOptions& options) {
-  SubjectOptions stage = options.stage;
-  if (!stage.weights_folder) stage.weights_folder = options.weights_folder;
-  return stage;
+IntakeOptions intake_options_of(const ReconstructorOptions& options) {
+  IntakeOptions intake{options.subjects, options.refine_poses, options.depth_pixel_m, options.device};
+  if (!intake.subjects.weights_folder) intake.subjects.weights_folder = options.weights_folder;
+  return intake;
+}
+
+/// Returns a warning if a folder of weights lacks some of the networks that are used.
+std::optional<Warning> check_weights(const ReconstructorOptions& options, const Survey& survey) {
+  if (!options.weights_folder) return std::nullopt;
+  std::vector<std::string_view> absent;
+  for (const auto& [file, is_used] :
+       {std::pair(kGeoNetFile, options.surface == SurfaceMethod::kNetwork && !options.field),
+        {kColorNetFile, options.color == ColorMethod::kNetwork},
+        {kPersonNetFile, !survey.subjects_picture.empty() && !options.subjects.weights_folder}}) {
+    if (is_used && !exists(*options.weights_folder / file)) absent.emplace_back(file);
+  }
+  if (absent.empty()) return std::nullopt;
+  return Warning{WarningCode::kBuiltInWeights,
+                 fmt::format("{} has no {}, so vrecon's own is used", options.weights_folder->string(),
+                             fmt::join(absent, " or "))};
+}
+
+std::vector<FrameResult> results_of(std::vector<MeshFrame> frames) {
+  return {std::make_move_iterator(frames.begin()), std::make_move_iterator(frames.end())};
 }
 
 }  // namespace
 
-ReconstructorOptions preset_options(Preset preset) {
-  if (preset == Preset::kDefault) return {};
-  return {.window = 1, .color = ColorMethod::kBlend, .voxel_m = 0.012f, .depth_pixel_m = 0.01f};
+FramePipeline::FramePipeline(const Rig& rig, const ReconstructorOptions& options, const FrameNeeds& needs)
+    : maker_(options, needs),
+      options_(options),
+      at_once_(options.frames_at_once.value_or(1)),
+      intake_(rig, intake_options_of(options)),
+      window_(window_reach(options).back, window_reach(options).ahead) {}
+
+Survey FramePipeline::survey(FrameSource& source) {
+  Survey survey = intake_.survey(source);
+  if (FrameStore* store = source.store(); store != nullptr && !survey.view_shifts.empty())
+    store->shift_views(survey.view_shifts);
+  if (const std::optional<Warning> warning = check_weights(options_, survey)) survey.warnings.push_back(*warning);
+  return survey;
 }
 
-WindowReach window_reach(const ReconstructorOptions& options) {
-  const int ahead = options.look_ahead ? options.window / 2 : 0;
-  return {options.window - 1 - ahead, ahead};
+std::vector<MeshFrame> FramePipeline::push(FrameSet frame) {
+  const ThreadCount share = share_threads();
+  const Stopwatch clock;
+  const auto held = std::make_shared<HeldFrame>();
+  held->is_context = frame.context;
+  try {
+    held->prepared = intake_.prepare(std::move(frame));
+  } catch (const Error&) {
+    if (held->is_context) return {};
+    throw;
+  }
+  if (options_.window > 1) held->views.emplace(std::exchange(held->prepared.maps, {}));
+  held->preparing_seconds = clock.seconds();
+  window_.push(held->prepared.number, held, [&](const Turn& turn) { start(turn); });
+  return std::exchange(ready_, {});
 }
 
-void validate(const ReconstructorOptions& options) {
-  if (options.window < 1 || options.window > kMaxWindow || options.window % 2 == 0) {
-    throw Error("the window is {} frames; expected an odd number from 1 to {}", options.window, kMaxWindow);
-  }
-  if (!(options.voxel_m > 0.000999f && options.voxel_m < 0.020001f)) {
-    throw Error("the voxel size is {:g} mm; expected 1 to 20", 1000 * options.voxel_m);
-  }
-  if (!(options.depth_pixel_m >= 0.002f && options.depth_pixel_m <= 0.02f)) {
-    throw Error("the depth's pixels are {:g} mm wide; expected 2 to 20", 1000 * options.depth_pixel_m);
-  }
-  if (options.faces) check_face_count(*options.faces);
-  if (options.texture_px) check_texture_side(*options.texture_px);
-  if (options.frames_at_once && (*options.frames_at_once < 1 || *options.frames_at_once > 16))
-    throw Error("{} frames are to be made at once; expected 1 to 16", *options.frames_at_once);
-  resolve(options.device);
+std::vector<MeshFrame> FramePipeline::flush() {
+  const ThreadCount share = share_threads();
+  window_.flush([&](const Turn& turn) { start(turn); });
+  await_all_but(0);
+  return std::exchange(ready_, {});
 }
 
-/// Prepares each frame as it comes, holds it in the sliding window, and has its mesh made when its neighbours are
-/// there.
-class Reconstructor::Pipeline {
- public:
-  Pipeline(const Rig& rig, const ReconstructorOptions& options)
-      : options_(options),
-        at_once_(options.frames_at_once.value_or(1)),
-        intake_(rig, stage_options_of(options), options.device, options.refine_poses, options.depth_pixel_m),
-        maker_(options),
-        window_(window_reach(options).back, window_reach(options).ahead) {}
+void FramePipeline::start(const Turn& turn) {
+  if (turn.current->is_context) return;
+  if (at_once_ == 1) return ready_.push_back(make(turn));
+  await_all_but(at_once_ - 1);
+  making_.push_back(std::async(std::launch::async, [this, turn, threads = thread_count()] {
+    set_thread_count(threads);
+    return make(turn);
+  }));
+}
 
-  Survey survey(FrameSource& source) { return intake_.survey(source, options_.refine_poses); }
-
-  std::vector<FrameResult> push(FrameSet& frame) {
-    const ThreadCount share = share_threads();
-    const Stopwatch clock;
-    const auto held = std::make_shared<HeldFrame>();
-    std::vector<DepthMap> maps;
-    FrameDiagnostics findings;
-    try {
-      findings = intake_.prepare(frame, maps);
-    } catch (const Error&) {
-      if (frame.context) return {};
-      throw;
+MeshFrame FramePipeline::make(const Turn& turn) const {
+  const auto views_of = [](const auto& frames) {
+    std::vector<TrackableFrame> views;
+    for (const auto& frame : frames) {
+      if (frame->views) views.push_back(*frame->views);
     }
-    held->context = frame.context;
-    held->upright_rig = intake_.upright_rig();
-    held->world_from_upright = intake_.world_from_upright();
-    if (options_.window > 1) {
-      held->views = TrackableFrame(std::move(maps));
-    } else {
-      held->views = std::move(maps);
-    }
-    findings.warnings.insert(findings.warnings.begin(), frame.warnings.begin(), frame.warnings.end());
-    for (View& view : frame.views) held->photos.push_back(std::move(view.color));
-    held->result = {.number = frame.number,
-                    .warnings = findings.warnings,
-                    .times = {{"prepare_depth", clock.seconds()}},
-                    .disagreement_m = findings.disagreement_m};
-    window_.push(frame.number, held, [&](const Window::Turn& turn) { take(turn); });
-    return std::exchange(ready_, {});
-  }
-
-  std::vector<FrameResult> flush() {
-    const ThreadCount share = share_threads();
-    window_.flush([&](const Window::Turn& turn) { take(turn); });
-    await_all_but(0);
-    return std::exchange(ready_, {});
-  }
-
- private:
-  /// Frames that are made side by side share the threads.
-  ThreadCount share_threads() const { return ThreadCount((thread_count() + at_once_ - 1) / at_once_); }
-
-  /// Makes the mesh of the frame whose turn it is: at once, or on a thread of its own.
-  void take(const Window::Turn& turn) {
-    if (turn.current->context) return;
-    if (at_once_ == 1) return ready_.push_back(maker_.make(turn));
-    await_all_but(at_once_ - 1);
-    making_.push_back(std::async(std::launch::async, [this, turn, threads = thread_count()] {
-      set_thread_count(threads);
-      return maker_.make(turn);
-    }));
-  }
-
-  /// Collects the oldest results until only `count` frames are being made.
-  void await_all_but(std::size_t count) {
-    while (making_.size() > count) {
-      std::future<FrameResult> oldest = std::move(making_.front());
-      making_.pop_front();
-      ready_.push_back(oldest.get());
-    }
-  }
-
-  ReconstructorOptions options_;
-  int at_once_;
-  Intake intake_;
-  FrameMaker maker_;
-  Window window_;
-  std::vector<FrameResult> ready_;
-  std::deque<std::future<FrameResult>> making_;
-};
-
-Reconstructor::Reconstructor(const Rig& rig, const ReconstructorOptions& options) {
-  validate(options);
-  keep_freed_memory();
-  pipeline_ = std::make_unique<Pipeline>(rig, options);
+    return views;
+  };
+  const HeldFrame& held = *turn.current;
+  std::optional<FrameWindow> window;
+  if (held.views) window = {*held.views, views_of(turn.before), views_of(turn.after)};
+  const OwnStream stream(options_.device);
+  MeshFrame result = maker_.make(held.prepared, window);
+  result.times.insert(result.times.begin(), {"prepare_depth", held.preparing_seconds});
+  return result;
 }
+
+void FramePipeline::await_all_but(std::size_t count) {
+  while (making_.size() > count) {
+    std::future<MeshFrame> oldest = std::move(making_.front());
+    making_.pop_front();
+    ready_.push_back(oldest.get());
+  }
+}
+
+Reconstructor::Reconstructor(const Rig& rig, const ReconstructorOptions& options)
+    : pipeline_(std::make_unique<FramePipeline>(rig, options)) {}
 Reconstructor::~Reconstructor() = default;
 Reconstructor::Reconstructor(Reconstructor&&) noexcept = default;
 Reconstructor& Reconstructor::operator=(Reconstructor&&) noexcept = default;
 
 Survey Reconstructor::survey(FrameSource& source) { return pipeline_->survey(source); }
-std::vector<FrameResult> Reconstructor::push(FrameSet frame) { return pipeline_->push(frame); }
-std::vector<FrameResult> Reconstructor::flush() { return pipeline_->flush(); }
+std::vector<FrameResult> Reconstructor::push(FrameSet frame) { return results_of(pipeline_->push(std::move(frame))); }
+std::vector<FrameResult> Reconstructor::flush() { return results_of(pipeline_->flush()); }
 
 }  // namespace vrecon

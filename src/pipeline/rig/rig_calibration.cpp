@@ -16,13 +16,13 @@ constexpr int kBoardFrames = 80;
 constexpr int kDepthFrames = 20;
 
 /// What calibration needs of a capture.
-struct Observations {
-  std::vector<TargetSighting> board_sightings;  ///< There is one for each frame that was read.
-  std::vector<FrameSet> depth_frames;           ///< These are spread evenly over the capture, and have no colour.
+struct CalibrationInput {
+  std::vector<TargetDetection> board_detections;  ///< One for each frame that was read.
+  std::vector<FrameSet> depth_frames;             ///< Spread evenly over the capture, without colour.
 
   bool board_seen() const {
-    for (const TargetSighting& sighting : board_sightings) {
-      for (const std::vector<Vec3>& corners : sighting) {
+    for (const TargetDetection& detection : board_detections) {
+      for (const std::vector<Vec3>& corners : detection) {
         if (!corners.empty()) return true;
       }
     }
@@ -31,51 +31,51 @@ struct Observations {
 };
 
 /// Reads frames from all over the capture, and looks for the board in them unless the target is the person.
-Observations observe(FrameSource& source, const Rig& rig, CalibrationTarget target, const Progress& progress) {
+CalibrationInput read_input(FrameSource& source, const Rig& rig, CalibrationTarget target, const Progress& progress) {
   const bool with_color = target != CalibrationTarget::kPerson;
   const int wanted = with_color ? kBoardFrames : kDepthFrames;
   const FrameStore* store = source.store();
   const int count = store != nullptr ? int(std::min<std::int64_t>(wanted, std::ssize(store->index().numbers))) : wanted;
 
-  Observations observations;
+  CalibrationInput input;
   int frames_read = 0;
   sample_frames(source, count, with_color, [&](FrameSet frame) {
     validate(frame, rig);
-    TargetSighting& sighting = observations.board_sightings.emplace_back(frame.views.size());
-    parallel_for(std::ssize(sighting), [&](std::int64_t c) {
-      sighting[c] = find_board(frame.views[c], rig.cameras[c]);
+    TargetDetection& detection = input.board_detections.emplace_back(frame.views.size());
+    parallel_for(std::ssize(detection), [&](std::int64_t c) {
+      detection[c] = find_board(frame.views[c], rig.cameras[c]);
       frame.views[c].color = {};
     });
     // A frame is kept whenever the share kept so far has fallen to the share that has been read.
-    if (std::ssize(observations.depth_frames) * count <= frames_read * kDepthFrames) {
-      observations.depth_frames.push_back(std::move(frame));
+    if (std::ssize(input.depth_frames) * count <= frames_read * kDepthFrames) {
+      input.depth_frames.push_back(std::move(frame));
     }
     ++frames_read;
     if (progress) progress(frames_read, count);
   });
-  if (observations.depth_frames.empty()) throw Error("the capture has no frame that can be read");
-  return observations;
+  if (input.depth_frames.empty()) throw Error("the capture has no frame that can be read");
+  return input;
 }
 
 }  // namespace
 
 RigCalibration calibrate_rig(FrameSource& source, CalibrationTarget target, const Progress& progress) {
   RigCalibration result{.rig = source.rig(), .target = target};
-  const Observations observations = observe(source, result.rig, target, progress);
+  const CalibrationInput input = read_input(source, result.rig, target, progress);
   if (target == CalibrationTarget::kAuto) {
-    result.target = observations.board_seen() ? CalibrationTarget::kBoard : CalibrationTarget::kPerson;
+    result.target = input.board_seen() ? CalibrationTarget::kBoard : CalibrationTarget::kPerson;
   }
   if (result.target == CalibrationTarget::kBoard) {
-    if (!observations.board_seen()) {
+    if (!input.board_seen()) {
       throw Error(
           "no camera sees the board; expected vrecon's own calibration board, with squares of 30 pixels or more in "
           "the photos");
     }
-    result.gap_m = calibrate_from_target(result.rig, observations.board_sightings);
+    result.gap_m = calibrate_from_target(result.rig, input.board_detections);
   } else {
-    result.gap_m = calibrate_from_person(result.rig, observations.depth_frames);
+    result.gap_m = calibrate_from_person(result.rig, input.depth_frames);
   }
-  result.found_floor = stand_on_floor(result.rig, observations.depth_frames);
+  result.found_floor = stand_on_floor(result.rig, input.depth_frames);
   return result;
 }
 

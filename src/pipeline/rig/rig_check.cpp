@@ -3,28 +3,30 @@
 #include <vrecon/io/rig_jobs.hpp>
 
 #include "calibration/alignment.hpp"
+#include "depth/occlusion.hpp"
 #include "depth/plausibility.hpp"
 #include "pipeline/rig/rig_picture.hpp"
-#include "depth/occlusion.hpp"
 #include "sensor/survey.hpp"
 
 namespace vrecon {
 namespace {
 
-/// The picture and the search for mistakes in the rig take this many frames.
+/// The picture and the search for mistakes in the rig use this many frames.
 constexpr int kFirstFrames = 5;
 
 /// The search for cameras that move or fall out of step starts from this many.
 constexpr int kTimelineFrames = 16;
 
-/// Returns each camera's disagreement under the poses as they are given, in the stretch of the take where it is worst.
-std::vector<std::optional<float>> worst_disagreements_m(const Rig& rig, const RigTimeline& timeline, CaptureScans& scans) {
+/// Returns each camera's disagreement under the poses as they are given, in the stretch of the capture where it is
+/// worst.
+std::vector<std::optional<float>> worst_disagreements_m(const Rig& rig, const RigTimeline& timeline,
+                                                        CaptureScans& scans) {
   std::vector<std::optional<float>> worst_m(rig.cameras.size());
   const std::vector<int> as_numbered(rig.cameras.size());
   for (const RigEpoch& epoch : timeline.epochs) {
     std::vector<Moment> moments;
     moments.reserve(epoch.samples.size());
-    for (const std::int64_t place : epoch.samples) moments.push_back(scans.at(place, as_numbered));
+    for (const std::int64_t index : epoch.samples) moments.push_back(scans.at(index, as_numbered));
     const std::vector<Agreement> agreements = measure_each(moments, poses_of(rig));
     for (std::size_t c = 0; c < worst_m.size(); ++c) worst_m[c] = std::max(worst_m[c], agreements[c].gap_m);
   }
@@ -41,10 +43,10 @@ RigCheck check_rig(FrameSource& source) {
     validate(frame, rig);
     first_numbers.push_back(frame.number);
     for (std::size_t c = 0; c < frame.views.size(); ++c) {
-      if (const auto doubt = implausible_depth(frame.views[c], rig.cameras[c])) throw Error("{}", *doubt);
+      if (const auto message = implausible_depth(frame.views[c], rig.cameras[c])) throw Error("{}", *message);
     }
   }
-  settle_up(rig, frames);
+  ensure_up(rig, frames);
   const FrameStore* store = source.store();
   const SubjectSegmenter segmenter(rig, frames);
   const std::span<const std::int64_t> numbers = store != nullptr ? store->index().all_numbers : first_numbers;
@@ -64,11 +66,12 @@ RigCheck check_rig(FrameSource& source) {
   RigCheck check{.disagreement_m = worst_disagreements_m(rig, timeline, scans),
                  .faults = describe(timeline, rig, scans)};
 
-  // A mistake in the rig shows from the take's beginning on.
+  // A mistake in the rig shows from the capture's beginning on.
   std::vector<std::int64_t> opening = first_numbers;
-  if (const std::vector<std::int64_t>& places = timeline.epochs[0].samples; !places.empty()) {
+  if (const std::vector<std::int64_t>& indices = timeline.epochs[0].samples; !indices.empty()) {
     opening.clear();
-    for (const std::int64_t i : spread_places(std::ssize(places), kFirstFrames)) opening.push_back(numbers[places[i]]);
+    for (const std::int64_t i : spread_indices(std::ssize(indices), kFirstFrames))
+      opening.push_back(numbers[indices[i]]);
   }
   std::vector<DepthMap> shown;
   std::size_t misfits = 0;

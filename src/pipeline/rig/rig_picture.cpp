@@ -49,8 +49,7 @@ void draw_tile(const Clouds& clouds, const Tile& tile, Image<Rgb>& picture) {
 
 Image<Rgb> draw_rig_picture(const Rig& rig, std::span<const DepthMap> maps) {
   constexpr int kSidePx = 900, kSliceSidePx = kSidePx / 3;
-  constexpr std::array<float, 3> kSliceHeightShares = {0.9f, 0.57f,
-                                                       0.24f};  // They cut the head, the hips and the knees.
+  constexpr std::array<float, 3> kSliceHeightShares = {0.9f, 0.57f, 0.24f};  // The head, the hips and the knees.
   constexpr float kSliceThicknessM = 0.01f;
   constexpr Rgb kBackground = {24, 24, 28};
   const Eigen::Matrix3f from_front{{1, 0, 0}, {0, -1, 0}, {0, 0, -1}};

@@ -1,6 +1,6 @@
-# What vrecon-fuse does: the stream of a capture's meshes, and the folder that they are written to.
+# What vrecon-fuse does. An OutputFolder owns the folder and keeps its journal; sinks/ and take/ write the files.
 vrecon_part(
-  HEADERS fuse.hpp mesh_stream.hpp
-  USES io/still pipeline/serve
+  HEADERS folder_sink.hpp fuse.hpp
+  USES fusion io/mesh io/still pipeline/serve pipeline/take
   LINKS $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
-vrecon_use_version(report.cpp take_overview.cpp)
+vrecon_use_version(overview.cpp sinks/report.cpp)

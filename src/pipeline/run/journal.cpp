@@ -52,7 +52,7 @@ std::optional<RunIdentity> RunJournal::identity() const {
     identity.id = stored.value("id", std::uint64_t{0});
     identity.settings = stored.at("settings");
     stored.at("surveyed").get_to(identity.surveyed);
-    stored.value("witness", Json()).get_to(identity.witness);
+    stored.value("witness", Json()).get_to(identity.first_mesh);
     // In version 0.5.0 the side was the one that was asked for, or else the default.
     const Json asked_px = identity.settings.value("texture_px", Json());
     identity.take_texture_px =
@@ -68,7 +68,7 @@ void RunJournal::set_identity(const RunIdentity& identity) const {
                        {"id", identity.id},
                        {"settings", identity.settings},
                        {"surveyed", identity.surveyed},
-                       {"witness", or_null(identity.witness)},
+                       {"witness", or_null(identity.first_mesh)},
                        {"take_texture_px", identity.take_texture_px}};
   write(kIdentityFile, stored);
 }

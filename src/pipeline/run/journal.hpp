@@ -11,7 +11,7 @@ namespace vrecon {
 ///     groups/, sound.*, take.json   what a take is put together from, and what the last one held
 ///
 /// Each process appends to files of its own, so that any number of them can work on one run. The records are kept in
-/// blocks of consecutive frames, so that a part of a long take reads only those that concern it.
+/// blocks of consecutive frames, so that a part of a long capture reads only those that concern it.
 class RunJournal {
  public:
   static constexpr std::int64_t kBlockFrames = 512;
@@ -45,7 +45,7 @@ class RunJournal {
   /// Returns the size of a block's records, which grows with each that is added.
   std::uintmax_t size_of(std::int64_t block) const;
 
-  /// Stamps the record with the present time, and adds it.
+  /// Adds the record, with the present time.
   void append(Record record) const;
 
   /// Keeps other processes out while it lives, where the file system can.

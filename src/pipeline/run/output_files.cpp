@@ -4,12 +4,11 @@
 #include <vrecon/core/error.hpp>
 
 #include "io/mesh/blender_script.hpp"
-#include "io/page/playback.hpp"
 #include "io/mesh/usd_scene.hpp"
+#include "io/page/playback.hpp"
 #include "io/take/take_layout.hpp"
 #include "pipeline/run/journal.hpp"
-#include "pipeline/run/report.hpp"
-#include "pipeline/run/take_output.hpp"
+#include "pipeline/run/take/take_output.hpp"
 
 namespace vrecon {
 namespace {
@@ -30,42 +29,19 @@ bool is_blank(const Path& file) {
   return opening.find_first_not_of('\0') == std::string::npos;
 }
 
+bool has_own_report(const Path& out) {
+  // The opening spares each part of a long capture the parsing of its whole report.
+  return file_starts_with(out / kReportFile, "{\n \"format\": \"vrecon-report-") || read_report(out).has_value();
+}
+
 }  // namespace
-
-std::vector<Path> OutputFiles::of_frame(std::int64_t number) const {
-  if (format_ == MeshFormat::kTake) return {};
-  const bool usd = format_ == MeshFormat::kUsd;
-  const std::string name = frame_name(number);
-  const Path folder = usd ? out_ / kUsdFolder : out_;
-  std::vector<Path> files = {folder / fmt::format("{}.{}", name, usd ? "usda" : name_of(format_, kMeshFormatNames)),
-                             out_ / kPlaybackFolder / (name + ".js")};
-  if (textured_ && format_ != MeshFormat::kGlb) files.push_back(folder / (name + ".jpg"));
-  if (textured_ && format_ == MeshFormat::kObj) files.push_back(folder / (name + ".mtl"));
-  return files;
-}
-
-std::vector<Path> OutputFiles::of_take() const {
-  std::vector<Path> files = {out_ / kReportFile, out_ / kPreviewFile};
-  if (format_ == MeshFormat::kUsd)
-    files.insert(files.end(), {out_ / kUsdStageFile, out_ / kUsdManifestFile, out_ / kBlenderScript});
-  if (format_ == MeshFormat::kTake) files.push_back(out_ / kTakeFile);
-  return files;
-}
-
-std::vector<FileContents> OutputFiles::encode(const FrameResult& result, const Vec3& up) const {
-  std::vector<FileContents> files = format_ == MeshFormat::kUsd
-                                        ? encode_usd_frame(out_, result.number, result.mesh, result.texture, up)
-                                        : encode_mesh(of_frame(result.number)[0], result.mesh, result.texture, up);
-  files.push_back(encode_playback_frame(out_, result.number, result.mesh, result.texture));
-  return files;
-}
 
 bool OutputFiles::is_own(const Path& file) const {
   if (!is_regular_file(file)) return false;
-  if (file == out_ / kPreviewFile) return RunReport::is_own(out_) || exists(RunJournal(out_).folder());
+  if (file == out_ / kPreviewFile) return has_own_report(out_) || exists(RunJournal(out_).folder());
   if (file.parent_path().parent_path() == RunJournal(out_).folder()) return true;
-  if (file == out_ / kTakeFile && TakeOutput::is_own(out_)) return true;
-  if (file == out_ / kReportFile ? RunReport::is_own(out_) : has_own_mark(file)) return true;
+  if (file == out_ / kTakeFile && has_own_take(out_)) return true;
+  if (file == out_ / kReportFile ? has_own_report(out_) : has_own_mark(file)) return true;
   return is_blank(file) && exists(RunJournal(out_).folder());
 }
 
@@ -88,8 +64,7 @@ std::multimap<std::int64_t, Path> OutputFiles::find_frame_files() {
   std::multimap<std::int64_t, Path> found;
   for (const Path& file : list_entries()) {
     if (const std::optional<Path> target = target_of_temporary(file)) temporaries_.emplace(*target, file);
-    const std::optional<std::int64_t> number = frame_of(file);
-    if (number && std::ranges::count(of_frame(*number), file) > 0) found.emplace(*number, file);
+    if (const std::optional<std::int64_t> number = frame_of(file)) found.emplace(*number, file);
   }
   return found;
 }

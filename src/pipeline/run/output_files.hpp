@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <vrecon/fuse.hpp>
 
 #include "io/mesh/stored_report.hpp"
 
@@ -9,20 +8,10 @@ namespace vrecon {
 
 inline constexpr const char* kPreviewFile = "preview.png";
 
-/// Knows what the files in an output folder are called, and which of them vrecon wrote.
+/// Knows which of the files in an output folder vrecon wrote, and moves them out of the way.
 class OutputFiles {
  public:
-  OutputFiles(Path out, MeshFormat format, bool textured)
-      : out_(std::move(out)), format_(format), textured_(textured) {}
-
-  /// Returns the files that a frame may have in this run. The mesh's comes first. A take's frames have none.
-  std::vector<Path> of_frame(std::int64_t number) const;
-
-  /// Returns the files of the take as a whole that this run cannot do without.
-  std::vector<Path> of_take() const;
-
-  /// Returns a frame's files with their contents.
-  std::vector<FileContents> encode(const FrameResult& result, const Vec3& up) const;
+  explicit OutputFiles(Path out) : out_(std::move(out)) {}
 
   /// Returns whether vrecon wrote a file. One that a power cut has left empty or zeroed counts as its own.
   bool is_own(const Path& file) const;
@@ -30,7 +19,7 @@ class OutputFiles {
   /// Throws if a file is there that vrecon did not write.
   void check_free(const Path& file) const;
 
-  /// Lists the folder, and returns the files that are there under the names of this run's frames, by frame. It also
+  /// Lists the folder, and returns the files that are there under the name of any frame, by frame. It also
   /// notes the temporary files that killed runs have left.
   std::multimap<std::int64_t, Path> find_frame_files();
 
@@ -53,8 +42,6 @@ class OutputFiles {
   std::vector<Path> list_entries() const;
 
   Path out_;
-  MeshFormat format_;
-  bool textured_;
   std::multimap<Path, Path> temporaries_;  ///< They are keyed by the file that each was to become.
 };
 

@@ -1,30 +1,32 @@
 #pragma once
 
 #include <map>
-#include <nlohmann/json.hpp>
-#include <vrecon/reconstructor.hpp>
+#include <vrecon/frame_maker.hpp>
+
+#include "options/option_json.hpp"
 
 namespace vrecon {
 
-using Json = nlohmann::ordered_json;
+void to_json(Json& json, const Warning& warning);
+void from_json(const Json& json, Warning& warning);
 
 /// What became of one frame. It is one line of a journal, and one entry of the report.
 struct Record {
   std::int64_t number = 0;
   std::int64_t written_ns = 0;                   ///< Of two records of a frame, the later one holds.
-  std::optional<std::uint64_t> stamp;            ///< Of the input. Without one, a resumed run makes the frame again.
+  std::optional<std::uint64_t> input_digest;     ///< Without one, a resumed run makes the frame again.
   std::optional<std::string> mesh, error;        ///< The mesh's file, from the output folder.
   std::map<std::string, std::uintmax_t> files;   ///< All of the frame's, with their sizes.
   std::map<std::string, std::uint64_t> digests;  ///< Of those files.
   std::int64_t vertices = 0, faces = 0;
   bool textured = false;
   std::optional<float> tracked_share;
-  std::vector<std::string> warnings;
+  std::vector<Warning> warnings;
   std::vector<std::optional<float>> disagreement_m;
   std::vector<std::pair<std::string, double>> stages;  ///< Seconds, as are the next three.
   double reading = 0, writing = 0, elapsed = 0;        ///< `elapsed` counts from the record before.
 
-  static Record of(const FrameResult& result);
+  static Record of(const MeshFrame& result);
   std::string line() const;
   static std::optional<Record> parse(std::string_view line);  ///< Nothing, for a line that was cut off.
 };

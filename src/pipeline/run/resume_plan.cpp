@@ -1,6 +1,7 @@
 #include "pipeline/run/resume_plan.hpp"
 
 #include "core/digest.hpp"
+#include "pipeline/run/take/take_groups.hpp"
 
 namespace vrecon {
 namespace {
@@ -13,32 +14,23 @@ std::int64_t add_saturating(std::int64_t number, int offset) {
 
 }  // namespace
 
-ResumePlan::ResumePlan(FrameSource& source, const OutputFolder& folder, WindowReach reach, const OutputOptions& output)
-    : ForwardingSource(source),
-      folder_(folder),
-      reach_(reach),
-      resumes_(output.resume),
-      is_watched_(output.server != nullptr) {
-  source.pass_over([this](std::int64_t number) { return keep_unread(number); });
+bool ResumePlan::keeps(std::int64_t number) {
+  const Record* record = valid_record(number);
+  if (record == nullptr && is_real_time_) record = record_of_mesh(number);
+  const std::uint64_t digest = window_digest(number);
+  const std::scoped_lock alone(mutex_);
+  if (record != nullptr) {
+    kept_[number] = *record;
+  } else {
+    input_digests_[number] = digest;
+  }
+  return record != nullptr;
 }
 
-std::optional<FrameSet> ResumePlan::next() {
-  const Stopwatch clock;
-  std::optional<FrameSet> frame = source().next();
-  if (!frame || frame->context) return frame;
-  frame->context = keep(valid_record(frame->number));
-  if (frame->context) return frame;
-  const std::uint64_t digest = window_stamp(frame->number);
-  const bool is_kept = is_watched_ && keep(record_of_mesh(frame->number));
+std::optional<std::uint64_t> ResumePlan::pop_input_digest(std::int64_t number) {
   const std::scoped_lock alone(mutex_);
-  readings_[frame->number] = {digest, clock.seconds(), is_kept};
-  return frame;
-}
-
-ResumePlan::Reading ResumePlan::take_reading(std::int64_t number) {
-  const std::scoped_lock alone(mutex_);
-  const auto found = readings_.extract(number);
-  return found ? found.mapped() : Reading{};
+  const auto found = input_digests_.extract(number);
+  return found ? std::optional(found.mapped()) : std::nullopt;
 }
 
 Records ResumePlan::kept() const {
@@ -51,11 +43,11 @@ std::int64_t ResumePlan::kept_count() const {
   return std::ssize(kept_);
 }
 
-std::uint64_t ResumePlan::window_stamp(std::int64_t number) {
+std::uint64_t ResumePlan::window_digest(std::int64_t number) {
   std::vector<std::uint64_t> window;
   for (int offset = -reach_.back; offset <= reach_.ahead; ++offset) {
-    const auto [known, is_new] = stamps_.try_emplace(add_saturating(number, offset));
-    if (is_new) known->second = stamp(known->first);
+    const auto [known, is_new] = frame_digests_.try_emplace(add_saturating(number, offset));
+    if (is_new) known->second = folder_.input_digest(known->first);
     window.push_back(known->second);
   }
   return Digest().add(window).value();
@@ -65,20 +57,22 @@ const Record* ResumePlan::valid_record(std::int64_t number) {
   const Record* record = unchanged_record(number);
   const std::optional<GroupSpan> group = record != nullptr ? GroupSpan::of(*record) : std::nullopt;
   if (!group) return record;
+  const auto shares_group = [&](const Record* other) {
+    return other != nullptr && GroupSpan::of(*other) == group &&
+           other->digests.at(group->file()) == record->digests.at(group->file());
+  };
   for (std::int64_t other = group->first; other <= group->last; ++other) {
-    if (!all_numbers().empty() && !std::ranges::binary_search(all_numbers(), other)) {
+    if (!all_numbers_.empty() && !std::ranges::binary_search(all_numbers_, other)) {
       // The group stands in for a frame that was dropped, but still shows one that has been deleted since.
-      const Record* deleted = earlier_record(other);
-      if (deleted != nullptr && deleted->digests == record->digests) return nullptr;
+      if (shares_group(earlier_record(other))) return nullptr;
       continue;
     }
-    const Record* its = unchanged_record(other);
-    if (its == nullptr || its->digests != record->digests) return nullptr;
+    if (!shares_group(unchanged_record(other))) return nullptr;
   }
   // If the few frames that ended the group have been deleted since, it now has to stand in for them.
-  const auto next = std::ranges::upper_bound(all_numbers(), group->last);
+  const auto next = std::ranges::upper_bound(all_numbers_, group->last);
   const bool has_short_gap =
-      next != all_numbers().end() && *next - group->last > 1 && *next - group->last <= kGroupFrames;
+      next != all_numbers_.end() && *next - group->last > 1 && *next - group->last <= kGroupFrames;
   return has_short_gap && earlier_record(group->last + 1) != nullptr ? nullptr : record;
 }
 
@@ -92,7 +86,8 @@ const Record* ResumePlan::earlier_record(std::int64_t number) {
 
 const Record* ResumePlan::record_of_mesh(std::int64_t number) {
   const Record* record = earlier_record(number);
-  if (record == nullptr || !record->mesh || (record->stamp && record->stamp != window_stamp(number))) return nullptr;
+  if (record == nullptr || !record->mesh || (record->input_digest && record->input_digest != window_digest(number)))
+    return nullptr;
   return folder_.is_intact(*record) ? record : nullptr;
 }
 
@@ -101,7 +96,7 @@ const Record* ResumePlan::unchanged_record(std::int64_t number) {
   const auto [verdict, is_new] = verdicts_.try_emplace(number, nullptr);
   if (!is_new) return verdict->second;
   const Record* earlier = earlier_record(number);
-  if (earlier == nullptr || earlier->stamp != window_stamp(number)) return nullptr;
+  if (earlier == nullptr || earlier->input_digest != window_digest(number)) return nullptr;
   const Record& record = *earlier;
 
   // The frames of a take's group share one file, which need not be read again for each of them.
@@ -109,21 +104,6 @@ const Record* ResumePlan::unchanged_record(std::int64_t number) {
   const bool is_known_intact = before != nullptr && before->files == record.files && before->digests == record.digests;
   if (is_known_intact || folder_.is_intact(record)) verdict->second = &record;
   return verdict->second;
-}
-
-bool ResumePlan::keep(const Record* record) {
-  if (record == nullptr) return false;
-  const std::scoped_lock alone(mutex_);
-  kept_[record->number] = *record;
-  return true;
-}
-
-bool ResumePlan::keep_unread(std::int64_t number) {
-  for (int offset = -reach_.ahead; offset <= reach_.back; ++offset) {
-    const std::int64_t neighbour = add_saturating(number, offset);
-    if (neighbour >= 0 && valid_record(neighbour) == nullptr) return false;
-  }
-  return keep(valid_record(number));
 }
 
 }  // namespace vrecon

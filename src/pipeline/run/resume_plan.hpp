@@ -2,36 +2,29 @@
 
 #include <mutex>
 
-#include "pipeline/run/forwarding_source.hpp"
 #include "pipeline/run/output_folder.hpp"
 
 namespace vrecon {
 
-/// A capture as one run reads it. Frames that a resumed run may keep are given only as context, or not read at all. Of
-/// the others it notes what their records need: the stamp of their input, and the time that reading took.
-class ResumePlan : public ForwardingSource {
+/// Decides which frames a run keeps as the folder has them. Of the others it notes the digest of their input.
+class ResumePlan {
  public:
-  struct Reading {
-    std::optional<std::uint64_t> stamp;
-    double seconds = 0;
-    bool is_kept = false;  ///< The frame is made only to be watched, since the folder has its mesh.
-  };
+  /// `all_numbers` are those of the capture's frames, if they are known. A run in real time keeps any mesh of the same
+  /// images, whether it is resumed or not.
+  ResumePlan(const OutputFolder& folder, std::span<const std::int64_t> all_numbers, WindowReach reach, bool resumes,
+             bool is_real_time)
+      : folder_(folder), all_numbers_(all_numbers), reach_(reach), resumes_(resumes), is_real_time_(is_real_time) {}
 
-  ResumePlan(FrameSource& source, const OutputFolder& folder, WindowReach reach, const OutputOptions& output);
-  ~ResumePlan() override { source().pass_over({}); }
-  ResumePlan(const ResumePlan&) = delete;
-  ResumePlan& operator=(const ResumePlan&) = delete;
+  bool keeps(std::int64_t number);
 
-  std::optional<FrameSet> next() override;
-
-  /// Any thread may call these three while another reads.
-  Reading take_reading(std::int64_t number);
+  /// Any thread may call these three while another asks keeps().
+  std::optional<std::uint64_t> pop_input_digest(std::int64_t number);
   Records kept() const;
   std::int64_t kept_count() const;
 
  private:
   /// Returns a digest of all images that go into a frame's mesh.
-  std::uint64_t window_stamp(std::int64_t number);
+  std::uint64_t window_digest(std::int64_t number);
 
   /// Returns what earlier parts of the run recorded of a frame, or null.
   const Record* earlier_record(std::int64_t number);
@@ -42,26 +35,20 @@ class ResumePlan : public ForwardingSource {
   /// Does the same, but keeps the frames of a take's group only all together.
   const Record* valid_record(std::int64_t number);
 
-  /// Returns the record of a mesh that the folder has of these images, even one that was only made to be watched.
+  /// Returns the record of a mesh that the folder has of these images, even one that was made in real time.
   const Record* record_of_mesh(std::int64_t number);
 
-  /// Counts the frame of a record as kept, and returns whether there is one.
-  bool keep(const Record* record);
-
-  /// Keeps a frame that has a valid record, but only if no frame that is still to be made needs this one as a
-  /// neighbour.
-  bool keep_unread(std::int64_t number);
-
   const OutputFolder& folder_;
+  std::span<const std::int64_t> all_numbers_;
   WindowReach reach_;
-  bool resumes_, is_watched_;
-  std::map<std::int64_t, std::uint64_t> stamps_;
+  bool resumes_, is_real_time_;
+  std::map<std::int64_t, std::uint64_t> frame_digests_;
   std::map<std::int64_t, Records> earlier_by_block_;
   std::map<std::int64_t, const Record*> verdicts_;
 
-  mutable std::mutex mutex_;  ///< It guards the next two.
+  mutable std::mutex mutex_;  ///< Guards the next two.
   Records kept_;
-  std::map<std::int64_t, Reading> readings_;
+  std::map<std::int64_t, std::uint64_t> input_digests_;
 };
 
 }  // namespace vrecon

@@ -2,7 +2,7 @@
 vrecon_part(
   APART mesh_server.cpp
   HEADERS mesh_server.hpp
-  USES io/mesh pipeline/reconstructor
+  USES io/page pipeline/loop
   LINKS $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 # cpp-httplib is one header. Its CMake package would add TLS and compression, which are not used.

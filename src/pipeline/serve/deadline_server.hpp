@@ -15,7 +15,7 @@ class DeadlineServer : public httplib::Server {
  private:
   static constexpr std::chrono::seconds kRequestTime{2}, kReplyTime{5};
 
-  /// A client that takes nothing for this long is dropped.
+  /// A client that reads nothing for this long is dropped.
   static constexpr time_t kLongestPauseS = 2;
 
   class Connection : public httplib::Stream {

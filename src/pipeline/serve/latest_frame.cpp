@@ -17,7 +17,6 @@ void LatestFrame::replace(const FrameResult& result, Clock::time_point captured)
   constexpr std::size_t kRateFrames = 20;  // The rate is the mean over this many.
   auto frame = std::make_shared<Frame>();
   frame->result = result;
-  frame->result.painter.reset();
   frame->captured = captured;
   const std::scoped_lock alone(mutex_);
   frame_.swap(frame);
@@ -50,7 +49,8 @@ std::string LatestFrame::next_message(std::int64_t& seen, Clock::duration patien
     frame->bytes = writer.bytes + copy.jpeg;
   });
   facts["number"] = result.number;
-  facts["notes"] = result.error ? std::vector{*result.error} : result.warnings;
+  facts["notes"] = result.error ? std::vector{*result.error}
+                                : std::vector<std::string>(result.warnings.begin(), result.warnings.end());
   facts["delay_ms"] = std::chrono::duration<double, std::milli>(Clock::now() - frame->captured).count();
   ByteWriter message;
   message.put_counted(facts.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));

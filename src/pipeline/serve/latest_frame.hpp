@@ -7,8 +7,8 @@
 
 namespace vrecon {
 
-/// This holds the one frame that viewers may fetch. Nothing is queued, so a slow viewer just misses frames. A frame is
-/// coded once, on the thread of the first viewer that wants it, and not at all if nobody watches.
+/// The one frame that viewers may fetch. Nothing is queued, so a slow viewer just misses frames. A frame is coded once,
+/// on the thread of the first viewer that wants it, and not at all if nobody watches.
 class LatestFrame {
  public:
   using Clock = MeshServer::Clock;
@@ -39,7 +39,7 @@ class LatestFrame {
   std::shared_ptr<Frame> frame_;
   std::int64_t count_ = 0;
   std::deque<Clock::time_point> arrivals_;
-  std::string view_;  ///< This is the page's description of the first view.
+  std::string view_;  ///< The page's description of the first view.
   bool is_closed_ = false;
 };
 

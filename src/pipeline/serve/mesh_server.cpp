@@ -16,7 +16,7 @@ constexpr int kMostViewers = 8;
 /// Each connection has a thread. Those beyond the viewers' serve the page, and any more connections are dropped.
 constexpr std::size_t kMostConnections = 2 * std::size_t{kMostViewers}, kMostWaitingConnections = 32;
 
-constexpr double kMostBytesASecond = 30e6 / 8;  ///< This holds for each viewer.
+constexpr double kMostBytesASecond = 30e6 / 8;  ///< For each viewer.
 
 bool is_loopback(std::string_view name) {
   return name == "127.0.0.1" || name == "localhost" || name == "::1" || name == "[::1]";
@@ -54,7 +54,7 @@ std::string url_of(std::string host, int port, const std::string& token) {
 /// A proxy's address, in the two parts that a browser makes of it.
 struct ProxyAddress {
   std::string origin;  ///< In lower case and without a default port, as in the header Origin.
-  std::string folder;  ///< It begins and ends with a slash.
+  std::string folder;  ///< Begins and ends with a slash.
 
   explicit ProxyAddress(const std::string& url) {
     constexpr std::size_t kLongestUrl = 2000;
@@ -176,7 +176,7 @@ class MeshServer::Site {
     }
   }
 
-  std::string token_;  ///< It is empty if only this machine can reach the server.
+  std::string token_;  ///< Empty if only this machine can reach the server.
   std::optional<ProxyAddress> proxy_;
   std::counting_semaphore<kMostViewers> seats_{kMostViewers};
   std::unique_ptr<DeadlineServer> server_ = make_server_keeping_sigpipe();

@@ -1,5 +1,7 @@
 #include "specular/environment/backgrounds.hpp"
 
+#include <vrecon/core/parallel.hpp>
+
 namespace vrecon::specular {
 namespace {
 

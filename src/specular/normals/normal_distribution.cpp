@@ -44,6 +44,8 @@ BlurMatrix von_mises_fisher_blur(const Directions& directions, float blur_rad) {
   return blur;
 }
 
+}  // namespace
+
 /// Evaluates the log-density on HEALPix directions, and blurs it on the sphere.
 class NormalScorer {
  public:
@@ -81,8 +83,6 @@ class NormalScorer {
   DeviceImage<std::uint32_t> environment_;
   Buffer<float> candidates_;
 };
-
-}  // namespace
 
 std::vector<VertexTarget> representative_normals(const SolverState& state, const Mirror& mirror,
                                                  const NormalOptions& options) {

@@ -1,0 +1,4 @@
+# Coding meshes compactly, for takes and the playback page.
+vrecon_part(
+  USES geometry
+  LINKS meshoptimizer::meshoptimizer ZLIB::ZLIB)
