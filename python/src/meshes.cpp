@@ -75,7 +75,7 @@ FrameResult construct(const FrameResult& frame, const py::dict& arguments) {
 FrameResult replace_arrays(const py::object& mesh, const py::kwargs& changes) {
   const py::dict arguments = arguments_of(mesh);
   if (changes.contains("texture") && changes["texture"].is_none())
-    arguments["uvs"] = arguments["uv_faces"] = py::none();
+    arguments.attr("update")("uvs"_a = py::none(), "uv_faces"_a = py::none());
   arguments.attr("update")(changes);
   return construct(mesh.cast<const FrameResult&>(), arguments);
 }
@@ -122,7 +122,10 @@ void bind_mesh(py::module_& module) {
   constexpr auto kTexture = &FrameResult::texture;
   py::class_<FrameResult>(module, "Mesh",
                           "Triangles over shared vertices. Its arrays are views of its own memory, and keep it alive.")
-      .def(py::init(&make_mesh), "vertices"_a, "faces"_a, "colors"_a = py::none(), "confidence"_a = py::none())
+      .def(py::init(&make_mesh), "vertices"_a, "faces"_a, "colors"_a = py::none(), "confidence"_a = py::none(),
+           py::kw_only(), "texture"_a = py::none(), "uvs"_a = py::none(), "uv_faces"_a = py::none(), "frame"_a = 0,
+           "Copies the arrays. Without `uv_faces`, there is one of `uvs` for each vertex.")
+      .def("replace", &replace_arrays, "Returns a copy in which these arguments of the constructor are replaced.")
       .def_readonly("frame", &FrameResult::number, "The number of the frame that it was made from.")
       .def_property_readonly("vertices", array_getter<float>(kMesh, &Mesh::vertices), "(V, 3) float32, in metres.")
       .def_property_readonly("faces", array_getter<int>(kMesh, &Mesh::faces),

@@ -62,7 +62,8 @@ py::object survey_frames(SharedIntake& self, const py::object& capture) {
   }
   warn(survey.warnings);
   py::list shifts;
-  for (const ViewShifts& shift : survey.view_shifts) shifts.append(py::make_tuple(shift.first, shift.frames));
+  for (const ViewShifts& shift : survey.view_shifts)
+    shifts.append(result_class("ViewShifts")(shift.first, shift.frames));
   return result_class("Survey")(survey.corrections_m, survey.color_corrections_rad, to_array(survey.up.cast<double>()),
                                 shifts, survey.silhouette_m2, adopt<std::uint8_t>(std::move(survey.subjects_picture)),
                                 texts_of(survey.warnings));

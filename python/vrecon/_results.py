@@ -1,7 +1,7 @@
 """What the compiled code returns, raises and warns with."""
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,8 +22,28 @@ class FrameError(Error):
         self.frame = frame
 
 
+class WarningText(str):
+    """A warning's message, with what a program needs to tell it from others."""
+
+    code: str
+    """One of those that docs/warnings.md lists, such as "camera_moved"."""
+    camera: str | None
+    """The name of the camera that it concerns, if it concerns only one."""
+
+    def __new__(cls, text: str, code: str = "other", camera: str | None = None) -> Self:
+        self = super().__new__(cls, text)
+        self.code, self.camera = code, camera
+        return self
+
+
 class CaptureWarning(UserWarning):
-    """Something is amiss with the input, but the work goes on."""
+    """Something is amiss with the input, but the work goes on. `code` and `camera` are as in `WarningText`."""
+
+    def __init__(self, text: str = "") -> None:
+        super().__init__(text)
+        known = text if isinstance(text, WarningText) else WarningText(text)
+        self.code: str = known.code
+        self.camera: str | None = known.camera
 
 
 @dataclass(frozen=True)
@@ -36,12 +56,55 @@ class FuseSummary:
     kept: int
     """How many of the frames a resumed run found already done."""
     seconds: float
-    warnings: list[str]
+    warnings: list[WarningText]
     """Each warning once, with the frames that it concerns."""
-    errors: list[str]
+    errors: list[WarningText]
     """One entry for each cause that frames had to be skipped for."""
-    moves: list[str] = field(default_factory=list)
-    """Those of the warnings that say where earlier files were moved to."""
+
+    @property
+    def moves(self) -> list[WarningText]:
+        """Those of the warnings that say where earlier files were moved to."""
+        return [warning for warning in self.warnings if warning.code == "files_moved"]
+
+
+class ViewShifts(NamedTuple):
+    """From frame `first` on, camera c's image of each moment is stored under a number that is `frames[c]` higher."""
+
+    first: int
+    frames: list[int]
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What `Intake.survey` found out about a capture."""
+
+    corrections_m: list[float]
+    """For each camera, how far the correction of its pose moves the subject."""
+    color_corrections_rad: list[float]
+    """For each camera, the angle by which its colour camera was turned."""
+    up: NDArray[np.float64]
+    """In the world: the rig's, or else found from the floor and the people."""
+    view_shifts: list[ViewShifts]
+    """Give these to `Capture.shift_views`, to bring cameras that are whole frames out of step back into it."""
+    silhouette_m2: float
+    """The largest area that the subjects turn toward any camera, in the frames that were looked at."""
+    subjects_picture: NDArray[np.uint8] | None
+    """What is kept and what is dropped in each camera's view of one frame, or None if there are masks."""
+    warnings: list[WarningText]
+
+
+@dataclass(frozen=True)
+class Motion:
+    """Where small pieces of one view's surface are in the frames before and after, all in the upright frame."""
+
+    points_m: NDArray[np.float32]
+    """(N, 3): every third pixel of every third row."""
+    backward_m: NDArray[np.float32]
+    """(N, 3): their displacements into the nearest frame before."""
+    forward_m: NDArray[np.float32]
+    backward_trust: NDArray[np.float32]
+    """(N,): 1 where the surface fits that frame to within the noise, and 0 where it does not or there is no frame."""
+    forward_trust: NDArray[np.float32]
 
 
 @dataclass(frozen=True)

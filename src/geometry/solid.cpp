@@ -70,7 +70,7 @@ class Crossings {
 
 }  // namespace
 
-Mesh mesh_solid(const Box& box, float voxel, const DistanceFunction& distance) {
+Mesh mesh_solid(const Box& box, float voxel, const BoundedDistanceFunction& distance) {
   const float block = voxel * kBlockSide;
   const float reach = 1.5f * voxel;  // Distances are truncated here, beyond the far end of any crossed edge.
 

@@ -18,7 +18,7 @@ Warning describe(PrepareStatus status, const std::string& camera, bool mask_give
       return camera_warning(WarningCode::kMissingView, camera, "no depth image for this frame");
     case PrepareStatus::kEmptyMask:
       return camera_warning(WarningCode::kEmptyMask, camera,
-                            mask_given ? "the mask is empty" : "it sees no subject on the stage, or within the bounds");
+                            mask_given ? "the mask is empty" : "it sees no subject in the capture volume");
     case PrepareStatus::kNoDepthInMask:
       return camera_warning(WarningCode::kNoDepthInMask, camera, "no depth was measured inside the mask");
     default:

@@ -137,7 +137,7 @@ class Surveyor {
     if (!segmenter.expects_people())
       result_.survey.warnings.push_back(
           {WarningCode::kNobodyFound,
-           "nobody was found on the stage, so the thing in the middle is taken as the subject"});
+           "nobody was found in the capture volume, so the thing in the middle is taken as the subject"});
     return segmenter.expects_people();
   }
 

@@ -1,7 +1,9 @@
 // Each stage is given the same input on both devices. Together the tests launch every kernel.
 #include <numeric>
+#include <vrecon/depth/confidence.hpp>
 #include <vrecon/fusion/sliding_fusion.hpp>
 #include <vrecon/fusion/tsdf.hpp>
+#include <vrecon/geometry/cleanup.hpp>
 #include <vrecon/geometry/field_sampling.hpp>
 #include <vrecon/geometry/marching_cubes.hpp>
 #include <vrecon/implicit/colornet.hpp>
@@ -12,10 +14,8 @@
 #include "color/blending.hpp"
 #include "core/launch.hpp"
 #include "core/scan.hpp"
-#include <vrecon/depth/confidence.hpp>
 #include "depth/depth_filter.hpp"
 #include "device/gpu.hpp"
-#include <vrecon/geometry/cleanup.hpp>
 #include "implicit/cells.hpp"
 #include "reflection/likelihood.hpp"
 #include "support/scenes.hpp"
@@ -119,8 +119,8 @@ TEST_CASE("Tracking and re-rendering are as on the CPU") {
     const auto frame = [&](int number) { return TrackableFrame(Scene(number).maps(device)); };
     return fuse_window(frame(2), {frame(1), frame(0)}, {frame(3)});
   };
-  const auto [found, share] = fuse_on(gpu());
-  const auto [expected, expected_share] = fuse_on(kCpu);
+  const auto [found, share, motion] = fuse_on(gpu());
+  const auto [expected, expected_share, expected_motion] = fuse_on(kCpu);
   CHECK(share > 0.8f);
   CHECK(std::abs(share - expected_share) < 0.005f);
   for (std::size_t v = 0; v < found.size(); ++v)
@@ -198,7 +198,8 @@ TEST_CASE("A field of one's own, which lies on the CPU, is meshed and textured w
   const Scene scene;
   const auto geonet_on_cpu = [](Observation observation) { return GeoNet().infer(std::move(observation)); };
   const auto make_on = [&](Device device) {
-    Reconstructor reconstructor(scene.rig, {.window = 1, .voxel_m = 0.01f, .device = device, .texture_px = 256, .field = geonet_on_cpu});
+    Reconstructor reconstructor(
+        scene.rig, {.window = 1, .voxel_m = 0.01f, .device = device, .texture_px = 256, .field = geonet_on_cpu});
     return reconstructor.push(scene.frame).at(0);
   };
   const FrameResult found = make_on(gpu());

@@ -3,9 +3,9 @@
 #include <vrecon/fusion/tsdf.hpp>
 #include <vrecon/geometry/marching_cubes.hpp>
 
-#include "pipeline/reconstructor/sliding_window.hpp"
 #include "fusion/still_volume.hpp"
 #include "fusion/tracking.hpp"
+#include "pipeline/reconstructor/sliding_window.hpp"
 #include "support/scenes.hpp"
 
 namespace vrecon::test {

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <set>
+#include <vrecon/depth/confidence.hpp>
+#include <vrecon/geometry/cleanup.hpp>
 #include <vrecon/geometry/field_sampling.hpp>
 #include <vrecon/geometry/marching_cubes.hpp>
 #include <vrecon/metrics/comparison.hpp>
 
-#include <vrecon/depth/confidence.hpp>
-#include <vrecon/geometry/cleanup.hpp>
 #include "geometry/triangle_tree.hpp"
 #include "support/scenes.hpp"
 

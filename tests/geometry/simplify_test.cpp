@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <map>
+#include <vrecon/color/baking.hpp>
+#include <vrecon/geometry/heads.hpp>
 
 #include "color/atlas.hpp"
-#include <vrecon/color/baking.hpp>
 #include "color/blending.hpp"
 #include "geometry/connected_parts.hpp"
-#include <vrecon/geometry/heads.hpp>
 #include "support/scenes.hpp"
 
 namespace vrecon::test {
@@ -106,7 +106,9 @@ TEST_CASE("A head gets more faces and finer texels than the body, and the atlas 
 
 TEST_CASE("Regions keep faces in proportion to their weights, and without weights a head is as any other part") {
   const Mesh full = mesh_of({ball({-0.3f, 0, 0}, 0.09f), ball(Vec3::Zero(), 0.09f), ball({0.3f, 0, 0}, 0.09f)}, 0.003f);
-  const auto ball_of = [](const Mesh& mesh, const Vec3i& face) { return round_int(mesh.vertices[face[0]].x() / 0.3f + 1); };
+  const auto ball_of = [](const Mesh& mesh, const Vec3i& face) {
+    return round_int(mesh.vertices[face[0]].x() / 0.3f + 1);
+  };
   const auto faces_of_each = [&](std::span<const float> weights) {
     const Mesh mesh = simplify(full, 11000, weights).mesh;
     REQUIRE(count_open_edges(mesh) == 0);
@@ -115,7 +117,8 @@ TEST_CASE("Regions keep faces in proportion to their weights, and without weight
     return counts;
   };
   std::vector<float> weights(full.faces.size());
-  std::ranges::transform(full.faces, weights.begin(), [&](const Vec3i& face) { return Vec3(2, 8, 1)[ball_of(full, face)]; });
+  std::ranges::transform(full.faces, weights.begin(),
+                         [&](const Vec3i& face) { return Vec3(2, 8, 1)[ball_of(full, face)]; });
   CHECK((faces_of_each(weights) - Vec3(2000, 8000, 1000)).norm() < 20);
   CHECK((faces_of_each({}) - Vec3::Constant(11000 / 3.0f)).norm() < 200);
   weights[7] = 0;

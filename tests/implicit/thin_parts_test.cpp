@@ -1,7 +1,6 @@
-#include <vrecon/implicit/thin_parts.hpp>
-
 #include <vrecon/geometry/field_sampling.hpp>
 #include <vrecon/geometry/marching_cubes.hpp>
+#include <vrecon/implicit/thin_parts.hpp>
 
 #include "support/scenes.hpp"
 

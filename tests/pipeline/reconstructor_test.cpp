@@ -164,8 +164,10 @@ TEST_CASE("Each setting of a frame's stages changes the result, and either end o
   const Rig rig = ring(3);
   Shape shape = doll();
   shape.push_back({shape[2].to_m, shape[2].to_m + Vec3(0, 0.1f, 0), 0.006f});
-  const std::vector<FrameSet> frames = {record(mesh_of(doll()), rig, 0.004f, 0), record(mesh_of(shape, 0.003f), rig, 0.004f, 1)};
-  const ReconstructorOptions usual{.look_ahead = false, .voxel_m = 0.012f, .refine_poses = false, .depth_pixel_m = 0.008f};
+  const std::vector<FrameSet> frames = {record(mesh_of(doll()), rig, 0.004f, 0),
+                                        record(mesh_of(shape, 0.003f), rig, 0.004f, 1)};
+  const ReconstructorOptions usual{
+      .look_ahead = false, .voxel_m = 0.012f, .refine_poses = false, .depth_pixel_m = 0.008f};
   const auto mesh_with = [&](const ReconstructorOptions& options) {
     Reconstructor reconstructor(rig, options);
     FrameSet context = frames[0];
@@ -186,7 +188,8 @@ TEST_CASE("Each setting of a frame's stages changes the result, and either end o
       const Mesh mesh = mesh_with(options);
       CAPTURE(setting.name, value);
       CHECK(count_open_edges(mesh) == 0);
-      has_effect = has_effect || mesh.vertices != expected.vertices || mesh.colors != expected.colors || mesh.confidence != expected.confidence;
+      has_effect = has_effect || mesh.vertices != expected.vertices || mesh.colors != expected.colors ||
+                   mesh.confidence != expected.confidence;
     }
     CAPTURE(setting.name);
     CHECK(has_effect);
@@ -197,7 +200,8 @@ TEST_CASE("Options and images that cannot work are refused by name") {
   const Rig rig = ring(1);
   CHECK_THROWS_WITH(Reconstructor(rig, {.window = 2}), ContainsSubstring("odd"));
   CHECK_THROWS_WITH(Reconstructor(rig, {.voxel_m = 5}), ContainsSubstring("5000 mm"));
-  CHECK_THROWS_WITH(Reconstructor(rig, {.cleanup = {.smoothing_passes = -1}}), ContainsSubstring("cleanup.smoothing_passes"));
+  CHECK_THROWS_WITH(Reconstructor(rig, {.cleanup = {.smoothing_passes = -1}}),
+                    ContainsSubstring("cleanup.smoothing_passes"));
   CHECK_THROWS_WITH(Reconstructor(ring(9)), ContainsSubstring("1 to 8"));
   FrameSet frame = record({}, rig);
   frame.views[0].depth = {10, 20};

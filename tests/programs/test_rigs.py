@@ -45,7 +45,7 @@ def test_the_empty_room_and_bounds_narrow_the_search(room, out):
     assert fuse(room / "capture", out, *QUICK, "--bounds", -1, 1, -1, 1, 2, 1).returncode == 0
     assert read_ply(out / "000000.ply")[0]["y"].min() > 0.95
     result = fuse(room / "empty/capture", out / "nobody", *QUICK)
-    assert "nobody was found on the stage" in result.stderr
+    assert "nobody was found in the capture volume" in result.stderr
 
 
 def test_check_tells_good_poses_from_bad(room, tmp_path):

@@ -127,7 +127,6 @@ def test_another_run_moves_the_take_aside_and_a_users_video_stops_it(across, res
         (("--format", "take", "--audio", __file__), "could not find sound in"),
         (("--format", "take", "--audio-offset-ms", 5), "there is no sound"),
         (("--format", "take", "--texture", 1000), "a multiple of 16"),
-        (("--format", "take", "--serve", 0), "too slow to make live"),
         (("--audio", __file__), "only a take has sound"),
     ],
 )

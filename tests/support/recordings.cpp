@@ -19,16 +19,16 @@ std::string raw(const T&... values) {
   return (std::string(reinterpret_cast<const char*>(&values), sizeof(values)) + ...);
 }
 std::string sized(const std::string& bytes) { return raw(U32(bytes.size())) + bytes; }
-std::string record(char op, const std::string& fields, const std::string& data) {
+std::string bag_record(char op, const std::string& fields, const std::string& data) {
   return sized(sized(std::string("op=") + op) + fields) + sized(data);
 }
 
 std::string message(U32 connection, const std::string& topic, const std::string& data) {
   const std::string number = sized("conn=" + raw(connection));
-  return record(7, number + sized("topic=/device_0" + topic), "") + record(2, number, data);
+  return bag_record(7, number + sized("topic=/device_0" + topic), "") + bag_record(2, number, data);
 }
 std::string chunk(const std::string& records) {
-  return record(5, sized("compression=none") + sized("size=" + raw(U32(records.size()))), records);
+  return bag_record(5, sized("compression=none") + sized("size=" + raw(U32(records.size()))), records);
 }
 std::string header(std::int64_t time_us) {
   return raw(U32{0}, U32(time_us / 1000000), U32(time_us % 1000000 * 1000)) + sized("0");
@@ -126,7 +126,7 @@ std::string bag_bytes(const std::string& serial, int frames, std::int64_t start_
       bytes += chunk(message(7, color + "/image/data", image(time_us(late) + 9000, "bgr8", grey)));
     }
   }
-  return bytes + record(6, "", "index");
+  return bytes + bag_record(6, "", "index");
 }
 
 }  // namespace vrecon::test

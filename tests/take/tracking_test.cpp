@@ -1,9 +1,9 @@
 #include <vrecon/metrics/comparison.hpp>
-
-#include "support/scenes.hpp"
-#include "codec/mesh_codec.hpp"
-#include "take/steadying.hpp"
 #include <vrecon/take/tracker.hpp>
+
+#include "codec/mesh_codec.hpp"
+#include "support/scenes.hpp"
+#include "take/steadying.hpp"
 
 namespace vrecon::test {
 namespace {

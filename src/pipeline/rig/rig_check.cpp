@@ -82,8 +82,7 @@ RigCheck check_rig(FrameSource& source) {
     if (maps.size() > shown.size()) shown = std::move(maps);
   }
   if (shown.empty())
-    throw Error(
-        "no camera sees a subject on the stage; expected somebody in the middle, and poses that are about right");
+    throw Error("no camera sees a subject; expected somebody in the middle, and poses that are about right");
   check.picture = draw_rig_picture(rig, shown);
   return check;
 }

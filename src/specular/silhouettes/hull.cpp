@@ -18,8 +18,8 @@ namespace {
 
 constexpr const char* kAdvice = "expected masks that cover the whole object, and the poses of these same photos";
 
-/// Computes the hull's signed distance, negative inside, at points that lie close together. As DistanceFunction allows,
-/// it is exact only within `reach` of the surface.
+/// Computes the hull's signed distance, negative inside, at points that lie close together. As BoundedDistanceFunction
+/// allows, it is exact only within `reach` of the surface.
 void hull_distances(const Views& views, const std::optional<Table>& table, std::span<const Vec3> points, float reach,
                     std::span<float> distances) {
   // All the points lie within half a diagonal of their box's centre. The rest is slack for inexact cone distances.
