@@ -64,10 +64,13 @@ TEST_CASE("Cameras that expose at different times are brought to the moment betw
   };
   std::vector<DepthMap> maps = fuse_window(observe(0), {observe(-1)}, {observe(1)}).maps;
   const std::vector<DepthMap> aligned = align_views(maps);
+  const std::vector<DepthMap> freely_timed = align_views(maps, {.time_anchoring_m2 = 1e-5f});
   for (DepthMap& map : maps) map.motion_m = {};
   const std::vector<DepthMap> without_motion = align_views(maps);
   for (const int v : {0, 2}) {
-    CHECK(doll_error_m(aligned[v]) < 0.5f * doll_error_m(maps[v]));
+    // By default the times are drawn toward 0, which suits synchronised cameras, and leaves a part of the error here.
+    CHECK(doll_error_m(aligned[v]) < 0.45f * doll_error_m(maps[v]));
+    CHECK(doll_error_m(freely_timed[v]) < 0.3f * doll_error_m(maps[v]));
     CHECK(doll_error_m(aligned[v]) < 0.6f * doll_error_m(without_motion[v]));
   }
 }

@@ -101,7 +101,7 @@ TEST_CASE("A head gets more faces and finer texels than the body, and the atlas 
   }
   CHECK(head[0] / head[1] > 3 * body[0] / body[1]);
   CHECK(head[2] / head[1] > 3 * body[2] / body[1]);
-  CHECK(head[2] + body[2] > 0.6f);
+  CHECK(head[2] + body[2] > 0.65f);
 }
 
 TEST_CASE("Regions keep faces in proportion to their weights, and without weights a head is as any other part") {

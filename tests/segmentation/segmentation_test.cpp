@@ -9,6 +9,7 @@ namespace {
 struct MaskErrors {
   int own = 0;    ///< On the shape.
   int lost = 0;   ///< On the shape, clear of the floor, and not in the mask.
+  int lost_above_feet = 0;  ///< Those of them that are 3 cm or more above the floor.
   int stray = 0;  ///< On something else, and in the mask.
 };
 
@@ -24,7 +25,10 @@ MaskErrors count_mask_errors(const FrameSet& frame, const Rig& rig, const Shape&
             viewpoint.unproject(float(x), float(y), rig.cameras[c].depth_unit_m * float(view.depth(x, y)));
         const float off_m = distance_m(shape, point_m);
         errors.own += int(off_m < 0.003f);
-        errors.lost += int(off_m < 0.003f && point_m.y() > kFloorM + 0.01f && view.mask(x, y) == 0);
+        if (off_m < 0.003f && point_m.y() > kFloorM + 0.01f && view.mask(x, y) == 0) {
+          ++errors.lost;
+          errors.lost_above_feet += int(point_m.y() > kFloorM + 0.03f);
+        }
         errors.stray += int(off_m > 0.01f && view.mask(x, y) != 0);
       }
     }
@@ -49,7 +53,8 @@ TEST_CASE("Keeping all keeps whatever is not floor, unless the empty room or bou
   CHECK(std::abs(segmenter.floor().value_or(Plane(Vec3::UnitY(), 0)).offset() + kFloorM) < 0.002f);
   const MaskErrors errors = count_mask_errors(segmenter.find_subjects(frames[0]).frame, rig, kept);
   CHECK(errors.own > 10000);
-  CHECK(errors.lost < errors.own / 100);
+  CHECK(errors.lost_above_feet < errors.own / 500);
+  CHECK(errors.lost < errors.own / 150);  // Where a foot curves into the floor, a few pixels go with the floor.
   CHECK(errors.stray == 0);
 }
 
