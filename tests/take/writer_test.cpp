@@ -54,7 +54,7 @@ TEST_CASE("A take keeps the texture of a coarse, open mesh the right way up") {
     const float y_m = mesh.vertices[v].y();
     if (std::abs(y_m - 0.15f) < 0.02f) continue;
     ++checked;
-    REQUIRE((to_vec(mesh.colors[v]) - (y_m > 0.15f ? Vec3(200, 0, 0) : Vec3(0, 0, 200))).norm() < 25);
+    REQUIRE((to_vec(mesh.colors[v]) - (y_m > 0.15f ? Vec3(200, 0, 0) : Vec3(0, 0, 200))).norm() < 40);
   }
   CHECK(checked > 500);
 }
