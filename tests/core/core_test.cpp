@@ -113,7 +113,7 @@ TEST_CASE("A write that fails leaves nothing behind") {
 TEST_CASE("A grid that would be too large is refused before it takes memory") {
   VoxelGrid grid;
   grid.reset(0.001f, 1);
-  const std::vector<Box> room = {Box(Vec3::Zero(), Vec3::Constant(3))};
+  const std::vector<Box> room = {Box(Vec3::Zero(), Vec3::Constant(GENERATE(3.0f, 1000.0f)))};
   CHECK_THROWS_WITH(grid.add(room), ContainsSubstring("larger voxels") && ContainsSubstring("MB"));
   const auto names_voxel_size = [](const Error& error) { return error.option() == "voxel_mm"; };
   CHECK_THROWS_MATCHES(grid.add(room), Error, Catch::Matchers::Predicate<Error>(names_voxel_size));

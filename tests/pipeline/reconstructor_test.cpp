@@ -164,6 +164,7 @@ TEST_CASE("Each setting of a frame's stages changes the result, and either end o
   const Rig rig = ring(3);
   Shape shape = doll();
   shape.push_back({shape[2].to_m, shape[2].to_m + Vec3(0, 0.1f, 0), 0.006f});
+  shape.push_back(ball({0, -0.05f, 0.09f}, 0.03f));  // No bending of the frame before explains this bump.
   const std::vector<FrameSet> frames = {record(mesh_of(doll()), rig, 0.004f, 0),
                                         record(mesh_of(shape, 0.003f), rig, 0.004f, 1)};
   const ReconstructorOptions usual{

@@ -269,6 +269,9 @@ def test_the_report_lists_every_option(made):
         "--bounds": "bounds_m",
         "--no-look-ahead": "look_ahead",
         "--no-refine": "refine_poses",
+        "--no-page": "page",
+        "--no-report": "report",
+        "--set": "settings",
     }
     expected = {renamed.get(flag, flag[2:].replace("-", "_")) for flag in flags - unlisted}
     assert expected <= read_report(made / "out")["options"].keys()

@@ -46,7 +46,7 @@ def test_resuming_mends_whichever_format_lost_a_file(ball, alone, out):
 
 def test_the_page_and_the_report_may_be_left_out(ball, out):
     assert fuse(ball, out, "--voxel-mm", 12, "--no-page", "--no-report").returncode == 0
-    assert sorted(file.name for file in out.iterdir()) == [".vrecon", *mesh_names(out)]
+    assert sorted(file.name for file in out.glob("[!.]*")) == mesh_names(out)
     assert len(mesh_names(out)) == 4
 
 

@@ -99,7 +99,7 @@ def test_the_stubs_match_and_everything_has_a_docstring():
         assert set(ours) == {name for name in dir(module) if name[0] != "_"}
         for name, item in ours.items():
             real = getattr(module, name)
-            assert {key for key in vars(item) if key[0] != "_"} == {key for key in dir(real) if key[0] != "_"}, name
+            assert {key for key in dir(item) if key[0] != "_"} == {key for key in dir(real) if key[0] != "_"}, name
             assert len(real.__doc__.strip().splitlines()) > (0 if isinstance(real, type) else 1), name
 
 
