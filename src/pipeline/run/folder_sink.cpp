@@ -142,15 +142,16 @@ void FolderSink::finish(const RunEnd& given) {
   const std::unique_ptr<Run> run = std::move(run_);
   RunEnd end = given;
   std::exception_ptr failure;
-  for (const auto& sink : run->sinks) {
+  const auto attempt = [&](const auto& step) {
     try {
-      sink->flush(end.stopped_by.has_value());
+      step();
     } catch (const Error& error) {
       if (!failure) failure = std::current_exception();
       end.stop(error.what());
     }
-  }
-  if (!end.stopped_by || run->folder.is_acquired()) summary_ = run->finish(end);
+  };
+  for (const auto& sink : run->sinks) attempt([&] { sink->flush(end.stopped_by.has_value()); });
+  if (!end.stopped_by || run->folder.is_acquired()) attempt([&] { summary_ = run->finish(end); });
   summary_.seconds = since_start_.seconds();
   if (failure) std::rethrow_exception(failure);
 }
