@@ -36,16 +36,17 @@ void VoxelGrid::add(std::span<const Box> boxes_m) {
     const Vec3i last_voxel = floor_int(box_m.max() / voxel_m_);
     return Eigen::AlignedBox3i(shift_down(first_voxel, kBlockSideBits), shift_down(last_voxel, kBlockSideBits));
   };
+  const auto has_room = [&] { return size() <= kMaxBlocks; };
   double visits = 0;
   for (const Box& box_m : boxes_m) {
     const Eigen::AlignedBox3i range = blocks_in(box_m);
-    for (int z = range.min().z(); z <= range.max().z() && size() <= kMaxBlocks; ++z) {
-      for (int y = range.min().y(); y <= range.max().y(); ++y) {
-        for (int x = range.min().x(); x <= range.max().x(); ++x, ++visits) number({x, y, z});
+    for (int z = range.min().z(); z <= range.max().z() && has_room(); ++z) {
+      for (int y = range.min().y(); y <= range.max().y() && has_room(); ++y) {
+        for (int x = range.min().x(); x <= range.max().x() && has_room(); ++x, ++visits) number({x, y, z});
       }
     }
   }
-  if (size() > kMaxBlocks) {
+  if (!has_room()) {
     // The listing stopped at the limit, so the size is extrapolated from the share of the boxes that it covered.
     constexpr std::size_t kBlockBytes = kBlockVoxels * sizeof(float);
     double all_visits = 0;
