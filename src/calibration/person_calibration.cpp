@@ -122,9 +122,9 @@ Pose scan_alone(const Rig& rig, int c, std::span<const FrameSet> frames, const I
 
 /// A pose that the search found for one camera, and how well it fits the cameras that are already placed.
 struct PoseCandidate {
-  int camera = -1;
+  int camera = 0;
   Pose pose = Pose::Identity();
-  Agreement agreement{.violating = 1};
+  Agreement agreement;
   float runner_up_violating = 1;  ///< The least Agreement::violating of any clearly different pose.
 
   /// Tells whether the pose overlaps the other cameras at all, and is clearly better than every different one.
@@ -139,10 +139,7 @@ struct PoseCandidate {
   }
 
   /// An unambiguous pose is preferred, and after that the one with the larger overlap.
-  bool is_better_than(const PoseCandidate& other) const {
-    if (is_unambiguous() != other.is_unambiguous()) return is_unambiguous();
-    return agreement.matched > other.agreement.matched;
-  }
+  std::pair<bool, float> merit() const { return {is_unambiguous(), agreement.matched}; }
 };
 
 /// Searches what the floor leaves open of one camera's pose: its yaw, and a shift along the floor.
@@ -194,12 +191,11 @@ void place_cameras(const Rig& rig, std::span<const Moment> moments, std::vector<
                             .shift_m = {0.05f, 0.005f, 0.05f}};
   std::vector<int> placed = {0};
   while (placed.size() < poses.size()) {
-    PoseCandidate best;
+    std::vector<PoseCandidate> candidates;
     for (int c = 0; c < std::ssize(poses); ++c) {
-      if (std::ranges::count(placed, c) > 0) continue;
-      const PoseCandidate candidate = search_yaw(moments, poses, placed, c);
-      if (best.camera < 0 || candidate.is_better_than(best)) best = candidate;
+      if (std::ranges::count(placed, c) == 0) candidates.push_back(search_yaw(moments, poses, placed, c));
     }
+    const PoseCandidate best = std::ranges::max(candidates, {}, &PoseCandidate::merit);
     if (!best.is_unambiguous()) {
       throw Error(
           "{}: no one pose makes its view of the person fit the others'; expected cameras in step, at most 130 degrees "

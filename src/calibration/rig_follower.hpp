@@ -13,7 +13,7 @@ class RigFollower {
 
   struct Change {
     std::optional<int> moved_camera;
-    std::optional<Warning> warning;
+    Warning warning;  ///< About the camera that moved, if one did.
   };
 
   explicit RigFollower(const Rig& rig) : given_(rig), rig_(rig), outlines_(rig.cameras.size()) {}

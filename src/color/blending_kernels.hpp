@@ -83,8 +83,7 @@ struct CompareExposures {
 /// With a single index, solves the normal equations of balance_photos' energy for each photo's gain. They are few and
 /// positive definite, so Gauss-Jordan elimination needs no pivots.
 struct SolveGains {
-  const ExposureRatio* ratios =
-      nullptr;  ///< Each pair of photos (a, b) with b < a has one, ordered by a and then by b.
+  const ExposureRatio* ratios = nullptr;  ///< One for each pair of photos (a, b) with b < a, by a and then by b.
   int photos = 0;
   Vec3* gains = nullptr;
 

@@ -23,33 +23,18 @@ DeviceImage<Rgb> shrink(Device device, ImageView<const Rgb> photo, int factor, c
   return small;
 }
 
-/// Finds the box around the points that are not NaN.
-class PendingBounds {
- public:
-  explicit PendingBounds(const Buffer<Vec3>& points) : corners_(bound_shares(points)) {}
+using BoxCorners = Eigen::Matrix<float, 3, 2>;
 
-  Box await() const {
-    Box box;
-    for (const Corners& corners : fetch_.values()) box.extend(Box(corners.col(0), corners.col(1)));
-    return box;
-  }
-
- private:
-  using Corners = Eigen::Matrix<float, 3, 2>;
-
-  static Buffer<Corners> bound_shares(const Buffer<Vec3>& points) {
-    std::vector<BoundPoints> tasks = share_among_teams(points.device(), int(points.size()), [&](int first, int count) {
-      return BoundPoints{.points = points.data() + first, .count = count};
-    });
-    Buffer<Corners> corners(points.device(), std::ssize(tasks));
-    for (std::size_t t = 0; t < tasks.size(); ++t) tasks[t].corners = corners.data() + t;
-    launch_teams(points.device(), tasks);
-    return corners;
-  }
-
-  Buffer<Corners> corners_;
-  Fetch<Corners> fetch_{corners_};
-};
+/// Returns a box around each share of the points, without those that are NaN.
+Buffer<BoxCorners> bound_shares(const Buffer<Vec3>& points) {
+  std::vector<BoundPoints> tasks = share_among_teams(points.device(), int(points.size()), [&](int first, int count) {
+    return BoundPoints{.points = points.data() + first, .count = count};
+  });
+  Buffer<BoxCorners> corners(points.device(), std::ssize(tasks));
+  for (std::size_t t = 0; t < tasks.size(); ++t) tasks[t].corners = corners.data() + t;
+  launch_teams(points.device(), tasks);
+  return corners;
+}
 
 /// Owns the images that its `view` points to.
 struct DrawnDepthBuffer {
@@ -96,7 +81,8 @@ struct Projection {
   Viewpoint viewpoint;  ///< Its lens is that of the shrunk photo.
   Buffer<Vec3> projected;
   Buffer<DepthCues> cues;
-  PendingBounds bounds{projected};
+  Buffer<BoxCorners> bounds = bound_shares(projected);
+  Fetch<BoxCorners> fetched_bounds{bounds};
 };
 
 Projection project_vertices(const Camera& camera, const DepthMap& map, const Image<Rgb>& photo, const DeviceMesh& mesh,
@@ -129,10 +115,11 @@ Projection project_vertices(const Camera& camera, const DepthMap& map, const Ima
 /// Returns a ColorSample of each vertex in one camera's photo.
 Buffer<ColorSample> sample_photo(const Projection& projection, const DeviceMesh& mesh, const Buffer<Vec3>& normals,
                                  float spacing_m, const ColoringOptions& options) {
-  const auto& [image, factor, viewpoint, projected, cues, bounds] = projection;
+  const auto& [image, factor, viewpoint, projected, cues, bounds, fetched_bounds] = projection;
   const Device device = mesh.device();
   const std::int64_t count = mesh.vertices.size();
-  const Box box = bounds.await();
+  Box box;
+  for (const BoxCorners& corners : fetched_bounds.values()) box.extend(Box(corners.col(0), corners.col(1)));
   if (box.isEmpty()) return {device, count, {}};
   const DrawnDepthBuffer buffer = draw_depth_buffer(projected, cues, box, viewpoint.lens, spacing_m);
 
@@ -162,18 +149,14 @@ Buffer<ColorSample> sample_photo(const Projection& projection, const DeviceMesh&
 ColorSamples sample_photos(const DeviceMesh& mesh, const DeviceAdjacency& adjacency, float spacing_m, const Rig& rig,
                            std::span<const DepthMap> maps, std::span<const Image<Rgb>> photos,
                            const ColoringOptions& options) {
-  std::vector<const DepthMap*> with_photo;
-  for (const DepthMap& map : maps) {
-    if (!photos[map.camera].empty()) with_photo.push_back(&map);
-  }
-  if (with_photo.empty()) return {};
   const Buffer<Vec3> normals = vertex_normals(mesh, adjacency);
   // All photos are projected into before any is sampled, so that a GPU is waited for only once.
   std::vector<Projection> projections;
-  projections.reserve(with_photo.size());
-  for (const DepthMap* map : with_photo)
-    projections.push_back(
-        project_vertices(rig.cameras[map->camera], *map, photos[map->camera], mesh, normals, spacing_m, options));
+  projections.reserve(maps.size());
+  for (const DepthMap& map : maps) {
+    if (const Image<Rgb>& photo = photos[map.camera]; !photo.empty())
+      projections.push_back(project_vertices(rig.cameras[map.camera], map, photo, mesh, normals, spacing_m, options));
+  }
   ColorSamples samples;
   for (const Projection& projection : projections)
     samples.push_back(sample_photo(projection, mesh, normals, spacing_m, options));

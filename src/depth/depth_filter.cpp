@@ -167,20 +167,30 @@ void run(const Filter& kernel, const DeviceImage<float>& image) {
 /// Erodes the image in place, along its columns and then along its rows.
 void erode_both_ways(DeviceImage<float>& image, int radius, float square_cost, const Vec2& linear_costs) {
   DeviceImage<float> between(image.device(), image.width, image.height);
-  run(Erode{.input = image.view(),
-            .output = between.span(),
-            .radius = radius,
-            .vertical = true,
-            .square_cost = square_cost,
-            .linear_cost = linear_costs.y()},
-      image);
-  run(Erode{.input = between.view(),
-            .output = image.span(),
-            .radius = radius,
-            .vertical = false,
-            .square_cost = square_cost,
-            .linear_cost = linear_costs.x()},
-      image);
+  const auto erode_along = [&](int axis, const DeviceImage<float>& input, DeviceImage<float>& output) {
+    run(Erode{.input = input.view(),
+              .output = output.span(),
+              .radius = radius,
+              .vertical = axis == 1,
+              .square_cost = square_cost,
+              .linear_cost = linear_costs[axis]},
+        input);
+  };
+  erode_along(1, image, between);
+  erode_along(0, between, image);
+}
+
+Planes fit_planes_from(const PlaneImages<ImageView<const float>>& guess, const DeviceImage<float>& depth_m,
+                       float pixel_m, float radius_px, float range_m) {
+  Planes planes(depth_m);
+  run(FitPlanes{.depth_m = depth_m.view(),
+                .guess = guess,
+                .output = planes.span(),
+                .radius_px = radius_px,
+                .range_m = range_m,
+                .pixel_m = pixel_m},
+      depth_m);
+  return planes;
 }
 
 }  // namespace
@@ -207,28 +217,13 @@ Planes guess_planes(const DeviceImage<float>& depth_m, float pixel_m) {
   constexpr float kRadiusPx = 3;
   constexpr float kBaseRangeM = 0.02f, kRangeInPixels = 5;
   const DeviceImage<float> no_slope(depth_m.device(), depth_m.width, depth_m.height, 0);
-  Planes planes(depth_m);
-  run(FitPlanes{.depth_m = depth_m.view(),
-                .guess = {.depth_m = depth_m.view(), .slope_x_m = no_slope.view(), .slope_y_m = no_slope.view()},
-                .output = planes.span(),
-                .radius_px = kRadiusPx,
-                .range_m = kBaseRangeM + kRangeInPixels * pixel_m,
-                .pixel_m = pixel_m},
-      depth_m);
-  return planes;
+  return fit_planes_from({.depth_m = depth_m.view(), .slope_x_m = no_slope.view(), .slope_y_m = no_slope.view()},
+                         depth_m, pixel_m, kRadiusPx, kBaseRangeM + kRangeInPixels * pixel_m);
 }
 
 Planes fit_planes(const DeviceImage<float>& depth_m, float pixel_m, const Planes& guess, float radius_px) {
   constexpr float kRangeM = 0.016f;  // Above the noise of consumer cameras, and below the thickness of a hand.
-  Planes planes(depth_m);
-  run(FitPlanes{.depth_m = depth_m.view(),
-                .guess = guess.view(),
-                .output = planes.span(),
-                .radius_px = radius_px,
-                .range_m = kRangeM,
-                .pixel_m = pixel_m},
-      depth_m);
-  return planes;
+  return fit_planes_from(guess.view(), depth_m, pixel_m, radius_px, kRangeM);
 }
 
 }  // namespace vrecon

@@ -89,27 +89,22 @@ Buffer<int> clean(DepthMap& map) {
 }
 
 /// The status of a view that a GPU may still be cleaning.
-class PendingStatus {
- public:
-  explicit PendingStatus(PrepareStatus known = PrepareStatus::kOk) : known_(known) {}
-  explicit PendingStatus(Buffer<int> any_kept) : any_kept_(std::move(any_kept)) {}
+struct PendingStatus {
+  PrepareStatus known = PrepareStatus::kOk;
+  Buffer<int> any_kept;  ///< The result of clean(), if it came to that.
+  Fetch<int> fetch{any_kept};
 
   PrepareStatus await() const {
-    return any_kept_.empty() || fetch_.values()[0] != 0 ? known_ : PrepareStatus::kDepthRemoved;
+    return any_kept.empty() || fetch.values()[0] != 0 ? known : PrepareStatus::kDepthRemoved;
   }
-
- private:
-  PrepareStatus known_ = PrepareStatus::kOk;
-  Buffer<int> any_kept_;
-  Fetch<int> fetch_{any_kept_};
 };
 
 PendingStatus start_preparing(const View& view, const Camera& camera, DepthMap& map, Device device, float pixel_m) {
-  if (view.depth.empty()) return PendingStatus(PrepareStatus::kDropped);
+  if (view.depth.empty()) return {PrepareStatus::kDropped};
   const Extent extent = find_extent(view);
   const Eigen::AlignedBox2i& box = extent.box_px;
-  if (box.isEmpty()) return PendingStatus(PrepareStatus::kEmptyMask);
-  if (extent.median == 0) return PendingStatus(PrepareStatus::kNoDepthInMask);
+  if (box.isEmpty()) return {PrepareStatus::kEmptyMask};
+  if (extent.median == 0) return {PrepareStatus::kNoDepthInMask};
 
   const Lens& whole = camera.depth;
   map.median_m = extent.median * camera.depth_unit_m;
@@ -148,7 +143,7 @@ PendingStatus start_preparing(const View& view, const Camera& camera, DepthMap& 
                   .binned_m = map.depth_m.span(),
                   .binned_mask = map.mask.span(),
                   .binned_hidden = map.hidden.span()});
-  return PendingStatus(clean(map));
+  return {.any_kept = clean(map)};
 }
 
 }  // namespace

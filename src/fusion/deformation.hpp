@@ -31,13 +31,9 @@ VRECON_HOST_DEVICE inline Warp blend_motions(const SkinningWeights& skinning, co
   return blend;
 }
 
-/// A rigid motion T_j for each node of a graph, and the Gauss-Newton step that improves those motions on
-///
-///     E = sum over samples s of  cauchy(n_s . (warp(p_s) - q_s), c)
-///       + rigidity * sum over edges (i, j) of  cauchy(|T_i(g_j) - T_j(g_j)|, tear_m)
-///
-/// tracking.hpp explains the symbols. The Cauchy loss is handled by reweighting: in each step a residual r counts as a
-/// square with the weight 1 / (1 + r^2 / c^2).
+/// A rigid motion T_j for each node of a graph, and the Gauss-Newton step that improves those motions on the energy of
+/// tracking.hpp. The Cauchy loss is handled by reweighting: in each step a residual r counts as a square with the
+/// weight 1 / (1 + r^2 / c^2).
 struct Deformation {
   GraphView graph;
   Warp* motions = nullptr;  ///< One for each node.

@@ -4,8 +4,16 @@
 namespace vrecon {
 namespace {
 
+/// Surfels are about 1.35 cm apart. Raising either number makes tracking quicker and less exact.
+struct GraphDensity {
+  int cell_surfels = 1;   ///< About the distance between nodes.
+  int sample_stride = 1;  ///< One in this many surfels is matched.
+};
+constexpr GraphDensity kCoarseGraph{.cell_surfels = 9, .sample_stride = 7};  ///< Nodes about 12 cm apart.
+constexpr GraphDensity kFineGraph{.cell_surfels = 4, .sample_stride = 3};    ///< Nodes about 5 cm apart.
+
 /// Returns an unfilled graph with room for the worst case, in which every surfel is a node.
-DeformationGraph allocate_graph(const ViewSurface& surface, const GraphOptions::Level& level) {
+DeformationGraph allocate_graph(const ViewSurface& surface, const GraphDensity& density) {
   const Device device = surface.device();
   const ImageView<const Surfel>& surfels = surface.view().surfels;
   const std::int64_t count = std::int64_t{surfels.width} * surfels.height;
@@ -16,8 +24,8 @@ DeformationGraph allocate_graph(const ViewSurface& surface, const GraphOptions::
   graph.influence_starts = {device, count + 1};
   graph.influences = {device, kNodesPerSurfel * count};
   graph.view = {.surfels = surfels,
-                .cell_surfels = level.cell_surfels,
-                .sample_stride = level.sample_stride,
+                .cell_surfels = density.cell_surfels,
+                .sample_stride = density.sample_stride,
                 .skinning = graph.skinning.data(),
                 .skinning_indices = graph.skinning_indices.data(),
                 .nodes = graph.nodes.data(),
@@ -36,7 +44,7 @@ void trim_graph(DeformationGraph& graph, const BuildGraph::Size& size) {
 
 }  // namespace
 
-std::vector<TrackingGraphs> build_graphs(std::span<const ViewSurface> surfaces, const GraphOptions& options) {
+std::vector<TrackingGraphs> build_graphs(std::span<const ViewSurface> surfaces) {
   if (surfaces.empty()) return {};
   const Device device = surfaces[0].device();
   std::vector<TrackingGraphs> graphs(surfaces.size());
@@ -46,8 +54,7 @@ std::vector<TrackingGraphs> build_graphs(std::span<const ViewSurface> surfaces, 
   std::vector<Buffer<int>> scratch;
   Buffer<BuildGraph::Size> sizes(device, 2 * std::ssize(surfaces));
   for (std::size_t s = 0; s < surfaces.size(); ++s) {
-    graphs[s] = {.coarse = allocate_graph(surfaces[s], options.coarse),
-                 .fine = allocate_graph(surfaces[s], options.fine)};
+    graphs[s] = {.coarse = allocate_graph(surfaces[s], kCoarseGraph), .fine = allocate_graph(surfaces[s], kFineGraph)};
     for (const DeformationGraph* graph : {&graphs[s].coarse, &graphs[s].fine}) {
       scratch.emplace_back(device, BuildGraph::kScratchPerSurfel * graph->skinning.size());
       tasks.push_back({.graph = graph->view,

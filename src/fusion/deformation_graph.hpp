@@ -84,18 +84,7 @@ struct TrackingGraphs {
   DeformationGraph coarse, fine;
 };
 
-/// The density of the two graphs. Surfels are about 1.35 cm apart. Raising any of them makes tracking quicker and less
-/// exact.
-struct GraphOptions {
-  struct Level {
-    int cell_surfels = 1;   ///< About the distance between nodes.
-    int sample_stride = 1;  ///< One in this many surfels is matched.
-  };
-  Level coarse = {.cell_surfels = 9, .sample_stride = 7};  ///< Nodes about 12 cm apart.
-  Level fine = {.cell_surfels = 4, .sample_stride = 3};    ///< Nodes about 5 cm apart.
-};
-
 /// Returns a pair of graphs for each surface. The surfaces must be on one device, and outlive the graphs.
-std::vector<TrackingGraphs> build_graphs(std::span<const ViewSurface> surfaces, const GraphOptions& options = {});
+std::vector<TrackingGraphs> build_graphs(std::span<const ViewSurface> surfaces);
 
 }  // namespace vrecon

@@ -1,7 +1,5 @@
 #include "geometry/render.hpp"
 
-#include <algorithm>
-
 namespace vrecon {
 namespace {
 

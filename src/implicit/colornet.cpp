@@ -2,7 +2,6 @@
 #include "nn/dense.hpp"
 
 namespace vrecon {
-
 namespace {
 
 /// Returns the vertices that the network is to run on. A GPU takes all, which costs it less than waiting for a count.

@@ -1,6 +1,5 @@
 #include "metrics/surface_samples.hpp"
 
-#include <algorithm>
 #include <vrecon/core/error.hpp>
 
 namespace vrecon {

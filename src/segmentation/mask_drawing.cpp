@@ -1,7 +1,5 @@
 #include "segmentation/mask_drawing.hpp"
 
-#include <algorithm>
-
 namespace vrecon {
 namespace {
 

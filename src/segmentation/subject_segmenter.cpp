@@ -74,8 +74,6 @@ SubjectSegmenter::SubjectSegmenter(const Rig& rig, std::span<const FrameSet> fra
   });
 }
 
-void SubjectSegmenter::set_poses(const Rig& rig) { rig_ = rig; }
-
 std::vector<MarkedView> SubjectSegmenter::mark(const FrameSet& frame) const {
   std::vector<MarkedView> marked(frame.views.size());
   parallel_for(std::ssize(marked), [&](std::int64_t c) {

@@ -34,7 +34,7 @@ class SubjectSegmenter {
   void expect_people() { expects_people_ = true; }
 
   /// Applies small corrections to the cameras' poses.
-  void set_poses(const Rig& rig);
+  void set_poses(const Rig& rig) { rig_ = rig; }
 
   const std::optional<Plane>& floor() const { return floor_; }  ///< In the world.
 

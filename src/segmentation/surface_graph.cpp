@@ -57,6 +57,7 @@ void SurfaceGraph::add_view(const Camera& camera, const BackgroundModel& backgro
                         .depth_m = z,
                         .height_m = floor ? floor->signedDistance(point_m) : kFar,
                         .log_odds = clamp(log_odds, -kMaxLogOdds, kMaxLogOdds),
+                        .camera = std::uint8_t(patch_images_.size() - 1),
                         .has_moved = background.was_empty(pixel, z),
                         .is_steady = steady.has_value()});
     const int left = pixel % numbers.width > 0 ? numbers.pixels[pixel - 1] : kNoPatch;
@@ -65,7 +66,6 @@ void SurfaceGraph::add_view(const Camera& camera, const BackgroundModel& backgro
       if (other != kNoPatch && is_continuous(z, patches_[other].depth_m)) edges_.emplace_back(number, other);
     }
   }
-  view_ends_.push_back(int(patches_.size()));
 }
 
 void SurfaceGraph::sort_into_cells() {
@@ -94,25 +94,19 @@ void SurfaceGraph::sort_into_cells() {
 
 void SurfaceGraph::share_evidence() {
   // Each patch's evidence becomes the mean of its own and of what each other camera says about its cell.
-  const std::size_t cameras = view_ends_.size();
+  const std::size_t cameras = patch_images_.size();
   std::vector<Vec2> sums(cameras * cell_count_, Vec2::Zero());  // Each holds the sum of the log-odds, and their count.
-  const auto for_each_patch = [&](const auto& visit) {
-    for (std::size_t c = 0, p = 0; c < cameras; ++c) {
-      for (; std::cmp_less(p, view_ends_[c]); ++p) visit(patches_[p], c);
-    }
-  };
-  for_each_patch(
-      [&](const SurfacePatch& patch, std::size_t c) { sums[patch.cell * cameras + c] += Vec2(patch.log_odds, 1); });
-  for_each_patch([&](SurfacePatch& patch, std::size_t c) {
+  for (const SurfacePatch& patch : patches_) sums[patch.cell * cameras + patch.camera] += Vec2(patch.log_odds, 1);
+  for (SurfacePatch& patch : patches_) {
     float votes = 1;
     for (std::size_t other = 0; other < cameras; ++other) {
       const Vec2& sum = sums[patch.cell * cameras + other];
-      if (other == c || sum.y() == 0) continue;
+      if (other == patch.camera || sum.y() == 0) continue;
       patch.log_odds += sum.x() / sum.y();
       ++votes;
     }
     patch.log_odds /= votes;
-  });
+  }
 }
 
 std::vector<Component> SurfaceGraph::components(const std::vector<bool>& included) const {

@@ -12,6 +12,7 @@ struct SurfacePatch {
   float height_m = 0;  ///< Above the floor, and very large if no floor is known.
   float log_odds = 0;  ///< That it is part of a person, from all cameras that see it.
   int cell = 0;
+  std::uint8_t camera = 0;
   bool has_moved = false;  ///< Its place was seen to be empty at another time.
   bool is_steady = false;  ///< It was in its place for most of the capture.
 
@@ -64,7 +65,6 @@ class SurfaceGraph {
 
   std::vector<SurfacePatch> patches_;
   std::vector<Image<int>> patch_images_;
-  std::vector<int> view_ends_;  ///< Each camera's patches end here.
   std::vector<std::pair<int, int>> edges_;
   int cell_count_ = 0;
   std::vector<std::pair<int, int>> adjacent_cells_;

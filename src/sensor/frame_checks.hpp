@@ -8,8 +8,6 @@ namespace vrecon {
 /// to be right, and after that a warning.
 class FrameChecks {
  public:
-  explicit FrameChecks(std::size_t cameras) : depth_verified_(cameras), pose_verified_(cameras), had_color_(cameras) {}
-
   /// If a frame fails a check, these frames, which have masks, may still show the rig to be right. So a range of frames
   /// is not refused where a run over the whole capture would go on.
   void set_reference_frames(std::vector<FrameSet> frames) { reference_frames_ = std::move(frames); }
@@ -25,7 +23,7 @@ class FrameChecks {
   void check_fit(std::span<const DepthMap> maps, const Rig& rig, FrameDiagnostics& diagnostics);
 
   std::vector<FrameSet> reference_frames_;
-  std::vector<bool> depth_verified_, pose_verified_, had_color_;
+  std::array<bool, kMaxCameras> depth_verified_{}, pose_verified_{}, had_color_{};
 };
 
 }  // namespace vrecon

@@ -25,8 +25,7 @@ class Intake::State {
       : options_(std::move(options)),
         follows_rig_(options_.refine_poses),
         rig_states_{{.rig = rig}},
-        learner_(options_.subjects),
-        checks_(rig.cameras.size()) {
+        learner_(options_.subjects) {
     options_.device = resolve(options_.device);
     validate(rig);
     validate(options_.subjects, rig);
@@ -87,10 +86,8 @@ class Intake::State {
     if (!change) return;
     state.rig = follower_->rig();
     if (state.segmenter) state.segmenter->set_poses(state.rig);
-    if (change->warning) {
-      diagnostics.warnings.emplace_back(*change->warning).text += "; this is corrected from here on";
-    }
     if (const std::optional<int> camera = change->moved_camera) {
+      diagnostics.warnings.emplace_back(change->warning).text += "; this is corrected from here on";
       state.segmenter.reset();
       learner_.forget_after_move_of(*camera);
     }
