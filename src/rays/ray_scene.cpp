@@ -38,12 +38,8 @@ void set_buffer(RTCGeometry geometry, RTCBufferType type, RTCFormat format, cons
 
 }  // namespace
 
-struct RayScene::Handles {
-  std::unique_ptr<RTCSceneTy, decltype(&rtcReleaseScene)> scene{rtcNewScene(device()), rtcReleaseScene};
-};
-
-RayScene::RayScene(const Mesh& mesh, Lifetime lifetime) : handles_(std::make_unique<Handles>()) {
-  RTCScene scene = handles_->scene.get();
+RayScene::RayScene(const Mesh& mesh, Lifetime lifetime) : scene_(rtcNewScene(device()), rtcReleaseScene) {
+  RTCScene scene = scene_.get();
   rtcSetSceneFlags(scene, RTC_SCENE_FLAG_ROBUST);
   const RTCBuildQuality quality = lifetime == Lifetime::kShort ? RTC_BUILD_QUALITY_LOW : RTC_BUILD_QUALITY_MEDIUM;
   rtcSetSceneBuildQuality(scene, quality);
@@ -62,12 +58,10 @@ RayScene::RayScene(const Mesh& mesh, Lifetime lifetime) : handles_(std::make_uni
   }
 }
 
-RayScene::~RayScene() = default;
-
 std::optional<RayScene::Hit> RayScene::cast(const Vec3& origin, const Vec3& direction) const {
   RTCRayHit query{make_ray(origin, direction, 0), {}};
   query.hit.geomID = RTC_INVALID_GEOMETRY_ID;
-  rtcIntersect1(handles_->scene.get(), &query);
+  rtcIntersect1(scene_.get(), &query);
   if (query.hit.geomID == RTC_INVALID_GEOMETRY_ID) return std::nullopt;
   return Hit{.distance = query.ray.tfar,
              .face = static_cast<int>(query.hit.primID),
@@ -76,7 +70,7 @@ std::optional<RayScene::Hit> RayScene::cast(const Vec3& origin, const Vec3& dire
 
 bool RayScene::is_blocked(const Vec3& origin, const Vec3& direction, float near) const {
   RTCRay ray = make_ray(origin, direction, near);
-  rtcOccluded1(handles_->scene.get(), &ray);
+  rtcOccluded1(scene_.get(), &ray);
   // Embree marks a blocked ray by setting its far end to minus infinity.
   return ray.tfar < 0;
 }

@@ -4,6 +4,8 @@
 #include <optional>
 #include <vrecon/geometry/mesh.hpp>
 
+struct RTCSceneTy;
+
 namespace vrecon {
 
 /// Casts rays at a mesh with Embree. It keeps its own copy of the mesh, and several threads may query it at once.
@@ -20,9 +22,6 @@ class RayScene {
   enum class Lifetime : std::uint8_t { kLong, kShort };
 
   explicit RayScene(const Mesh& mesh, Lifetime lifetime = Lifetime::kLong);
-  ~RayScene();
-  RayScene(const RayScene&) = delete;
-  RayScene& operator=(const RayScene&) = delete;
 
   /// Returns the first hit of a ray, on either side of a face, or nothing if it misses the mesh.
   std::optional<Hit> cast(const Vec3& origin, const Vec3& direction) const;
@@ -31,8 +30,7 @@ class RayScene {
   bool is_blocked(const Vec3& origin, const Vec3& direction, float near = 0) const;
 
  private:
-  struct Handles;
-  std::unique_ptr<Handles> handles_;
+  std::unique_ptr<RTCSceneTy, void (*)(RTCSceneTy*)> scene_;
 };
 
 }  // namespace vrecon
