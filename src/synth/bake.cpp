@@ -226,13 +226,7 @@ SceneMaker scenes_in(const Path& folder) {
   }
   // The second of every ten files is kept for validation, so that two files are enough for both splits.
   std::vector<Path> training, validation;
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    if (i % 10 == 1) {
-      validation.push_back(all[i]);
-    } else {
-      training.push_back(all[i]);
-    }
-  }
+  for (std::size_t i = 0; i < all.size(); ++i) (i % 10 == 1 ? validation : training).push_back(all[i]);
   return [training, validation](Split split, Random& random) {
     Mesh mesh = read_mesh_without_texture(random.pick(split == Split::kValidation ? validation : training));
     const Eigen::AngleAxisf turn(random.uniform(0, 2 * kPi), Vec3::UnitY());
@@ -242,8 +236,8 @@ SceneMaker scenes_in(const Path& folder) {
   };
 }
 
-void bake_samples(const SceneMaker& make_scene, int count, bool clips, std::uint32_t seed, const Path& folder,
-                  const Progress& progress) {
+void bake_files(int count, std::string_view prefix, std::uint32_t seed, std::uint32_t first_stream, const Path& folder,
+                const Progress& progress, const std::function<void(const Path&, Split, Random&)>& write) {
   constexpr int kTrainingPerValidation = 40;
   const int validation_count = (count + kTrainingPerValidation - 1) / kTrainingPerValidation;
   const int total = count + validation_count;
@@ -252,18 +246,24 @@ void bake_samples(const SceneMaker& make_scene, int count, bool clips, std::uint
   parallel_for(total, [&](std::int64_t i) {
     const bool validation = i < validation_count;
     const auto number = static_cast<std::uint32_t>(validation ? i : i - validation_count);
-    const Path path = folder / (validation ? "validation" : "train") /
-                      fmt::format("{}{}-{:06}.safetensors", clips ? kClipPrefix : "", seed, number);
+    const Path path =
+        folder / (validation ? "validation" : "train") / fmt::format("{}{}-{:06}.safetensors", prefix, seed, number);
     if (!std::filesystem::exists(path)) {
-      // Every file has a random stream of its own: the lowest bit is its split, and the highest marks a clip.
-      const std::uint32_t stream = 2 * number + (validation ? 1 : 0) + (clips ? 1U << 31U : 0);
-      Random random(seed, stream);
-      const Performance scene = make_scene(validation ? Split::kValidation : Split::kTraining, random);
-      write_sample(path, bake_sample(scene, clips, random));
+      Random random(seed, first_stream + 2 * number + (validation ? 1 : 0));
+      write(path, validation ? Split::kValidation : Split::kTraining, random);
     }
     const std::scoped_lock lock(progress_mutex);
     if (progress) progress(++done, total);
   });
+}
+
+void bake_samples(const SceneMaker& make_scene, int count, bool clips, std::uint32_t seed, const Path& folder,
+                  const Progress& progress) {
+  constexpr std::uint32_t kFirstClipStream = 1U << 31U;
+  const auto write = [&](const Path& path, Split split, Random& random) {
+    write_sample(path, bake_sample(make_scene(split, random), clips, random));
+  };
+  bake_files(count, clips ? kClipPrefix : "", seed, clips ? kFirstClipStream : 0, folder, progress, write);
 }
 
 }  // namespace vrecon

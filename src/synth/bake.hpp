@@ -21,8 +21,13 @@ SceneMaker scenes_of(const Cast& cast);
 /// Makes scenes from the meshes of a folder, each turned at random. Every tenth file is kept for validation.
 SceneMaker scenes_in(const Path& folder);
 
-/// Writes `count` stills or clips to folder/train, and a fortieth as many, of unseen figures, to folder/validation.
-/// Samples that this seed has already put there are kept, so a stopped run can be resumed.
+/// Makes `count` files in folder/train, and a fortieth as many in folder/validation, side by side. Those that this
+/// seed has already put there are kept, so a stopped run can be resumed. Each has a random stream of its own, from
+/// `first_stream` on.
+void bake_files(int count, std::string_view prefix, std::uint32_t seed, std::uint32_t first_stream, const Path& folder,
+                const Progress& progress, const std::function<void(const Path&, Split, Random&)>& write);
+
+/// Writes `count` stills or clips with bake_files(). Those for validation show unseen figures.
 void bake_samples(const SceneMaker& make_scene, int count, bool clips, std::uint32_t seed, const Path& folder,
                   const Progress& progress = {});
 

@@ -1,12 +1,8 @@
 #include "synth/bake_rooms.hpp"
 
-#include <fmt/format.h>
-
-#include <mutex>
-#include <vrecon/core/parallel.hpp>
-
 #include "rays/ray_scene.hpp"
 #include "samples/room_views.hpp"
+#include "synth/bake.hpp"
 #include "synth/noise_field.hpp"
 #include "synth/random_room.hpp"
 #include "synth/workbench.hpp"
@@ -182,22 +178,11 @@ std::vector<RoomView> render_rooms(const Cast& cast, Split split, int count, Ran
 }  // namespace
 
 void bake_room_views(const Cast& cast, int count, std::uint32_t seed, const Path& folder, const Progress& progress) {
-  const int training_files = (count + kViewsPerFile - 1) / kViewsPerFile, validation_files = (training_files + 39) / 40;
-  std::mutex progress_mutex;
-  int done = 0;
-  parallel_for(training_files + validation_files, [&](std::int64_t i) {
-    const bool is_validation = i < validation_files;
-    const auto number = std::uint32_t(is_validation ? i : i - validation_files);
-    const Path file = folder / (is_validation ? "validation" : "train") /
-                      fmt::format("{}{}-{:06}.safetensors", kRoomViewsPrefix, seed, number);
-    if (!exists(file)) {
-      Random random(seed, 2 * number + std::uint32_t(is_validation));
-      const Split split = is_validation ? Split::kValidation : Split::kTraining;
-      write_room_views(file, render_rooms(cast, split, std::min(count, kViewsPerFile), random));
-    }
-    const std::scoped_lock lock(progress_mutex);
-    if (progress) progress(++done, training_files + validation_files);
-  });
+  const auto write = [&](const Path& path, Split split, Random& random) {
+    write_room_views(path, render_rooms(cast, split, std::min(count, kViewsPerFile), random));
+  };
+  const int files = (count + kViewsPerFile - 1) / kViewsPerFile;
+  bake_files(files, kRoomViewsPrefix, seed, /*first_stream=*/0, folder, progress, write);
 }
 
 }  // namespace vrecon

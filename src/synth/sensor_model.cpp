@@ -1,6 +1,7 @@
 #include "synth/sensor_model.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "synth/noise_field.hpp"
 
@@ -102,15 +103,14 @@ float across_edge_m(const Image<TruePixel>& truth, int x, int y) {
   return std::abs(other_m - own_m) > kMinStepM ? other_m : 0;
 }
 
-enum class Region : std::uint8_t { kSubject, kBackground };
-
-/// Tells whether any pixel within `radius_px` of (x, y) belongs to the region.
-bool is_near(const Image<TruePixel>& truth, int x, int y, float radius_px, Region region) {
+/// Tells whether any pixel of the image that lies within `radius_px` of (x, y) passes the test.
+template <class T, class Test>
+bool any_near(const Image<T>& image, int x, int y, float radius_px, const Test& test) {
   const int reach = static_cast<int>(radius_px);
   for (int dy = -reach; dy <= reach; ++dy) {
     for (int dx = -reach; dx <= reach; ++dx) {
-      if (float(dx * dx + dy * dy) > square(radius_px) || !truth.contains(x + dx, y + dy)) continue;
-      if ((truth(x + dx, y + dy).depth_m > 0) == (region == Region::kSubject)) return true;
+      if (float(dx * dx + dy * dy) > square(radius_px) || !image.contains(x + dx, y + dy)) continue;
+      if (test(image(x + dx, y + dy))) return true;
     }
   }
   return false;
@@ -118,17 +118,12 @@ bool is_near(const Image<TruePixel>& truth, int x, int y, float radius_px, Regio
 
 /// Erodes the part of a mask that lies in `box`, and dilates it again.
 void open_mask(Image<std::uint8_t>& mask, const Eigen::AlignedBox2i& box, float radius_px) {
-  const int reach = static_cast<int>(radius_px);
   for (const std::uint8_t spreading : {std::uint8_t{0}, std::uint8_t{255}}) {
     const Image<std::uint8_t> before = mask;
+    const auto spreads = [&](std::uint8_t value) { return value == spreading; };
     for (int y = box.min().y(); y <= box.max().y(); ++y) {
       for (int x = box.min().x(); x <= box.max().x(); ++x) {
-        for (int dy = -reach; dy <= reach && mask(x, y) != spreading; ++dy) {
-          for (int dx = -reach; dx <= reach; ++dx) {
-            const bool is_in_disc = float(dx * dx + dy * dy) <= square(radius_px) && before.contains(x + dx, y + dy);
-            if (is_in_disc && before(x + dx, y + dy) == spreading) mask(x, y) = spreading;
-          }
-        }
+        if (mask(x, y) != spreading && any_near(before, x, y, radius_px, spreads)) mask(x, y) = spreading;
       }
     }
   }
@@ -161,8 +156,9 @@ class SensorErrors {
       growth_px += 0.6f * sensor_.mask_wobble_px * wobble_(in_image(x, y) / wobble_size_px_);
     const int from_x = std::clamp(x + round_int(mask_shift_px_.x()), 0, truth_.width - 1);
     const int from_y = std::clamp(y + round_int(mask_shift_px_.y()), 0, truth_.height - 1);
-    if (growth_px >= 0) return is_near(truth_, from_x, from_y, growth_px, Region::kSubject);
-    return !is_near(truth_, from_x, from_y, -growth_px, Region::kBackground);
+    const auto on_subject = [](const TruePixel& pixel) { return pixel.depth_m > 0; };
+    if (growth_px >= 0) return any_near(truth_, from_x, from_y, growth_px, on_subject);
+    return !any_near(truth_, from_x, from_y, -growth_px, std::not_fn(on_subject));
   }
 
   /// Returns the depth that the camera measures at a pixel, or 0 if it measures none.
