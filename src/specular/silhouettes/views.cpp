@@ -142,8 +142,9 @@ Mesh Views::to_scene(Mesh mesh) const {
 
 void validate(const Views& views, const Mesh& mesh) {
   constexpr float kMaxRadii = 3, kMinRadii = 0.05f;
-  if (views.of_object.size() < kMinPhotos || views.of_object.size() > kMaxPhotos)
-    throw Error("there are {} views; expected {} to {}", views.of_object.size(), kMinPhotos, kMaxPhotos);
+  constexpr int kMinViews = kMinPhotos - 1;  // Of the fewest photos, one may have been outvoted.
+  if (views.of_object.size() < kMinViews || views.of_object.size() > kMaxPhotos)
+    throw Error("there are {} views; expected {} to {}", views.of_object.size(), kMinViews, kMaxPhotos);
   if (mesh.faces.empty()) throw Error("the mesh has no faces");
   const auto is_near = [&](const Vec3& p) { return p.norm() < kMaxRadii * views.radius; };
   if (!std::ranges::all_of(mesh.vertices, is_near) || bounds(mesh).diagonal().norm() < kMinRadii * views.radius) {
