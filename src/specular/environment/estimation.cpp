@@ -70,8 +70,7 @@ class EnvironmentEstimator {
   PlacementEstimate place_panorama() const {
     const std::optional<Table>& table = environment_.table;
     std::vector<SampleGroup> direct(backgrounds_.size());
-    parallel_for(std::ssize(direct),
-                 [&](std::int64_t i) { direct[i] = sample_background(backgrounds_[i], {}, table); });
+    parallel_for(std::ssize(direct), [&](std::int64_t i) { direct[i] = sample_background(backgrounds_[i], table); });
     std::vector<SampleGroup> reflected = sample_reflections(views_, {}, hull_);
     for (SampleGroup& group : reflected) {
       std::erase_if(group.samples, [&](const LightSample& sample) {

@@ -47,7 +47,7 @@ SampleGroup sample_view(const ToneCurve& curve, const MaskedView& view, const Mi
 
 }  // namespace
 
-SampleGroup sample_background(const Background& background, const ToneCurve& curve, const std::optional<Table>& table) {
+SampleGroup sample_background(const Background& background, const std::optional<Table>& table) {
   constexpr int kSamplesPerSide = 40;
   constexpr float kPatchRad = 0.006f;  // A sample is about as wide as a pixel of a panorama.
   const Lens& lens = background.viewpoint().lens;
@@ -59,7 +59,7 @@ SampleGroup sample_background(const Background& background, const ToneCurve& cur
       const Vec3 ray = background.viewpoint().ray(float(x), float(y)).normalized();
       if (!ray_to_sphere(background, ray, /*inverse_radius=*/0, table)) continue;
       if (const std::optional<Vec3> value = background.along(ray, level)) {
-        add_sample(curve, group, background.center(), ray, *value, background.white());
+        add_sample(ToneCurve(), group, background.center(), ray, *value, background.white());
       }
     }
   }

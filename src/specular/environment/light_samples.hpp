@@ -24,8 +24,8 @@ struct SampleGroup {
   float min_blur_rad = 0;            ///< The rays may be this far off, so the panorama must be blurred as much.
 };
 
-/// Returns samples of what a photo shows around the object and beyond the table. Their gain is the photo's exposure.
-SampleGroup sample_background(const Background& background, const ToneCurve& curve, const std::optional<Table>& table);
+/// Returns samples of what a photo shows around the object and beyond the table, as sRGB. Their gain is its exposure.
+SampleGroup sample_background(const Background& background, const std::optional<Table>& table);
 
 /// Returns, for each view, samples of what it shows after one reflection in a rough mesh. Their gain includes the
 /// object's tint.

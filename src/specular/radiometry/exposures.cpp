@@ -19,12 +19,6 @@ struct Reading {
   float residual = 0;   ///< What the last fit left of it.
 };
 
-float deviation_of(std::span<const Reading> readings) {
-  std::vector<float> sizes(readings.size());
-  std::ranges::transform(readings, sizes.begin(), [](const Reading& reading) { return std::abs(reading.residual); });
-  return robust_deviation(std::move(sizes));
-}
-
 /// Before the first fit all residuals are 0, and so all weights are 1.
 double robust_weight(float residual, float deviation) {
   constexpr float kMinDeviation = 0.02f;
@@ -37,7 +31,7 @@ Eigen::VectorXd fit_channel(std::span<Reading> readings, const KnownLights& ligh
   constexpr double kMeanPrior = 0.05, kUnitPrior = 1e-6;
   Eigen::VectorXd log_exposures;
   for (int round = 0; round < kExposureRounds; ++round) {
-    const float deviation = deviation_of(readings);
+    const float deviation = robust_deviation(readings, &Reading::residual);
     const auto weight_of = [&](const Reading& reading) { return robust_weight(reading.residual, deviation); };
     const auto for_each_point = [&](const auto& visit) {
       for (auto begin = readings.begin(); begin != readings.end();) {
@@ -91,7 +85,7 @@ ToneCurve::Terms fit_coefficients(std::span<Reading> readings, const Eigen::Matr
 
   Eigen::VectorXd solution;
   for (int round = 0; round < kExposureRounds; ++round) {
-    const float deviation = deviation_of(readings);
+    const float deviation = robust_deviation(readings, &Reading::residual);
     Eigen::MatrixXd hessian = prior;
     Eigen::VectorXd rhs = Eigen::VectorXd::Zero(hessian.rows());
     for (Eigen::Index i = 0; const Reading& reading : readings) {
@@ -138,7 +132,9 @@ ToneCurve fit_tone_curve(std::span<const Background> backgrounds, std::span<cons
   std::vector<Reading> as_srgb = readings;
   fit_coefficients(as_srgb, Eigen::MatrixXd::Zero(terms.rows(), terms.cols()), exposure_count);
   const ToneCurve::Terms coefficients = fit_coefficients(readings, terms, exposure_count);
-  return deviation_of(readings) < kMaxErrorLeft * deviation_of(as_srgb) ? ToneCurve(coefficients) : ToneCurve();
+  const bool is_better =
+      robust_deviation(readings, &Reading::residual) < kMaxErrorLeft * robust_deviation(as_srgb, &Reading::residual);
+  return is_better ? ToneCurve(coefficients) : ToneCurve();
 }
 
 std::vector<std::optional<Vec3>> fit_exposures(std::span<const Background> backgrounds,

@@ -1,6 +1,6 @@
 #include "specular/refinement/confidence.hpp"
 
-#include <queue>
+#include <numeric>
 
 #include "geometry/shortest_paths.hpp"
 #include "specular/refinement/contours.hpp"
@@ -15,59 +15,44 @@ float tilt_uncertainty(const FaceVote& vote) {
   return std::max(of_plainness, kUnconfirmedRad * square(1 - vote.unanimity()));
 }
 
-/// Computes the uncertainty of each vertex's depth, in scene units.
-class DepthUncertainty {
- public:
-  DepthUncertainty(const Mesh& mesh, const Adjacency& adjacency, std::span<const FaceVote> votes)
-      : mesh_(mesh), adjacency_(adjacency), votes_(votes), normals_(vertex_normals(mesh)) {}
-
-  const std::vector<Vec3>& normals() const { return normals_; }
-
-  /// Returns the uncertainty that each vertex's own reflections leave.
-  std::vector<float> from_curvature() const {
-    // A wrong depth shows as an error of the normal, which must be this many times its uncertainty to be noticed.
-    constexpr float kNoticeable = 3;
-    constexpr int kErosions = 3;  // The whole neighbourhood must be curved, and not one noisy vertex.
-    std::vector<float> uncertainty(normals_.size());
-    parallel_for(std::ssize(uncertainty), [&](std::int64_t v) {
-      float curvature = 0;
-      for (const int other : adjacency_.of(v)) {
-        const float length = (mesh_.vertices[other] - mesh_.vertices[v]).norm();
-        curvature = std::max(curvature, (normals_[other] - normals_[v]).norm() / length);
-      }
-      uncertainty[v] = kNoticeable * tilt_uncertainty(votes_[v]) / (curvature + 1e-9f);
-    });
-    for (int pass = 0; pass < kErosions; ++pass) {
-      const std::vector<float> previous = uncertainty;
-      parallel_for(std::ssize(uncertainty), [&](std::int64_t v) {
-        for (const int other : adjacency_.of(v)) uncertainty[v] = std::max(uncertainty[v], previous[other]);
-      });
+/// Returns the uncertainty of each vertex's depth, in scene units, that its own reflections leave.
+std::vector<float> uncertainty_from_curvature(const Mesh& mesh, const Adjacency& adjacency,
+                                              std::span<const Vec3> normals, std::span<const FaceVote> votes) {
+  // A wrong depth shows as an error of the normal, which must be this many times its uncertainty to be noticed.
+  constexpr float kNoticeable = 3;
+  constexpr int kErosions = 3;  // The whole neighbourhood must be curved, and not one noisy vertex.
+  std::vector<float> uncertainty(normals.size());
+  parallel_for(std::ssize(uncertainty), [&](std::int64_t v) {
+    float curvature = 0;
+    for (const int other : adjacency.of(v)) {
+      const float length = (mesh.vertices[other] - mesh.vertices[v]).norm();
+      curvature = std::max(curvature, (normals[other] - normals[v]).norm() / length);
     }
-    return uncertainty;
+    uncertainty[v] = kNoticeable * tilt_uncertainty(votes[v]) / (curvature + 1e-9f);
+  });
+  for (int pass = 0; pass < kErosions; ++pass) {
+    const std::vector<float> previous = uncertainty;
+    parallel_for(std::ssize(uncertainty), [&](std::int64_t v) {
+      for (const int other : adjacency.of(v)) uncertainty[v] = std::max(uncertainty[v], previous[other]);
+    });
   }
+  return uncertainty;
+}
 
-  /// Lowers each vertex's uncertainty to that of its best path from any other.
-  void spread(std::vector<float>& uncertainty) const {
-    std::vector<int> all(uncertainty.size());
-    std::iota(all.begin(), all.end(), 0);
-    spread_distances(adjacency_, all, uncertainty, [&](int from, int to) { return along_edge(from, to); }, [](int) {});
-  }
-
- private:
-  /// Returns the uncertainty that is added by going from a vertex to its neighbour.
-  float along_edge(int from, int to) const {
-    constexpr float kCornerError = 6;  // The error of the tilt for each square radian of an inside corner.
-    const Vec3 edge = mesh_.vertices[to] - mesh_.vertices[from];
-    const Vec3 turn = normals_[to] - normals_[from];
+/// Lowers each vertex's uncertainty to that of its best path from any other.
+void spread_uncertainty(const Mesh& mesh, const Adjacency& adjacency, std::span<const Vec3> normals,
+                        std::span<const FaceVote> votes, std::vector<float>& uncertainty) {
+  constexpr float kCornerError = 6;  // The error of the tilt for each square radian of an inside corner.
+  const auto added_along_edge = [&](int from, int to) {
+    const Vec3 edge = mesh.vertices[to] - mesh.vertices[from];
+    const Vec3 turn = normals[to] - normals[from];
     const float corner = turn.dot(edge) < 0 ? turn.squaredNorm() : 0;
-    return (tilt_uncertainty(votes_[to]) + kCornerError * corner) * edge.norm();
-  }
-
-  const Mesh& mesh_;
-  const Adjacency& adjacency_;
-  std::span<const FaceVote> votes_;
-  std::vector<Vec3> normals_;
-};
+    return (tilt_uncertainty(votes[to]) + kCornerError * corner) * edge.norm();
+  };
+  std::vector<int> all(uncertainty.size());
+  std::iota(all.begin(), all.end(), 0);
+  spread_distances(adjacency, all, uncertainty, added_along_edge, [](int) {});
+}
 
 }  // namespace
 
@@ -93,13 +78,13 @@ std::vector<float> estimate_confidence(const Model& model, const Mesh& mesh, std
   constexpr float kHalfConfidenceUncertainty = 2;
   const Adjacency adjacency(mesh);
   const std::vector<FaceVote> of_vertices = vertex_votes(mesh, votes);
-  const DepthUncertainty depths(mesh, adjacency, of_vertices);
-  std::vector<float> uncertainty = depths.from_curvature();
-  for (const VertexConstraint& contour : contour_constraints(model.views, model.environment.table, mesh,
-                                                             depths.normals(), edge_length, /*max_noise=*/1)) {
+  const std::vector<Vec3> normals = vertex_normals(mesh);
+  std::vector<float> uncertainty = uncertainty_from_curvature(mesh, adjacency, normals, of_vertices);
+  for (const VertexConstraint& contour :
+       contour_constraints(model.views, model.environment.table, mesh, normals, edge_length, /*max_noise=*/1)) {
     uncertainty[contour.vertex] = std::min(uncertainty[contour.vertex], std::abs(contour.target));
   }
-  depths.spread(uncertainty);
+  spread_uncertainty(mesh, adjacency, normals, of_vertices, uncertainty);
 
   std::vector<float> confidence(mesh.vertices.size());
   for (std::size_t v = 0; v < confidence.size(); ++v) {

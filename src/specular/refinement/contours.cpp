@@ -105,11 +105,11 @@ std::vector<VertexConstraint> contour_constraints(const Views& views, const std:
     matches_by_view[i] =
         collect_matches(outermost_by_cell(views.of_object[i], views.margin_px, mesh, directions, edge_length));
   });
-  std::vector<float> absolute_residuals = {0};
+  std::vector<float> residuals = {0};
   for (const ContourMatch& match : std::views::join(matches_by_view)) {
-    if (match.outermost) absolute_residuals.push_back(std::abs(match.constraint.target));
+    if (match.outermost) residuals.push_back(match.constraint.target);
   }
-  const float noise = std::max(kMinNoise, robust_deviation(std::move(absolute_residuals)));
+  const float noise = std::max(kMinNoise, robust_deviation(residuals));
   const float full_weight = edge_length / square(std::min(noise, max_noise));
 
   std::vector<VertexConstraint> constraints;

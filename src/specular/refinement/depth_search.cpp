@@ -74,8 +74,7 @@ PerDepth choose_offsets(float max_depth) {
 struct DepthProfile {
   PerDepth costs = PerDepth::Zero();
   std::array<Vec3, kMaxDepths> normals;
-  float cost_in_place =
-      0;  ///< The cost at an offset of 0, measured against uninformative views and not against chance.
+  float cost_in_place = 0;  ///< At an offset of 0, measured against uninformative views and not against chance.
 };
 
 /// Returns, for each depth, the cost that the views would have by chance: if each had a normal of its own, drawn at

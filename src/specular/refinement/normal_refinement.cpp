@@ -6,10 +6,15 @@
 #include "specular/meshing/remeshing.hpp"
 #include "specular/normals/normal_distribution.hpp"
 #include "specular/refinement/calibration_steps.hpp"
+#include "specular/refinement/oxholm/oxholm.hpp"
+#include "specular/silhouettes/frontier.hpp"
 #include "specular/silhouettes/hull.hpp"
 
 namespace vrecon::specular {
 namespace {
+
+/// In one iteration a vertex moves by at most this many edge lengths.
+constexpr float kMaxNormalStepEdges = 2;
 
 /// Returns constraints that draw the vertex nearest to each frontier point into that point's tangent plane. A point
 /// whose two rays miss each other gets less weight.
@@ -35,48 +40,54 @@ std::vector<VertexConstraint> frontier_constraints(const Mesh& mesh, std::span<c
 
 void update_gains_and_tones(SolverState& state, const Mirror& mirror) {
   constexpr Blur kBlur{.photo_px = 0, .tilt_rad = 0.02f};
-  state.update_tones(kBlur.photo_px);
-  std::vector<FaceVisibility> visibilities = find_visibility(state, mirror);
+  std::vector<FaceVisibility> visibilities;
   const ReflectionComparison comparison =
-      compare_reflections(state, mirror, visibilities, {.blur = kBlur, .collect_light = true});
+      compare_reflections(state, mirror, visibilities, kBlur, /*collect_light=*/true);
   learn_panorama(state.environment, comparison.reflected_light, PanoramaDetail::kMiddle);
   refine_gains(state.radiometry, comparison, GainUpdate::kShared);
   state.update_tones(kBlur.photo_px);
 }
 
-}  // namespace
-
-NormalSteps paper_steps(const SolverState& start, float edge_length, const RefinementOptions& options) {
-  const auto find_normals = [options](const SolverState& state, const Mirror& mirror, float share_done) {
-    constexpr float kFirstBlurDeg = 5;
-    NormalOptions normals = options.normals;
-    normals.blur_deg = std::lerp(kFirstBlurDeg, normals.blur_deg, share_done);
-    return representative_normals(state, mirror, normals);
-  };
-  const auto fit_surface = [edge_length, frontier_points = find_frontier_points(start.views)](
-                               const SolverState& state, Mesh& mesh, std::span<const VertexTarget> targets) {
-    constexpr float kFrontierWeight = 10;
-    // The damping is the volume term, by which each vertex pays for the volume that it sweeps.
-    constexpr Regularization kRegularization = {.bending = 50, .crease_rad = 0.3f, .damping = 0.05f};
-    SurfaceFit fit(mesh);
-    fit_targets(fit, mesh, targets,
-                frontier_constraints(mesh, fit.directions(), frontier_points, edge_length, kFrontierWeight),
-                kRegularization);
-    fit.apply(kMaxNormalStepEdges * edge_length);
-    keep_inside_hull(state.views, mesh);
-    mesh = remesh(mesh, edge_length);
-    untangle(mesh, edge_length);
-  };
-  return {find_normals, fit_surface};
+/// Minimises the paper's energy. It then moves the mesh back inside the visual hull, remeshes it and removes its
+/// self-intersections.
+void fit_to_normals(const Views& views, Mesh& mesh, std::span<const VertexTarget> targets,
+                    std::span<const FrontierPoint> frontier_points, float edge_length) {
+  constexpr float kFrontierWeight = 10;
+  // The damping is the volume term, by which each vertex pays for the volume that it sweeps.
+  constexpr Regularization kRegularization = {.bending = 50, .crease_rad = 0.3f, .damping = 0.05f};
+  SurfaceFit fit(mesh);
+  fit_targets(fit, mesh, targets,
+              frontier_constraints(mesh, fit.directions(), frontier_points, edge_length, kFrontierWeight),
+              kRegularization);
+  fit.apply(kMaxNormalStepEdges * edge_length);
+  keep_inside_hull(views, mesh);
+  mesh = remesh(mesh, edge_length);
+  untangle(mesh, edge_length);
 }
 
-Mesh refine_by_normals(SolverState& state, Mesh mesh, const NormalSteps& steps, int iterations,
-                       const IterationCallback& on_iteration) {
+}  // namespace
+
+Mesh refine_by_normals(SolverState& state, Mesh mesh, float edge_length, Method method,
+                       const IterationCallback& on_iteration, const RefinementOptions& options) {
+  constexpr float kFirstBlurDeg = 5;
+  const std::vector<FrontierPoint> frontier_points = find_frontier_points(state.views);
+  const Box hull_box = bounds(mesh);
+  const int iterations = options.paper_iterations;
   for (int iteration = 0; iteration < iterations; ++iteration) {
     const Mirror mirror(mesh);
     update_gains_and_tones(state, mirror);
-    steps.fit_surface(state, mesh,
-                      steps.find_normals(state, mirror, float(iteration) / float(std::max(iterations - 1, 1))));
+
+    NormalOptions normals = options.normals;
+    normals.blur_deg =
+        std::lerp(kFirstBlurDeg, normals.blur_deg, float(iteration) / float(std::max(iterations - 1, 1)));
+    const std::vector<VertexTarget> targets = method == Method::kPaper ? representative_normals(state, mirror, normals)
+                                                                       : oxholm::gaussian_normals(state, mirror);
+    if (method == Method::kPaper || method == Method::kOxholm1) {
+      fit_to_normals(state.views, mesh, targets, frontier_points, edge_length);
+    } else {
+      const auto motion = method == Method::kOxholm2 ? oxholm::Motion::kAlongNormals : oxholm::Motion::kFree;
+      oxholm::fit_with_priors(mesh, targets, motion, kMaxNormalStepEdges * edge_length, hull_box);
+    }
     on_iteration(mesh, float(iteration + 1) / float(iterations));
   }
   return mesh;

@@ -165,10 +165,7 @@ class PhotoRefiner {
 
   /// Compares the mesh with the photos. If a detail is given, an estimated panorama is then learned anew.
   void compare(const Blur& blur, std::optional<PanoramaDetail> detail) {
-    state_.update_tones(blur.photo_px);
-    const Mirror mirror(mesh_);
-    if (visibilities_.empty()) visibilities_ = find_visibility(state_, mirror);
-    last_ = compare_reflections(state_, mirror, visibilities_, {.blur = blur, .collect_light = detail.has_value()});
+    last_ = compare_reflections(state_, Mirror(mesh_), visibilities_, blur, /*collect_light=*/detail.has_value());
     if (detail) learn_panorama(state_.environment, std::exchange(last_.reflected_light, {}), *detail);
   }
 

@@ -205,11 +205,12 @@ struct Prediction {
 /// Computes the terms of the photometric energy, one face at a time.
 class FaceComparer {
  public:
-  FaceComparer(const SolverState& state, const Mirror& mirror, const PhotometryOptions& options)
+  FaceComparer(const SolverState& state, const Mirror& mirror, const Blur& blur, bool collect_light)
       : state_(state),
         mirror_(mirror),
-        options_(options),
-        footprint_px_(std::hypot(kPixelSigmaPx, options.blur.photo_px)),
+        blur_(blur),
+        collect_light_(collect_light),
+        footprint_px_(std::hypot(kPixelSigmaPx, blur.photo_px)),
         tint_(padded(state.radiometry.material.tint, 1)),
         grazing_boost_(tint_.cwiseMax(kMinTint).cwiseInverse() - Vec4::Ones()),
         calibration_stride_(1 + int(mirror.mesh().faces.size()) / kCalibrationFaces) {
@@ -222,7 +223,7 @@ class FaceComparer {
                     PartialSums& sums) const {
     FaceGeometry face = geometry_of(mirror_.mesh(), mirror_.mesh().faces[face_index]);
     face.curvature = face.frame.leftCols<2>().transpose() * mirror_.curvature(face_index) * face.frame.leftCols<2>();
-    face.tilt_rad = options_.blur.tilt_rad + options_.blur.outlier_tilt_rad * square(visibility.outlier_share);
+    face.tilt_rad = blur_.tilt_rad + blur_.outlier_tilt_rad * square(visibility.outlier_share);
     // The calibration needs only some of the faces of a fine mesh.
     const bool calibrates = face_index % calibration_stride_ == 0;
     const std::size_t first_light = sums.reflected_light.size();
@@ -253,7 +254,7 @@ class FaceComparer {
     vote.voters = float(count);
     vote.tilt_information = eigenvalues_of(face_equations.hessian.bottomRightCorner<2, 2>()).x() / (face.area + 1e-9f);
     visibility.outlier_share = 1 - vote.unanimity();
-    energy = {.hessian = face_equations.hessian, .rhs = face_equations.rhs};
+    energy = face_equations;
 
     // A matte face would show the same tone in every view, and the best guess at that tone is their mean.
     for (const Vec4& tone_and_area : std::span(tones_and_areas).first(count)) {
@@ -349,7 +350,7 @@ class FaceComparer {
       Eigen::Matrix<float, 3, 4> ray_by_placement;
       ray_by_placement << Matrix3f::Identity().colwise().cross(path.direction), path.origin / state_.views.radius;
       sums.placement_equations.add(predicted.by_direction * (panorama_from_world * ray_by_placement), residual, weight);
-    } else if (options_.collect_light) {
+    } else if (collect_light_) {
       Vec4 tone = observed.tone;
       scale_light(predicted.throughput.cwiseInverse(), tone);
       // A pixel on a tight curve mixes much of the panorama, and an outlier may be of something else altogether.
@@ -364,7 +365,8 @@ class FaceComparer {
 
   const SolverState& state_;
   const Mirror& mirror_;
-  PhotometryOptions options_;
+  Blur blur_;
+  bool collect_light_;
   float footprint_px_;  ///< The standard deviation of all the blur in the photos' tones.
   Vec4 tint_;
   Vec4 grazing_boost_;  ///< A real metal reflects more by this share at grazing incidence than head-on.
@@ -372,8 +374,7 @@ class FaceComparer {
   std::vector<Vec4> gain_drifts_;  ///< Each view's gain, divided by the one that its tones were made with.
 };
 
-}  // namespace
-
+/// Returns, for each face, the views that see its centroid.
 std::vector<FaceVisibility> find_visibility(const SolverState& state, const Mirror& mirror) {
   constexpr float kMinArea = 1e-6f;  // A smaller face has no reliable normal, and no view is said to see it.
   std::vector<FaceVisibility> visibilities(mirror.mesh().faces.size());
@@ -386,8 +387,14 @@ std::vector<FaceVisibility> find_visibility(const SolverState& state, const Mirr
   return visibilities;
 }
 
-ReflectionComparison compare_reflections(const SolverState& state, const Mirror& mirror,
-                                         std::span<FaceVisibility> visibilities, const PhotometryOptions& options) {
+}  // namespace
+
+ReflectionComparison compare_reflections(SolverState& state, const Mirror& mirror,
+                                         std::vector<FaceVisibility>& visibilities, const Blur& blur,
+                                         bool collect_light) {
+  state.update_tones(blur.photo_px);
+  if (visibilities.empty()) visibilities = find_visibility(state, mirror);
+
   // The ranges have a fixed size and are summed in order, so that the result does not depend on the number of threads.
   constexpr int kFacesPerRange = 512;
   ReflectionComparison result{.face_energies = std::vector<FaceEnergy>(visibilities.size()),
@@ -395,7 +402,7 @@ ReflectionComparison compare_reflections(const SolverState& state, const Mirror&
                               .gain_equations = std::vector<LeastSquares<3>>(state.views.of_object.size())};
   std::vector<PartialSums> range_sums(visibilities.size() / kFacesPerRange + 1,
                                       PartialSums{.gain_equations = result.gain_equations});
-  const FaceComparer comparer(state, mirror, options);
+  const FaceComparer comparer(state, mirror, blur, collect_light);
   parallel_ranges(std::ssize(visibilities), kFacesPerRange, [&](std::int64_t begin, std::int64_t end) {
     PartialSums& sums = range_sums[begin / kFacesPerRange];
     detail::with_best_instructions([&] {

@@ -15,24 +15,6 @@
 /// calibration_steps.hpp solve the equations that result.
 namespace vrecon::specular {
 
-/// The normal equations, hessian * x = rhs, of a small weighted least-squares problem.
-template <int Size>
-struct LeastSquares {
-  Eigen::Matrix<float, Size, Size> hessian = Eigen::Matrix<float, Size, Size>::Zero();
-  Eigen::Vector<float, Size> rhs = Eigen::Vector<float, Size>::Zero();
-
-  /// Adds the term weight * |jacobian * x - residual|^2.
-  void add(const Eigen::Matrix<float, 4, Size>& jacobian, const Vec4& residual, float weight) {
-    hessian += weight * jacobian.transpose().lazyProduct(jacobian);
-    rhs += weight * jacobian.transpose().lazyProduct(residual);
-  }
-
-  void operator+=(const LeastSquares& other) {
-    hessian += other.hessian;
-    rhs += other.rhs;
-  }
-};
-
 /// The views that see a face.
 struct FaceVisibility {
   ViewSet views = 0;
@@ -92,24 +74,18 @@ struct ReflectionComparison {
 
 /// How much the two sides of the comparison are blurred. More blur lets Gauss-Newton converge from further away.
 struct Blur {
-  float photo_px = 0;  ///< The blur that was given to SolverState::update_tones().
+  float photo_px = 0;  ///< The photos are blurred by this much.
   float tilt_rad = 0;  ///< The error that the normals may still have. The panorama is blurred to cover it.
 
   /// The further error of a face that no view agrees with, such as one across a rib that the mesh does not have yet.
   float outlier_tilt_rad = 0;
 };
 
-struct PhotometryOptions {
-  Blur blur;
-  bool collect_light = false;  ///< Asks for ReflectionComparison::reflected_light.
-};
-
-/// Returns, for each face, the views that see its centroid.
-std::vector<FaceVisibility> find_visibility(const SolverState& state, const Mirror& mirror);
-
-/// Evaluates and linearises the photometric energy, and notes in `visibilities` which rays it found unobstructed. The
-/// state's tones must be up to date.
-ReflectionComparison compare_reflections(const SolverState& state, const Mirror& mirror,
-                                         std::span<FaceVisibility> visibilities, const PhotometryOptions& options);
+/// Brings the state's tones up to date, and evaluates and linearises the photometric energy. `visibilities` has an
+/// entry for each face, or is empty and then filled in; it is told which rays were unobstructed. `collect_light` asks
+/// for ReflectionComparison::reflected_light.
+ReflectionComparison compare_reflections(SolverState& state, const Mirror& mirror,
+                                         std::vector<FaceVisibility>& visibilities, const Blur& blur,
+                                         bool collect_light = false);
 
 }  // namespace vrecon::specular

@@ -2,7 +2,6 @@
 
 #include "specular/refinement/confidence.hpp"
 #include "specular/refinement/normal_refinement.hpp"
-#include "specular/refinement/oxholm/oxholm.hpp"
 #include "specular/refinement/photo_refinement.hpp"
 #include "specular/silhouettes/hull.hpp"
 
@@ -20,10 +19,8 @@ void check_refinable(const Views& views, const Hull& hull) {
 
 Refined judge(SolverState& state, const Mesh& mesh) {
   constexpr Blur kBlur{.photo_px = 0, .tilt_rad = 0.005f};
-  const Mirror mirror(mesh);
-  state.update_tones(kBlur.photo_px);
-  std::vector<FaceVisibility> visibilities = find_visibility(state, mirror);
-  ReflectionComparison comparison = compare_reflections(state, mirror, visibilities, {.blur = kBlur});
+  std::vector<FaceVisibility> visibilities;
+  ReflectionComparison comparison = compare_reflections(state, Mirror(mesh), visibilities, kBlur);
   return {.mesh = mesh, .votes = std::move(comparison.votes), .agreement = comparison.agreement};
 }
 
@@ -39,14 +36,10 @@ Refinement refine(Model model, Hull hull, Method method, const RefinementOptions
   SolverState state{std::move(model), resolve(device), options.normals.inter_reflections};
   const IterationCallback report = on_iteration ? on_iteration : [](const Mesh&, float) {};
   const float edge_length = starting_edge_factor(method) * hull.edge_length;
-  Refined refined;
-  if (method == Method::kDefault) {
-    refined = refine_by_photos(state, std::move(hull.mesh), edge_length, report, options);
-  } else {
-    NormalSteps steps = paper_steps(state, edge_length, options);
-    if (method != Method::kPaper) steps = oxholm::replace_steps(std::move(steps), method, hull.mesh, edge_length);
-    refined = judge(state, refine_by_normals(state, std::move(hull.mesh), steps, options.paper_iterations, report));
-  }
+  Refined refined =
+      method == Method::kDefault
+          ? refine_by_photos(state, std::move(hull.mesh), edge_length, report, options)
+          : judge(state, refine_by_normals(state, std::move(hull.mesh), edge_length, method, report, options));
   refined.mesh.confidence = estimate_confidence(state, refined.mesh, refined.votes, hull.edge_length / 2);
   return {method, std::move(refined.mesh), std::move(static_cast<Model&>(state)), refined.agreement};
 }

@@ -7,15 +7,6 @@
 #include "specular/meshing/local_geometry.hpp"
 
 namespace vrecon::specular {
-namespace {
-
-using SparseMatrix = Eigen::SparseMatrix<float, Eigen::RowMajor>;
-
-// Conjugate gradients stop after this many iterations, or at this residual relative to the right-hand side.
-constexpr int kMaxIterations = 200;
-constexpr float kTolerance = 1e-3f;
-
-}  // namespace
 
 template <int Size>
 std::vector<SurfaceFit::Slots<Size>> SurfaceFit::find_slots(
@@ -40,7 +31,7 @@ void SurfaceFit::add_terms(const std::vector<Eigen::Vector<int, Size>>& elements
                            const TermOf& term_of, Eigen::VectorXf& rhs) {
   // A batch of terms is computed in parallel and then added in order, so the sums do not depend on the threads.
   constexpr std::int64_t kBatchSize = 8192;
-  std::vector<Term<Size>> terms(kBatchSize);
+  std::vector<LeastSquares<Size>> terms(kBatchSize);
   for (std::int64_t first = 0; first < std::ssize(elements); first += kBatchSize) {
     const std::int64_t count = std::min(kBatchSize, std::ssize(elements) - first);
     parallel_for(count, [&](std::int64_t i) { terms[i] = term_of(first + i); });
@@ -123,7 +114,7 @@ Vec3 SurfaceFit::face_change(int face) const {
   return face_jacobian(corners) * unknowns_(corners);
 }
 
-SurfaceFit::Term<3> SurfaceFit::face_term(const Vec3i& face, const FaceEnergy& energy, float damping) const {
+LeastSquares<3> SurfaceFit::face_term(const Vec3i& face, const FaceEnergy& energy, float damping) const {
   constexpr float kMinDiagonal = 1e-9f;  // This keeps the Hessian positive definite when there is no damping.
   const float area = mesh_->area_vector(face).norm();
   if (area == 0) return {};  // Such a face has no normal, and its NaNs would spread to every vertex.
@@ -133,7 +124,7 @@ SurfaceFit::Term<3> SurfaceFit::face_term(const Vec3i& face, const FaceEnergy& e
           .rhs = jacobian.transpose() * energy.rhs};
 }
 
-SurfaceFit::Term<4> SurfaceFit::bending_term(const Hinge& hinge, const Regularization& regularization) const {
+LeastSquares<4> SurfaceFit::bending_term(const Hinge& hinge, const Regularization& regularization) const {
   constexpr float kMinHeightPerLength = 0.05f;  // A thinner face would make its hinge arbitrarily stiff.
   const std::vector<Vec3>& vertices = mesh_->vertices;
   const Vec3& start = vertices[hinge[0]];
@@ -184,7 +175,9 @@ void SurfaceFit::solve(std::span<const FaceEnergy> face_energies, std::span<cons
   hessian_.coeffRef(margin_index(), margin_index()) = regularization.margin_damping;
   for (const VertexConstraint& constraint : constraints) add_constraint(constraint, rhs);
 
-  Eigen::ConjugateGradient<SparseMatrix, Eigen::Lower | Eigen::Upper> solver(hessian_);
+  constexpr int kMaxIterations = 200;
+  constexpr float kTolerance = 1e-3f;  // The residual at which to stop, relative to the right-hand side.
+  Eigen::ConjugateGradient<decltype(hessian_), Eigen::Lower | Eigen::Upper> solver(hessian_);
   solver.setMaxIterations(kMaxIterations).setTolerance(kTolerance);
   unknowns_ = solver.solveWithGuess(rhs, unknowns_).eval();
 }

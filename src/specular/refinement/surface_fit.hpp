@@ -19,12 +19,27 @@
 /// corner, so it is mostly this term that makes the walls meet.
 namespace vrecon::specular {
 
-/// The quadratic energy c' H c - 2 b' c of a face's change c. That change has three components: a move along the face's
-/// normal, and two tilts of the normal along the tangents of frame_about().
-struct FaceEnergy {
-  Eigen::Matrix3f hessian = Eigen::Matrix3f::Zero();  ///< H
-  Vec3 rhs = Vec3::Zero();                            ///< b
+/// The normal equations, hessian * x = rhs, of a small weighted least-squares problem.
+template <int Size>
+struct LeastSquares {
+  Eigen::Matrix<float, Size, Size> hessian = Eigen::Matrix<float, Size, Size>::Zero();
+  Eigen::Vector<float, Size> rhs = Eigen::Vector<float, Size>::Zero();
+
+  /// Adds the term weight * |jacobian * x - residual|^2.
+  void add(const Eigen::Matrix<float, 4, Size>& jacobian, const Eigen::Vector4f& residual, float weight) {
+    hessian += weight * jacobian.transpose().lazyProduct(jacobian);
+    rhs += weight * jacobian.transpose().lazyProduct(residual);
+  }
+
+  void operator+=(const LeastSquares& other) {
+    hessian += other.hessian;
+    rhs += other.rhs;
+  }
 };
+
+/// The H and b of the quadratic energy c' H c - 2 b' c of a face's change c. That change has three components: a move
+/// along the face's normal, and two tilts of the normal along the tangents of frame_about().
+using FaceEnergy = LeastSquares<3>;
 
 /// A soft linear constraint on one vertex: jacobian * (its move) + margin_jacobian * (the margin's change) = target.
 struct VertexConstraint {
@@ -79,19 +94,12 @@ class SurfaceFit {
   /// Returns the Jacobian of a face's change with respect to the moves of its three vertices.
   Eigen::Matrix3f face_jacobian(const Vec3i& face) const;
 
-  /// The part of the normal equations that one face or one hinge gives to its vertices.
-  template <int Size>
-  struct Term {
-    Eigen::Matrix<float, Size, Size> hessian = Eigen::Matrix<float, Size, Size>::Zero();
-    Eigen::Vector<float, Size> rhs = Eigen::Vector<float, Size>::Zero();
-  };
-
-  /// For each entry of a term's Hessian, its position within its row of `hessian_`.
+  /// For each entry of the Hessian of one face or one hinge, its position within its row of `hessian_`.
   template <int Size>
   using Slots = Eigen::Matrix<std::uint16_t, Size, Size>;
 
-  Term<3> face_term(const Vec3i& face, const FaceEnergy& energy, float damping) const;
-  Term<4> bending_term(const Hinge& hinge, const Regularization& regularization) const;
+  LeastSquares<3> face_term(const Vec3i& face, const FaceEnergy& energy, float damping) const;
+  LeastSquares<4> bending_term(const Hinge& hinge, const Regularization& regularization) const;
 
   template <int Size>
   std::vector<Slots<Size>> find_slots(const std::vector<Eigen::Vector<int, Size>>& elements) const;

@@ -22,12 +22,6 @@ constexpr float kMinGapNoise = 0.1f;     ///< No gap is trusted to less than thi
 constexpr int kMinPointsPerUnknown = 3;  ///< With fewer frontier points the poses are left alone.
 constexpr int kGaussNewtonSteps = 6;
 
-float gap_deviation(const std::vector<FrontierPoint>& points) {
-  std::vector<float> gaps(points.size());
-  std::ranges::transform(points, gaps.begin(), [](const FrontierPoint& point) { return std::abs(point.gap()); });
-  return robust_deviation(std::move(gaps));
-}
-
 /// Returns a viewpoint with its four unknowns applied.
 Viewpoint corrected(Viewpoint viewpoint, const Eigen::Vector4f& correction) {
   const Vec3 rotation_rad = correction.head<3>() / viewpoint.center_m.norm();
@@ -54,7 +48,7 @@ Eigen::Vector<float, kGapUnknowns> gap_jacobian(const Views& views, const Fronti
 /// Returns the Gauss-Newton step from `corrections`, which the scene's poses and the points already include.
 Eigen::VectorXd pose_step(const Views& views, const std::vector<FrontierPoint>& points,
                           const Eigen::VectorXd& corrections) {
-  const float noise = std::max(gap_deviation(points), kMinGapNoise);
+  const float noise = std::max(robust_deviation(points, &FrontierPoint::gap), kMinGapNoise);
   const Eigen::Index size = corrections.size();
   const Eigen::Index margin_index = size - 1;
   Eigen::MatrixXd hessian = Eigen::MatrixXd::Identity(size, size) / (kPriorDeviation * kPriorDeviation);
@@ -93,7 +87,7 @@ float refine_poses(Views& views) {
   std::vector<FrontierPoint> points = find_frontier_points(views, outlines);
   const auto view_count = std::ssize(views.of_object);
   if (std::ssize(points) < kMinPointsPerUnknown * kViewUnknowns * view_count) return 0;
-  const float deviation_before = gap_deviation(points);
+  const float deviation_before = robust_deviation(points, &FrontierPoint::gap);
   std::vector<Viewpoint> original(view_count);
   std::ranges::transform(views.of_object, original.begin(), &MaskedView::viewpoint);
 
@@ -107,7 +101,7 @@ float refine_poses(Views& views) {
     points = find_frontier_points(views, outlines);
   }
 
-  if (!gaps_are_explained(deviation_before, gap_deviation(points))) {
+  if (!gaps_are_explained(deviation_before, robust_deviation(points, &FrontierPoint::gap))) {
     for (int i = 0; i < view_count; ++i) views.of_object[i].viewpoint = original[i];
     return 0;
   }

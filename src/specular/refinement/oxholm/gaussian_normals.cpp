@@ -1,8 +1,7 @@
-#include "specular/refinement/oxholm/gaussian_normals.hpp"
-
 #include <vrecon/core/parallel.hpp>
 
 #include "specular/normals/normal_modes.hpp"
+#include "specular/refinement/oxholm/oxholm.hpp"
 
 namespace vrecon::specular::oxholm {
 namespace {

@@ -1,16 +1,34 @@
 #pragma once
 
-#include "specular/refinement/normal_refinement.hpp"
+#include "specular/refinement/vertex_targets.hpp"
+#include "specular/rendering/mirror.hpp"
 
-/// The three variants after Oxholm and Nishino (CVPR 2014) that the supplement of Godard et al. compares itself with.
-/// They exist for that comparison only, and this header is the only way into their folder. Each replaces more of
-/// Method::kPaper than the one before:
-///
-/// - kOxholm1 replaces the likelihood of a normal (gaussian_normals.hpp).
-/// - kOxholm2 also replaces the surface fit (prior_fit.hpp), and rescales the mesh in place of remeshing it.
-/// - kOxholm3 also lets the vertices move in any direction.
+/// The steps by which the variants after Oxholm and Nishino (CVPR 2014) differ from Method::kPaper. The supplement of
+/// Godard et al. compares itself with those variants, and they exist for that comparison only.
 namespace vrecon::specular::oxholm {
 
-NormalSteps replace_steps(NormalSteps paper, Method variant, const Mesh& hull, float edge_length);
+/// Does what representative_normals() does, but without blurring, and with the energy
+///
+///     -log p(n) = sum over views i of |log(light in photo i) - log(light reflected about n)|^2 / (2 sigma^2)
+///
+/// which ignores inter-reflections. The supplement does not give Oxholm and Nishino's likelihood, so this Gaussian
+/// stands in for it.
+std::vector<VertexTarget> gaussian_normals(const SolverState& state, const Mirror& mirror);
+
+enum class Motion : std::uint8_t {
+  kAlongNormals,  ///< Each vertex moves only along its target's normal.
+  kFree,
+};
+
+/// Moves the vertices, none further than `max_move`, by one Gauss-Newton step on
+///
+///     sum over edges e of ((e . n_e)^2 + w^2 (|e| - L)^2)  +  sum over faces f of w^2 (area_f - A)^2 / L^2
+///
+/// where n_e is the mean target normal of the edge's ends, A is the faces' mean area, and L is the side of an
+/// equilateral triangle of that area. The supplement does not give Oxholm and Nishino's priors, so the two terms with
+/// the weight w stand in for them.
+///
+/// Nothing there holds the mesh's position, so its bounds are then given the centre and the diagonal of `box`.
+void fit_with_priors(Mesh& mesh, std::span<const VertexTarget> targets, Motion motion, float max_move, const Box& box);
 
 }  // namespace vrecon::specular::oxholm

@@ -1,8 +1,7 @@
-#include "specular/refinement/oxholm/prior_fit.hpp"
-
 #include <Eigen/IterativeLinearSolvers>
 
 #include "specular/meshing/local_geometry.hpp"
+#include "specular/refinement/oxholm/oxholm.hpp"
 
 namespace vrecon::specular::oxholm {
 namespace {
@@ -94,12 +93,16 @@ SparseMatrix motion_basis(std::span<const VertexTarget> targets, Motion motion) 
 
 }  // namespace
 
-void fit_with_priors(Mesh& mesh, std::span<const VertexTarget> targets, Motion motion, float max_move) {
+void fit_with_priors(Mesh& mesh, std::span<const VertexTarget> targets, Motion motion, float max_move, const Box& box) {
   const Eigen::VectorXf moves = linearize(mesh, targets).solve(motion_basis(targets, motion));
   for (std::int64_t v = 0; v < std::ssize(mesh.vertices); ++v) {
     const Vec3 move = moves.segment<3>(3 * v);
     mesh.vertices[v] += move / std::max(1.0f, move.norm() / max_move);
   }
+
+  const Box current = bounds(mesh);
+  const float scale = box.diagonal().norm() / current.diagonal().norm();
+  for (Vec3& vertex : mesh.vertices) vertex = box.center() + scale * (vertex - current.center());
 }
 
 }  // namespace vrecon::specular::oxholm
