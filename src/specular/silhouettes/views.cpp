@@ -1,6 +1,7 @@
 #include <Eigen/Eigenvalues>
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>
+#include <vrecon/geometry/texture.hpp>
 #include <vrecon/specular/views.hpp>
 
 #include "core/statistics.hpp"
@@ -153,6 +154,7 @@ void validate(const Views& views, const Mesh& mesh) {
         "converts one from the world's",
         views.radius);
   }
+  vrecon::validate(mesh);
 }
 
 Views place_views(std::span<const Photo> photos, const ViewOptions& options) {
