@@ -1,7 +1,7 @@
 #pragma once
 
 #include <optional>
-#include <string>
+#include <string_view>
 #include <vector>
 #include <vrecon/camera/lens.hpp>
 #include <vrecon/core/warning.hpp>

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "core/binary_file.hpp"
+#include "core/bytes.hpp"
 
 namespace vrecon {
 
@@ -15,9 +16,7 @@ class Digest {
   /// Mixes the bytes of an array into the hash. The order of the calls matters.
   template <std::ranges::contiguous_range Values>
   Digest& add(const Values& values) {
-    const std::string_view bytes(reinterpret_cast<const char*>(std::data(values)),
-                                 std::size(values) * sizeof(*std::data(values)));
-    value_ = (value_ ^ std::hash<std::string_view>()(bytes)) * kFnvPrime;
+    value_ = (value_ ^ std::hash<std::string_view>()(as_chars(values))) * kFnvPrime;
     return *this;
   }
 

@@ -62,24 +62,17 @@ void write_streamed_file(const Path& path, const std::function<void(std::ostream
                          const std::function<void(const Path&)>& before_renaming) {
   const Path temporary = temporary_name(path);
   std::error_code status;
-  std::ofstream file(temporary, std::ios::binary);
   try {
+    std::ofstream file(temporary, std::ios::binary);
     write(file);
     file.close();
-    if (file && before_renaming) before_renaming(temporary);
+    if (!file) status = {errno != 0 ? errno : EIO, std::generic_category()};
+    if (!status && before_renaming) before_renaming(temporary);
+    if (!status) fs::rename(temporary, path, status);
+    if (status) throw Error("cannot write {}: {}", path.string(), status.message());
   } catch (...) {
     fs::remove(temporary, status);
     throw;
-  }
-  if (file) {
-    fs::rename(temporary, path, status);
-  } else {
-    status = {errno != 0 ? errno : EIO, std::generic_category()};
-  }
-  if (status) {
-    std::error_code ignored;
-    fs::remove(temporary, ignored);
-    throw Error("cannot write {}: {}", path.string(), status.message());
   }
 }
 

@@ -7,12 +7,9 @@
 namespace vrecon {
 namespace {
 
-/// The order in which a file lists the entries of a matrix.
-enum class MatrixOrder : std::uint8_t { kRowMajor, kColumnMajor };
-
-Pose parse_pose(const JsonField& field, MatrixOrder order) {
+Pose parse_pose(const JsonField& field, Eigen::StorageOptions order) {
   Eigen::Matrix4f matrix(numbers_of(field, 16).data());
-  if (order == MatrixOrder::kRowMajor) matrix.transposeInPlace();
+  if (order == Eigen::RowMajor) matrix.transposeInPlace();
   return checked_pose(matrix, field);
 }
 
@@ -25,9 +22,9 @@ std::optional<JsonField> find_any(const JsonField& object, std::initializer_list
 }
 
 /// Returns the lens of a 3 x 3 camera matrix, without its image size and distortion.
-Lens parse_camera_matrix(const JsonField& field, MatrixOrder order) {
+Lens parse_camera_matrix(const JsonField& field, Eigen::StorageOptions order) {
   constexpr float kMostRelativeSkew = 1e-3f;  // A Lens has no skew, so only a negligible one is accepted.
-  const bool row_major = order == MatrixOrder::kRowMajor;
+  const bool row_major = order == Eigen::RowMajor;
   Eigen::Matrix3f k(numbers_of(field, 9).data());
   if (row_major) k.transposeInPlace();
   const Lens lens{.fx = k(0, 0), .fy = k(1, 1), .cx = k(0, 2), .cy = k(1, 2)};
@@ -73,7 +70,7 @@ Distortion named_distortion(const JsonField& model, const JsonField& terms) {
 
 /// Returns the lens of a camera matrix and its distortion terms. The image size and the model stand in `root`.
 Lens opencv_lens(const JsonField& root, const JsonField& matrix, const std::optional<JsonField>& terms) {
-  Lens lens = parse_camera_matrix(matrix, MatrixOrder::kRowMajor);
+  Lens lens = parse_camera_matrix(matrix, Eigen::RowMajor);
   if (const auto size = find_any(root, {"image_size", "imageSize", "cameraResolution"})) set_size(lens, *size);
   const auto width = find_any(root, {"image_width", "imageWidth", "width"});
   const auto height = find_any(root, {"image_height", "imageHeight", "height"});
@@ -113,7 +110,7 @@ PartialRig parse_opencv_stereo(const JsonField& root) {
 }
 
 Lens open3d_lens(const JsonField& intrinsic) {
-  Lens lens = parse_camera_matrix(intrinsic.at("intrinsic_matrix", "9 numbers"), MatrixOrder::kColumnMajor);
+  Lens lens = parse_camera_matrix(intrinsic.at("intrinsic_matrix", "9 numbers"), Eigen::ColMajor);
   lens.width = intrinsic.at("width", "a number of pixels").whole_number();
   lens.height = intrinsic.at("height", "a number of pixels").whole_number();
   return lens;
@@ -122,7 +119,7 @@ Lens open3d_lens(const JsonField& intrinsic) {
 /// Reads either bare intrinsics, or intrinsics together with an extrinsic matrix.
 PartialCamera open3d_camera(const JsonField& field) {
   if (field.find("intrinsic_matrix")) return {.depth_unit_m = open3d_depth_unit_m(field), .depth = open3d_lens(field)};
-  const Pose camera_from_world = parse_pose(field.at("extrinsic", "16 numbers"), MatrixOrder::kColumnMajor);
+  const Pose camera_from_world = parse_pose(field.at("extrinsic", "16 numbers"), Eigen::ColMajor);
   return {.world_from_depth = camera_from_world.inverse(), .depth = open3d_lens(field.at("intrinsic", "the lens"))};
 }
 
@@ -143,11 +140,10 @@ std::optional<Pose> kalibr_pose(const JsonField& camera, const JsonField& first_
                                 const std::optional<Pose>& world_from_previous) {
   const auto camera_from_previous = camera.find("T_cn_cnm1");
   if (camera_from_previous && world_from_previous)
-    return *world_from_previous * parse_pose(*camera_from_previous, MatrixOrder::kRowMajor).inverse();
+    return *world_from_previous * parse_pose(*camera_from_previous, Eigen::RowMajor).inverse();
   const auto camera_from_imu = camera.find("T_cam_imu"), world_from_imu = first_camera.find("T_cam_imu");
   if (!camera_from_imu || !world_from_imu) return std::nullopt;
-  return parse_pose(*world_from_imu, MatrixOrder::kRowMajor) *
-         parse_pose(*camera_from_imu, MatrixOrder::kRowMajor).inverse();
+  return parse_pose(*world_from_imu, Eigen::RowMajor) * parse_pose(*camera_from_imu, Eigen::RowMajor).inverse();
 }
 
 /// Returns whether the pose that cwipc gives for a camera is that of its colour sensor. For a Kinect it always is.
@@ -227,11 +223,10 @@ PartialRig parse_cwipc(const JsonField& root) {
       rig.notes.push_back({WarningCode::kMissingCamera, serial + " is disabled, and left out", serial});
       continue;
     }
-    rig.cameras.push_back(
-        {.name = serial,
-         .serial = serial,
-         .world_from_depth = parse_pose(camera.at("trafo", "4 rows of 4 numbers"), MatrixOrder::kRowMajor),
-         .pose_of_color = cwipc_places_color(camera, root)});
+    rig.cameras.push_back({.name = serial,
+                           .serial = serial,
+                           .world_from_depth = parse_pose(camera.at("trafo", "4 rows of 4 numbers"), Eigen::RowMajor),
+                           .pose_of_color = cwipc_places_color(camera, root)});
   }
   return rig;
 }
@@ -240,7 +235,7 @@ PartialRig parse_panoptic(const JsonField& root) {
   constexpr float kCentimetre = 0.01f;
   PartialRig rig{.up = -Vec3::UnitY()};
   for (const JsonField& camera : root.at("cameras", "a list of cameras").items()) {
-    Lens lens = parse_camera_matrix(camera.at("K", "3 rows of 3 numbers"), MatrixOrder::kRowMajor);
+    Lens lens = parse_camera_matrix(camera.at("K", "3 rows of 3 numbers"), Eigen::RowMajor);
     set_size(lens, camera.at("resolution", "a width and a height"));
     lens.distortion = opencv_distortion(camera.at("distCoef", "5 numbers"));
     const Pose camera_from_world =

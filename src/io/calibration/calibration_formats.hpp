@@ -4,9 +4,13 @@
 
 #include "io/text/json_field.hpp"
 
-/// Each function here takes the root of one tool's calibration file, as read_tree gives it, and returns what that says
+/// Each parser here takes the root of one tool's calibration file, as read_tree gives it, and returns what that says
 /// about the cameras. docs/rigs.md describes the formats.
 namespace vrecon {
+
+/// Reads a file of JSON, YAML or OpenCV's XML as a JSON tree, and hands its root to `use`. The notation is told from
+/// the contents. Any Error is made to name the file.
+void read_tree(const Path& path, const std::function<void(const JsonField&)>& use);
 
 /// vrecon's own rig.json, from which fields may be left out.
 PartialRig parse_partial_rig(const JsonField& root);

@@ -22,28 +22,20 @@ struct Mode {
 };
 
 constexpr std::array<Mode, 5> kDepthModes = {{
-    {.name = "NFOV_UNBINNED",
-     .sensor = {.width = 1024, .height = 1024},
-     .left = 192,
-     .top = 180,
-     .image = {.width = 640, .height = 576}},
-    {.name = "NFOV_2X2BINNED",
-     .sensor = {.width = 512, .height = 512},
-     .left = 96,
-     .top = 90,
-     .image = {.width = 320, .height = 288}},
-    {.name = "WFOV_UNBINNED", .sensor = {.width = 1024, .height = 1024}, .image = {.width = 1024, .height = 1024}},
-    {.name = "WFOV_2X2BINNED", .sensor = {.width = 512, .height = 512}, .image = {.width = 512, .height = 512}},
-    {.name = "PASSIVE_IR", .sensor = {.width = 1024, .height = 1024}, .image = {.width = 1024, .height = 1024}},
+    {.name = "NFOV_UNBINNED", .sensor = {1024, 1024}, .left = 192, .top = 180, .image = {640, 576}},
+    {.name = "NFOV_2X2BINNED", .sensor = {512, 512}, .left = 96, .top = 90, .image = {320, 288}},
+    {.name = "WFOV_UNBINNED", .sensor = {1024, 1024}, .image = {1024, 1024}},
+    {.name = "WFOV_2X2BINNED", .sensor = {512, 512}, .image = {512, 512}},
+    {.name = "PASSIVE_IR", .sensor = {1024, 1024}, .image = {1024, 1024}},
 }};
 
 constexpr std::array<Mode, 6> kColorModes = {{
-    {.name = "720P", .sensor = {.width = 1280, .height = 960}, .top = 120, .image = {.width = 1280, .height = 720}},
-    {.name = "1080P", .sensor = {.width = 1920, .height = 1440}, .top = 180, .image = {.width = 1920, .height = 1080}},
-    {.name = "1440P", .sensor = {.width = 2560, .height = 1920}, .top = 240, .image = {.width = 2560, .height = 1440}},
-    {.name = "1536P", .sensor = {.width = 2048, .height = 1536}, .image = {.width = 2048, .height = 1536}},
-    {.name = "2160P", .sensor = {.width = 3840, .height = 2880}, .top = 360, .image = {.width = 3840, .height = 2160}},
-    {.name = "3072P", .sensor = {.width = 4096, .height = 3072}, .image = {.width = 4096, .height = 3072}},
+    {.name = "720P", .sensor = {1280, 960}, .top = 120, .image = {1280, 720}},
+    {.name = "1080P", .sensor = {1920, 1440}, .top = 180, .image = {1920, 1080}},
+    {.name = "1440P", .sensor = {2560, 1920}, .top = 240, .image = {2560, 1440}},
+    {.name = "1536P", .sensor = {2048, 1536}, .image = {2048, 1536}},
+    {.name = "2160P", .sensor = {3840, 2880}, .top = 360, .image = {3840, 2160}},
+    {.name = "3072P", .sensor = {4096, 3072}, .image = {4096, 3072}},
 }};
 
 /// A lens's "ModelParameters" start with cx, cy, fx and fy, as shares of the whole sensor's width and height, measured

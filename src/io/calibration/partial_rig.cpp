@@ -50,11 +50,6 @@ bool overlap(const PartialCamera& a, const PartialCamera& b) {
          (a.color_from_depth && b.color_from_depth) || (!a.serial.empty() && !b.serial.empty());
 }
 
-bool has_poses(const PartialRig& rig) {
-  return std::ranges::any_of(rig.cameras,
-                             [](const PartialCamera& camera) { return camera.world_from_depth.has_value(); });
-}
-
 /// Copies from `more` each field that `camera` lacks.
 void fill(PartialCamera& camera, const PartialCamera& more) {
   if (camera.name.empty()) camera.name = more.name;
@@ -149,7 +144,8 @@ std::vector<std::string> list_unknowns(const PartialRig& partial) {
 
 void merge(PartialRig& rig, const PartialRig& more) {
   // The up direction belongs to the same world as the poses, so it comes from the file that gives those first.
-  if (!has_poses(rig) && !rig.up) rig.up = more.up;
+  const auto has_pose = [](const PartialCamera& camera) { return camera.world_from_depth.has_value(); };
+  if (!rig.up && std::ranges::none_of(rig.cameras, has_pose)) rig.up = more.up;
   if (!rig.fps) rig.fps = more.fps;
   rig.notes.insert(rig.notes.end(), more.notes.begin(), more.notes.end());
   const std::map<std::string, std::size_t> places = index_of(rig);

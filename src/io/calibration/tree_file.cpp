@@ -1,10 +1,9 @@
-#include "io/calibration/tree_file.hpp"
-
 #include <yaml-cpp/yaml.h>
 
 #include <pugixml.hpp>
 #include <sstream>
 
+#include "io/calibration/calibration_formats.hpp"
 #include "io/text/line_reader.hpp"
 
 namespace vrecon {

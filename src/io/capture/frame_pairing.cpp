@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <vrecon/core/error.hpp>
 
 namespace vrecon {
@@ -230,8 +231,7 @@ std::vector<std::optional<std::int64_t>> given_offsets_us(const Rig& rig, const 
     auto camera = std::ranges::find(rig.cameras, name, &Camera::name);
     if (camera == rig.cameras.end() && !name.empty()) camera = std::ranges::find(rig.cameras, name, &Camera::serial);
     if (camera == rig.cameras.end()) {
-      std::vector<std::string> names;
-      std::ranges::transform(rig.cameras, std::back_inserter(names), &Camera::name);
+      const auto names = rig.cameras | std::views::transform(&Camera::name);
       throw Error("a time offset is given for {:?}; expected one of {}", name, fmt::join(names, ", "))
           .about(kOffsetOption);
     }

@@ -126,49 +126,6 @@ std::size_t choose_number(const std::vector<std::vector<Decimal>>& columns, cons
   return time != varying.end() ? *time : varying[0];
 }
 
-/// Does the job of extract_series for names of any form.
-ImageSeries extract_any_series(const Path& folder, FileNames& names, ImageKind kind) {
-  const std::string pattern = choose_pattern(names, kind);
-  FileNames members, others;
-  std::vector<std::vector<Decimal>> columns(std::ranges::count(pattern, '/'));
-  ParsedName parsed;
-  for (std::string& name : names) {
-    parsed.parse(name);
-    const bool belongs = parsed.pattern == pattern && can_hold(format_of(name), kind);
-    for (std::size_t c = 0; belongs && c < columns.size(); ++c)
-      columns[c].push_back(parse_decimal(parsed.numbers[c], folder, name));
-    (belongs ? members : others).push_back(std::move(name));
-  }
-  names = std::move(others);
-  ImageSeries series{folder};
-  if (members.empty()) return series;
-
-  const std::vector<Decimal>& values = columns[choose_number(columns, folder / members[0])];
-  const bool has_fractions = std::ranges::any_of(values, [](const Decimal& value) { return value.fraction != 0; });
-  std::vector<int> order(members.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](int file) { return values[file]; });
-  const auto is_usual = [](const std::string& name) { return is_among(kUsualFormats, format_of(name)); };
-  for (std::size_t i = 0; i < order.size(); ++i) {
-    std::string& name = members[order[i]];
-    const Decimal& value = values[order[i]];
-    if (i == 0 || value != values[order[i - 1]]) {
-      series.names.push_back(std::move(name));
-      series.numbers.push_back(value.whole);
-      if (has_fractions) series.fractions.push_back(value.fraction);
-      continue;
-    }
-    std::string& held = series.names.back();
-    if (is_usual(name) == is_usual(held)) {
-      throw Error("{} and {} are both frame {}; expected one file a frame", (folder / std::min(held, name)).string(),
-                  (folder / std::max(held, name)).string(), value.whole);
-    }
-    if (is_usual(name)) std::swap(name, held);
-    names.push_back(std::move(name));
-  }
-  return series;
-}
-
 /// Returns the number in each name, if every name is a whole number followed by this extension.
 std::optional<std::vector<std::int64_t>> parse_plain_numbers(const FileNames& names, std::string_view extension) {
   std::vector<std::int64_t> numbers(names.size());
@@ -184,7 +141,7 @@ std::optional<std::vector<std::int64_t>> parse_plain_numbers(const FileNames& na
 
 /// Takes all of `names` if they are as in most captures: distinct frame numbers with few gaps, and one extension.
 ///
-/// Every part of a long capture lists all its files, so this is a short cut to the result of extract_any_series. It
+/// Every part of a long capture lists all its files, so this is a short cut to the result of extract_series. It
 /// reads each name once, and sorts by giving every possible number a slot.
 std::optional<ImageSeries> extract_plain_series(const Path& folder, FileNames& names, ImageKind kind) {
   constexpr std::int64_t kMostSlotsPerFile = 16;  // Bounds the memory that gaps between the numbers cost.
@@ -230,8 +187,47 @@ bool is_image(std::string_view name) {
 }
 
 ImageSeries extract_series(const Path& folder, FileNames& names, ImageKind kind) {
-  if (std::optional<ImageSeries> series = extract_plain_series(folder, names, kind)) return std::move(*series);
-  return extract_any_series(folder, names, kind);
+  if (std::optional<ImageSeries> plain = extract_plain_series(folder, names, kind)) return std::move(*plain);
+
+  const std::string pattern = choose_pattern(names, kind);
+  FileNames members, others;
+  std::vector<std::vector<Decimal>> columns(std::ranges::count(pattern, '/'));
+  ParsedName parsed;
+  for (std::string& name : names) {
+    parsed.parse(name);
+    const bool belongs = parsed.pattern == pattern && can_hold(format_of(name), kind);
+    for (std::size_t c = 0; belongs && c < columns.size(); ++c)
+      columns[c].push_back(parse_decimal(parsed.numbers[c], folder, name));
+    (belongs ? members : others).push_back(std::move(name));
+  }
+  names = std::move(others);
+  ImageSeries series{folder};
+  if (members.empty()) return series;
+
+  const std::vector<Decimal>& values = columns[choose_number(columns, folder / members[0])];
+  const bool has_fractions = std::ranges::any_of(values, [](const Decimal& value) { return value.fraction != 0; });
+  std::vector<int> order(members.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](int file) { return values[file]; });
+  const auto is_usual = [](const std::string& name) { return is_among(kUsualFormats, format_of(name)); };
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    std::string& name = members[order[i]];
+    const Decimal& value = values[order[i]];
+    if (i == 0 || value != values[order[i - 1]]) {
+      series.names.push_back(std::move(name));
+      series.numbers.push_back(value.whole);
+      if (has_fractions) series.fractions.push_back(value.fraction);
+      continue;
+    }
+    std::string& held = series.names.back();
+    if (is_usual(name) == is_usual(held)) {
+      throw Error("{} and {} are both frame {}; expected one file a frame", (folder / std::min(held, name)).string(),
+                  (folder / std::max(held, name)).string(), value.whole);
+    }
+    if (is_usual(name)) std::swap(name, held);
+    names.push_back(std::move(name));
+  }
+  return series;
 }
 
 std::optional<double> epoch_unit_us(std::int64_t number) {

@@ -1,7 +1,5 @@
 #include <algorithm>
-#include <charconv>
 #include <vrecon/core/error.hpp>
-#include <vrecon/core/parallel.hpp>
 #include <vrecon/io/stored_capture.hpp>
 
 #include "camera/lens_checks.hpp"

@@ -6,6 +6,7 @@
 #include <vrecon/core/error.hpp>
 #include <vrecon/io/images.hpp>
 
+#include "core/bytes.hpp"
 #include "io/image/claimed_size.hpp"
 #include "io/image/npy.hpp"
 #include "io/image/reduced_photo.hpp"
@@ -69,8 +70,7 @@ std::vector<std::uint8_t> encode(const Path& path, const Image<T>& image, int ty
 
 template <class T>
 void save(const Path& path, const Image<T>& image, int type) {
-  const std::vector<std::uint8_t> bytes = encode(path, image, type);
-  write_file(path, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  write_file(path, as_chars(encode(path, image, type)));
 }
 
 template <class T>

@@ -53,13 +53,9 @@ constexpr std::array<NumberType, 11> kNumberTypes = {{{"b1", to_doubles<std::uin
                                                       {"f4", to_doubles<float>, CV_32F},
                                                       {"f8", to_doubles<double>, CV_32F}}};
 
-/// An array's numbers as doubles, and the OpenCV type that suits an image of them.
-struct NpyArray {
-  cv::Mat numbers;
-  int image_type;
-};
+}  // namespace
 
-NpyArray decode_array(std::string_view bytes) {
+cv::Mat decode_npy(std::string_view bytes, bool as_doubles) {
   static const std::regex type_pattern(R"('descr': *'([<>|=])(\w\d)')");
   static const std::regex shape_pattern(R"('shape': *\((?:1, *)?(\d{1,6}), *(\d{1,6})(?:, *1)?,? *\))");
   const std::string header = pop_header(bytes);
@@ -85,19 +81,11 @@ NpyArray decode_array(std::string_view bytes) {
       std::reverse(number, number + number_bytes);
   }
   const bool by_columns = header.find("'fortran_order': True") != std::string::npos;
-  return {.numbers = by_columns ? cv::Mat(type->read(values, width, height).t()) : type->read(values, height, width),
-          .image_type = type->result_type};
-}
-
-}  // namespace
-
-cv::Mat decode_npy_as_doubles(std::string_view bytes) { return decode_array(bytes).numbers; }
-
-cv::Mat decode_npy(std::string_view bytes) {
-  const auto [numbers, image_type] = decode_array(bytes);
+  cv::Mat numbers = by_columns ? cv::Mat(type->read(values, width, height).t()) : type->read(values, height, width);
+  if (as_doubles) return numbers;
   cv::Mat image;
-  numbers.convertTo(image, image_type);
-  if (image_type == CV_16U) image.setTo(0, numbers > std::numeric_limits<std::uint16_t>::max());
+  numbers.convertTo(image, type->result_type);
+  if (type->result_type == CV_16U) image.setTo(0, numbers > std::numeric_limits<std::uint16_t>::max());
   return image;
 }
 

@@ -3,7 +3,6 @@
 
 #include "camera/lens_checks.hpp"
 #include "io/calibration/calibration_formats.hpp"
-#include "io/calibration/tree_file.hpp"
 #include "io/recordings/recording.hpp"
 
 namespace vrecon {

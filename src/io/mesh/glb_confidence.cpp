@@ -1,20 +1,12 @@
-#include "io/mesh/glb_confidence.hpp"
-
 #include <algorithm>
-#include <cstring>
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "core/binary_file.hpp"
+#include "io/mesh/mesh_formats.hpp"
+
 namespace vrecon {
 namespace {
-
-template <class T>
-T value_at(std::string_view bytes, std::size_t offset) {
-  T value{};
-  const std::string_view own = bytes.substr(offset, sizeof(T));
-  std::memcpy(&value, std::to_address(own.begin()), own.size());
-  return value;
-}
 
 /// A GLB file's two chunks: its description in JSON, and its buffer.
 struct Glb {
@@ -23,7 +15,7 @@ struct Glb {
 
   explicit Glb(std::string_view bytes) {
     constexpr std::size_t kJsonLengthAt = 12, kJsonAt = 20, kChunkHeaderBytes = 8;
-    const std::size_t json_bytes = value_at<std::uint32_t>(bytes, kJsonLengthAt);
+    const std::size_t json_bytes = ByteReader{bytes.substr(kJsonLengthAt)}.get<std::uint32_t>();
     json = nlohmann::json::parse(bytes.substr(kJsonAt, json_bytes));
     buffer = bytes.substr(std::min(kJsonAt + json_bytes + kChunkHeaderBytes, bytes.size()));
   }
@@ -38,7 +30,7 @@ struct Glb {
     const std::size_t first = view.value("byteOffset", std::size_t{0}) + accessor.value("byteOffset", std::size_t{0});
     const std::size_t stride = view.value("byteStride", sizeof(T));
     std::vector<T> values(std::min(accessor.at("count").get<std::size_t>(), buffer.size() / sizeof(T)));
-    for (std::size_t i = 0; i < values.size(); ++i) values[i] = value_at<T>(buffer, first + i * stride);
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = ByteReader{buffer.substr(first + i * stride)}.get<T>();
     return values;
   }
 };
@@ -63,6 +55,8 @@ std::vector<float> read_glb_confidence(const Path& path, std::span<const Vec3> v
   for (const Vec3& vertex : vertices) confidence.push_back(by_position.at({vertex.x(), vertex.y(), vertex.z()}));
   return confidence;
 } catch (const nlohmann::json::exception&) {
+  return {};
+} catch (const FrameError&) {
   return {};
 } catch (const std::out_of_range&) {
   return {};  // A node has moved the vertices, or the file is not as its description says.

@@ -35,10 +35,10 @@ struct Document {
 
   /// Appends bytes to the buffer, and returns the index of a new buffer view of them.
   std::size_t add_view(std::string_view bytes) {
-    json["bufferViews"].push_back({{"buffer", 0}, {"byteOffset", buffer.size()}, {"byteLength", bytes.size()}});
+    const Json view = {{"buffer", 0}, {"byteOffset", buffer.size()}, {"byteLength", bytes.size()}};
     buffer += bytes;
     pad_to_four_bytes(buffer, '\0');
-    return json["bufferViews"].size() - 1;
+    return add("bufferViews", view);
   }
 
   /// Appends `count` elements of a type such as "VEC3", and returns the index of their accessor. Unsigned ints are
@@ -46,9 +46,9 @@ struct Document {
   std::size_t add_accessor(std::string_view bytes, std::size_t count, const char* type, int component) {
     const std::size_t view = add_view(bytes);
     json["bufferViews"][view]["target"] = component == kUnsignedInt ? kIndexData : kVertexData;
-    json["accessors"].push_back({{"bufferView", view}, {"componentType", component}, {"count", count}, {"type", type}});
-    if (component == kUnsignedShort) json["accessors"].back()["normalized"] = true;
-    return json["accessors"].size() - 1;
+    Json accessor = {{"bufferView", view}, {"componentType", component}, {"count", count}, {"type", type}};
+    if (component == kUnsignedShort) accessor["normalized"] = true;
+    return add("accessors", accessor);
   }
 
   /// Returns the GLB file: a header, then a chunk with the JSON and a chunk with the buffer.

@@ -17,6 +17,10 @@ std::string encode_glb(const Mesh& mesh, const Texture& texture, const Eigen::Ma
 /// none. glTF cannot animate a texture or a topology, so each frame is a node, whose scale is 0 at all other times.
 std::string encode_animated_glb(const TakeInfo& info, const std::function<std::optional<TakeFrame>()>& next_frame);
 
+/// Returns the attribute _CONFIDENCE, which Assimp leaves out, or none if the file has none for these vertices. Assimp
+/// reorders them, so they are looked up by their positions.
+std::vector<float> read_glb_confidence(const Path& path, std::span<const Vec3> vertices);
+
 /// Returns the image as a JPEG that has kOwnMark in a comment.
 std::string encode_marked_jpeg(const Image<Rgb>& image);
 

@@ -8,8 +8,8 @@
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/light.hpp>
 
-#include "io/mesh/glb_confidence.hpp"
 #include "io/mesh/materials.hpp"
+#include "io/mesh/mesh_formats.hpp"
 
 namespace vrecon {
 namespace {
@@ -135,12 +135,10 @@ TexturedMesh read_with_assimp(const Path& path, bool textured) {
     if (!textured) continue;
     const aiVector3D* uvs = nullptr;
     const Material material = convert_material(*scene, *source, is_linear, uvs);
-    const auto index = std::ranges::find_if(materials,
-                                            [&](const Material& known) {
-                                              return known.image == material.image && known.wrap == material.wrap &&
-                                                     (uvs || known.color == material.color);
-                                            }) -
-                       materials.begin();
+    const auto looks_alike = [&](const Material& known) {
+      return known.image == material.image && known.wrap == material.wrap && (uvs || known.color == material.color);
+    };
+    const auto index = std::ranges::find_if(materials, looks_alike) - materials.begin();
     if (index == std::ssize(materials)) materials.push_back(material);
     for (const Vec3i& face : part.faces) {
       FaceMapping& mapping = mappings.emplace_back(FaceMapping{.material = int(index)});

@@ -42,7 +42,7 @@ std::vector<PosedFile> read_llff(const Path& path) {
   const std::vector<Path> photos = list_files(path.parent_path() / "images", photo_extensions());
   try {
     if (!bytes.starts_with(kNpyOpening)) throw Error("it is not a NumPy file; expected what numpy.save writes");
-    const cv::Mat_<double> rows = decode_npy_as_doubles(bytes);
+    const cv::Mat_<double> rows = decode_npy(bytes, /*as_doubles=*/true);
     if (rows.cols != kLlffRowLength) throw Error("its rows have {} numbers; expected {}", rows.cols, kLlffRowLength);
     if (rows.rows != std::ssize(photos)) {
       throw Error("it has {} poses, and images/ has {} photos; expected one for each, in the order of their names",

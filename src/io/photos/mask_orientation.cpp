@@ -13,25 +13,17 @@ constexpr double kOutlineBlurPx = 1.5;
 /// count no more than one, so that a few highlights do not decide.
 constexpr float kFaintEdgePerPx = 0.01f;
 
-/// How a viewer turns the stored pixels: it mirrors them, and then exchanges rows and columns.
-struct Turn {
-  bool mirrors_x = false, mirrors_y = false, transposes = false;
-};
-
-Turn turn_of(int orientation) {
+/// Undoes what a viewer does to the stored pixels: it mirrors them, and then exchanges rows and columns.
+Image<std::uint8_t> turned_back(const Image<std::uint8_t>& shown, int orientation) {
   const auto is_one_of = [&](int a, int b, int c, int d) {
     return orientation == a || orientation == b || orientation == c || orientation == d;
   };
-  return {.mirrors_x = is_one_of(2, 3, 7, 8), .mirrors_y = is_one_of(3, 4, 6, 7), .transposes = is_one_of(5, 6, 7, 8)};
-}
-
-Image<std::uint8_t> turned_back(const Image<std::uint8_t>& shown, const Turn& turn) {
-  Image<std::uint8_t> stored(turn.transposes ? shown.height : shown.width,
-                             turn.transposes ? shown.width : shown.height);
+  const bool mirrors_x = is_one_of(2, 3, 7, 8), mirrors_y = is_one_of(3, 4, 6, 7), transposes = is_one_of(5, 6, 7, 8);
+  Image<std::uint8_t> stored(transposes ? shown.height : shown.width, transposes ? shown.width : shown.height);
   for (int y = 0; y < stored.height; ++y) {
     for (int x = 0; x < stored.width; ++x) {
-      const int u = turn.mirrors_x ? stored.width - 1 - x : x, v = turn.mirrors_y ? stored.height - 1 - y : y;
-      stored(x, y) = turn.transposes ? shown(v, u) : shown(u, v);
+      const int u = mirrors_x ? stored.width - 1 - x : x, v = mirrors_y ? stored.height - 1 - y : y;
+      stored(x, y) = transposes ? shown(v, u) : shown(u, v);
     }
   }
   return stored;
@@ -76,7 +68,7 @@ double edge_alignment(const Image<std::uint8_t>& mask, const cv::Mat_<cv::Vec3f>
 Image<std::uint8_t> orient_mask(Image<std::uint8_t> mask, const Image<Vec3>& photo, int orientation) {
   if (orientation == 1) return mask;
   const auto fits = [&](const Image<std::uint8_t>& m) { return m.width == photo.width && m.height == photo.height; };
-  Image<std::uint8_t> turned = turned_back(mask, turn_of(orientation));
+  Image<std::uint8_t> turned = turned_back(mask, orientation);
   if (!fits(turned)) return mask;
   if (!fits(mask)) return turned;
   cv::Mat levels;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vrecon/core/light.hpp>
+#include <vrecon/core/image.hpp>
 
 namespace vrecon {
 

@@ -106,7 +106,10 @@ class PlyParser {
     constexpr std::size_t kLongestHeaderBytes = 1 << 20;
     if (const std::string_view first = pop_line(bytes_.rest); !first.starts_with("ply") && !first.starts_with("PLY"))
       throw Error("it does not begin with \"ply\"");
-    for (std::string_view line, key; (key = pop_word(line = pop_line(bytes_.rest))) != "end_header";) {
+    while (true) {
+      std::string_view line = pop_line(bytes_.rest);
+      const std::string_view key = pop_word(line);
+      if (key == "end_header") break;
       if (bytes_.rest.empty() || bytes.size() - bytes_.rest.size() > kLongestHeaderBytes)
         throw Error("its header has no end");
       parse_header_line(key, line);

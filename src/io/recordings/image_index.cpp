@@ -1,10 +1,9 @@
-#include "io/recordings/image_index.hpp"
-
 #include <algorithm>
 
 #include "core/binary_file.hpp"
 #include "core/bytes.hpp"
 #include "core/digest.hpp"
+#include "io/recordings/recording.hpp"
 
 namespace vrecon {
 namespace {
@@ -89,8 +88,10 @@ std::optional<ImageIndex> read_cache(const Path& file) {
   return index;
 }
 
-}  // namespace
-
+/// Removes the jumps from the times of images that are in the order that they were recorded in, and sorts them.
+///
+/// A RealSense stamps its first images by its own clock, until it has learnt the computer's, and its own clock wraps
+/// around after 71 minutes. Each stretch between two jumps is shifted to follow on from its neighbour.
 void mend_clock_jumps(std::vector<StoredImage>& images, double period_us) {
   if (images.empty()) return;
   const std::vector<Stretch> stretches = split_at_jumps(images);
@@ -105,6 +106,8 @@ void mend_clock_jumps(std::vector<StoredImage>& images, double period_us) {
   }
   std::ranges::stable_sort(images, {}, &StoredImage::time_us);
 }
+
+}  // namespace
 
 ImageIndex index_images(const Recording& recording, const std::optional<Path>& cache_folder) {
   const RecordingInfo& info = recording.info();

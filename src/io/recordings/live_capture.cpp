@@ -4,16 +4,11 @@
 #include <thread>
 #include <utility>
 
-#include "io/recordings/recording_set.hpp"
-
 namespace vrecon {
 namespace {
 
 Rig with_rate_of(const std::vector<std::unique_ptr<LiveCamera>>& cameras, Rig rig) {
-  std::vector<RecordingInfo> infos;
-  infos.reserve(cameras.size());
-  for (const std::unique_ptr<LiveCamera>& camera : cameras) infos.push_back(camera->info());
-  rig.fps = common_fps(infos);
+  rig.fps = common_fps(cameras);
   validate(rig);
   return rig;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <span>
 
 namespace vrecon {
 namespace {
@@ -27,10 +28,7 @@ constexpr std::int64_t kMaxDescriptionBytes = 16 << 20, kMaxBlockBytes = 256 << 
 constexpr std::int64_t kLongestHeaderBytes = 32;  // Holds an element's header, and then a block's.
 constexpr std::int64_t kMaxTicks = std::int64_t{1} << 42U;
 
-template <std::size_t Count>
-bool is_among(const std::array<std::uint32_t, Count>& ids, std::uint32_t id) {
-  return std::ranges::find(ids, id) != ids.end();
-}
+bool is_among(std::span<const std::uint32_t> ids, std::uint32_t id) { return std::ranges::count(ids, id) > 0; }
 
 std::uint64_t big_endian(std::string_view bytes) {
   std::uint64_t value = 0;

@@ -18,7 +18,6 @@ struct MessageHeader {
 
 /// ROS 1's sensor_msgs/Image.
 struct ImageMessage {
-  std::int64_t time_us = 0;
   std::string_view encoding, pixels;
   bool big_endian = false;
   std::optional<float> depth_unit_m;
@@ -26,7 +25,6 @@ struct ImageMessage {
   explicit ImageMessage(std::string_view message) {
     ByteReader bytes{message};
     const MessageHeader header(bytes);
-    time_us = header.time_us;
     bytes.read(8);  // The height and the width.
     encoding = bytes.counted();
     big_endian = bytes.get<std::uint8_t>() != 0;

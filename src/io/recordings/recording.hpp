@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cmath>
 #include <memory>
+#include <vrecon/core/error.hpp>
 #include <vrecon/io/partial_rig.hpp>
 
 #include "io/capture/frame_pairing.hpp"
@@ -62,6 +64,25 @@ std::unique_ptr<Recording> open_recording(const Path& file);
 std::unique_ptr<Recording> open_kinect_file(const Path& file);
 std::unique_ptr<Recording> open_realsense_bag(const Path& file);
 std::unique_ptr<Recording> open_realsense_db3(const Path& file);
+
+/// Returns a recording's images in the order of time, on one unbroken clock.
+///
+/// Listing them takes a pass through the whole file. With a `cache_folder`, the index of a long recording is kept
+/// there, so that the other parts of a long capture need no such pass.
+ImageIndex index_images(const Recording& recording, const std::optional<Path>& cache_folder);
+
+/// Returns the frame rate of some recordings or live cameras. Throws unless they all have the same.
+template <class Source>
+float common_fps(const std::vector<std::unique_ptr<Source>>& sources) {
+  const RecordingInfo& first = sources[0]->info();
+  for (const std::unique_ptr<Source>& source : sources) {
+    if (const RecordingInfo& info = source->info(); std::abs(info.fps - first.fps) > 0.5f) {
+      throw Error("{} has {:g} frames a second and {} has {:g}; expected one rate", info.source, info.fps, first.source,
+                  first.fps);
+    }
+  }
+  return first.fps;
+}
 
 /// Returns a serial number if it can serve as a camera's name, and otherwise an empty text.
 std::string usable_serial(const std::string& text);

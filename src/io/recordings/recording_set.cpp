@@ -5,7 +5,6 @@
 #include <vrecon/core/parallel.hpp>
 
 #include "io/image/reduced_photo.hpp"
-#include "io/recordings/image_index.hpp"
 
 namespace vrecon {
 namespace {
@@ -29,45 +28,32 @@ Image<T> checked(Image<T> image, const Lens& lens) {
 
 }  // namespace
 
-float common_fps(std::span<const RecordingInfo> cameras) {
-  for (const RecordingInfo& info : cameras) {
-    if (std::abs(info.fps - cameras[0].fps) > 0.5f) {
-      throw Error("{} has {:g} frames a second and {} has {:g}; expected one rate", info.source, info.fps,
-                  cameras[0].source, cameras[0].fps);
-    }
-  }
-  return cameras[0].fps;
-}
-
 RecordingSet::RecordingSet(std::vector<std::unique_ptr<Recording>> recordings, Rig rig, const OpenOptions& options)
     : StoredCapture(std::move(rig)) {
-  std::vector<RecordingInfo> infos;
-  for (std::unique_ptr<Recording>& recording : recordings) {
-    infos.push_back(recording->info());
-    tracks_.push_back({std::move(recording)});
-  }
-  rig_.fps = common_fps(infos);
+  rig_.fps = common_fps(recordings);
+  for (std::unique_ptr<Recording>& recording : recordings) tracks_.push_back({std::move(recording)});
   const double period_us = 1e6 / rig_.fps;
 
   std::vector<CameraClock> clocks(tracks_.size());
   parallel_for(std::ssize(tracks_), [&](std::int64_t camera) {
+    const RecordingInfo& info = tracks_[camera].recording->info();
     ImageIndex& index = tracks_[camera].index;
     index = index_images(*tracks_[camera].recording, options.index_folder);
-    if (index.depth.empty()) throw Error("{} holds no depth image", infos[camera].source);
-    const std::int64_t delay_us = infos[camera].depth_delay_us;
+    if (index.depth.empty()) throw Error("{} holds no depth image", info.source);
+    const std::int64_t delay_us = info.depth_delay_us;
     clocks[camera] = {index.clock, index.depth.front().time_us - delay_us, index.depth.back().time_us - delay_us};
   });
   const std::vector<std::int64_t> offsets_us = settle_offsets_us(rig_, clocks, options.clocks, period_us);
 
   std::vector<std::vector<std::int64_t>> moments_us;
   for (std::size_t camera = 0; camera < tracks_.size(); ++camera) {
-    ImageIndex& index = tracks_[camera].index;
-    tracks_[camera].offset_us = offsets_us[camera];
-    for (StoredImage& image : index.depth) image.time_us += offsets_us[camera];
-    for (StoredImage& image : index.color) image.time_us += offsets_us[camera];
-    moments_us.push_back(moments_us_of(index.depth, infos[camera].depth_delay_us));
-    tracks_[camera].photos = match_nearest(moments_us.back(), moments_us_of(index.color, infos[camera].color_delay_us),
-                                           kPhotoReachPeriods * period_us);
+    auto& [recording, index, photos, offset_us] = tracks_[camera];
+    offset_us = offsets_us[camera];
+    for (StoredImage& image : index.depth) image.time_us += offset_us;
+    for (StoredImage& image : index.color) image.time_us += offset_us;
+    moments_us.push_back(moments_us_of(index.depth, recording->info().depth_delay_us));
+    photos = match_nearest(moments_us.back(), moments_us_of(index.color, recording->info().color_delay_us),
+                           kPhotoReachPeriods * period_us);
   }
   table_ = pair_by_time(moments_us, period_us);
   set_frames(table_.numbers, options.frames, measure_rate(table_, moments_us, rig_.fps));

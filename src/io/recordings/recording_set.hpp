@@ -36,7 +36,4 @@ class RecordingSet : public StoredCapture {
   FrameTable table_;
 };
 
-/// Returns the cameras' frame rate. Throws unless they all have the same.
-float common_fps(std::span<const RecordingInfo> cameras);
-
 }  // namespace vrecon

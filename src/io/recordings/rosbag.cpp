@@ -3,6 +3,7 @@
 #include <lz4.h>
 #include <lz4frame.h>
 
+#include <map>
 #include <memory>
 
 namespace vrecon {

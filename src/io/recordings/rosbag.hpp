@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <map>
 
 #include "core/binary_file.hpp"
 #include "io/recordings/condition.hpp"

@@ -10,10 +10,7 @@ namespace {
 
 constexpr std::size_t kMaxMessageBytes = 256 << 20;
 
-struct Finalize {
-  void operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
-};
-using Statement = std::unique_ptr<sqlite3_stmt, Finalize>;
+using Statement = std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)>;
 
 Statement prepare(sqlite3* database, const char* query) {
   sqlite3_stmt* statement = nullptr;
@@ -21,7 +18,7 @@ Statement prepare(sqlite3* database, const char* query) {
     throw Error("this SQLite file cannot be read as a ROS 2 bag ({}); expected a .db3 from a RealSense recorder",
                 sqlite3_errmsg(database));
   }
-  return Statement(statement);
+  return {statement, sqlite3_finalize};
 }
 
 std::string_view bytes_in(const Statement& row, int column) {
@@ -31,14 +28,12 @@ std::string_view bytes_in(const Statement& row, int column) {
 
 }  // namespace
 
-void RosBag2::Close::operator()(sqlite3* database) const { sqlite3_close(database); }
-
 RosBag2::RosBag2(const Path& path) {
   sqlite3* opened = nullptr;
   // An absolute path cannot be taken for a URI.
   const int status =
       sqlite3_open_v2(absolute(path).c_str(), &opened, SQLITE_OPEN_READONLY | SQLITE_OPEN_FULLMUTEX, nullptr);
-  database_.reset(opened);
+  database_.reset(opened, sqlite3_close);
   if (status != SQLITE_OK) throw Error("SQLite cannot open it: {}", sqlite3_errstr(status));
   // A view could run any query in place of a table.
   sqlite3_db_config(opened, SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);

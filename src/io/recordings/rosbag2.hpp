@@ -28,11 +28,7 @@ class RosBag2 {
   std::string load(std::int64_t id) const;
 
  private:
-  struct Close {
-    void operator()(sqlite3* database) const;
-  };
-
-  std::unique_ptr<sqlite3, Close> database_;
+  std::shared_ptr<sqlite3> database_;
   std::map<std::int64_t, std::string> topics_;
 };
 

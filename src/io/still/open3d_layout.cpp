@@ -1,9 +1,7 @@
-#include <algorithm>
 #include <utility>
 #include <vrecon/core/error.hpp>
 
 #include "io/calibration/calibration_formats.hpp"
-#include "io/calibration/tree_file.hpp"
 #include "io/capture/image_listing.hpp"
 #include "io/still/still_layouts.hpp"
 
