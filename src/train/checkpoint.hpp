@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vrecon/train/trainer.hpp>
+
 #include "train/optimizer.hpp"
 
 namespace vrecon {
@@ -9,12 +11,13 @@ struct CheckpointFiles {
   Path state, weights;
   std::string format;
   std::string settings;  ///< The options that a run must keep when it goes on.
-
-  /// Writes the state, and beside it the weights alone.
-  void save(const Module& network, const Optimizer& optimizer, int step) const;
-
-  /// Loads the state, if there is one, and returns how many steps it has taken. Throws if the files are of another run.
-  int resume(const Module& network, const Optimizer& optimizer) const;
 };
+
+/// Takes the steps that the checkpoint lacks, and saves the state every so often, with the weights alone beside it.
+/// Throws if the files are of another run. `take_step` gets a step's number, counting from 1, and returns its loss. If
+/// its examples depend only on that, a run that goes on ends with the same weights as one that was never stopped.
+void train_with_checkpoints(const Module& network, const CheckpointFiles& files, const TrainOptions& options,
+                            const std::function<double(Optimizer&, int number)>& take_step,
+                            const std::function<void(int step, double mean_loss)>& on_saved, const Progress& progress);
 
 }  // namespace vrecon

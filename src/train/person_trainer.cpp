@@ -127,35 +127,27 @@ PersonValidation train_personnet(const Path& samples, const Path& out, const Tra
                                  const Progress& progress) {
   validate(options);
   const PersonNetModule network(options.seed, options.device);
-  if (options.start_from) network.load(TensorFile::read(*options.start_from / kPersonNetFile));
-  Optimizer optimizer(network.parameters());
   const CheckpointFiles files{.state = out / kPersonCheckpointFile,
                               .weights = out / kPersonNetFile,
                               .format = kPersonCheckpointFormat,
                               .settings = fmt::format("{} steps, learning rate {}, seed {}", options.steps,
                                                       options.learning_rate, options.seed)};
-  int saved_step = files.resume(network, optimizer);
-
   const std::vector<RoomView> unseen = read_room_views(samples / "validation"),
                               views = read_room_views(samples / "train");
   Batch batch;
-  double loss_sum = 0;
-  for (int step = saved_step + 1; step <= options.steps; ++step) {
+  const auto take_step = [&](Optimizer& optimizer, int step) {
     parallel_for(kBatchViews, [&](std::int64_t i) {
       Random random(options.seed, std::uint32_t(kBatchViews * step + i));
       add_view(batch, i, random.pick(views), true, random);
     });
     const at::Tensor loss = loss_of(network, batch);
     optimizer.step(torch::autograd::grad({loss}, network.tensors()), options.rate_at(step), step);
-    loss_sum += loss.item<double>();
-    if (progress) progress(step, options.steps);
-    if (step % options.checkpoint_steps != 0 && step != options.steps) continue;
-
-    files.save(network, optimizer, step);
-    if (on_checkpoint) on_checkpoint(step, loss_sum / (step - saved_step), validate_on(network, unseen));
-    saved_step = step;
-    loss_sum = 0;
-  }
+    return loss.item<double>();
+  };
+  const auto on_saved = [&](int step, double loss) {
+    if (on_checkpoint) on_checkpoint(step, loss, validate_on(network, unseen));
+  };
+  train_with_checkpoints(network, files, options, take_step, on_saved, progress);
   return validate_on(network, unseen);
 }
 

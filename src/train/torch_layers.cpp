@@ -9,6 +9,8 @@
 #include <ATen/ops/zeros.h>
 #include <torch/csrc/autograd/custom_function.h>
 
+#include <ranges>
+
 namespace vrecon {
 namespace {
 
@@ -197,10 +199,8 @@ void restore(const Parameters& parameters, const TensorFile& file) {
 }
 
 std::vector<at::Tensor> Module::tensors() const {
-  std::vector<at::Tensor> all;
-  all.reserve(parameters_.size());
-  for (const auto& [name, tensor] : parameters_) all.push_back(tensor);
-  return all;
+  const auto all = std::views::values(parameters_);
+  return {all.begin(), all.end()};
 }
 
 void Module::load(const TensorFile& tensors) const {

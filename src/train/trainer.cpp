@@ -112,12 +112,7 @@ std::vector<Path> sample_files(const Path& folder, const Supervision& supervisio
 
 /// Measures the network on each file, always with the same cameras and points, and returns the means.
 Validation evaluate(const Learner& network, const std::vector<Path>& files) {
-  struct SceneScore {
-    double surface_error_mm = 0;
-    double wrong_side_share = 0;
-    bool is_seen = false;
-  };
-  std::vector<SceneScore> scores(files.size());
+  std::vector<double> errors_mm(files.size()), wrong_side_shares(files.size()), is_seen(files.size());
   for_each_scene(std::ssize(files), [&](std::int64_t i) {
     const at::NoGradGuard no_gradients;
     Random random(0, std::uint32_t(i));
@@ -127,96 +122,59 @@ Validation evaluate(const Learner& network, const std::vector<Path>& files) {
     if (example.pairs == 0) return;
     const auto [points_m, predicted, truth] = predict(network, example, sample);
     const std::int64_t near_points = 2 * example.pairs;
-    scores[i] = {.surface_error_mm = (predicted - truth).slice(0, 0, near_points).abs().mean().item<double>(),
-                 .wrong_side_share = (predicted * truth < 0).slice(0, near_points).to(at::kFloat).mean().item<double>(),
-                 .is_seen = true};
+    errors_mm[i] = (predicted - truth).slice(0, 0, near_points).abs().mean().item<double>();
+    wrong_side_shares[i] = (predicted * truth < 0).slice(0, near_points).to(at::kFloat).mean().item<double>();
+    is_seen[i] = 1;
   });
 
-  double error_sum_mm = 0, wrong_side_sum = 0, scenes = 0;
-  for (const SceneScore& score : scores) {
-    error_sum_mm += score.surface_error_mm;
-    wrong_side_sum += score.wrong_side_share;
-    scenes += score.is_seen ? 1 : 0;
-  }
-  return {.surface_error_mm = network.supervision().occupancy ? 0 : error_sum_mm / scenes,
-          .wrong_side_percent = 100 * wrong_side_sum / scenes};
+  const auto sum = [](const std::vector<double>& values) { return std::accumulate(values.begin(), values.end(), 0.0); };
+  return {.surface_error_mm = network.supervision().occupancy ? 0 : sum(errors_mm) / sum(is_seen),
+          .wrong_side_percent = 100 * sum(wrong_side_shares) / sum(is_seen)};
 }
 
-/// One run of training. A step's examples depend only on the seed and the step's number, so a run that goes on from a
-/// checkpoint ends with the same weights as one that was never stopped.
-class Training {
- public:
-  Training(const Learner& network, const Path& samples, const TrainOptions& options)
-      : options_(options),
-        files_(sample_files(samples / "train", network.supervision())),
-        clips_(list_samples(samples / "train", true)),
-        network_(network),
-        optimizer_(network_.parameters()),
-        tensors_(network_.tensors()) {
-    if (options.start_from) network_.load(TensorFile::read(*options.start_from / kGeoNetFile));
-  }
-
-  /// Takes the step numbered `number`, counting from 1, and returns its mean loss.
-  double step(int number) {
-    std::vector<std::vector<at::Tensor>> gradients(options_.batch);
-    std::vector<double> losses(options_.batch);
-    for_each_scene(options_.batch, [&](std::int64_t i) {
-      Random random(options_.seed, std::uint32_t(std::int64_t{number} * options_.batch + i));
-      Example example;
-      const Sample sample = draw(example, random);
-      const Prediction prediction = predict(network_, example, sample);
-      const at::Tensor loss =
-          network_.supervision().occupancy ? occupancy_loss(prediction) : distance_loss(prediction, example.pairs);
-      gradients[i] = torch::autograd::grad({loss}, tensors_);
-      losses[i] = loss.item<double>();
-      normalise(gradients[i]);
-    });
-    const double loss = std::reduce(losses.begin(), losses.end()) / options_.batch;
-    if (!std::isfinite(loss)) throw Error("the loss is not finite at step {}; try a lower learning rate", number);
-    parallel_for(std::ssize(tensors_), [&](std::int64_t t) {
-      for (std::size_t i = 1; i < gradients.size(); ++i) gradients[0][t].add_(gradients[i][t]);
-    });
-    optimizer_.step(gradients[0], options_.rate_at(number), number);
-    return loss;
-  }
-
-  void save(const Path& out, int step) const { files_in(out).save(network_, optimizer_, step); }
-  int resume(const Path& out) const { return files_in(out).resume(network_, optimizer_); }
-
- private:
-  CheckpointFiles files_in(const Path& out) const {
-    return {.state = out / kCheckpointFile,
-            .weights = out / kGeoNetFile,
-            .format = kCheckpointFormat,
-            .settings = settings()};
-  }
-
-  /// Describes the options that a run must keep when it goes on. Checkpoints store this text.
-  std::string settings() const {
-    return fmt::format("{} steps, batch {}, learning rate {}, seed {}{}", options_.steps, options_.batch,
-                       options_.learning_rate, options_.seed,
-                       network_.supervision().occupancy ? ", the paper's network" : "");
-  }
+/// The samples that a network learns from.
+struct TrainingSet {
+  std::vector<Path> files, clips;
 
   /// Fills `example` from a random sample in which the cameras see something, and returns that sample.
-  Sample draw(Example& example, Random& random) const {
+  Sample draw(Example& example, const Supervision& supervision, Random& random) const {
     constexpr int kMaxAttempts = 100;
     for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
-      const bool clip = !clips_.empty() && random.chance(kExtraClipShare);
-      Sample sample = read_sample(random.pick(clip ? clips_ : files_));
-      example.draw(sample, /*for_validation=*/false, random, network_.supervision());
+      const bool clip = !clips.empty() && random.chance(kExtraClipShare);
+      Sample sample = read_sample(random.pick(clip ? clips : files));
+      example.draw(sample, /*for_validation=*/false, random, supervision);
       if (example.pairs > 0) return sample;
     }
     throw Error("the cameras see nothing in {} samples in a row from {}", kMaxAttempts,
-                files_[0].parent_path().string());
+                files[0].parent_path().string());
   }
-
-  TrainOptions options_;
-  std::vector<Path> files_, clips_;
-  const Learner& network_;
-  Optimizer optimizer_;
-  std::vector<at::Tensor> tensors_;
 };
+
+/// Takes the step numbered `number`, counting from 1, and returns its mean loss.
+double learn_from_scenes(const Learner& network, const TrainingSet& set, const TrainOptions& options,
+                         Optimizer& optimizer, int number) {
+  const std::vector<at::Tensor> tensors = network.tensors();
+  std::vector<std::vector<at::Tensor>> gradients(options.batch);
+  std::vector<double> losses(options.batch);
+  for_each_scene(options.batch, [&](std::int64_t i) {
+    Random random(options.seed, std::uint32_t(std::int64_t{number} * options.batch + i));
+    Example example;
+    const Sample sample = set.draw(example, network.supervision(), random);
+    const Prediction prediction = predict(network, example, sample);
+    const at::Tensor loss =
+        network.supervision().occupancy ? occupancy_loss(prediction) : distance_loss(prediction, example.pairs);
+    gradients[i] = torch::autograd::grad({loss}, tensors);
+    losses[i] = loss.item<double>();
+    normalise(gradients[i]);
+  });
+  const double loss = std::reduce(losses.begin(), losses.end()) / options.batch;
+  if (!std::isfinite(loss)) throw Error("the loss is not finite at step {}; try a lower learning rate", number);
+  parallel_for(std::ssize(tensors), [&](std::int64_t t) {
+    for (std::size_t i = 1; i < gradients.size(); ++i) gradients[0][t].add_(gradients[i][t]);
+  });
+  optimizer.step(gradients[0], options.rate_at(number), number);
+  return loss;
+}
 
 }  // namespace
 
@@ -236,22 +194,23 @@ Validation train_geonet(const Path& samples, const Path& out, const TrainOptions
 Validation train(const Learner& network, const Path& samples, const Path& out, const TrainOptions& options,
                  const std::function<void(const Checkpoint&)>& on_checkpoint, const Progress& progress) {
   validate(options);
-  Training training(network, samples, options);
+  const TrainingSet set{sample_files(samples / "train", network.supervision()), list_samples(samples / "train", true)};
   const std::vector<Path> unseen = sample_files(samples / "validation", network.supervision());
-  int saved_step = training.resume(out);
+  const CheckpointFiles files{.state = out / kCheckpointFile,
+                              .weights = out / kGeoNetFile,
+                              .format = kCheckpointFormat,
+                              .settings = fmt::format("{} steps, batch {}, learning rate {}, seed {}{}", options.steps,
+                                                      options.batch, options.learning_rate, options.seed,
+                                                      network.supervision().occupancy ? ", the paper's network" : "")};
+  const auto take_step = [&](Optimizer& optimizer, int step) {
+    return learn_from_scenes(network, set, options, optimizer, step);
+  };
   std::optional<Validation> validation;
-  double loss_sum = 0;
-  for (int step = saved_step + 1; step <= options.steps; ++step) {
-    loss_sum += training.step(step);
-    if (progress) progress(step, options.steps);
-    if (step % options.checkpoint_steps != 0 && step != options.steps) continue;
-
-    training.save(out, step);
+  const auto on_saved = [&](int step, double loss) {
     validation = evaluate(network, unseen);
-    if (on_checkpoint) on_checkpoint({.step = step, .loss = loss_sum / (step - saved_step), .validation = *validation});
-    saved_step = step;
-    loss_sum = 0;
-  }
+    if (on_checkpoint) on_checkpoint({.step = step, .loss = loss, .validation = *validation});
+  };
+  train_with_checkpoints(network, files, options, take_step, on_saved, progress);
   // A run that was already complete has taken no step, and so has not been validated yet.
   return validation ? *validation : evaluate(network, unseen);
 }
