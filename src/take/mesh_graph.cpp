@@ -1,7 +1,6 @@
 #include "take/mesh_graph.hpp"
 
 #include <numeric>
-#include <queue>
 
 #include "core/launch.hpp"
 #include "geometry/shortest_paths.hpp"

@@ -27,50 +27,42 @@ std::vector<std::string> muxer_arguments(const TakeInfo& info, const std::option
   return arguments;
 }
 
-/// Fills the gaps between a take's segments with empty ones.
-class GaplessSegments {
- public:
-  GaplessSegments(const TakeInfo& info, const SegmentSource& segments) : info_(info), segments_(segments) {}
+std::vector<std::string> blank_pictures(const TakeInfo& info) {
+  constexpr int kBlankFrames = 25;
+  TextureEncoder encoder(info.texture_px, info.fps);
+  for (int i = 0; i < kBlankFrames; ++i) encoder.add_blank();
+  return encoder.finish();
+}
 
-  void for_each(const std::function<void(const CodedSegment&)>& visit) {
-    std::int64_t next = info_.first_frame;
+/// Fills the gaps between a take's segments with empty ones. Both arguments must outlive the result.
+SegmentSource without_gaps(const TakeInfo& info, const SegmentSource& segments) {
+  return [&, blank = std::vector<std::string>()](const std::function<void(const CodedSegment&)>& visit) mutable {
+    std::int64_t next = info.first_frame;
     const auto fill_until = [&](std::int64_t end) {
       while (next < end) {
-        CodedSegment empty{.first_frame = next, .pictures = blank_pictures()};
+        if (blank.empty()) blank = blank_pictures(info);
+        CodedSegment empty{.first_frame = next, .pictures = blank};
         empty.end_before(end);
         visit(empty);
         next = empty.end_frame();
       }
     };
-    segments_([&](const CodedSegment& segment) {
+    segments([&](const CodedSegment& segment) {
       fill_until(segment.first_frame);
       visit(segment);
       next = segment.end_frame();
     });
-    fill_until(info_.first_frame + info_.frame_count);
-  }
-
- private:
-  const std::vector<std::string>& blank_pictures() {
-    constexpr int kBlankFrames = 25;
-    if (!blank_.empty()) return blank_;
-    TextureEncoder encoder(info_.texture_px, info_.fps);
-    for (int i = 0; i < kBlankFrames; ++i) encoder.add_blank();
-    return blank_ = encoder.finish();
-  }
-
-  const TakeInfo& info_;
-  const SegmentSource& segments_;
-  std::vector<std::string> blank_;
-};
+    fill_until(info.first_frame + info.frame_count);
+  };
+}
 
 /// Writes the take from FFmpeg's movie, with each segment's meshes before its fragment.
-void interleave(std::ostream& file, const BinaryFile& movie, TakeHeader header, GaplessSegments& segments) {
+void interleave(std::ostream& file, const BinaryFile& movie, TakeHeader header, const SegmentSource& segments) {
   std::int64_t at = 0;
   for (const char* type : {"ftyp", "moov"}) header.movie_boxes += read_box(movie, at, type);
   file << header.encode();  // Reserves room for the header, whose entries are not known yet.
   std::size_t index = 0;
-  segments.for_each([&](const CodedSegment& segment) {
+  segments([&](const CodedSegment& segment) {
     ByteWriter meshes;
     for (const std::string& mesh : segment.meshes) meshes.put_counted(mesh);
     std::string bytes = own_box(kMeshBoxName, meshes.bytes);
@@ -131,11 +123,11 @@ void write_take(const Path& path, TakeInfo info, const SegmentSource& segments, 
                 const std::function<void(const Path&)>& before_renaming) {
   check_take_limits(info.fps, info.frame_count);
   info.has_sound = sound.has_value();
-  GaplessSegments all(info, segments);
+  const SegmentSource all = without_gaps(info, segments);
   TakeHeader header{.info = info};
   const Descriptor movie = Descriptor::beside(path);
   Ffmpeg muxer("put the take together", muxer_arguments(info, sound), Ffmpeg::Stream::kInput, movie);
-  all.for_each([&](const CodedSegment& segment) {
+  all([&](const CodedSegment& segment) {
     for (const std::string& picture : segment.pictures) muxer.write(picture);
     header.segments.emplace_back();
   });

@@ -79,12 +79,9 @@ class TakeReader::SegmentDecoder {
   int position_ = 0;                     ///< The number of frames decoded.
 };
 
-TakeReader::TakeReader(const Path& path) {
-  try {
-    file_ = std::make_shared<const File>(path);
-  } catch (const Error& error) {
-    throw error.within(path.string());
-  }
+TakeReader::TakeReader(const Path& path) try : file_(std::make_shared<const File>(path)) {
+} catch (const Error& error) {
+  throw error.within(path.string());
 }
 
 TakeReader::TakeReader(const TakeReader& other) : file_(other.file_) {}

@@ -8,28 +8,22 @@
 namespace vrecon {
 namespace {
 
-/// Reads the meshes of one folder into the world of their capture. vrecon-fuse turns a GLB upright, and says how in
-/// the report beside it.
-class SurfaceReader {
- public:
-  Mesh read(const Path& path) {
-    Mesh mesh = read_mesh_without_texture(path);
-    if (!(area_m2(mesh) > 0)) throw Error("{} has no area; expected a surface", path.string());
-    if (extension_of(path) != ".glb" || !has_own_mark(path)) return mesh;
-    if (!world_from_upright_) world_from_upright_ = find_rotation(path.parent_path());
-    for (Vec3& vertex : mesh.vertices) vertex = *world_from_upright_ * vertex;
-    return mesh;
-  }
+/// vrecon-fuse turns a GLB upright, and says how in the report beside it.
+Eigen::Matrix3f find_world_from_upright(const Path& folder) {
+  const std::optional<nlohmann::json> report = read_report(folder);
+  if (!report) return Eigen::Matrix3f::Identity();
+  return upright_from_world_in(*report, folder).transpose();
+}
 
- private:
-  static Eigen::Matrix3f find_rotation(const Path& folder) {
-    const std::optional<nlohmann::json> report = read_report(folder);
-    if (!report) return Eigen::Matrix3f::Identity();
-    return upright_from_world_in(*report, folder).transpose();
-  }
-
-  std::optional<Eigen::Matrix3f> world_from_upright_;
-};
+/// Reads a mesh into the world of its capture. The meshes of one folder share `world_from_upright`, once it is found.
+Mesh read_surface(const Path& path, std::optional<Eigen::Matrix3f>& world_from_upright) {
+  Mesh mesh = read_mesh_without_texture(path);
+  if (!(area_m2(mesh) > 0)) throw Error("{} has no area; expected a surface", path.string());
+  if (extension_of(path) != ".glb" || !has_own_mark(path)) return mesh;
+  if (!world_from_upright) world_from_upright = find_world_from_upright(path.parent_path());
+  for (Vec3& vertex : mesh.vertices) vertex = *world_from_upright * vertex;
+  return mesh;
+}
 
 struct MeshPair {
   Path result, truth;
@@ -75,9 +69,10 @@ Evaluation evaluate(const Path& result, const Path& truth, const ComparisonOptio
   Evaluation evaluation;
   std::vector<MeshPair> pairs = {{.result = result, .truth = truth}};
   if (folders) pairs = pair_folders(result, truth, evaluation.truths_without_result);
-  SurfaceReader results, truths;
+  std::optional<Eigen::Matrix3f> result_turn, truth_turn;
   for (const auto& [result_file, truth_file] : pairs) {
-    const Comparison one = compare(results.read(result_file), truths.read(truth_file), options);
+    const Comparison one =
+        compare(read_surface(result_file, result_turn), read_surface(truth_file, truth_turn), options);
     for (const auto figure : {&Comparison::p2s_mm, &Comparison::chamfer_mm, &Comparison::normal_consistency,
                               &Comparison::normal_error_deg, &Comparison::fscore_5mm}) {
       evaluation.mean.*figure += one.*figure / double(pairs.size());

@@ -1,3 +1,4 @@
+#include <atomic>
 #include <mutex>
 
 #include "pipeline/loop/mesh_producer.hpp"
@@ -38,10 +39,7 @@ class SinkGroup {
     return is_lacking;
   }
 
-  std::int64_t skipped_count() {
-    const std::scoped_lock alone(mutex_);
-    return skipped_count_;
-  }
+  std::int64_t skipped_count() const { return skipped_count_; }
 
   void add(MeshFrame given) {
     const auto frame = std::make_shared<const MeshFrame>(std::move(given));
@@ -85,9 +83,9 @@ class SinkGroup {
 
   const std::vector<MeshSink*>& sinks_;
   std::vector<std::future<void>> adding_;
-  std::mutex mutex_;  ///< Guards the next two.
+  std::atomic<std::int64_t> skipped_count_ = 0;
+  std::mutex mutex_;  ///< Guards `answers_`.
   std::map<std::int64_t, std::vector<bool>> answers_;
-  std::int64_t skipped_count_ = 0;
 };
 
 }  // namespace

@@ -9,8 +9,9 @@ namespace vrecon {
 class MeshProducer {
  public:
   /// Surveys the source, which must outlive this. `is_wanted` is not called before next().
-  MeshProducer(FrameSource& source, const ReconstructorOptions& options, const FrameNeeds& needs,
-               const FeedOptions& feeding, SelectedFrames::IsWanted is_wanted);
+  MeshProducer(
+      FrameSource& source, const ReconstructorOptions& options, const FrameNeeds& needs = {},
+      const FeedOptions& feeding = {}, SelectedFrames::IsWanted is_wanted = [](std::int64_t) { return true; });
 
   const Rig& rig() const { return source_.rig(); }
   const Survey& survey() const { return survey_; }

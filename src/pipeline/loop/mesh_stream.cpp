@@ -3,20 +3,14 @@
 #include "pipeline/loop/mesh_producer.hpp"
 
 namespace vrecon {
-namespace {
-
-bool is_always_wanted(std::int64_t /*number*/) { return true; }
-
-}  // namespace
 
 MeshStream::MeshStream(const std::vector<Path>& capture, const ReconstructorOptions& options,
                        const OpenOptions& reading, const std::vector<Path>& background)
     : owned_(open_capture(capture, with_color_spacing(reading, options))),
-      producer_(
-          new MeshProducer(*owned_, with_background(options, background, owned_->rig()), {}, {}, is_always_wanted)) {}
+      producer_(std::make_unique<MeshProducer>(*owned_, with_background(options, background, owned_->rig()))) {}
 
 MeshStream::MeshStream(FrameSource& source, const ReconstructorOptions& options)
-    : producer_(new MeshProducer(source, options, {}, {}, is_always_wanted)) {}
+    : producer_(std::make_unique<MeshProducer>(source, options)) {}
 
 MeshStream::~MeshStream() = default;
 

@@ -19,15 +19,7 @@ constexpr int kDepthFrames = 20;
 struct CalibrationInput {
   std::vector<TargetDetection> board_detections;  ///< One for each frame that was read.
   std::vector<FrameSet> depth_frames;             ///< Spread evenly over the capture, without colour.
-
-  bool board_seen() const {
-    for (const TargetDetection& detection : board_detections) {
-      for (const std::vector<Vec3>& corners : detection) {
-        if (!corners.empty()) return true;
-      }
-    }
-    return false;
-  }
+  bool board_seen = false;
 };
 
 /// Reads frames from all over the capture, and looks for the board in them unless the target is the person.
@@ -46,6 +38,7 @@ CalibrationInput read_input(FrameSource& source, const Rig& rig, CalibrationTarg
       detection[c] = find_board(frame.views[c], rig.cameras[c]);
       frame.views[c].color = {};
     });
+    for (const std::vector<Vec3>& corners : detection) input.board_seen = input.board_seen || !corners.empty();
     // A frame is kept whenever the share kept so far has fallen to the share that has been read.
     if (std::ssize(input.depth_frames) * count <= frames_read * kDepthFrames) {
       input.depth_frames.push_back(std::move(frame));
@@ -63,10 +56,10 @@ RigCalibration calibrate_rig(FrameSource& source, CalibrationTarget target, cons
   RigCalibration result{.rig = source.rig(), .target = target};
   const CalibrationInput input = read_input(source, result.rig, target, progress);
   if (target == CalibrationTarget::kAuto) {
-    result.target = input.board_seen() ? CalibrationTarget::kBoard : CalibrationTarget::kPerson;
+    result.target = input.board_seen ? CalibrationTarget::kBoard : CalibrationTarget::kPerson;
   }
   if (result.target == CalibrationTarget::kBoard) {
-    if (!input.board_seen()) {
+    if (!input.board_seen) {
       throw Error(
           "no camera sees the board; expected vrecon's own calibration board, with squares of 30 pixels or more in "
           "the photos");

@@ -1,8 +1,7 @@
 #include <vrecon/core/parallel.hpp>
 
-#include "pipeline/run/sinks/report.hpp"
-#include "pipeline/run/take/take_output.hpp"
-#include "pipeline/run/take/take_recorder.hpp"
+#include "io/take/muxer.hpp"
+#include "pipeline/run/sinks/run_sink.hpp"
 
 namespace vrecon {
 namespace {
@@ -31,11 +30,8 @@ std::vector<std::unique_ptr<RunSink>> make_sinks(const RunContext& context, Json
   if (options.writes(MeshFormat::kTake)) sinks.push_back(make_take_file_sink(context));
   if (options.page) sinks.push_back(make_page_sink(context));
   if (options.report) sinks.push_back(make_report_sink(context, std::move(reported), plan));
-  if (options.writes(MeshFormat::kTake)) {
-    sinks.push_back(std::make_unique<TakeRecorder>(context));
-  } else {
-    sinks.push_back(std::make_unique<JournalSink>(context));
-  }
+  sinks.push_back(options.writes(MeshFormat::kTake) ? make_take_recorder(context)
+                                                    : std::make_unique<JournalSink>(context));
   return sinks;
 }
 

@@ -44,23 +44,20 @@ void flush_to_disk(const Path& path) {
 RunJournal::RunJournal(const Path& out)
     : folder_(out / ".vrecon"), own_name_(fmt::format("{:016x}.jsonl", random_number())) {}
 
-std::optional<RunIdentity> RunJournal::identity() const {
+std::optional<RunIdentity> RunJournal::identity() const try {
   const Json stored = read<Json>(kIdentityFile).value_or(Json());
+  if (stored.at("format") != kFormat || !stored.at("settings").is_object()) return std::nullopt;
   RunIdentity identity;
-  try {
-    if (stored.at("format") != kFormat || !stored.at("settings").is_object()) return std::nullopt;
-    identity.id = stored.value("id", std::uint64_t{0});
-    identity.settings = stored.at("settings");
-    stored.at("surveyed").get_to(identity.surveyed);
-    stored.value("witness", Json()).get_to(identity.first_mesh);
-    // In version 0.5.0 the side was the one that was asked for, or else the default.
-    const Json asked_px = identity.settings.value("texture_px", Json());
-    identity.take_texture_px =
-        stored.value("take_texture_px", asked_px.is_null() ? kTakeTexturePx : asked_px.get<int>());
-  } catch (const Json::exception&) {
-    return std::nullopt;
-  }
+  identity.id = stored.value("id", std::uint64_t{0});
+  identity.settings = stored.at("settings");
+  stored.at("surveyed").get_to(identity.surveyed);
+  stored.value("witness", Json()).get_to(identity.first_mesh);
+  // In version 0.5.0 the side was the one that was asked for, or else the default.
+  const Json asked_px = identity.settings.value("texture_px", Json());
+  identity.take_texture_px = stored.value("take_texture_px", asked_px.is_null() ? kTakeTexturePx : asked_px.get<int>());
   return identity;
+} catch (const Json::exception&) {
+  return std::nullopt;
 }
 
 void RunJournal::set_identity(const RunIdentity& identity) const {
@@ -68,7 +65,7 @@ void RunJournal::set_identity(const RunIdentity& identity) const {
                        {"id", identity.id},
                        {"settings", identity.settings},
                        {"surveyed", identity.surveyed},
-                       {"witness", or_null(identity.first_mesh)},
+                       {"witness", identity.first_mesh},
                        {"take_texture_px", identity.take_texture_px}};
   write(kIdentityFile, stored);
 }

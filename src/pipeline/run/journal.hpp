@@ -4,6 +4,8 @@
 
 namespace vrecon {
 
+inline constexpr const char* kTakeManifestFile = "take.json";
+
 /// The folder OUT/.vrecon, which says what run the output belongs to, and which of its frames are done.
 ///
 ///     run.json                 the RunIdentity

@@ -3,12 +3,12 @@
 #include <fstream>
 #include <vrecon/core/error.hpp>
 
+#include "core/binary_file.hpp"
 #include "io/mesh/blender_script.hpp"
 #include "io/mesh/usd_scene.hpp"
 #include "io/page/playback.hpp"
 #include "io/take/take_layout.hpp"
 #include "pipeline/run/journal.hpp"
-#include "pipeline/run/take/take_output.hpp"
 
 namespace vrecon {
 namespace {
@@ -32,6 +32,22 @@ bool is_blank(const Path& file) {
 bool has_own_report(const Path& out) {
   // The opening spares each part of a long capture the parsing of its whole report.
   return file_starts_with(out / kReportFile, "{\n \"format\": \"vrecon-report-") || read_report(out).has_value();
+}
+
+/// Returns whether a folder's take.mp4 is one that vrecon wrote, even if it has been damaged since.
+bool has_own_take(const Path& out) {
+  constexpr std::int64_t kMovieBoxesBytes = 2048, kSearchedBytes = 1 << 16;
+  const Path file = out / kTakeFile;
+  if (!is_regular_file(file)) return false;
+  if (is_take_file(file)) return true;
+  const RunJournal journal(out);
+  if (!exists(journal.folder())) return false;
+  const Json written = journal.read<Json>(kTakeManifestFile).value_or(Json());
+  if (written.contains("size") && written["size"] == file_size(file)) return true;
+  // A power cut or a full disk may leave it ending, or zero, from before its header on.
+  const std::string opening = BinaryFile(file).read(0, kSearchedBytes);
+  return opening.find("ftyp") == sizeof(std::uint32_t) &&
+         opening.find_first_not_of('\0', kMovieBoxesBytes) == std::string::npos;
 }
 
 }  // namespace

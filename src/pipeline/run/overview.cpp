@@ -4,7 +4,7 @@
 
 #include "core/digest.hpp"
 #include "io/page/playback.hpp"
-#include "pipeline/run/sinks/report.hpp"
+#include "pipeline/run/take/take_groups.hpp"
 
 namespace vrecon {
 namespace {
@@ -24,19 +24,32 @@ std::string seal_of(std::string_view contents, std::uintmax_t journal_bytes) {
   return fmt::format("{} {} {} {:016x}", VRECON_VERSION, kLayout, journal_bytes, Digest().add(contents).value());
 }
 
+/// Returns a frame's entry in the report's list "frames".
+std::string report_entry(const Record& record) {
+  if (record.error) return dump({{"number", record.number}, {"mesh", nullptr}, {"error", *record.error}});
+  double seconds = 0;
+  for (const auto& [stage, time] : record.stages) seconds += time;
+  const std::optional<GroupSpan> group = GroupSpan::of(record);
+  return dump({{"number", record.number},
+               {"mesh", group && record.mesh == group->file() ? Json(kTakeFile) : Json(record.mesh)},
+               {"vertices", record.vertices},
+               {"faces", record.faces},
+               {"seconds", rounded(seconds, 1e4)},
+               {"tracked_share", record.tracked_share ? Json(rounded(*record.tracked_share, 1e3)) : Json()},
+               {"warnings", texts_of(record.warnings)}});
+}
+
 /// Returns the seal, the statistics and the page's entries, a line each, and then the report's entries.
 std::string make_overview(const Path& out, Records records, std::uintmax_t journal_bytes) {
   std::erase_if(records, [&](const auto& entry) { return entry.second.mesh && !exists(out / *entry.second.mesh); });
   std::vector<std::string> for_page, for_report;
   for (const auto& [number, record] : records) {
-    const std::vector<std::string> notes =
-        record.error ? std::vector{*record.error}
-                     : std::vector<std::string>(record.warnings.begin(), record.warnings.end());
+    const std::vector<std::string> notes = record.error ? std::vector{*record.error} : texts_of(record.warnings);
     for_page.push_back(playback_entry(number, record.mesh.has_value(), notes));
     for_report.push_back(report_entry(record));
   }
-  const std::string contents = fmt::format("{}\n{}\n{}", dump(RunStatistics(records).to_json()),
-                                           fmt::join(for_page, ","), fmt::join(for_report, kReportSeparator));
+  const std::string contents = fmt::format("{}\n{}\n{}", dump(RunStatistics(records)), fmt::join(for_page, ","),
+                                           fmt::join(for_report, kReportSeparator));
   return seal_of(contents, journal_bytes) + "\n" + contents;
 }
 
@@ -61,7 +74,7 @@ RunOverview::RunOverview(const Path& out, const RunJournal& journal, const std::
     texts_.push_back(overview_of(out, journal, block, own_blocks.contains(block)));
   for (std::string_view text : texts_) {
     cut_line(text);
-    statistics_.add(RunStatistics::from_json(Json::parse(cut_line(text))));
+    statistics_.add(Json::parse(cut_line(text)).get<RunStatistics>());
     const std::string_view for_page = cut_line(text);
     if (for_page.empty()) continue;
     if (!page_entries_.empty()) {

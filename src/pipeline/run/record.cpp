@@ -37,19 +37,17 @@ Record Record::of(const MeshFrame& result) {
 
 std::string Record::line() const {
   Json json = *this;
-  json["stamp"] = or_null(input_digest);
+  json["stamp"] = input_digest;
   return dump(json);
 }
 
-std::optional<Record> Record::parse(std::string_view line) {
-  try {
-    const Json json = Json::parse(line);
-    auto record = json.get<Record>();
-    json.at("stamp").get_to(record.input_digest);
-    return record;
-  } catch (const Json::exception&) {
-    return std::nullopt;
-  }
+std::optional<Record> Record::parse(std::string_view line) try {
+  const Json json = Json::parse(line);
+  auto record = json.get<Record>();
+  json.at("stamp").get_to(record.input_digest);
+  return record;
+} catch (const Json::exception&) {
+  return std::nullopt;
 }
 
 }  // namespace vrecon

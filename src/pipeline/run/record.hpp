@@ -38,16 +38,19 @@ inline std::string dump(const Json& json, int indent = -1) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
-template <class T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
+inline double rounded(double value, double per_unit) { return std::round(value * per_unit) / per_unit; }
+
+inline std::vector<std::string> texts_of(std::span<const Warning> warnings) {
+  return {warnings.begin(), warnings.end()};
 }
 
 }  // namespace vrecon
 
 template <class T>
 struct nlohmann::adl_serializer<std::optional<T>> {
-  static void to_json(vrecon::Json& json, const std::optional<T>& value) { json = vrecon::or_null(value); }
+  static void to_json(vrecon::Json& json, const std::optional<T>& value) {
+    json = value ? vrecon::Json(*value) : vrecon::Json();
+  }
   static void from_json(const vrecon::Json& json, std::optional<T>& value) {
     if (!json.is_null()) value = json.get<T>();
   }

@@ -33,11 +33,6 @@ std::optional<std::uint64_t> ResumePlan::pop_input_digest(std::int64_t number) {
   return found ? std::optional(found.mapped()) : std::nullopt;
 }
 
-Records ResumePlan::kept() const {
-  const std::scoped_lock alone(mutex_);
-  return kept_;
-}
-
 std::int64_t ResumePlan::kept_count() const {
   const std::scoped_lock alone(mutex_);
   return std::ssize(kept_);

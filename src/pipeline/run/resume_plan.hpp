@@ -16,10 +16,10 @@ class ResumePlan {
       : folder_(folder), all_numbers_(all_numbers), reach_(reach), resumes_(resumes), is_real_time_(is_real_time) {}
 
   bool keeps(std::int64_t number);
+  const Records& kept() const { return kept_; }
 
-  /// Any thread may call these three while another asks keeps().
+  /// Any thread may call these two while another asks keeps().
   std::optional<std::uint64_t> pop_input_digest(std::int64_t number);
-  Records kept() const;
   std::int64_t kept_count() const;
 
  private:

@@ -4,13 +4,6 @@
 
 namespace vrecon {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FrameNumbers, stretches)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GroupedMessages::Cause, first, frames)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GroupedMessages, causes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UsdFrame, number, vertices, textured)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunStatistics, frames, meshes, seconds, reading_seconds, writing_seconds,
-                                   stage_seconds, warnings, errors, usd_clips, disagreement_counts)
-
 namespace {
 
 constexpr double kDisagreementStepsPerMm = 100;
@@ -89,9 +82,5 @@ FuseSummary RunStatistics::summarize(const std::vector<Warning>& notes) const {
         {WarningCode::kFrameGap, "the numbering has a gap after frame " + before_gaps.describe()});
   return summary;
 }
-
-Json RunStatistics::to_json() const { return *this; }
-
-RunStatistics RunStatistics::from_json(const Json& json) { return json.get<RunStatistics>(); }
 
 }  // namespace vrecon

@@ -32,12 +32,16 @@ struct RunStatistics {
   /// `notes` are the warnings that concern no single frame.
   FuseSummary summarize(const std::vector<Warning>& notes) const;
 
-  Json to_json() const;
-  static RunStatistics from_json(const Json& json);
-
  private:
   void add(const Record& record);
   void add_stage_seconds(const std::vector<std::pair<std::string, double>>& more);
 };
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FrameNumbers, stretches)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GroupedMessages::Cause, first, frames)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GroupedMessages, causes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UsdFrame, number, vertices, textured)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunStatistics, frames, meshes, seconds, reading_seconds, writing_seconds,
+                                   stage_seconds, warnings, errors, usd_clips, disagreement_counts)
 
 }  // namespace vrecon

@@ -26,17 +26,14 @@ void LatestFrame::replace(const FrameResult& result, Clock::time_point captured)
   changed_.notify_all();
 }
 
-double LatestFrame::frame_rate() const {
-  const std::chrono::duration<double> span = arrivals_.back() - arrivals_.front();
-  return span.count() > 0 ? double(arrivals_.size() - 1) / span.count() : 0;
-}
-
 std::string LatestFrame::next_message(std::int64_t& seen, Clock::duration patience) {
   std::unique_lock alone(mutex_);
   if (!changed_.wait_for(alone, patience, [&] { return is_closed_ || count_ != seen; }) || is_closed_) return {};
   seen = count_;
   const std::shared_ptr<Frame> frame = frame_;
-  nlohmann::json facts = {{"fps", frame_rate()}, {"view", nlohmann::json::parse(view_)}};
+  const std::chrono::duration<double> span = arrivals_.back() - arrivals_.front();
+  const double fps = span.count() > 0 ? double(arrivals_.size() - 1) / span.count() : 0;
+  nlohmann::json facts = {{"fps", fps}, {"view", nlohmann::json::parse(view_)}};
   alone.unlock();
 
   const FrameResult& result = frame->result;

@@ -31,9 +31,6 @@ class LatestFrame {
     std::string bytes;
   };
 
-  /// Returns how many frames a second have come lately. Hold the mutex for it.
-  double frame_rate() const;
-
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::shared_ptr<Frame> frame_;

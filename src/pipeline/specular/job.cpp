@@ -13,10 +13,7 @@ namespace {
 constexpr int kReadingPercent = 5;
 
 struct OutputFiles {
-  Path mesh;
-  Path report;
-  Path picture;
-  Path panorama;
+  Path mesh, report, picture, panorama;
 };
 
 void refuse_to_replace(const Path& file, bool written_by_vrecon) {

@@ -1,19 +1,14 @@
-#include "pipeline/run/sinks/report.hpp"
-
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/io/images.hpp>
 
 #include "camera/upright.hpp"
 #include "geometry/render.hpp"
-#include "pipeline/run/take/take_groups.hpp"
+#include "pipeline/run/sinks/run_sink.hpp"
 
 namespace vrecon {
 namespace {
 
-double rounded(double value, double per_unit) { return std::round(value * per_unit) / per_unit; }
-
-std::vector<std::string> texts_of(std::span<const Warning> warnings) { return {warnings.begin(), warnings.end()}; }
-
+/// report.json (docs/programs.md) and preview.png.
 class ReportSink : public RunSink {
  public:
   ReportSink(const RunContext& context, Json options, const ResumePlan& plan)
@@ -76,7 +71,7 @@ class ReportSink : public RunSink {
       if (c < survey.corrections_m.size()) corrections[name] = rounded(1000 * survey.corrections_m[c], 100);
       if (c < survey.color_corrections_rad.size())
         color_corrections[name] = rounded(survey.color_corrections_rad[c] * 180 / kPi, 100);
-      disagreement[name] = or_null(whole.median_disagreement_mm(c));
+      disagreement[name] = whole.median_disagreement_mm(c);
     }
     const Eigen::Matrix3f turn = upright_from_world(survey.up);
     for (int row = 0; row < 3; ++row)
@@ -111,20 +106,6 @@ class ReportSink : public RunSink {
 
 std::unique_ptr<RunSink> make_report_sink(const RunContext& context, Json options, const ResumePlan& plan) {
   return std::make_unique<ReportSink>(context, std::move(options), plan);
-}
-
-std::string report_entry(const Record& record) {
-  if (record.error) return dump({{"number", record.number}, {"mesh", nullptr}, {"error", *record.error}});
-  double seconds = 0;
-  for (const auto& [stage, time] : record.stages) seconds += time;
-  const std::optional<GroupSpan> group = GroupSpan::of(record);
-  return dump({{"number", record.number},
-               {"mesh", group && record.mesh == group->file() ? Json(kTakeFile) : or_null(record.mesh)},
-               {"vertices", record.vertices},
-               {"faces", record.faces},
-               {"seconds", rounded(seconds, 1e4)},
-               {"tracked_share", record.tracked_share ? Json(rounded(*record.tracked_share, 1e3)) : Json()},
-               {"warnings", texts_of(record.warnings)}});
 }
 
 }  // namespace vrecon

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "pipeline/run/output_folder.hpp"
 #include "pipeline/run/overview.hpp"
+#include "pipeline/run/resume_plan.hpp"
 
 namespace vrecon {
 
@@ -59,5 +59,12 @@ class RunSink {
 std::unique_ptr<RunSink> make_mesh_file_sink(const RunContext& context, std::vector<MeshFormat> formats);
 std::unique_ptr<RunSink> make_usd_sink(const RunContext& context);
 std::unique_ptr<RunSink> make_page_sink(const RunContext& context);
+std::unique_ptr<RunSink> make_take_file_sink(const RunContext& context);
+
+/// The report records `options` beside those of the context.
+std::unique_ptr<RunSink> make_report_sink(const RunContext& context, Json options, const ResumePlan& plan);
+
+/// This one adds the frames to the journal, so it must be the last sink.
+std::unique_ptr<RunSink> make_take_recorder(const RunContext& context);
 
 }  // namespace vrecon

@@ -73,7 +73,13 @@ RunSound::RunSound(const Path& out, bool joins_run, const OutputOptions& options
 
   const bool is_same = earlier && (!source || earlier->source_stamp == digest_of_source(*source));
   if (source && !(is_same && is_intact)) {
-    decode(*source);
+    const MixedSound& mixed = mixed_.emplace(mix_sound(source->file, source->clock));
+    changed_ = {.source = absolute(source->file).string(),
+                .source_stamp = digest_of_source(*source),
+                .start_s = source->start_s + mixed.start_s,
+                .seconds = mixed.seconds,
+                .is_silent = mixed.is_silent,
+                .digest = digest_of(BinaryFile(mixed.flac.number()))};
   } else if (options.audio || offset_ms) {
     changed_ = earlier;
   }
@@ -82,17 +88,6 @@ RunSound::RunSound(const Path& out, bool joins_run, const OutputOptions& options
     changed_->is_of_recording = options.audio ? false : earlier ? earlier->is_of_recording : recorded.has_value();
   if (earlier && (is_same || !options.audio)) changed_->offset_s = earlier->offset_s;
   if (offset_ms) changed_->offset_s = *offset_ms / 1000;
-}
-
-void RunSound::decode(const SoundSource& source) {
-  MixedSound mixed = mix_sound(source.file, source.clock);
-  changed_ = {.source = absolute(source.file).string(),
-              .source_stamp = digest_of_source(source),
-              .start_s = source.start_s + mixed.start_s,
-              .seconds = mixed.seconds,
-              .is_silent = mixed.is_silent,
-              .digest = digest_of(BinaryFile(mixed.flac.number()))};
-  mixed_.emplace(std::move(mixed));
 }
 
 void RunSound::store(const RunJournal& journal) const {

@@ -43,8 +43,6 @@ class RunSound {
   void store(const RunJournal& journal) const;
 
  private:
-  void decode(const SoundSource& source);
-
   std::optional<StoredSound> changed_;
   std::optional<MixedSound> mixed_;  ///< There is none if only the offset changes.
 };

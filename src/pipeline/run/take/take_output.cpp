@@ -1,7 +1,6 @@
-#include "pipeline/run/take/take_output.hpp"
-
 #include "core/digest.hpp"
 #include "io/page/playback.hpp"
+#include "pipeline/run/sinks/run_sink.hpp"
 #include "pipeline/run/take/run_sound.hpp"
 #include "pipeline/run/take/take_groups.hpp"
 
@@ -19,8 +18,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GroupPiece, first, end, digest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TakeManifest, size, digest, timing, pieces)
 
 namespace {
-
-constexpr const char* kManifestFile = "take.json";
 
 /// Returns whether the later take only adds frames to the earlier one, as each part of a run does.
 bool extends(const TakeManifest& later, const TakeManifest& earlier) {
@@ -49,6 +46,8 @@ std::int64_t span_of_take(const RunContext& context) {
   return ends.empty() ? 0 : *ends.rbegin() - *ends.begin() + 1;
 }
 
+/// Writes a run's take.mp4, which is put together anew from the groups and the sound whenever a call ends. Its
+/// constructor throws an Error for whatever would refuse the take then.
 class TakeFileSink : public RunSink {
  public:
   explicit TakeFileSink(const RunContext& context) : RunSink(context) {
@@ -92,67 +91,50 @@ class TakeFileSink : public RunSink {
 
   /// Writes the take, unless no frame has a mesh, and returns whether it did. The file that is there is moved aside if
   /// it has anything that the new one lacks.
-  bool write(std::vector<Warning>& notes);
+  bool write(std::vector<Warning>& notes) {
+    const Path file = out_ / kTakeFile;
+    const RunJournal& journal = folder_.journal();
+    folder_.files().remove_temporaries_of(file);
+    const TakeContents contents(out_, journal, context_.all_numbers(), notes);
+    if (contents.pieces.empty()) {
+      if (exists(file)) move_aside();
+      return false;
+    }
+    const TakeInfo info{.fps = context_.fps(),
+                        .first_frame = contents.first_frame,
+                        .frame_count = contents.frame_count,
+                        .texture_px = texture_px_,
+                        .up = context_.run.survey.up,
+                        .front = toward_first_camera(context_.run.rig)};
+    TakeManifest manifest{.timing = {info.fps}, .pieces = contents.pieces};
+    std::optional<Soundtrack> soundtrack;
+    if (const std::optional<StoredSound> sound = StoredSound::load(journal)) {
+      soundtrack = sound->for_take(journal, info, notes);
+      manifest.timing = {info.fps, sound->digest, sound->start_s + sound->offset_s};
+    }
+
+    const auto make_room = [&](const Path& finished) {
+      manifest.size = file_size(finished);
+      manifest.digest = digest_of(BinaryFile(finished));
+      if (!is_taken(file)) return;
+      const std::uint64_t present = exists(file) ? digest_of(BinaryFile(file)) : 0;
+      const std::optional<TakeManifest> earlier = journal.read<TakeManifest>(kTakeManifestFile);
+      const bool is_extended = earlier && earlier->digest == present && extends(manifest, *earlier);
+      if (present != manifest.digest && !is_extended) move_aside();
+    };
+    write_take(file, info, segments_of(out_, contents.pieces, info.texture_px, context_.run.rig.fps), soundtrack,
+               make_room);
+    journal.write(kTakeManifestFile, manifest);
+    return true;
+  }
 
   int texture_px_ = folder_.identity().take_texture_px;
 };
-
-bool TakeFileSink::write(std::vector<Warning>& notes) {
-  const Path file = out_ / kTakeFile;
-  const RunJournal& journal = folder_.journal();
-  folder_.files().remove_temporaries_of(file);
-  const TakeContents contents(out_, journal, context_.all_numbers(), notes);
-  if (contents.pieces.empty()) {
-    if (exists(file)) move_aside();
-    return false;
-  }
-  const TakeInfo info{.fps = context_.fps(),
-                      .first_frame = contents.first_frame,
-                      .frame_count = contents.frame_count,
-                      .texture_px = texture_px_,
-                      .up = context_.run.survey.up,
-                      .front = toward_first_camera(context_.run.rig)};
-  TakeManifest manifest{.timing = {info.fps}, .pieces = contents.pieces};
-  std::optional<Soundtrack> soundtrack;
-  if (const std::optional<StoredSound> sound = StoredSound::load(journal)) {
-    soundtrack = sound->for_take(journal, info, notes);
-    manifest.timing = {info.fps, sound->digest, sound->start_s + sound->offset_s};
-  }
-
-  const auto make_room = [&](const Path& finished) {
-    manifest.size = file_size(finished);
-    manifest.digest = digest_of(BinaryFile(finished));
-    if (!is_taken(file)) return;
-    const std::uint64_t present = exists(file) ? digest_of(BinaryFile(file)) : 0;
-    const std::optional<TakeManifest> earlier = journal.read<TakeManifest>(kManifestFile);
-    const bool is_extended = earlier && earlier->digest == present && extends(manifest, *earlier);
-    if (present != manifest.digest && !is_extended) move_aside();
-  };
-  write_take(file, info, segments_of(out_, contents.pieces, info.texture_px, context_.run.rig.fps), soundtrack,
-             make_room);
-  journal.write(kManifestFile, manifest);
-  return true;
-}
 
 }  // namespace
 
 std::unique_ptr<RunSink> make_take_file_sink(const RunContext& context) {
   return std::make_unique<TakeFileSink>(context);
-}
-
-bool has_own_take(const Path& out) {
-  constexpr std::int64_t kMovieBoxesBytes = 2048, kSearchedBytes = 1 << 16;
-  const Path file = out / kTakeFile;
-  if (!is_regular_file(file)) return false;
-  if (is_take_file(file)) return true;
-  const RunJournal journal(out);
-  if (!exists(journal.folder())) return false;
-  const std::optional<TakeManifest> written = journal.read<TakeManifest>(kManifestFile);
-  if (written && written->size == file_size(file)) return true;
-  // A power cut or a full disk may leave it ending, or zero, from before its header on.
-  const std::string opening = BinaryFile(file).read(0, kSearchedBytes);
-  return opening.find("ftyp") == sizeof(std::uint32_t) &&
-         opening.find_first_not_of('\0', kMovieBoxesBytes) == std::string::npos;
 }
 
 }  // namespace vrecon
