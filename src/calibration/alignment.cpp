@@ -51,7 +51,6 @@ std::vector<Repair> known_repairs() {
 
 const Camera& camera_of(const PosedView& view, const Rig& rig) { return rig.cameras[view.map->camera]; }
 
-/// Returns the views with `repair` applied to the one numbered `v`.
 std::vector<PosedView> with_one_repaired(std::vector<PosedView> views, int v, const Repair& repair, const Rig& rig) {
   repair.apply(views[v], camera_of(views[v], rig));
   return views;

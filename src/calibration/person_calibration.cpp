@@ -64,7 +64,6 @@ std::optional<Plane> find_floor_under(std::span<const Vec3> person_m, std::span<
   return floor;
 }
 
-/// Returns the median of each coordinate.
 Vec3 median_point(std::span<const Vec3> points_m) {
   Vec3 median_m;
   std::vector<float> coordinates_m(points_m.size());

@@ -41,7 +41,6 @@ struct Scan {
 /// The scans that the cameras took at the same time.
 using Moment = std::vector<Scan>;
 
-/// Makes a scan of each prepared view.
 Moment scan_maps(std::span<const DepthMap> maps);
 
 /// Prepares the views of a frame that has masks, with its occlusions marked, and makes a scan of each.
@@ -77,7 +76,6 @@ struct Agreement {
 Agreement measure_agreement(std::span<const Moment> moments, std::span<const Pose> poses,
                             const RegistrationOptions& options);
 
-/// Returns, for each camera, its agreement with all the others.
 std::vector<Agreement> measure_each(std::span<const Moment> moments, std::span<const Pose> poses);
 
 /// Returns the mean distance by which a camera's view of the subject moves if its pose is replaced by `corrected`.
@@ -86,7 +84,6 @@ float mean_shift_m(std::span<const Moment> moments, std::span<const Pose> poses,
 /// Returns whether two of a rig's cameras, or its only one, see enough of a subject to judge the rig by.
 bool can_be_compared(const Moment& moment, std::size_t cameras);
 
-/// Returns each camera's world_from_depth.
 std::vector<Pose> poses_of(const Rig& rig);
 
 /// Minimises the energy above. `poses` are world_from_camera; they are the first guess and the prior's mean, and are

@@ -119,7 +119,6 @@ class ChartMaker {
     }
   }
 
-  /// Returns whether a face may join the chart that is growing.
   bool fits(int face) {
     const Triangle flat = flatten(face);
     const bool near_seed = (flat[0] + flat[1] + flat[2]).cwiseAbs().maxCoeff() < 3 * max_radius_;

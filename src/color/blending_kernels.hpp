@@ -118,7 +118,6 @@ struct SolveGains {
   }
 };
 
-/// Applies a photo's gain to one of its samples.
 struct ScaleColorSamples {
   ColorSample* samples = nullptr;
   const Vec3* gain = nullptr;

@@ -96,7 +96,6 @@ Footprint make_footprint(const FlatChart& chart, const Eigen::Matrix2f& turn_and
   return footprint;
 }
 
-/// Which cells of the atlas are occupied.
 class AtlasGrid {
  public:
   explicit AtlasGrid(int side) : runs_(side, side) {

@@ -135,7 +135,6 @@ struct MarkSteps {
   }
 };
 
-/// Makes one vertex's ColorSample.
 struct LookUpColors {
   ColoringOptions options;
   DepthBuffer buffer;

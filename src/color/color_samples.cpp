@@ -112,7 +112,6 @@ Projection project_vertices(const Camera& camera, const DepthMap& map, const Ima
   return {&photo, factor, viewpoint, std::move(projected), std::move(cues)};
 }
 
-/// Returns a ColorSample of each vertex in one camera's photo.
 Buffer<ColorSample> sample_photo(const Projection& projection, const DeviceMesh& mesh, const Buffer<Vec3>& normals,
                                  float spacing_m, const ColoringOptions& options) {
   const auto& [image, factor, viewpoint, projected, cues, bounds, fetched_bounds] = projection;

@@ -20,7 +20,6 @@ NearestPoint inside_triangle(const std::array<Vec2, 3>& corners, int face, const
   return {.distance2 = 0, .face = face, .barycentric = Vec3(first, second, third) * (1 / sum)};
 }
 
-/// Returns the point on a triangle's sides that is nearest to `point`.
 NearestPoint nearest_on_sides(const std::array<Vec2, 3>& corners, int face, const Vec2& point) {
   NearestPoint nearest;
   for (int i = 0; i < 3; ++i) {
@@ -45,7 +44,6 @@ Eigen::AlignedBox2i box_of(const Chart& chart, const Texture& texture) {
   return {box_px.min().array() - kGutterPx, box_px.max().array() + kGutterPx};
 }
 
-/// Returns the faces of a chart that touch its outline.
 Chart faces_on_outline(const Chart& chart, const Texture& texture) {
   // Around a uv inside the chart, the sides that leave and those that arrive have the same other ends, so the sums of
   // those ends cancel.

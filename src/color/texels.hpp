@@ -14,7 +14,6 @@ struct Texel {
   int face = 0;
   Vec3 barycentric = Vec3::Zero();
 
-  /// Returns the corner of the face that it lies nearest to.
   int nearest_corner() const {
     int corner = 0;
     barycentric.maxCoeff(&corner);
@@ -22,7 +21,6 @@ struct Texel {
   }
 };
 
-/// Interpolates values that are given at a mesh's vertices.
 inline Vec3 interpolate(std::span<const Vec3> values, const Vec3i& face, const Vec3& barycentric) {
   return barycentric[0] * values[face[0]] + barycentric[1] * values[face[1]] + barycentric[2] * values[face[2]];
 }

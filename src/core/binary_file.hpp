@@ -58,7 +58,6 @@ struct ByteReader {
   std::string_view counted() { return read(get<std::uint32_t>()); }
 };
 
-/// Collects the bytes that a ByteReader reads.
 struct ByteWriter {
   std::string bytes;
 

@@ -140,7 +140,6 @@ auto share_among_teams(Device device, int count, const MakeTask& make_task) {
   return tasks;
 }
 
-/// The kernel behind count_up().
 struct CountUp {
   int* values = nullptr;
 

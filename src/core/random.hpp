@@ -19,7 +19,6 @@ class Random {
   /// Draws a number whose logarithm is spread evenly, as suits a scale. Both ends must be positive.
   float log_uniform(float low, float high) { return low * std::pow(high / low, uniform()); }
 
-  /// Draws from a Gaussian with a mean of 0.
   float normal(float sigma = 1) { return sigma * normal_(engine_); }
 
   bool chance(float probability) { return uniform() < probability; }

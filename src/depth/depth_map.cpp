@@ -12,7 +12,6 @@
 namespace vrecon {
 namespace {
 
-/// Where the subject is in a view.
 struct Extent {
   Eigen::AlignedBox2i box_px;  ///< The mask's bounding box.
   float median = 0;            ///< In the depth image's unit, or 0 if there is none.

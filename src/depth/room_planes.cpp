@@ -10,7 +10,6 @@
 namespace vrecon {
 namespace {
 
-/// Returns how far from its plane a measurement may lie.
 float tolerance_m(const Vec3& point_m) { return 0.012f + 0.002f * square(point_m.z()); }
 bool lies_on(const Plane& plane, const Vec3& point_m) { return plane.absDistance(point_m) < tolerance_m(point_m); }
 

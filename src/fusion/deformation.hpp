@@ -82,7 +82,6 @@ struct Deformation {
     return motions[n].leftCols<3>() * (point_m - graph.nodes[n].rest_m);
   }
 
-  /// Gives node n the motion that has this rotation and takes the node to `position_m`.
   VRECON_HOST_DEVICE void set_motion(int n, const Eigen::Matrix3f& rotation, const Vec3& position_m) const {
     motions[n] = rigid_warp(rotation, graph.nodes[n].rest_m, position_m);
   }

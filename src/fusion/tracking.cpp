@@ -17,7 +17,6 @@ class TrackingWorkspace {
         patch_fits_(device, fine_.node_count),
         smoothed_fits_(device, fine_.node_count) {}
 
-  /// Returns the task that tracks into `target`, and makes room in `result` for what it finds.
   TrackSurface make_task(const ViewSurface& target, const TrackingOptions& options, TrackedSurface& result) {
     const NormalEquations equations = storage_.equations();
     result.surfels = {target.device(), fine_.surfels.width, fine_.surfels.height};

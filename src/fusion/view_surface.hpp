@@ -19,7 +19,6 @@ struct Surfel {
 /// Each surfel stands for a square of this many pixels a side. Surfel (i, j) is centred on pixel (3 i + 1, 3 j + 1).
 inline constexpr int kSurfelPx = 3;
 
-/// Returns the pixel on which a surfel is centred.
 inline Vec2 surfel_pixel(int column, int row) { return {float(kSurfelPx * column + 1), float(kSurfelPx * row + 1)}; }
 
 /// A non-owning view of a ViewSurface, for kernels.
@@ -55,7 +54,6 @@ struct SurfaceView {
   }
 };
 
-/// Makes one surfel from the plane at its centre pixel.
 struct MakeSurfels {
   SurfaceView surface;
   ImageView<Surfel> surfels;
@@ -98,7 +96,6 @@ class ViewSurface {
 };
 
 struct TrackableSurfaces {
-  /// Returns the surface of each of a frame's maps.
   static const std::vector<ViewSurface>& of(const TrackableFrame& frame);
 };
 

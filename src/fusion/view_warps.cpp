@@ -7,7 +7,6 @@
 namespace vrecon {
 namespace {
 
-/// How a residual depends on one view's warp.
 struct WarpTerm {
   int view = 0;
   Vec2 pixel = Vec2::Zero();
@@ -21,7 +20,6 @@ struct Residual {
   float weight = 0;
 };
 
-/// One view under its present warp.
 class WarpedView {
  public:
   WarpedView(int index, const DepthMap& map, const ViewSurface& surface, int first_unknown)
@@ -47,7 +45,6 @@ class WarpedView {
   const Vec3& motion_m(int column, int row) const { return motion_m_(column, row); }
   Vec3 error_m(int column, int row) const { return warp_(column, row) - time_ * motion_m_(column, row); }
 
-  /// Applies this view's part of a step of all unknowns.
   void update(const Eigen::VectorXf& step) {
     const float later = step[unknown_of_time()];
     time_ += later;

@@ -25,7 +25,6 @@
 /// Each Gauss-Newton step finds the matches afresh, and solves the linear least-squares problem by conjugate gradients.
 namespace vrecon {
 
-/// Returns a grid of nodes that covers a map, each holding `value`.
 template <class T>
 Image<T> make_warp_grid(const DepthMap& map, const T& value) {
   return {2 + map.depth_m.width / kWarpCellPx, 2 + map.depth_m.height / kWarpCellPx, value};

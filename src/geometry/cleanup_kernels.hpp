@@ -24,7 +24,6 @@ struct MeshParts {
   Size* sizes = nullptr;    ///< One for each vertex; only those of the parts are used.
 };
 
-/// Joins the vertices of one face into one set.
 struct JoinFaces : MeshParts {
   VRECON_HOST_DEVICE void operator()(std::int64_t f) const {
     // On a closed mesh, each edge runs from the lower vertex to the higher in one of its two faces, which is enough.

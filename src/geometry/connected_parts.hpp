@@ -6,7 +6,6 @@
 
 namespace vrecon {
 
-/// Returns the sets of vertices that faces join.
 DisjointSets connected_parts(const Mesh& mesh);
 
 }  // namespace vrecon

@@ -7,7 +7,6 @@
 /// edges that start at its voxels. So every vertex is made once, by the block that owns its edge.
 namespace vrecon {
 
-/// What marching cubes needs to know of each voxel of a block.
 struct BlockSigns {
   VoxelBits inside;  ///< Negative.
   VoxelBits known;   ///< Neither NaN nor infinitely far outside.
@@ -41,7 +40,6 @@ struct ReadSigns {
   }
 };
 
-/// What ClassifyCubes and EmitSurface share.
 struct CubeMarching {
   /// What ClassifyCubes finds out about one block. It is left unset for a block without any surface.
   struct Block {

@@ -61,7 +61,6 @@ struct Compaction {
   VRECON_HOST_DEVICE int new_index(std::int64_t i) const { return offsets[i]; }
 };
 
-/// Marks the vertices of one face as used, if the face stays.
 struct MarkUsedVertices {
   const Vec3i* faces = nullptr;
   Compaction kept_faces;

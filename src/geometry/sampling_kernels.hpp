@@ -122,7 +122,6 @@ struct ListVoxels : FieldSampling {
   }
 };
 
-/// Stores the field's distances in a block's wanted voxels.
 struct StoreDistances : FieldSampling {
   const float* distances_m = nullptr;  ///< In the order in which ListVoxels wrote the points.
   float tolerance_m = 0;               ///< A voxel was well predicted if its value changes by less than this.

@@ -12,7 +12,6 @@ namespace vrecon {
 struct VoxelBits {
   std::array<std::uint64_t, kBlockSide> words{};
 
-  /// Returns the voxels of a block whose values pass `test`.
   template <class Test>
   VRECON_HOST_DEVICE static VoxelBits where(const float* values, const Test& test) {
     // Testing into bytes lets the compiler use vectors. Multiplying eight such bytes by this number gathers their

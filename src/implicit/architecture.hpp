@@ -10,7 +10,6 @@
 /// docs/method.md describes both networks. Training draws its first weights in the order in which the layers are made.
 namespace vrecon {
 
-/// The sizes of the GeoNet that comes with vrecon.
 struct GeoNetShape {
   static constexpr const char* kFormat = "vrecon-geonet-1";  ///< Changes whenever the inputs or the shape do.
   static constexpr float kOutputUnitM = 0.01f;               ///< An output of 1 is this signed distance.

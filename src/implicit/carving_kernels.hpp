@@ -82,7 +82,6 @@ struct Flood {
   }
 };
 
-/// Starts the flood at the block that holds a point.
 struct SeedFlood {
   Flood flood;
   const Vec3* points_m = nullptr;

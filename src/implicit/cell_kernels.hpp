@@ -5,7 +5,6 @@
 /// The kernels of CellSet.
 namespace vrecon {
 
-/// Writes the coordinates of one block's cells, at their numbers.
 struct ListCells {
   CellLookup lookup;
   Vec3i* cells = nullptr;

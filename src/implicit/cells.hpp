@@ -12,7 +12,6 @@ inline constexpr float kCellM = 0.02f;  ///< Cell (i, j, k) is centred on (i, j,
 inline constexpr int kNeighbours = 27;  ///< A convolution reads the 3 x 3 x 3 cells around each.
 inline constexpr int kOctants = 8;      ///< A cell holds this many of half its size.
 
-/// Returns a point in units of cells.
 VRECON_HOST_DEVICE inline Vec3 in_cells(const Vec3& point_m) { return point_m * (1 / kCellM); }
 
 VRECON_HOST_DEVICE inline Vec3 cell_center_m(const Vec3i& cell) {
@@ -20,7 +19,6 @@ VRECON_HOST_DEVICE inline Vec3 cell_center_m(const Vec3i& cell) {
   return float{kCellM} * cell.cast<float>();
 }
 
-/// Returns the cell that holds a point.
 VRECON_HOST_DEVICE inline Vec3i cell_at(const Vec3& point_m) {
   return floor_int(Vec3(in_cells(point_m).array() + 0.5f));
 }
@@ -34,7 +32,6 @@ struct BlockTable {
   Vec3i first = Vec3i::Zero();   ///< The block at the box's lowest corner.
   Vec3i counts = Vec3i::Zero();  ///< Of blocks along each axis.
 
-  /// Returns the smallest table that holds a box of cells.
   static BlockTable around(const Vec3i& first_cell, const Vec3i& last_cell) {
     return {.first = block_of(first_cell), .counts = (block_of(last_cell) - block_of(first_cell)).array() + 1};
   }
@@ -91,7 +88,6 @@ struct CellLookup {
     return up_to_cell >> kTopBit != 0 ? starts[index] + count_bits(up_to_cell) - 1 : -1;
   }
 
-  /// Returns whether a point lies in a cell of the set.
   VRECON_HOST_DEVICE bool covers(const Vec3& point_m) const { return find(cell_at(point_m)) >= 0; }
 };
 

@@ -19,7 +19,6 @@ struct PaperShape {
   static constexpr float kLogitM = 0.004f;
 };
 
-/// The channels of the encoder's input image.
 enum ImageChannel : std::uint8_t { kInMask, kHasDepth, kImageDepth, kImageChannels };
 
 /// What the decoder is told about a point in a view, besides the image's features.
@@ -40,7 +39,6 @@ struct FramedView {
   }
 };
 
-/// A FramedView for each view of an observation.
 struct FramedViews {
   std::array<FramedView, kMaxCameras> all{};
   int count = 0;

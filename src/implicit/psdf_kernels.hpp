@@ -25,7 +25,6 @@ struct MarkSeeds {
   }
 };
 
-/// Makes one PsdfPixel from the filtered images of a DepthMap.
 struct GatherPsdfPixel {
   PlaneImages<ImageView<const float>> fine, middle, coarse;
   ImageView<const float> nearest_m, negated_farthest_m;

@@ -23,7 +23,6 @@ class ShapeNetwork {
 /// Loads the design that comes with vrecon (architecture.hpp).
 std::shared_ptr<const ShapeNetwork> load_small_network(const TensorFile& weights, Device device);
 
-/// Loads the design of the Function4D paper (paper_architecture.hpp).
 std::shared_ptr<const ShapeNetwork> load_paper_network(const TensorFile& weights, Device device);
 
 /// Wraps a decoder as a Field that is empty outside the observation's cells. The observation must outlive the field.

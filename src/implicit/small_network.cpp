@@ -59,7 +59,6 @@ class SmallNetwork : public ShapeNetwork, GeoNetLayers<Dense, Buffer<float>> {
     in_batches(device(), point_count, scratch_per_point(encoder), run_batch);
   }
 
-  /// Returns how many floats pool_views needs for each point.
   static int scratch_per_point(const EncodePoints& encoder) { return encoder.view_count * (2 * kPooled + kViewHidden); }
 
   /// Encodes points in every view, runs an MLP on each view, and pools the views into a row of `pooled` for each point.
@@ -76,7 +75,6 @@ class SmallNetwork : public ShapeNetwork, GeoNetLayers<Dense, Buffer<float>> {
     run_rows(count, PoolViews{.input = scratch, .views = encoder.view_count, .channels = kPooled, .output = pooled});
   }
 
-  /// Runs GatherRows for each index.
   Buffer<float> gather(const Buffer<float>& input, const Buffer<int>& indices, int channels,
                        const float* addend) const {
     Buffer<float> output(device(), indices.size() * channels);

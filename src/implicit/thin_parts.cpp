@@ -164,7 +164,6 @@ std::vector<Ball> choose_lost_chains(std::span<const ThinCandidate> candidates, 
   return balls;
 }
 
-/// Drops the balls that a camera clearly saw through.
 void drop_seen_through(std::vector<Ball>& balls, const DepthMap& map, const ThinPartOptions& options) {
   std::erase_if(balls, [&](const Ball& ball) {
     const Vec3 seen = map.crop.locate(ball.center_m);

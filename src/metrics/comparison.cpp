@@ -16,7 +16,6 @@ struct Matches {
   explicit Matches(std::int64_t count) : distances_m(count), cosines(count) {}
 };
 
-/// Matches each sample with the closest point of the mesh's surface.
 Matches match_triangles(const SurfaceSamples& samples, const Mesh& mesh) {
   const TriangleTree tree(mesh);
   Matches matches(std::ssize(samples.points_m));
@@ -29,7 +28,6 @@ Matches match_triangles(const SurfaceSamples& samples, const Mesh& mesh) {
   return matches;
 }
 
-/// Matches each sample with the nearest of the other samples.
 Matches match_points(const SurfaceSamples& samples, const SurfaceSamples& others) {
   using Points = Eigen::Matrix<float, Eigen::Dynamic, 3, Eigen::RowMajor>;
   const Points points = Points::Map(others.points_m[0].data(), std::ssize(others.points_m), 3);

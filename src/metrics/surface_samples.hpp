@@ -6,7 +6,6 @@
 
 namespace vrecon {
 
-/// Points on the surface of a mesh.
 struct SurfaceSamples {
   std::vector<Vec3> points_m;
   std::vector<Vec3> normals;  ///< The unit normal of the face that each point lies on.

@@ -7,7 +7,6 @@ namespace vrecon {
 
 using Json = nlohmann::ordered_json;
 
-/// Returns the options' present values, as reports have them.
 inline Json describe_options(std::span<const Option> table) {
   const auto describe = []<class T>(const T& value) -> Json {
     if constexpr (std::is_same_v<T, std::monostate>) {

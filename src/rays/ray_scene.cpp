@@ -8,7 +8,6 @@
 namespace vrecon {
 namespace {
 
-/// Returns the Embree device that all scenes share.
 RTCDevice device() {
   // It builds a scene on one thread, since callers work on several scenes at once.
   static const std::unique_ptr<RTCDeviceTy, decltype(&rtcReleaseDevice)> shared(rtcNewDevice("threads=1"),
@@ -29,7 +28,6 @@ RTCRay make_ray(const Vec3& origin, const Vec3& direction, float near) {
           .mask = ~0U};
 }
 
-/// Copies the values into a new buffer of the geometry.
 template <class T>
 void set_buffer(RTCGeometry geometry, RTCBufferType type, RTCFormat format, const std::vector<T>& values) {
   void* buffer = rtcSetNewGeometryBuffer(geometry, type, /*slot=*/0, format, sizeof(T), values.size());

@@ -31,7 +31,6 @@ constexpr float kTermScale = 1.0f / 256;
 HWY_INLINE Floats broadcast(float value) { return hn::Set(kTag, value); }
 HWY_INLINE Ints broadcast(int value) { return hn::Set(kIntTag, value); }
 
-/// One 3-vector in each lane.
 struct Vec3Lanes {
   Floats x, y, z;
 };
@@ -40,17 +39,14 @@ HWY_INLINE Floats dot(const Vec3Lanes& a, const Vec3& b) {
   return a.x * broadcast(b.x()) + a.y * broadcast(b.y()) + a.z * broadcast(b.z());
 }
 
-/// Returns a * x + b * y in each lane.
 HWY_INLINE Vec3Lanes combine(Floats a, const Vec3Lanes& x, Floats b, const Vec3& y) {
   return {a * x.x + b * broadcast(y.x()), a * x.y + b * broadcast(y.y()), a * x.z + b * broadcast(y.z())};
 }
 
-/// One point of the octahedral square in each lane.
 struct Vec2Lanes {
   Floats u, v;
 };
 
-/// Computes to_octahedral() in each lane.
 HWY_INLINE Vec2Lanes octahedral_of(const Vec3Lanes& direction) {
   const Floats one = broadcast(1.0f);
   const Floats inverse_l1_norm = one / (hn::Abs(direction.x) + hn::Abs(direction.y) + hn::Abs(direction.z));
@@ -61,7 +57,6 @@ HWY_INLINE Vec2Lanes octahedral_of(const Vec3Lanes& direction) {
           hn::IfThenElse(lower_hemisphere, hn::CopySign(one - hn::Abs(x), y), y)};
 }
 
-/// Computes Probe::map_position() in each lane.
 HWY_INLINE Vec2Lanes map_position(const Probe& probe, const Vec3Lanes& ray) {
   const Floats one = broadcast(1.0f);
   const Vec3Lanes on_sphere = combine(one - dot(ray, probe.parallax), ray, one, probe.parallax);
@@ -74,7 +69,6 @@ HWY_INLINE Vec2Lanes map_position(const Probe& probe, const Vec3Lanes& ray) {
                         hn::IfThenElse(descends, on_table.z, on_sphere.z)});
 }
 
-/// Computes octahedral_cell() in each lane.
 HWY_INLINE Ints cell_of(const Vec2Lanes& position, int side) {
   const auto [u, v] = position;
   const Floats half = broadcast(0.5f * float(side));

@@ -14,7 +14,6 @@ inline constexpr int kVisibilitySide = 16;  ///< A probe's visibility map has th
 
 /// All that is needed to score normals at one point of the surface, and at some depths above and below it.
 struct Probe {
-  /// What one photo shows at the point.
   struct ViewSample {
     Vec3 ray;                            ///< The unit direction from the camera to the point.
     Vec3 ceiling;                        ///< The tones at which the photo is clipped.

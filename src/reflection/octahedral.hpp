@@ -25,7 +25,6 @@ VRECON_HOST_DEVICE inline Vec3 from_octahedral(const Vec2& p) {
   return Vec3(xy.x(), xy.y(), z).normalized();
 }
 
-/// Returns the Jacobian of to_octahedral() with respect to the direction.
 inline Eigen::Matrix<float, 2, 3> octahedral_jacobian(const Vec3& direction) {
   const Vec3 signs = direction.unaryExpr([](float x) { return copysignf(1, x); });
   const float inverse_l1_norm = 1 / signs.dot(direction);

@@ -19,7 +19,6 @@ struct RoomView {
 
 void write_room_views(const Path& file, std::span<const RoomView> views);
 
-/// Reads all files of room views in a folder. Throws if it has none.
 std::vector<RoomView> read_room_views(const Path& folder);
 
 }  // namespace vrecon

@@ -48,7 +48,6 @@ struct Sample {
   Mesh surface;                      ///< The true surface, with its true colours.
 };
 
-/// The name of a clip's file starts with this.
 inline constexpr const char* kClipPrefix = "clip-";
 
 /// Lists the clips in a folder or, if `clips` is false, the stills.

@@ -22,7 +22,6 @@ struct LevelView {
   Vec3 ray(int x, int y) const { return ((Vec2(float(x), float(y)) - center_px) / kLevelFocalPx).homogeneous(); }
 };
 
-/// Makes level views of one camera's images.
 class Leveller {
  public:
   /// `up` is in the camera's axes.

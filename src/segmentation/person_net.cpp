@@ -6,7 +6,6 @@
 namespace vrecon {
 namespace {
 
-/// An image of features, in which each pixel is a row of channels.
 struct FeatureImage {
   int width = 0, height = 0;
   Buffer<float> values;

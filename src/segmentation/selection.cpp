@@ -45,7 +45,6 @@ std::vector<float> areas_of_things_m2(const SurfaceGraph& graph, const Selection
   return areas_m2;
 }
 
-/// Returns, for each patch, whether an edge joins it to a selected one.
 std::vector<bool> find_contacts(const SurfaceGraph& graph, const Selection& selection) {
   std::vector<bool> touches(graph.patches().size());
   for (const auto& [a, b] : graph.edges()) {

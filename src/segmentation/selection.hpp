@@ -14,13 +14,11 @@ struct Selection {
   bool has_performer = false;
 };
 
-/// Selects the people in the volume, and what they carry or throw.
 Selection select_people(const SurfaceGraph& graph, const CaptureVolume& volume, const SelectionOptions& options = {});
 
 /// Adds the thing that the cameras are aimed at, if there is one.
 void select_middle_thing(const SurfaceGraph& graph, const CaptureVolume& volume, Selection& selection);
 
-/// Selects everything in the volume but specks.
 Selection select_all(const SurfaceGraph& graph, const CaptureVolume& volume, const SelectionOptions& options = {});
 
 }  // namespace vrecon

@@ -8,7 +8,6 @@
 
 namespace vrecon {
 
-/// The room is learnt from this many frames.
 inline constexpr int kRoomFrames = 4;
 
 /// How the cameras stand, and what their room is like, from some frame on.

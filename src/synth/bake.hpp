@@ -12,7 +12,6 @@ namespace vrecon {
 /// 6 or 8 cameras that training picks from. A clip is three frames from 3 or 4 cameras, with colour.
 Sample bake_sample(const Performance& performance, bool clip, Random& random);
 
-/// Makes the scene for one sample.
 using SceneMaker = std::function<Performance(Split, Random&)>;
 
 /// Makes scenes of people alone, in pairs and with props. `cast` must outlive the result.

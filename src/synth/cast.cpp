@@ -74,7 +74,6 @@ void apply_finish(Figure& piece, Finish finish, Random& random) {
   close_openings(piece);
 }
 
-/// Returns the names that contain any of the words.
 std::vector<std::string> names_with(std::vector<std::string> names, std::initializer_list<std::string_view> words) {
   std::erase_if(names, [&](const std::string& name) {
     return std::ranges::none_of(words, [&](std::string_view word) { return name.find(word) != std::string::npos; });

@@ -12,7 +12,6 @@ namespace vrecon {
 /// origin.
 Mesh make_seat(float height_m, Random& random);
 
-/// Returns a table or a desk with things on it.
 Mesh make_table(const Vec3& size_m, Random& random);
 
 /// Returns a bed that is long in z, with its mattress at this height.

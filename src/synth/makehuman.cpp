@@ -36,7 +36,6 @@ Vec3 parse_vec3(const std::vector<std::string>& words, int first) {
   return {std::stof(words.at(first)), std::stof(words.at(first + 1)), std::stof(words.at(first + 2))};
 }
 
-/// Returns `index`, after checking that it is one of `count`.
 int checked_index(int index, std::size_t count) {
   if (index < 0 || std::cmp_greater_equal(index, count)) throw std::out_of_range("vertex");
   return index;

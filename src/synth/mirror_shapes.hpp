@@ -17,13 +17,10 @@ enum class MirrorShape : std::uint8_t {
   kRibbed,  ///< A figure of a few lobes, with ribs 4 to 9 mm apart. Each seed gives another.
 };
 
-/// Returns the shapes by the names that users give them.
 const std::map<std::string, MirrorShape>& mirror_shape_names();
 
-/// The length of the edges of a shape that is to be photographed.
 inline constexpr float kMirrorVoxelM = 0.0006f;
 
-/// Meshes a shape, with edges about `voxel_m` long.
 Mesh make_mirror_shape(MirrorShape shape, float voxel_m = kMirrorVoxelM, std::uint32_t seed = 1);
 
 /// Makes an equirectangular panorama in linear light, with +Z up and something to see in every direction: clouds, a

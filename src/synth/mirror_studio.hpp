@@ -38,7 +38,6 @@ struct MirrorStudioOptions {
 /// Takes photos of a mirror object by ray tracing. The world's +Z is up.
 class MirrorStudio {
  public:
-  /// One photo, with its mask and its camera.
   struct Shot {
     PosedCamera camera;  ///< Its pose has the error that the options ask for.
     LinearImage image;
@@ -72,7 +71,6 @@ class MirrorStudio {
   /// Follows a ray. `facet` is the tilt, in standard deviations, of the microscopic facet that it meets on the object.
   TracedRay trace(Vec3 origin_m, Vec3 direction, const Vec2& facet, const Eigen::Matrix3f& panorama_from_world) const;
 
-  /// Returns the true pose of a photo.
   Pose place_camera(int number, Random& random) const;
 
   /// Returns the image and mask of a shot, but not its camera.

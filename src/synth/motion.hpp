@@ -39,14 +39,12 @@ inline constexpr std::array<Joint, kJointCount> kJointParents = {
 using JointPositions = std::array<Vec3, kJointCount>;
 using JointRotations = std::array<Eigen::Quaternionf, kJointCount>;
 
-/// What one family of files calls each joint.
 using JointNames = std::array<std::string, kJointCount>;
 
 /// Reads joint_map.csv, which has a column for each family of skeletons and a row for each joint, in the order of
 /// `Joint`. The result's keys are the columns' headings.
 std::map<std::string, JointNames> read_joint_map(const Path& path);
 
-/// One frame of a motion.
 struct BodyPose {
   JointRotations rotations;  ///< Each is in the world's frame, and relative to the motion's rest pose.
   Vec3 hips_m;

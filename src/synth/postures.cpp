@@ -99,7 +99,6 @@ void add_carried_thing(Mesh& person, Random& random) {
   append(person, bench.finish());
 }
 
-/// Returns the height of the lowest point under the hips.
 float seat_height_m(const Mesh& person) {
   constexpr float kHipRadiusM = 0.1f, kHeelClearanceM = 0.2f;
   float lowest_m = 0.7f;

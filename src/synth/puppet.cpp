@@ -18,7 +18,6 @@ enum Material : std::uint8_t { kSkin, kHair, kShirt, kTrousers, kShoe, kBall };
 constexpr std::array<Rgb, 6> kMaterialColors = {
     {{222, 170, 135}, {72, 48, 32}, {200, 60, 50}, {50, 72, 120}, {235, 235, 228}, {240, 165, 30}}};
 
-/// One end of a Part.
 struct End {
   Vec3 center_m;
   float radius_m;

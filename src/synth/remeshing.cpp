@@ -9,7 +9,6 @@
 namespace vrecon {
 namespace {
 
-/// An edge, from its first vertex to its second.
 using Edge = std::pair<int, int>;
 
 /// Packs two indices into one key for a hash map.

@@ -8,7 +8,6 @@
 
 namespace vrecon {
 
-/// What stands in front of the cameras.
 enum class Act : std::uint8_t {
   kPerform,  ///< The performance, as it goes.
   kTurn,     ///< The performance's first moment, turned once around over the capture.

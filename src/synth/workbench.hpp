@@ -53,7 +53,6 @@ class Workbench {
   Mesh mesh_;
 };
 
-/// Returns the mesh moved by any affine map.
 Mesh moved(Mesh mesh, const Eigen::Affine3f& map);
 
 Eigen::AngleAxisf random_heading(Random& random);

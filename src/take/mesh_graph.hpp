@@ -10,13 +10,11 @@ namespace vrecon {
 /// diagram, and neighbouring patches share an edge, so parts that are near in space but not joined move on their own.
 class MeshGraph {
  public:
-  /// How a point follows the graph.
   using Binding = SkinningWeights;
 
   /// Spreads nodes over the mesh, so that no vertex is further than `reach_m` along the surface from one.
   MeshGraph(const Mesh& mesh, const Adjacency& adjacency, float reach_m);
 
-  /// Binds a point that lies near a vertex of that mesh.
   Binding bind(int vertex, const Vec3& point_m) const;
 
   int node_count() const { return int(nodes_.size()); }
@@ -30,7 +28,6 @@ class MeshGraph {
   /// Gives a node the rigid motion that takes it to `position_m`, and turns it about as `linear` does.
   void set_motion(int node, const Eigen::Matrix3f& linear, const Vec3& position_m);
 
-  /// Returns the blend of the motions that a bound point follows.
   Warp warp(const Binding& binding) const { return blend_motions(binding, motions_.data()); }
 
   /// Sets the points that improve() has matches for. A point that is to have several is listed that often.

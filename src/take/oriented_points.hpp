@@ -14,7 +14,6 @@ class OrientedPoints {
   OrientedPoints(std::span<const Vec3> points_m, std::span<const Vec3> normals)
       : keys_(keys_of(points_m, normals)), tree_(6, keys_) {}
 
-  /// Returns the index of the nearest point.
   int nearest(const Vec3& point_m, const Vec3& normal) const {
     Eigen::Index index = 0;
     float distance2 = 0;

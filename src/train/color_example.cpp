@@ -29,7 +29,6 @@ Image<Rgb> photograph(const View& view, const Vec3& gain, const Vec3& background
   return photo;
 }
 
-/// Interpolates the vertex colours at a point of the mesh.
 Vec3 color_at(const Mesh& mesh, const TriangleTree::Closest& point) {
   const Vec3i& face = mesh.faces[point.face];
   Vec3 sum = Vec3::Zero();

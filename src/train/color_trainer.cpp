@@ -37,7 +37,6 @@ ColorExample read_examples(const Path& folder, const std::optional<Path>& weight
   return all;
 }
 
-/// Fills `batch` with random vertices of `all`.
 void draw_batch(const ColorExample& all, ColorExample& batch, Random& random) {
   constexpr std::int64_t kValues = ColorExample::kValuesPerVertex;
   batch.features.resize(kBatchVertices * kValues);

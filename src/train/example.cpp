@@ -27,7 +27,6 @@ struct Slab {
   Vec3 normal = Vec3::UnitY();
   float low_m = -kFar, high_m = kFar;
 
-  /// Tells whether a point is inside by at least `margin_m`.
   bool contains(const Vec3& point_m, float margin_m) const {
     return normal.dot(point_m) >= low_m + margin_m && normal.dot(point_m) <= high_m - margin_m;
   }

@@ -9,7 +9,6 @@
 
 namespace vrecon {
 
-/// What a network learns, and from which points.
 struct Supervision {
   /// If true, it learns inside or outside at 5,000 points, half of them where the surface is strongly curved, as in
   /// Function4D. That needs clips, since they hold the surface. If false, it learns the distance at 17,000 points.
@@ -36,7 +35,6 @@ struct Example {
   /// down to a slab, unless the network learns occupancy.
   void draw(const Sample& sample, bool for_validation, Random& random, const Supervision& supervision = {});
 
-  /// Makes the observation from the maps.
   void observe(const Supervision& supervision);
 };
 

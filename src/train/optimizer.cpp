@@ -31,7 +31,6 @@ at::Tensor multiply_matrices(const at::Tensor& left, const at::Tensor& right) {
   return product;
 }
 
-/// Returns X^T X.
 at::Tensor gram_matrix(const at::Tensor& x) {
   if (!suits_own_kernels(x)) return x.t().mm(x);
   // A layer's weight gradient is its input, transposed, times its output's gradient. Here both are X.

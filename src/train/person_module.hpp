@@ -5,7 +5,6 @@
 
 namespace vrecon {
 
-/// PersonNet as libtorch trains it.
 class PersonNetModule : public Module {
  public:
   PersonNetModule(std::uint32_t seed, Device device);

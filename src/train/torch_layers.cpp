@@ -63,7 +63,6 @@ at::Tensor weight_gradient(Device device, const at::Tensor& input, const at::Ten
   return gradient;
 }
 
-/// The Linear kernel and its gradients.
 struct LinearFunction : torch::autograd::Function<LinearFunction> {
   /// The backward pass returns one gradient for each of the forward pass's arguments, in this order.
   enum Argument : std::uint8_t { kInput, kWeights, kBias, kAddend, kNeighbourRows, kRelu, kDevice, kArgumentCount };
@@ -101,7 +100,6 @@ struct LinearFunction : torch::autograd::Function<LinearFunction> {
   }
 };
 
-/// The PoolViews kernel and its gradient.
 struct PoolFunction : torch::autograd::Function<PoolFunction> {
   static PoolViews kernel(const at::Tensor& input, const at::Tensor& output) {
     return {.input = data(input),
@@ -128,7 +126,6 @@ struct PoolFunction : torch::autograd::Function<PoolFunction> {
   }
 };
 
-/// The Interpolate kernel and its gradient with respect to the features.
 struct InterpolateFunction : torch::autograd::Function<InterpolateFunction> {
   /// Autograd can keep only tensors and capsules for the backward pass, so the kernel is wrapped as a capsule.
   struct Saved : torch::CustomClassHolder {

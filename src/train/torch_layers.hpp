@@ -13,10 +13,8 @@
 /// training runs the same code as inference.
 namespace vrecon {
 
-/// A network's trained tensors, by name.
 using Parameters = std::map<std::string, at::Tensor>;
 
-/// Copies the tensors into `file`, each under its name.
 void store(const Parameters& parameters, TensorFile& file);
 
 /// Overwrites the tensors' values. Throws if the file lacks one, or has it in another shape.
@@ -25,7 +23,6 @@ void restore(const Parameters& parameters, const TensorFile& file);
 /// Copies a buffer into a flat tensor on the same device.
 at::Tensor to_tensor(const Buffer<int>& values);
 
-/// Copies values from the CPU into a flat tensor on `device`.
 at::Tensor to_tensor(std::span<const float> values, Device device);
 
 /// A linear layer or a sparse convolution, whose input and output have one row for each point or cell.

@@ -132,7 +132,6 @@ Validation evaluate(const Learner& network, const std::vector<Path>& files) {
           .wrong_side_percent = 100 * sum(wrong_side_shares) / sum(is_seen)};
 }
 
-/// The samples that a network learns from.
 struct TrainingSet {
   std::vector<Path> files, clips;
 

@@ -12,7 +12,6 @@ namespace vrecon::cuda {
 constexpr int kBlockThreads = 128;  ///< The threads in each block of a kernel's launch.
 constexpr int kTeamThreads = 512;   ///< The threads in the one block that runs a task.
 
-/// Runs one index of a kernel on each thread.
 template <class Kernel>
 __global__ void __launch_bounds__(kBlockThreads) run_kernel(std::int64_t count, const __grid_constant__ Kernel kernel) {
   const std::int64_t i = std::int64_t{blockIdx.x} * kBlockThreads + threadIdx.x;
@@ -24,7 +23,6 @@ struct BlockBarrier {
   __host__ __device__ void operator()() const { VRECON_ON_GPU_ELSE(__syncthreads(), std::abort()); }
 };
 
-/// Runs one task on each block.
 template <class Task>
 __global__ void __launch_bounds__(kTeamThreads) run_task(const Task* __restrict__ tasks) {
   __shared__ SharedTeam<BlockBarrier>::Slot slots[kTeamThreads];

@@ -29,7 +29,6 @@ Vec3 corner_on_board(int id) {
   return {float(column), float(row), 0};
 }
 
-/// The inner corners that a photo shows.
 struct DetectedCorners {
   std::vector<int> ids;
   std::vector<cv::Point2f> pixels;

@@ -13,7 +13,6 @@ Pose parse_pose(const JsonField& field, Eigen::StorageOptions order) {
   return checked_pose(matrix, field);
 }
 
-/// Returns the member under the first of these keys that the object has.
 std::optional<JsonField> find_any(const JsonField& object, std::initializer_list<std::string> keys) {
   for (const std::string& key : keys) {
     if (std::optional<JsonField> field = object.find(key)) return field;
@@ -58,7 +57,6 @@ Distortion fisheye_distortion(const JsonField& field) {
   return {.k1 = d[0], .k2 = d[1], .k3 = d[2], .k4 = d[3], .model = LensModel::kEquidistant};
 }
 
-/// Reads the terms of a distortion model that is named as Kalibr or ROS names it.
 Distortion named_distortion(const JsonField& model, const JsonField& terms) {
   if (model.value == "equidistant" || model.value == "equi" || model.value == "fisheye")
     return fisheye_distortion(terms);

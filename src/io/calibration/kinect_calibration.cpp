@@ -91,7 +91,6 @@ JsonField camera_at(const JsonField& cameras, const std::string& place) {
   throw Error("{} has no camera whose Location ends in {}", cameras.name, place);
 }
 
-/// Returns the transform into a camera's frame from the device's.
 Pose camera_from_device(const JsonField& camera) {
   const JsonField pose = camera.at("Rt", "a rotation and a translation");
   return checked_pose(pose.at("Rotation", "9 numbers"), pose.at("Translation", "3 numbers"));

@@ -50,7 +50,6 @@ bool overlap(const PartialCamera& a, const PartialCamera& b) {
          (a.color_from_depth && b.color_from_depth) || (!a.serial.empty() && !b.serial.empty());
 }
 
-/// Copies from `more` each field that `camera` lacks.
 void fill(PartialCamera& camera, const PartialCamera& more) {
   if (camera.name.empty()) camera.name = more.name;
   if (camera.serial.empty()) camera.serial = more.serial;

@@ -99,7 +99,6 @@ struct CaptureFolder::Contents {
     return {depth, masks[camera].of_depth[depth], photos[camera].of_depth[depth]};
   }
 
-  /// Returns a sentence for each group of a camera's images that is in no frame.
   std::vector<std::string> describe_unused(std::size_t camera) const {
     const CameraImages& own = images[camera];
     std::vector<std::string> lines = own.unused;

@@ -23,7 +23,6 @@ PartialRig parse_by_keys(const JsonField& root, const KinectModes& modes) {
   return parse_opencv(root);
 }
 
-/// Returns what one recording or calibration file says about the rig.
 PartialRig import_file(const Path& file, const KinectModes& modes) {
   if (is_recording(file)) {
     const RecordingInfo info = open_recording(file)->info();

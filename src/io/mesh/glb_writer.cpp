@@ -33,7 +33,6 @@ struct Document {
     return json[list].size() - 1;
   }
 
-  /// Appends bytes to the buffer, and returns the index of a new buffer view of them.
   std::size_t add_view(std::string_view bytes) {
     const Json view = {{"buffer", 0}, {"byteOffset", buffer.size()}, {"byteLength", bytes.size()}};
     buffer += bytes;

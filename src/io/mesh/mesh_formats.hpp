@@ -21,7 +21,6 @@ std::string encode_animated_glb(const TakeInfo& info, const std::function<std::o
 /// reorders them, so they are looked up by their positions.
 std::vector<float> read_glb_confidence(const Path& path, std::span<const Vec3> vertices);
 
-/// Returns the image as a JPEG that has kOwnMark in a comment.
 std::string encode_marked_jpeg(const Image<Rgb>& image);
 
 }  // namespace vrecon

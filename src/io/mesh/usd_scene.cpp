@@ -110,7 +110,6 @@ def Xform "Take"
 
 std::string opening() { return fmt::format("#usda 1.0\n# {}\n", kOwnMark); }
 
-/// Returns the text of a clip or of the manifest, which has these attributes.
 std::string clip_layer(std::string_view attributes) {
   return fmt::format("{}over \"Subject\"\n{{\n{}}}\n", opening(), attributes);
 }

@@ -34,7 +34,6 @@ std::string text_for_page(const Json& value) {
   return text;
 }
 
-/// The sums of the attributes of the vertices that are merged into one.
 struct ClusterSum {
   Vec3 position = Vec3::Zero(), color = Vec3::Zero();
   float confidence = 0, count = 0;

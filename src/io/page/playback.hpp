@@ -44,7 +44,6 @@ struct Playback {
 /// Returns the JSON object that tells the page which way is up, and from which side to look first.
 std::string describe_view(const Vec3& up, const Vec3& front);
 
-/// Returns the page as a MeshServer serves it.
 std::string live_page();
 
 void write_playback_page(const Path& file, const Playback& playback);

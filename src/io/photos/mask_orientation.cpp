@@ -29,7 +29,6 @@ Image<std::uint8_t> turned_back(const Image<std::uint8_t>& shown, int orientatio
   return stored;
 }
 
-/// Returns the image in floats, at the size at which edges are compared.
 template <class T>
 cv::Mat edge_image(const Image<T>& image, int type) {
   const double scale = std::min(1.0, double(kEdgeImageSidePx) / std::max(image.width, image.height));

@@ -33,7 +33,6 @@ Path find_mask(const Path& folder, const PosedFile& file) {
   throw Error("{} has no mask; tried {}", file.camera.name, fmt::join(tried, " and "));
 }
 
-/// Adds the images in the folder that have no pose to those that the capture leaves out.
 void list_unposed(const Path& images, const Poses& poses, PhotoFolder& capture) {
   if (!fs::is_directory(images)) return;
   const std::vector<std::string> extensions = photo_extensions();

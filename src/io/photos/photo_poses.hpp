@@ -14,7 +14,6 @@ std::vector<PosedCamera> read_colmap(const Path& folder);
 /// Writes a text model without points, with one camera for each photo.
 void write_colmap(const Path& folder, const std::vector<PosedCamera>& cameras);
 
-/// A photo that has a pose, and its files.
 struct PosedFile {
   PosedCamera camera;
   Path photo;

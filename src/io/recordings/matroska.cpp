@@ -88,7 +88,6 @@ std::string codec_of(std::string_view track_entry) {
   return id;
 }
 
-/// An element that lies in the file.
 struct Element {
   std::uint32_t id = 0;
   std::int64_t data_at = 0, end = 0;

@@ -34,7 +34,6 @@ struct ImageMessage {
   }
 };
 
-/// Reads a sensor_msgs/CameraInfo.
 Lens parse_lens(ByteReader bytes) {
   const MessageHeader ignored(bytes);
   const int height = bytes.get<int>(), width = bytes.get<int>();

@@ -13,7 +13,6 @@ struct CodedSegment {
 
   std::int64_t end_frame() const { return first_frame + std::ssize(pictures); }
 
-  /// Drops the frames from this one on.
   void end_before(std::int64_t frame);
 
   /// Drops the frames before this one, which becomes the keyframe. The others then have to be coded again.

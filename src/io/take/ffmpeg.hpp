@@ -27,7 +27,6 @@ class Descriptor {
   void append(std::string_view bytes) const;
   void rewind() const;
 
-  /// Returns all bytes of a file.
   std::string contents() const;
 
  private:
@@ -42,7 +41,6 @@ class Ffmpeg {
  public:
   enum class Stream : std::uint8_t { kInput, kOutput };
 
-  /// What a damaged packet in the input does.
   enum class Damage : std::uint8_t { kFails, kIsSkipped };
 
   /// `job` completes the sentence "FFmpeg could not ..." in errors.

@@ -15,7 +15,6 @@ constexpr std::uint32_t kBoxHeaderBytes = 8;
 constexpr std::uint32_t kMostSegmentBytes = 1U << 30U;
 constexpr std::uint32_t kMostHeaderBytes = 16U << 20U, kMostDescriptionBytes = 4096;
 
-/// Returns the size that a box of this type gives itself, header and all.
 std::uint32_t box_size(std::string_view opening, std::string_view type) {
   ByteReader bytes{opening};
   const std::uint32_t size = __builtin_bswap32(bytes.get<std::uint32_t>());

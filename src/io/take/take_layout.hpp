@@ -35,7 +35,6 @@ struct TakeHeader {
   static TakeHeader read(const BinaryFile& file, std::int64_t& end);
 };
 
-/// Returns whether a file begins as a take does.
 bool is_take_file(const Path& path);
 
 /// Returns the whole box of that type at `at`, and moves `at` past it. Throws an Error if another is there.

@@ -37,7 +37,6 @@ struct TakeReader::File {
   }
 };
 
-/// Decodes one segment's frames, in order.
 class TakeReader::SegmentDecoder {
  public:
   SegmentDecoder(const File& file, std::size_t segment)
@@ -54,7 +53,6 @@ class TakeReader::SegmentDecoder {
     return segment == segment_ && index >= position_ && (!video_ || video_->is_of_this_process());
   }
 
-  /// Returns the frame at that place in the segment.
   TakeFrame read(int index) {
     TakeFrame frame{.is_keyframe = index == 0};
     if (!video_) return frame;

@@ -15,7 +15,6 @@ constexpr int kBoardFrames = 80;
 // The depth of this many frames is kept, to calibrate from the person and to find the floor.
 constexpr int kDepthFrames = 20;
 
-/// What calibration needs of a capture.
 struct CalibrationInput {
   std::vector<TargetDetection> board_detections;  ///< One for each frame that was read.
   std::vector<FrameSet> depth_frames;             ///< Spread evenly over the capture, without colour.

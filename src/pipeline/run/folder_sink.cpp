@@ -63,7 +63,6 @@ struct FolderSink::Run {
     if (!outdated.empty()) folder.move_aside(outdated, "their frames' images have changed, and now give no mesh");
   }
 
-  /// Has the sinks write the files of the folder as a whole.
   FuseSummary finish(RunEnd end) {
     folder.acquire();
     const RunJournal::Lock lock(folder.path());

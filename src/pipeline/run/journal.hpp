@@ -38,7 +38,6 @@ class RunJournal {
   /// Writes such a file, so that it outlasts a power cut.
   void write(const char* name, const Json& contents) const;
 
-  /// Returns the blocks that have records, in order.
   std::vector<std::int64_t> blocks() const;
 
   /// Returns the latest record of each frame of a block; but an error does not undo a mesh.

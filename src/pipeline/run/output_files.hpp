@@ -23,7 +23,6 @@ class OutputFiles {
   /// notes the temporary files that killed runs have left.
   std::multimap<std::int64_t, Path> find_frame_files();
 
-  /// Removes those temporary files that were to become this one.
   void remove_temporaries_of(const Path& file) const;
 
   /// Lists the folder, and returns the scripts that hold a copy of its take, or have the names of such.

@@ -55,7 +55,6 @@ class OutputFolder {
   const Records& appended() const { return appended_; }
 
  private:
-  /// Returns how the run that is in the folder differs from this one, if it does.
   std::optional<std::string> difference_from_folder() const;
   void note_first_mesh(std::int64_t number);
 

@@ -24,7 +24,6 @@ std::string seal_of(std::string_view contents, std::uintmax_t journal_bytes) {
   return fmt::format("{} {} {} {:016x}", VRECON_VERSION, kLayout, journal_bytes, Digest().add(contents).value());
 }
 
-/// Returns a frame's entry in the report's list "frames".
 std::string report_entry(const Record& record) {
   if (record.error) return dump({{"number", record.number}, {"mesh", nullptr}, {"error", *record.error}});
   double seconds = 0;

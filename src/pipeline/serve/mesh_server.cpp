@@ -22,7 +22,6 @@ bool is_loopback(std::string_view name) {
   return name == "127.0.0.1" || name == "localhost" || name == "::1" || name == "[::1]";
 }
 
-/// Returns the name in a Host header, without its port.
 std::string_view host_name(std::string_view header) {
   return header.ends_with(']') ? header : header.substr(0, header.rfind(':'));
 }

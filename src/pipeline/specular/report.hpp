@@ -7,7 +7,6 @@ namespace vrecon::specular {
 
 std::vector<Warning> collect_warnings(const PhotoFolder& capture, const Result& result);
 
-/// Returns the text of NAME.report.json.
 std::string format_report(const JobSummary& summary, const PhotoFolder& capture, JobOptions options);
 
 /// Returns whether a file begins as the reports of any version of vrecon do.

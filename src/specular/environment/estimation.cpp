@@ -86,7 +86,6 @@ class EnvironmentEstimator {
     lights_.resize(directions.size());
   }
 
-  /// Adds the samples of the table to those of the panorama.
   void sample_table_top(const Table& table) {
     constexpr float kWidthRadii = 0.08f;
     std::vector<Vec3> points = points_on(table, options_.table_radii * views_.radius, options_.table_points);

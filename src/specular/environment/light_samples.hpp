@@ -36,7 +36,6 @@ struct LogRatios {
   std::vector<Vec3> of_table, of_panorama;
 };
 
-/// Compares a view's reflections with the environment, where that is known.
 LogRatios compare_with_environment(const SampleGroup& reflections, const Environment& environment);
 
 Vec3 median_by_channel(const std::vector<Vec3>& values);

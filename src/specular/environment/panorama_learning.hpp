@@ -12,7 +12,6 @@ namespace vrecon::specular {
 /// How sharp a panorama is learned. A rough mesh supports only a coarse one, which is also quicker to make.
 enum class PanoramaDetail : std::uint8_t { kCoarse, kMiddle, kFine };
 
-/// The side of Environment::coarse_stitched.
 inline constexpr int kCoarseStitchedSide = 192;
 
 /// Replaces an estimated panorama by one that merges the stitched backgrounds with these reflections. It does nothing

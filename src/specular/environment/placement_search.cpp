@@ -39,7 +39,6 @@ constexpr Descent kSharpBackgroundDescent{
     .resolution = {.blur_rad = kSharpBackgroundBlurRad}, .first_step_rad = 0.004f, .last_step_rad = 2e-4f};
 constexpr Descent kReflectionDescent{.first_step_rad = 0.03f, .last_step_rad = 0.004f};
 
-/// A placement with its mismatch.
 struct Trial {
   Placement placement;
   float mismatch = 0;

@@ -17,7 +17,6 @@
 /// decoded as sRGB, and the smaller of the two counts.
 namespace vrecon::specular {
 
-/// The blur of the panorama at which backgrounds are finally compared with it.
 inline constexpr float kSharpBackgroundBlurRad = 0.006f;
 
 struct PlacementEstimate {

@@ -11,7 +11,6 @@ constexpr float kCellTimesSide = 3.5f;
 /// Averages what several photos show at one node.
 class NodeBlend {
  public:
-  /// Adds a tone that is expected to have this squared error.
   void add(const Vec4& tone, float variance, float weight) {
     weight /= variance;
     sum_ += weight * tone;

@@ -11,7 +11,6 @@ namespace {
 
 constexpr int kExposureRounds = 6;
 
-/// One channel of one sample.
 struct Reading {
   int point_index = 0;
   int photo_index = 0;

@@ -12,7 +12,6 @@
 /// more unknown, which ties together the photos that overlap there.
 namespace vrecon::specular {
 
-/// The light at each point, where it is known.
 using KnownLights = std::vector<std::optional<Vec3>>;
 
 /// Returns the tone curve that best explains the samples of known lights. It is sRGB's unless another is clearly

@@ -11,7 +11,6 @@ namespace vrecon::specular {
 /// channel is taken to be 1.
 Vec3 estimate_tint(const Radiometry& radiometry);
 
-/// A photo as the solvers see it.
 struct PhotoTones {
   Image<Vec4> image;         ///< The photo divided by `gain`, blurred, and turned into tones.
   Vec3 gain = Vec3::Zero();  ///< The view's gain at that time, from which it may since have moved a little.

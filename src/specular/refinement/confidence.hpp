@@ -12,7 +12,6 @@
 /// has an inside corner, past which a wall could be any height.
 namespace vrecon::specular {
 
-/// Returns the mean vote of the faces around each vertex.
 std::vector<FaceVote> vertex_votes(const Mesh& mesh, std::span<const FaceVote> votes);
 
 /// Returns each vertex's confidence, from 0 to 1. `votes` are those of the mesh's faces.

@@ -10,7 +10,6 @@ namespace {
 
 constexpr int kNoVertex = -1;
 
-/// A vertex that is matched to a stretch of one view's outline.
 struct ContourMatch {
   VertexConstraint constraint;  ///< Its target is how far inside the outline the vertex lies, in scene units.
   bool outermost = false;       ///< Whether no neighbouring stretch has a vertex that lies further out.

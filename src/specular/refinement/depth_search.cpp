@@ -48,7 +48,6 @@ struct CandidateCone {
     device_normals = {state.device, std::span<const float>(normals.data(), normals.size())};
   }
 
-  /// Returns the kernel that scores these normals at all depths.
   ScoreNormals kernel() const {
     return {.surroundings = device_surroundings.view(),
             .candidates = device_normals.data(),
@@ -105,7 +104,6 @@ PerDepth chance_costs(const Probe& probe, const CandidateCone& wide, const Candi
   return costs;
 }
 
-/// Fills in one profile for each probe.
 void find_best_normals(Device device, std::span<const Probe> probes, const CandidateCone& wide,
                        const CandidateCone& narrow, std::span<DepthProfile> profiles) {
   using WideCosts = Eigen::Array<float, kWideCount, 1>;

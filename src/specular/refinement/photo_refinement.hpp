@@ -18,7 +18,6 @@
 /// 4. The mesh is subdivided again, and steps on sharp photos recover the detail.
 namespace vrecon::specular {
 
-/// A refined mesh, and how the photos judge it.
 struct Refined {
   Mesh mesh;
   std::vector<FaceVote> votes;

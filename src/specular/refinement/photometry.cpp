@@ -51,7 +51,6 @@ float residual_variance(float tilt_rad, const Sensitivities& sensitivities, int 
          square(kPositionNoisePx) * sensitivities.to_pixel + float(bounces - 1) * per_bounce;
 }
 
-/// What the comparison needs to know of one face.
 struct FaceGeometry {
   Vec3 centroid;
   Matrix3f frame;  ///< frame_about() the face's normal.
@@ -67,7 +66,6 @@ FaceGeometry geometry_of(const Mesh& mesh, const Vec3i& face) {
           .area = area.norm()};
 }
 
-/// What one photo shows at a face's centroid.
 struct FaceSample {
   Vec3 ray;        ///< The unit direction from the camera, in the axes of the face's frame.
   float distance;  ///< The distance from the camera.
@@ -202,7 +200,6 @@ struct Prediction {
   float blur_variance;  ///< The map was blurred by this many square radians.
 };
 
-/// Computes the terms of the photometric energy, one face at a time.
 class FaceComparer {
  public:
   FaceComparer(const SolverState& state, const Mirror& mirror, const Blur& blur, bool collect_light)
@@ -374,7 +371,6 @@ class FaceComparer {
   std::vector<Vec4> gain_drifts_;  ///< Each view's gain, divided by the one that its tones were made with.
 };
 
-/// Returns, for each face, the views that see its centroid.
 std::vector<FaceVisibility> find_visibility(const SolverState& state, const Mirror& mirror) {
   constexpr float kMinArea = 1e-6f;  // A smaller face has no reliable normal, and no view is said to see it.
   std::vector<FaceVisibility> visibilities(mirror.mesh().faces.size());

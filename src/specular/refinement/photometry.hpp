@@ -15,7 +15,6 @@
 /// calibration_steps.hpp solve the equations that result.
 namespace vrecon::specular {
 
-/// The views that see a face.
 struct FaceVisibility {
   ViewSet views = 0;
 
@@ -25,7 +24,6 @@ struct FaceVisibility {
   float outlier_share = 0;  ///< One minus FaceVote::unanimity() in the last comparison.
 };
 
-/// How the views judge one face.
 struct FaceVote {
   float support = 0;  ///< A soft count of the views that agree with it, minus those that disagree.
   float voters = 0;   ///< The number of those views.
@@ -41,7 +39,6 @@ struct FaceVote {
   }
 };
 
-/// What a reflection shows of the panorama.
 struct ReflectedLight {
   Vec3 direction;  ///< In the panorama's axes.
   float weight = 0;

@@ -11,7 +11,6 @@ constexpr float kBounceLift = 0.1f * kShadowRayLift;
 
 using VisibilityDirections = std::array<Vec3, kVisibilitySide * kVisibilitySide>;
 
-/// Returns the direction of each cell of a probe's visibility map.
 const VisibilityDirections& visibility_directions() {
   static const VisibilityDirections directions = [] {
     VisibilityDirections result;

@@ -23,7 +23,6 @@ struct OutlineRay {
   bool at_border;  ///< Whether the object runs out of the photo.
 };
 
-/// The outline rays of each view.
 using Outlines = std::vector<std::vector<OutlineRay>>;
 
 Outlines trace_outline_rays(const Views& views);

@@ -44,7 +44,6 @@ void sweep(Image<Vec2>& nearest, int row_step) {
   }
 }
 
-/// Returns, for each pixel, the nearest point at which the coverage crosses one half.
 Image<Vec2> nearest_outline_points(const Image<float>& coverage) {
   constexpr float kFarAwayPx = -1e4f;
   Image<Vec2> nearest(coverage.width, coverage.height, Vec2::Constant(kFarAwayPx));

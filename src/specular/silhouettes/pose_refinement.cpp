@@ -22,7 +22,6 @@ constexpr float kMinGapNoise = 0.1f;     ///< No gap is trusted to less than thi
 constexpr int kMinPointsPerUnknown = 3;  ///< With fewer frontier points the poses are left alone.
 constexpr int kGaussNewtonSteps = 6;
 
-/// Returns a viewpoint with its four unknowns applied.
 Viewpoint corrected(Viewpoint viewpoint, const Eigen::Vector4f& correction) {
   const Vec3 rotation_rad = correction.head<3>() / viewpoint.center_m.norm();
   viewpoint.center_m -= correction.w() * viewpoint.center_m.normalized();

@@ -7,7 +7,6 @@
 /// sound.json. So later parts of the run need not be told of it again, and the user's file may go.
 namespace vrecon {
 
-/// A file that has sound, and its place in time.
 struct SoundSource {
   Path file;
   SoundClock clock = SoundClock::kFromFirstPacket;
@@ -31,7 +30,6 @@ struct StoredSound {
   Soundtrack for_take(const RunJournal& journal, const TakeInfo& take, std::vector<Warning>& notes) const;
 };
 
-/// The sound that one call brings to its run.
 class RunSound {
  public:
   /// Takes the first that there is of: the options' sound, one that was given to an earlier call, the `recorded` one,

@@ -19,7 +19,6 @@ struct GroupSpan {
   /// Returns the group's file, from the output folder.
   std::string file() const;
 
-  /// Returns the group that a frame's record names, if it is a take's.
   static std::optional<GroupSpan> of(const Record& record);
 };
 

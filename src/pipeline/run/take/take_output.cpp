@@ -80,7 +80,6 @@ class TakeFileSink : public RunSink {
   }
 
  private:
-  /// Moves the take aside, with the page that plays it.
   void move_aside() {
     folder_.files().check_free(out_ / kTakeFile);
     std::vector<Path> files = folder_.files().find_take_scripts();

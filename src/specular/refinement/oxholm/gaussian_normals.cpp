@@ -30,7 +30,6 @@ Image<Vec3> log_surroundings(const SolverState& state) {
   return logs;
 }
 
-/// Returns, for each candidate normal, the sum of the squared residuals of the probe's views.
 Eigen::ArrayXf sum_squared_residuals(const Probe& probe, const Directions& candidates,
                                      const Image<Vec3>& surroundings) {
   const Eigen::Matrix3Xf normals = probe.world_from_cone * candidates.transpose();

@@ -10,7 +10,6 @@ using SparseMatrix = Eigen::SparseMatrix<float>;
 
 constexpr float kPriorWeight = 0.3f;  ///< The energy's w. Higher values give evener triangles, but worse normals.
 
-/// The gradient of a residual with respect to one vertex's position.
 struct VertexGradient {
   int vertex;
   Vec3 gradient;
@@ -43,7 +42,6 @@ class LeastSquaresProblem {
   std::vector<float> residuals_;
 };
 
-/// Linearises the energy at the mesh as it is.
 LeastSquaresProblem linearize(const Mesh& mesh, std::span<const VertexTarget> targets) {
   const float mean_area = float(area_m2(mesh)) / float(mesh.faces.size());
   const float ideal_length = std::sqrt(2 * mean_area / std::sin(kPi / 3));
