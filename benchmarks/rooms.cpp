@@ -6,7 +6,7 @@
 #include <vrecon/io/images.hpp>
 
 #include "core/statistics.hpp"
-#include "segmentation/subject_picture.hpp"
+#include "segmentation/masks.hpp"
 #include "segmentation/subject_segmenter.hpp"
 #include "synth/camera_ring.hpp"
 #include "synth/random_room.hpp"

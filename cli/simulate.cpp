@@ -4,7 +4,6 @@
 
 #include "program.hpp"
 #include "synth/bake.hpp"
-#include "synth/bake_rooms.hpp"
 #include "synth/mirror_shapes.hpp"
 #include "synth/mirror_studio.hpp"
 #include "synth/puppet.hpp"

@@ -16,9 +16,6 @@ struct GatheredColors {
 };
 
 GatheredColors gather(const FrameResult& given, const Views& views, float spacing_mm, const py::kwargs& settings) {
-  constexpr float kCoarsestSpacingMm = 100;
-  if (!(spacing_mm >= 1 && spacing_mm <= kCoarsestSpacingMm))
-    throw Error("spacing_mm is {:g}; expected 1 to {:g}", spacing_mm, kCoarsestSpacingMm);
   const auto options = settings_from<ColoringOptions>(settings);
   return compute([&] {
     const PreparedFrame& frame = views.frame;

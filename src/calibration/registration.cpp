@@ -8,7 +8,6 @@
 
 #include "calibration/pose_system.hpp"
 #include "core/pixels.hpp"
-#include "core/robust.hpp"
 #include "core/statistics.hpp"
 
 namespace vrecon {

@@ -10,7 +10,6 @@
 
 #include "calibration/calibration.hpp"
 #include "calibration/pose_system.hpp"
-#include "core/robust.hpp"
 #include "core/statistics.hpp"
 
 namespace vrecon {

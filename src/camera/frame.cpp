@@ -53,13 +53,14 @@ std::vector<Image<std::uint16_t>> steady_depth(const Rig& rig, std::span<const F
   parallel_for(std::ssize(images), [&](std::int64_t c) {
     std::vector<const Image<std::uint16_t>*> given;
     for (const FrameSet& frame : frames) {
-      if (!frame.views[c].depth.empty()) given.push_back(&frame.views[c].depth);
+      const Image<std::uint16_t>& depth = frame.views.at(c).depth;
+      if (!depth.empty()) given.push_back(&depth);
     }
     if (given.empty()) return;
     images[c] = {given[0]->width, given[0]->height};
     std::vector<std::uint16_t> values(given.size());
     for (std::size_t i = 0; i < images[c].pixels.size(); ++i) {
-      std::ranges::transform(given, values.begin(), [i](const auto* image) { return image->pixels[i]; });
+      std::ranges::transform(given, values.begin(), [i](const auto* image) { return image->pixels.at(i); });
       images[c].pixels[i] = quantile(values, 0.5f);
     }
   });

@@ -80,12 +80,17 @@ Buffer<Rgb> round_colors(const Blend& blend) {
 PhotoColors gather_colors(const DeviceMesh& mesh, const DeviceAdjacency& adjacency, float spacing_m, const Rig& rig,
                           std::span<const DepthMap> maps, std::span<const Image<Rgb>> photos,
                           const ColoringOptions& options) {
+  constexpr float kFinestSpacingM = 0.0005f, kCoarsestSpacingM = 0.1f;
   check_settings(options);
   if (photos.size() != rig.cameras.size())
     throw Error("there are {} photos; expected one, empty or not, for each of {} cameras", photos.size(),
                 rig.cameras.size());
+  if (!(spacing_m >= kFinestSpacingM && spacing_m <= kCoarsestSpacingM))
+    throw Error("the spacing is {:g} m; expected {:g} to {:g}", spacing_m, kFinestSpacingM, kCoarsestSpacingM);
   PhotoColors colors;
   for (const DepthMap& map : maps) {
+    if (std::size_t(map.camera) >= photos.size())
+      throw Error("a view is of camera {}, which the rig lacks", map.camera);
     if (map.device() != mesh.device()) throw Error("the mesh and its views are on different devices");
     if (!photos[map.camera].empty()) colors.cameras.push_back(map.camera);
   }

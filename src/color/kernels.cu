@@ -1,4 +1,3 @@
-// The kernels of this folder that are compiled for a GPU.
 #include "color/blending_kernels.hpp"
 #include "color/color_sample_kernels.hpp"
 #include "core/cuda/launch.cuh"

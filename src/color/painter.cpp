@@ -3,7 +3,7 @@
 
 #include "color/texels.hpp"
 #include "core/stream.hpp"
-#include "geometry/split_edges.hpp"
+#include "geometry/half_edges.hpp"
 #include "geometry/triangle_tree.hpp"
 #include "geometry/vertex_walk.hpp"
 
@@ -81,6 +81,7 @@ Painter::Painter(Mesh mesh, const PhotoColors& colors, const Rig& rig,
       sums_per_vertex_(1 + colors.cameras.size()),
       vertex_sums_(mesh_.vertices.size() * sums_per_vertex_),
       images_(std::move(photos)) {
+  if (!images_ && !colors.cameras.empty()) throw Error("there are no photos; expected those that the colours are from");
   const std::size_t count = mesh_.vertices.size();
   mesh_.colors.resize(count, kUnpaintedGrey);
   mesh_.confidence.resize(count, 1);

@@ -1,4 +1,3 @@
-// The kernels and tasks that nvcc compiles for a GPU.
 #include "core/cuda/fill.hpp"
 #include "core/cuda/launch.cuh"
 #include "core/scan.hpp"

@@ -149,4 +149,11 @@ struct CountUp {
 /// Returns a buffer that holds 0, 1, 2 and so on, which is how the parents of AtomicDisjointSets start.
 Buffer<int> count_up(Device device, std::int64_t size);
 
+/// Runs a parallel loop whose body is compiled for the processor's best instructions, with all that it calls inlined.
+/// Unlike launch(), it runs only on the CPU, and so the body may be any lambda.
+template <class Body>
+void quick_for(std::int64_t count, const Body& body) {
+  parallel_for(count, [&](std::int64_t i) { detail::with_best_instructions([&] { body(i); }); });
+}
+
 }  // namespace vrecon

@@ -1,4 +1,3 @@
-// The kernels that nvcc compiles for a GPU.
 #include "core/cuda/launch.cuh"
 #include "depth/confidence_kernel.hpp"
 #include "depth/depth_kernels.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/robust.hpp"
+#include "core/statistics.hpp"
 #include "fusion/normal_equations.hpp"
 
 namespace vrecon {

@@ -1,4 +1,3 @@
-// The kernels of this folder that are compiled for a GPU.
 #include "core/cuda/launch.cuh"
 #include "fusion/alignment_kernels.hpp"
 #include "fusion/fusion_kernels.hpp"

@@ -2,6 +2,8 @@
 
 #include <vrecon/geometry/mesh.hpp>
 
+#include "core/disjoint_sets.hpp"
+
 namespace vrecon {
 
 /// The half-edges of a mesh, which need not be a manifold. Half-edge 3 f + i runs from corner i of face f, its tail, to
@@ -32,5 +34,12 @@ inline int head_of(const Mesh& mesh, int edge) { return tail_of(mesh, HalfEdges:
 /// separates sheets that share an edge or a vertex. Unused vertices are dropped, and so are colours and confidence.
 /// Returns, for each new vertex, the index of the old one that it comes from.
 std::vector<int> make_manifold(Mesh& mesh);
+
+DisjointSets connected_parts(const Mesh& mesh);
+
+/// Returns the same surface with no edge longer than `longest_m`, by longest-edge bisection. Vertices at one place
+/// become one, and unused ones go. Confidence is interpolated, and colours are dropped. Throws an Error if that would
+/// take more than a few million faces.
+Mesh split_long_edges(const Mesh& mesh, float longest_m);
 
 }  // namespace vrecon

@@ -1,4 +1,3 @@
-// The kernels of this folder that are compiled for a GPU.
 #include "core/cuda/launch.cuh"
 #include "geometry/cleanup_kernels.hpp"
 #include "geometry/cube_kernels.hpp"

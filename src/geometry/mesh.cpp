@@ -2,7 +2,7 @@
 #include <numeric>
 #include <vrecon/geometry/mesh.hpp>
 
-#include "geometry/connected_parts.hpp"
+#include "geometry/half_edges.hpp"
 
 namespace vrecon {
 

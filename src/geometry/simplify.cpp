@@ -5,7 +5,6 @@
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/geometry/simplify.hpp>
 
-#include "geometry/connected_parts.hpp"
 #include "geometry/face_weights.hpp"
 #include "geometry/half_edges.hpp"
 #include "geometry/vertex_walk.hpp"

@@ -5,7 +5,7 @@
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/geometry/marching_cubes.hpp>
 
-#include "geometry/connected_parts.hpp"
+#include "geometry/half_edges.hpp"
 #include "geometry/triangle_tree.hpp"
 
 namespace vrecon {

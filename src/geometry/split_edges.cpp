@@ -1,8 +1,8 @@
-#include "geometry/split_edges.hpp"
-
 #include <bit>
 #include <unordered_map>
 #include <vrecon/core/error.hpp>
+
+#include "geometry/half_edges.hpp"
 
 namespace vrecon {
 namespace {

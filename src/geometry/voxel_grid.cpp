@@ -4,6 +4,7 @@
 namespace vrecon {
 
 void VoxelGrid::reset(float voxel_m, float background, Device device) {
+  if (!(voxel_m > 0 && std::isfinite(voxel_m))) throw Error("the voxel size is {:g}; expected more than 0", voxel_m);
   voxel_m_ = voxel_m;
   background_ = background;
   places_.assign(1, Vec3i::Zero());

@@ -1,4 +1,3 @@
-// The kernels that nvcc compiles for a GPU.
 #include "core/cuda/launch.cuh"
 #include "reflection/likelihood.hpp"
 

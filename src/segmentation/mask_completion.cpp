@@ -1,6 +1,5 @@
-#include "segmentation/mask_completion.hpp"
-
 #include "core/statistics.hpp"
+#include "segmentation/masks.hpp"
 
 namespace vrecon {
 namespace {

@@ -1,4 +1,4 @@
-#include "segmentation/mask_drawing.hpp"
+#include "segmentation/masks.hpp"
 
 namespace vrecon {
 namespace {

@@ -1,6 +1,6 @@
-#include "segmentation/subject_picture.hpp"
-
 #include <algorithm>
+
+#include "segmentation/masks.hpp"
 
 namespace vrecon {
 namespace {

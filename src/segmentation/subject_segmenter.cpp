@@ -6,8 +6,7 @@
 #include <vrecon/nn/weights.hpp>
 
 #include "depth/occlusion.hpp"
-#include "segmentation/mask_completion.hpp"
-#include "segmentation/mask_drawing.hpp"
+#include "segmentation/masks.hpp"
 
 namespace vrecon {
 

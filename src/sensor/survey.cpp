@@ -8,7 +8,7 @@
 #include "calibration/color_alignment.hpp"
 #include "core/digest.hpp"
 #include "core/statistics.hpp"
-#include "segmentation/subject_picture.hpp"
+#include "segmentation/masks.hpp"
 
 namespace vrecon {
 namespace {

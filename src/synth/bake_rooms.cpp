@@ -1,4 +1,3 @@
-#include "synth/bake_rooms.hpp"
 
 #include "rays/ray_scene.hpp"
 #include "samples/room_views.hpp"

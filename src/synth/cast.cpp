@@ -6,7 +6,7 @@
 #include <vrecon/io/mesh_file.hpp>
 
 #include "synth/actor.hpp"
-#include "synth/props.hpp"
+#include "synth/furniture.hpp"
 #include "synth/tailoring.hpp"
 
 namespace vrecon {

@@ -6,7 +6,6 @@ extern "C" {
 }
 
 #include <algorithm>
-#include <cstring>
 #include <vrecon/io/images.hpp>
 
 #include "io/calibration/calibration_formats.hpp"

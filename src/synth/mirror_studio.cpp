@@ -4,7 +4,7 @@
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>
 #include <vrecon/io/images.hpp>
-#include <vrecon/io/mesh_file.hpp>
+#include <vrecon/io/ply_file.hpp>
 
 #include "core/srgb.hpp"
 #include "core/statistics.hpp"

@@ -1,4 +1,4 @@
-#include "synth/props.hpp"
+#include "synth/furniture.hpp"
 
 namespace vrecon {
 namespace {

@@ -1,7 +1,7 @@
 #include "take/tracking_target.hpp"
 
 #include "geometry/vertex_walk.hpp"
-#include "take/diffusion.hpp"
+#include "take/mesh_graph.hpp"
 
 namespace vrecon {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "color/atlas.hpp"
 #include "color/blending.hpp"
-#include "geometry/connected_parts.hpp"
+#include "geometry/half_edges.hpp"
 #include "support/scenes.hpp"
 
 namespace vrecon::test {

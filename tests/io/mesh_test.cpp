@@ -211,6 +211,15 @@ TEST_CASE("A PLY may have either byte order, any types, faces first, and element
   CHECK(mesh.colors.at(2) == Rgb{255, 51, 7});
 }
 
+TEST_CASE("A confidence that is not from 0 to 1 is another program's, and is left out") {
+  const TemporaryFolder folder;
+  const std::string header =
+      "element vertex 3\nproperty float x\nproperty float y\nproperty float z\nproperty float confidence\n"
+      "element face 1\nproperty list uchar int vertex_indices\n";
+  const Mesh mesh = read_as(folder.path / "a.ply", ply_of("ascii", header, "0 0 0 1\n1 0 0 12\n0 1 0 0\n3 0 1 2\n"));
+  CHECK((mesh.faces.size() == 1 && mesh.confidence.empty()));
+}
+
 TEST_CASE("A PLY's concave polygons and strips become triangles that cover them once") {
   const TemporaryFolder folder;
   const std::string ell = "0 0 0\n2 0 0\n2 1 0\n1 1 0\n1 2 0\n0 2 0\n";

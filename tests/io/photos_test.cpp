@@ -2,8 +2,7 @@
 #include <vrecon/io/images.hpp>
 #include <vrecon/io/photo_folder.hpp>
 
-#include "io/photos/mask_orientation.hpp"
-#include "io/photos/photo_choice.hpp"
+#include "io/photos/photo_file.hpp"
 #include "io/photos/photo_poses.hpp"
 #include "support/scenes.hpp"
 

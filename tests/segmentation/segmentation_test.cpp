@@ -7,10 +7,10 @@ namespace {
 
 /// Counts of measured pixels over all cameras.
 struct MaskErrors {
-  int own = 0;    ///< On the shape.
-  int lost = 0;   ///< On the shape, clear of the floor, and not in the mask.
+  int own = 0;              ///< On the shape.
+  int lost = 0;             ///< On the shape, clear of the floor, and not in the mask.
   int lost_above_feet = 0;  ///< Those of them that are 3 cm or more above the floor.
-  int stray = 0;  ///< On something else, and in the mask.
+  int stray = 0;            ///< On something else, and in the mask.
 };
 
 MaskErrors count_mask_errors(const FrameSet& frame, const Rig& rig, const Shape& shape) {

@@ -58,6 +58,16 @@ TEST_CASE("Wrong masks are outvoted and named, and leave the hull as it is witho
   CHECK(shoot.score(result.mesh).chamfer_mm < 1.05 * expected_mm);
 }
 
+TEST_CASE("The stages take the five views that are left when one of the fewest photos is outvoted") {
+  const Shoot shoot({.photos = 6, .width_px = 160});
+  Views views = place_views(shoot.photos);
+  views.of_object.pop_back();
+  Mesh hull = carve_hull(views).mesh;
+  CHECK_NOTHROW(validate(views, hull));
+  hull.faces[0][0] = int(hull.vertices.size());
+  CHECK_THROWS_AS(validate(views, hull), Error);
+}
+
 TEST_CASE("What lies outside a photo is not carved away") {
   const Mesh truth = make_mirror_shape(MirrorShape::kRelief, 0.002f);
   const MirrorStudio studio(truth, make_panorama(1, 64), {.photos = 24, .width_px = 200});

@@ -4,7 +4,7 @@
 
 #include "specular/environment/lookup.hpp"
 #include "specular/meshing/local_geometry.hpp"
-#include "specular/normals/densities.hpp"
+#include "specular/normals/normal_modes.hpp"
 #include "support/instruction_sets.hpp"
 #include "support/scenes.hpp"
 #include "synth/mirror_shapes.hpp"
@@ -34,6 +34,13 @@ Probe random_probe(Random& random, int view_count) {
     for (Vec3& tone : sample.tones) tone = Vec3{random.uniform(), random.uniform(), random.uniform()};
   }
   return probe;
+}
+
+/// Returns the log-density of the three-dimensional t-distribution with `nu` degrees of freedom and scale `sigma`, at a
+/// squared distance from its mean. ScoreNormals computes only the last term, and is tested against this.
+double log_t_density(double squared_distance, double nu, double sigma) {
+  return std::lgamma((nu + 3) / 2) - std::lgamma(nu / 2) - 1.5 * std::log(nu * std::numbers::pi) - 3 * std::log(sigma) -
+         (nu + 3) / 2 * std::log1p(squared_distance / (nu * sigma * sigma));
 }
 
 }  // namespace

@@ -1,8 +1,6 @@
-#include "specular/meshing/mesh_repair.hpp"
 
 #include "geometry/solid.hpp"
-#include "specular/meshing/remeshing.hpp"
-#include "specular/meshing/subdivision.hpp"
+#include "specular/meshing/meshing.hpp"
 #include "specular/refinement/surface_fit.hpp"
 #include "specular/refinement/vertex_targets.hpp"
 #include "specular/rendering/mirror.hpp"

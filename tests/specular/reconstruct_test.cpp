@@ -1,7 +1,7 @@
 #include "core/statistics.hpp"
 #include "geometry/solid.hpp"
 #include "rays/ray_scene.hpp"
-#include "specular/meshing/remeshing.hpp"
+#include "specular/meshing/meshing.hpp"
 #include "specular/silhouettes/frontier.hpp"
 #include "support/shoot.hpp"
 #include "synth/distance_functions.hpp"

@@ -5,7 +5,7 @@
 #include <vrecon/geometry/marching_cubes.hpp>
 
 #include "core/disjoint_sets.hpp"
-#include "geometry/connected_parts.hpp"
+#include "geometry/half_edges.hpp"
 #include "geometry/render.hpp"
 
 namespace vrecon::test {

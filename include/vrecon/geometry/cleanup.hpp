@@ -27,7 +27,7 @@ struct CleanupOptions {
   }
 };
 
-/// Returns the mesh without those connected parts that are cavities, that are tiny, or that hardly any camera measured.
+/// Returns a closed mesh without those parts that are cavities, that are tiny, or that hardly any camera measured.
 /// A thrown ball and a second person stay. A mesh without confidence counts as measured all over.
 DeviceMesh remove_specks(DeviceMesh mesh, const CleanupOptions& options = {});
 

@@ -6,7 +6,6 @@
 
 #include "io/capture/frame_pairing.hpp"
 #include "io/capture/image_listing.hpp"
-#include "io/capture/image_times.hpp"
 #include "io/image/reduced_photo.hpp"
 
 namespace vrecon {

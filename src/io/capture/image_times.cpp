@@ -1,10 +1,9 @@
-#include "io/capture/image_times.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <vrecon/core/error.hpp>
 
 #include "core/statistics.hpp"
+#include "io/capture/image_listing.hpp"
 
 namespace vrecon {
 namespace {

@@ -1,6 +1,6 @@
-#include "io/mesh/blender_script.hpp"
-
 #include <nlohmann/json.hpp>
+
+#include "io/mesh/mesh_formats.hpp"
 
 namespace vrecon {
 

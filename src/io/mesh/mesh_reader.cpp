@@ -158,7 +158,10 @@ TexturedMesh read_with_assimp(const Path& path, bool textured) {
 }
 
 TexturedMesh read_any_format(const Path& path, bool textured) {
-  return extension_of(path) == ".ply" ? read_ply(path, textured) : read_with_assimp(path, textured);
+  TexturedMesh mesh = extension_of(path) == ".ply" ? read_ply(path, textured) : read_with_assimp(path, textured);
+  // Other programs give that name to other measures, such as a count of views.
+  if (!std::ranges::all_of(mesh.confidence, [](float value) { return value >= 0 && value <= 1; })) mesh.confidence = {};
+  return mesh;
 }
 
 }  // namespace

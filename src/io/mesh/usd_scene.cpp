@@ -7,7 +7,6 @@
 #include <vrecon/core/light.hpp>
 
 #include "camera/upright.hpp"
-#include "io/mesh/blender_script.hpp"
 #include "io/mesh/mesh_formats.hpp"
 
 namespace vrecon {

@@ -1,6 +1,6 @@
-#include "io/photos/mask_orientation.hpp"
-
 #include <opencv2/imgproc.hpp>
+
+#include "io/photos/photo_file.hpp"
 
 namespace vrecon {
 namespace {

@@ -1,6 +1,6 @@
-#include "io/photos/photo_choice.hpp"
-
 #include <algorithm>
+
+#include "io/photos/photo_poses.hpp"
 
 namespace vrecon {
 

@@ -7,8 +7,6 @@
 #include <vrecon/io/photo_folder.hpp>
 
 #include "io/image/claimed_size.hpp"
-#include "io/photos/mask_orientation.hpp"
-#include "io/photos/photo_choice.hpp"
 #include "io/photos/photo_file.hpp"
 #include "io/photos/photo_poses.hpp"
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <vrecon/camera/photo.hpp>
@@ -37,5 +38,11 @@ struct Poses {
 
 /// Reads the capture's COLMAP model or, failing that, its transforms.json or its poses_bounds.npy.
 Poses read_poses(const Path& folder);
+
+/// Returns whether each photo is used. Up to kMaxPhotos of the object are chosen by farthest-point sampling of their
+/// viewing directions. The photos of the room alone that this comes across are kept besides, up to as many again.
+/// `shows_object` is asked only where there is a choice to make, since it has to read a mask.
+std::vector<bool> choose_photos(const std::vector<PosedFile>& files,
+                                const std::function<bool(const PosedFile&)>& shows_object);
 
 }  // namespace vrecon

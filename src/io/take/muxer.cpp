@@ -1,7 +1,5 @@
 #include "io/take/muxer.hpp"
 
-#include <fstream>
-
 namespace vrecon {
 namespace {
 

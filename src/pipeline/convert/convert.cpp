@@ -1,7 +1,6 @@
 #include <utility>
 #include <vrecon/convert.hpp>
 
-#include "io/mesh/blender_script.hpp"
 #include "io/mesh/mesh_formats.hpp"
 #include "io/mesh/usd_scene.hpp"
 #include "io/take/sound.hpp"

@@ -119,9 +119,10 @@ void FolderSink::start(const RunStart& run) {
   run_ = std::make_unique<Run>(out_, run, options_, Json::parse(reported_));
 }
 
-bool FolderSink::has_frame(std::int64_t number) { return run_->plan.keeps(number); }
+bool FolderSink::has_frame(std::int64_t number) { return run_ && run_->plan.keeps(number); }
 
 void FolderSink::add(const MeshFrame& frame) {
+  if (!run_) throw Error("the folder has not started, or has finished; expected start() before a frame");
   // Tracking is most of a take's work, while writing files is little.
   const ThreadCount threads(needs().painter ? thread_count() : 1);
   Record record = Record::of(frame);
@@ -135,6 +136,7 @@ void FolderSink::add(const MeshFrame& frame) {
 
 void FolderSink::finish(const RunEnd& given) {
   const std::unique_ptr<Run> run = std::move(run_);
+  if (!run) return;
   RunEnd end = given;
   std::exception_ptr failure;
   const auto attempt = [&](const auto& step) {

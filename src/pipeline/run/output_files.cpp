@@ -4,7 +4,7 @@
 #include <vrecon/core/error.hpp>
 
 #include "core/binary_file.hpp"
-#include "io/mesh/blender_script.hpp"
+#include "io/mesh/mesh_formats.hpp"
 #include "io/mesh/usd_scene.hpp"
 #include "io/page/playback.hpp"
 #include "io/take/take_layout.hpp"

@@ -3,8 +3,8 @@
 #include <vrecon/core/image.hpp>
 #include <vrecon/specular/environment_map.hpp>
 
+#include "core/launch.hpp"
 #include "reflection/octahedral.hpp"
-#include "specular/quick_for.hpp"
 
 namespace vrecon::specular {
 

@@ -1,10 +1,9 @@
-#include "specular/meshing/mesh_repair.hpp"
 
 #include <algorithm>
 #include <vrecon/core/error.hpp>
 
 #include "geometry/solid.hpp"
-#include "specular/meshing/remeshing.hpp"
+#include "specular/meshing/meshing.hpp"
 
 namespace vrecon::specular {
 namespace {

@@ -1,5 +1,3 @@
-#include "specular/meshing/remeshing.hpp"
-
 #include <CGAL/Exact_predicates_inexact_constructions_kernel.h>
 #include <CGAL/Polygon_mesh_processing/remesh.h>
 #include <CGAL/Polygon_mesh_processing/self_intersections.h>
@@ -9,6 +7,8 @@
 
 #include <vrecon/core/error.hpp>
 #include <vrecon/core/parallel.hpp>
+
+#include "specular/meshing/meshing.hpp"
 
 namespace vrecon::specular {
 namespace {

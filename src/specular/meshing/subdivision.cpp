@@ -1,6 +1,5 @@
-#include "specular/meshing/subdivision.hpp"
-
 #include "specular/meshing/local_geometry.hpp"
+#include "specular/meshing/meshing.hpp"
 
 namespace vrecon::specular {
 

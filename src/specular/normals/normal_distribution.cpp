@@ -5,7 +5,6 @@
 #include <vrecon/core/parallel.hpp>
 
 #include "geometry/triangle_tree.hpp"
-#include "specular/normals/densities.hpp"
 #include "specular/normals/normal_modes.hpp"
 
 namespace vrecon::specular {

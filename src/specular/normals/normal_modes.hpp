@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cmath>
+#include <numbers>
+
 #include "specular/refinement/vertex_targets.hpp"
 
 /// From a distribution over each vertex's normals to one normal for each vertex.
@@ -33,5 +36,11 @@ Modes find_modes(Eigen::ArrayXf log_density, const Directions& directions, const
 /// where n_u and weight_u are the neighbour's choice in the sweep before. The smoothness term levels off, so that it
 /// allows creases.
 std::vector<VertexTarget> choose_modes(const Mesh& mesh, const std::vector<Modes>& modes);
+
+/// Returns the log-density of the von Mises-Fisher distribution with concentration `kappa`, for a direction at this
+/// cosine from its mean. It avoids the textbook's sinh(kappa), which overflows for a width of a few degrees.
+inline double log_von_mises_fisher(double cosine, double kappa) {
+  return std::log(kappa / (2 * std::numbers::pi)) - std::log(-std::expm1(-2 * kappa)) + kappa * (cosine - 1);
+}
 
 }  // namespace vrecon::specular

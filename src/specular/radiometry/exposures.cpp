@@ -3,8 +3,7 @@
 #include <Eigen/Cholesky>
 #include <algorithm>
 
-#include "core/robust.hpp"
-#include "specular/silhouettes/robust_deviation.hpp"
+#include "core/statistics.hpp"
 
 namespace vrecon::specular {
 namespace {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "specular/radiometry/solver_state.hpp"
 #include "specular/refinement/photometry.hpp"
 
 /// Each of these takes one Gauss-Newton step on the photometric energy of photometry.hpp, for all but the shape.
@@ -20,5 +21,9 @@ void refine_placement(Model& model, const ReflectionComparison& comparison);
 
 /// Updates the Fresnel term and the roughness.
 void refine_material(Radiometry& radiometry, const ReflectionComparison& comparison);
+
+/// Estimates by how many pixels the masks are too large (or, if negative, too small), from how far inside their
+/// outlines the photos first differ from the background. The state's tones must be up to date.
+float measure_margin(const SolverState& state);
 
 }  // namespace vrecon::specular

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "geometry/shortest_paths.hpp"
-#include "specular/refinement/contours.hpp"
+#include "specular/refinement/surface_fit.hpp"
 
 namespace vrecon::specular {
 namespace {

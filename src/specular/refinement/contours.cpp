@@ -1,9 +1,8 @@
-#include "specular/refinement/contours.hpp"
-
 #include <ranges>
 #include <vrecon/core/parallel.hpp>
 
-#include "specular/silhouettes/robust_deviation.hpp"
+#include "core/statistics.hpp"
+#include "specular/refinement/surface_fit.hpp"
 
 namespace vrecon::specular {
 namespace {

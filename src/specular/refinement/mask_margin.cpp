@@ -1,6 +1,5 @@
-#include "specular/refinement/mask_margin.hpp"
-
 #include "core/statistics.hpp"
+#include "specular/refinement/calibration_steps.hpp"
 #include "specular/silhouettes/outline.hpp"
 
 namespace vrecon::specular {

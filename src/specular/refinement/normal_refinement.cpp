@@ -2,8 +2,7 @@
 
 #include "geometry/triangle_tree.hpp"
 #include "specular/environment/panorama_learning.hpp"
-#include "specular/meshing/mesh_repair.hpp"
-#include "specular/meshing/remeshing.hpp"
+#include "specular/meshing/meshing.hpp"
 #include "specular/normals/normal_distribution.hpp"
 #include "specular/refinement/calibration_steps.hpp"
 #include "specular/refinement/oxholm/oxholm.hpp"

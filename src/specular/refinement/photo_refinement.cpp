@@ -1,14 +1,11 @@
 #include "specular/refinement/photo_refinement.hpp"
 
 #include "specular/environment/panorama_learning.hpp"
-#include "specular/meshing/mesh_repair.hpp"
-#include "specular/meshing/remeshing.hpp"
-#include "specular/meshing/subdivision.hpp"
+#include "specular/meshing/meshing.hpp"
 #include "specular/refinement/calibration_steps.hpp"
 #include "specular/refinement/confidence.hpp"
-#include "specular/refinement/contours.hpp"
 #include "specular/refinement/depth_search.hpp"
-#include "specular/refinement/mask_margin.hpp"
+#include "specular/refinement/surface_fit.hpp"
 
 namespace vrecon::specular {
 namespace {

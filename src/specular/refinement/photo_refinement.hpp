@@ -7,7 +7,7 @@
 /// Method::kDefault. Over the vertices, the calibration, the masks' margin and any panorama that was not given, it
 /// minimises
 ///
-///     the photometric energy (photometry.hpp)  +  the silhouette term (contours.hpp)  +  bending (surface_fit.hpp)
+///     the photometric energy (photometry.hpp)  +  the silhouette term (contours.cpp)  +  bending (surface_fit.hpp)
 ///
 /// Gauss-Newton converges only from close by, and the visual hull is far from the truth in every concavity. So the
 /// method runs from coarse to fine, in four phases:

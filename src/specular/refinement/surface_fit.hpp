@@ -2,6 +2,7 @@
 
 #include <Eigen/SparseCore>
 #include <vrecon/geometry/mesh.hpp>
+#include <vrecon/specular/table.hpp>
 
 /// The surface fit, through which the mirror solvers move the mesh. Each vertex v moves by a distance m_v along a fixed
 /// direction, and the masks' margin changes by d. These unknowns minimise
@@ -119,5 +120,14 @@ class SurfaceFit {
   Eigen::SparseMatrix<float, Eigen::RowMajor> hessian_;  ///< Its pattern is built once, and only its values change.
   Eigen::VectorXf unknowns_;                             ///< The move of each vertex, and then the margin's change.
 };
+
+/// Returns the silhouette constraints for a SurfaceFit: in each view the mesh's contour should reach the mask's
+/// outline, and nothing should stick out of it or into the table. The vertices move along `directions`.
+///
+/// The weights fall as the masks disagree more with the mesh, but never below those for a disagreement of `max_noise`
+/// scene units. A low value therefore holds the mesh firmly even to noisy outlines.
+std::vector<VertexConstraint> contour_constraints(const Views& views, const std::optional<Table>& table,
+                                                  const Mesh& mesh, std::span<const Vec3> directions, float edge_length,
+                                                  float max_noise);
 
 }  // namespace vrecon::specular

@@ -10,8 +10,7 @@
 #include "geometry/render.hpp"
 #include "geometry/solid.hpp"
 #include "geometry/triangle_tree.hpp"
-#include "specular/meshing/mesh_repair.hpp"
-#include "specular/meshing/remeshing.hpp"
+#include "specular/meshing/meshing.hpp"
 
 namespace vrecon::specular {
 namespace {

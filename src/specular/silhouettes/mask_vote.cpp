@@ -1,11 +1,10 @@
-#include "specular/silhouettes/mask_vote.hpp"
-
 #include <algorithm>
 #include <bit>
 
 #include "core/statistics.hpp"
 #include "specular/rendering/mirror.hpp"
 #include "specular/silhouettes/outline.hpp"
+#include "specular/silhouettes/view_corrections.hpp"
 
 namespace vrecon::specular {
 namespace {

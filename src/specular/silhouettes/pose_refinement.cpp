@@ -1,10 +1,8 @@
-#include "specular/silhouettes/pose_refinement.hpp"
-
 #include <Eigen/Cholesky>
 
-#include "core/robust.hpp"
+#include "core/statistics.hpp"
 #include "specular/silhouettes/frontier.hpp"
-#include "specular/silhouettes/robust_deviation.hpp"
+#include "specular/silhouettes/view_corrections.hpp"
 
 namespace vrecon::specular {
 namespace {

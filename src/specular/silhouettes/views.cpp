@@ -5,9 +5,8 @@
 #include <vrecon/specular/views.hpp>
 
 #include "core/statistics.hpp"
-#include "specular/silhouettes/mask_vote.hpp"
 #include "specular/silhouettes/outline.hpp"
-#include "specular/silhouettes/pose_refinement.hpp"
+#include "specular/silhouettes/view_corrections.hpp"
 
 namespace vrecon::specular {
 namespace {

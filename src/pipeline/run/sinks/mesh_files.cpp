@@ -1,4 +1,4 @@
-#include "io/mesh/blender_script.hpp"
+#include "io/mesh/mesh_formats.hpp"
 #include "io/mesh/usd_scene.hpp"
 #include "pipeline/run/sinks/run_sink.hpp"
 
