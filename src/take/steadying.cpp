@@ -1,6 +1,6 @@
 #include "take/steadying.hpp"
 
-#include "take/diffusion.hpp"
+#include "take/mesh_graph.hpp"
 
 namespace vrecon {
 
