@@ -21,9 +21,9 @@ def pytest_sessionfinish(session, exitstatus):
 
 
 @pytest.fixture(scope="session")
-def take(tmp_path_factory):
+def puppet(tmp_path_factory):
     """Three simulated frames of the puppet, in capture/, with their true meshes in truth/."""
-    folder = tmp_path_factory.mktemp("take")
+    folder = tmp_path_factory.mktemp("puppet")
     assert run("vrecon-simulate", "-o", folder, "--frames", 3).returncode == 0
     return folder
 
@@ -39,9 +39,9 @@ def shoot(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def long_capture(take, tmp_path_factory):
-    """A capture of twelve frames, which plays the take's three forwards and backwards."""
-    folder = shutil.copytree(take / "capture", tmp_path_factory.mktemp("long") / "capture")
+def long_capture(puppet, tmp_path_factory):
+    """A capture of twelve frames, which plays the puppet's three forwards and backwards."""
+    folder = shutil.copytree(puppet / "capture", tmp_path_factory.mktemp("long") / "capture")
     for first in list(folder.rglob("000000.*")):
         for number in range(3, 12):
             shutil.copy(first.with_stem(f"{2 - abs(number % 4 - 2):06}"), first.with_stem(f"{number:06}"))
@@ -49,23 +49,23 @@ def long_capture(take, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def z_up(take, tmp_path_factory):
-    """The take's capture, in a world whose +Z is up."""
+def z_up(puppet, tmp_path_factory):
+    """The puppet's capture, in a world whose +Z is up."""
 
     def turn(rig):
         rig["up"] = [0, 0, 1]
         for camera in rig["cameras"]:
             camera["world_from_depth"] = (Z_UP_FROM_Y_UP @ camera["world_from_depth"]).tolist()
 
-    capture = shutil.copytree(take / "capture", tmp_path_factory.mktemp("z") / "capture")
+    capture = shutil.copytree(puppet / "capture", tmp_path_factory.mktemp("z") / "capture")
     edit_rig(capture, turn)
     return capture
 
 
 @pytest.fixture
-def capture(take, tmp_path):
-    """A copy of the take's capture that a test may damage, under a name with spaces and accents."""
-    return shutil.copytree(take / "capture", tmp_path / "ma prise à trois")
+def capture(puppet, tmp_path):
+    """A copy of the puppet's capture that a test may damage, under a name with spaces and accents."""
+    return shutil.copytree(puppet / "capture", tmp_path / "ma prise à trois")
 
 
 @pytest.fixture

@@ -29,9 +29,9 @@ def snippets(language):
 
 
 @pytest.fixture
-def desk(take, shoot, tmp_path):
+def desk(puppet, shoot, tmp_path):
     """A folder with what the snippets name."""
-    for name, target in {"capture": take / "capture", "truth": take / "truth", "photos": shoot / "capture"}.items():
+    for name, target in {"capture": puppet / "capture", "truth": puppet / "truth", "photos": shoot / "capture"}.items():
         (tmp_path / name).symlink_to(target)
     (tmp_path / "dask_jobqueue.py").write_text(JOBQUEUE)
     return tmp_path

@@ -38,10 +38,10 @@ def assert_texture_shows(image, corner_uvs, colors):
     assert colors.std(axis=(0, 1)).min() > 15
 
 
-def test_fewer_faces_stay_closed_and_accurate(take, out, tmp_path):
+def test_fewer_faces_stay_closed_and_accurate(puppet, out, tmp_path):
     def chamfer_mm(folder, *options):
-        assert fuse(take / "capture", folder, "--frames", "1:2", *options).returncode == 0
-        return json.loads(run("vrecon-eval", folder, take / "truth", "--json").stdout)["chamfer_mm"]
+        assert fuse(puppet / "capture", folder, "--frames", "1:2", *options).returncode == 0
+        return json.loads(run("vrecon-eval", folder, puppet / "truth", "--json").stdout)["chamfer_mm"]
 
     assert chamfer_mm(out, "--faces", 40000) < 1.1 * chamfer_mm(tmp_path / "full")
     assert_closed_and_outward(out / "000001.ply")

@@ -6,13 +6,15 @@ import pytest
 from helpers import QUICK, SHARED, assert_closed_and_outward, fuse, mesh_names, read_ply, read_report, run, write_png
 
 
-def test_a_take_gives_closed_accurate_meshes_a_report_and_a_preview(take, capture, out):
+def test_a_take_gives_closed_accurate_meshes_a_report_and_a_preview(puppet, capture, out):
     result = fuse(capture, out)
     assert (result.returncode, result.stderr) == (0, "")
     assert mesh_names(out) == ["000000.ply", "000001.ply", "000002.ply"]
     assert_closed_and_outward(out / "000001.ply")
     assert read_ply(out / "000001.ply")[0].dtype.names == ("x", "y", "z", "red", "green", "blue", "confidence")
-    assert json.loads(run("vrecon-eval", out, take / "truth", "--json", "--samples", 20000).stdout)["chamfer_mm"] < 1.2
+    assert (
+        json.loads(run("vrecon-eval", out, puppet / "truth", "--json", "--samples", 20000).stdout)["chamfer_mm"] < 1.2
+    )
 
     report = read_report(out)
     assert {"sliding_fusion", "geonet_points", "color"} < report["stage_seconds_per_frame"].keys()

@@ -21,9 +21,9 @@ def browser():
 
 
 @pytest.fixture(scope="module")
-def result(take, tmp_path_factory):
+def result(puppet, tmp_path_factory):
     folder = tmp_path_factory.mktemp("result")
-    assert fuse(take / "capture", folder).returncode == 0
+    assert fuse(puppet / "capture", folder).returncode == 0
     return folder
 
 
@@ -120,8 +120,8 @@ def test_a_users_own_page_stays(capture, out):
     assert (out / "index.html").read_text() == "mine"
 
 
-def test_the_page_decodes_the_faces_that_were_coded(browser, take, out):
-    assert fuse(take / "capture", out, "--frames", ":1", "--faces", 30000).returncode == 0
+def test_the_page_decodes_the_faces_that_were_coded(browser, puppet, out):
+    assert fuse(puppet / "capture", out, "--frames", ":1", "--faces", 30000).returncode == 0
     Page(browser, out)
     script = """loadScript(numberedScript(0)).then(({mesh}) => inflate(fromBase64(mesh))).then((bytes) => {
         const decoder = new MeshDecoder();
@@ -136,8 +136,8 @@ def test_the_page_decodes_the_faces_that_were_coded(browser, take, out):
     assert np.allclose(np.sort(points, axis=0), np.sort(points_of(vertices), axis=0), atol=0.00021)
 
 
-def test_a_texture_and_a_take_look_as_the_vertex_colours_do(browser, take, result, take_result, out):
-    assert fuse(take / "capture", out, "--faces", 3000, "--texture", 2048).returncode == 0
+def test_a_texture_and_a_take_look_as_the_vertex_colours_do(browser, puppet, result, take_result, out):
+    assert fuse(puppet / "capture", out, "--faces", 3000, "--texture", 2048).returncode == 0
     pictures = []
     for folder in (result, out, take_result):
         page = Page(browser, folder)

@@ -23,8 +23,8 @@ import vrecon
 
 
 @pytest.fixture(scope="module")
-def meshes(take):
-    return list(vrecon.reconstruct(take / "capture", preset="live"))
+def meshes(puppet):
+    return list(vrecon.reconstruct(puppet / "capture", preset="live"))
 
 
 @pytest.fixture
@@ -54,12 +54,12 @@ def next_frame(viewer):
     return json.loads(message[4 : 4 + length]), len(message)
 
 
-def test_the_live_preset_is_closed_coloured_and_near_the_truth_and_yields_to_other_options(take, out, meshes):
-    assert fuse(take / "capture", out, "--preset", "live").returncode == 0
+def test_the_live_preset_is_closed_coloured_and_near_the_truth_and_yields_to_other_options(puppet, out, meshes):
+    assert fuse(puppet / "capture", out, "--preset", "live").returncode == 0
     assert_closed_and_outward(out / "000001.ply")
-    assert vrecon.evaluate(out, take / "truth").chamfer_mm < 1.3
+    assert vrecon.evaluate(out, puppet / "truth").chamfer_mm < 1.3
     assert np.array_equal(vrecon.read_mesh(out / "000001.ply").colors, meshes[1].colors)
-    assert fuse(take / "capture", out, "--voxel-mm", 20, "--window", 3, "--preset", "live").returncode == 0
+    assert fuse(puppet / "capture", out, "--voxel-mm", 20, "--window", 3, "--preset", "live").returncode == 0
     options = read_report(out)["options"]
     assert (options["voxel_mm"], options["window"], options["color"]) == (20, 3, "blend")
 
@@ -194,9 +194,9 @@ def test_stalled_viewers_hold_up_nobody_and_cost_no_memory(server, meshes):
         assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before_kb < 100_000  # They are 700 MB together.
 
 
-def test_a_port_that_is_taken_is_an_error_and_a_closed_one_is_free(server, take, meshes):
+def test_a_port_that_is_taken_is_an_error_and_a_closed_one_is_free(server, puppet, meshes):
     port = urlsplit(server.url).port
-    assert f"cannot listen on port {port}" in run("vrecon-fuse", take / "capture", "--serve", port).stderr
+    assert f"cannot listen on port {port}" in run("vrecon-fuse", puppet / "capture", "--serve", port).stderr
     server.close()
     vrecon.Server(port).close()
     with pytest.raises(vrecon.Error, match="closed"):
@@ -229,6 +229,6 @@ def test_ctrl_c_finishes_the_folder(long_capture, tmp_path, out):
     assert 0 < read_report(out)["meshes"] == len(mesh_names(out)) < 12
 
 
-def test_without_serving_a_folder_is_required(take):
-    result = run("vrecon-fuse", take / "capture")
+def test_without_serving_a_folder_is_required(puppet):
+    result = run("vrecon-fuse", puppet / "capture")
     assert (result.returncode, "--out is required" in result.stderr) == (2, True)

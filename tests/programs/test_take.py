@@ -55,13 +55,13 @@ def result(across):
     return out
 
 
-def test_a_take_is_as_accurate_as_its_frames_and_keeps_one_topology(take, out, tmp_path):
-    assert fuse(take / "capture", out, "--format", "take").returncode == 0
+def test_a_take_is_as_accurate_as_its_frames_and_keeps_one_topology(puppet, out, tmp_path):
+    assert fuse(puppet / "capture", out, "--format", "take").returncode == 0
     assert convert(out, tmp_path / "ply", "ply").returncode == 0
-    assert json.loads(run("vrecon-eval", tmp_path / "ply", take / "truth", "--json").stdout)["chamfer_mm"] < 0.85
+    assert json.loads(run("vrecon-eval", tmp_path / "ply", puppet / "truth", "--json").stdout)["chamfer_mm"] < 0.85
     meshes = list(vrecon.Take(out / "take.mp4"))
     assert [np.array_equal(mesh.faces, meshes[0].faces) for mesh in meshes] == [True] * 3
-    own = next(vrecon.reconstruct(take / "capture", frames=(2, 3)))
+    own = next(vrecon.reconstruct(puppet / "capture", frames=(2, 3)))
     nearest = [np.linalg.norm(own.vertices - point, axis=1).argmin() for point in meshes[2].vertices[::50]]
     assert np.abs(own.colors[nearest] - meshes[2].colors[::50].astype(int)).mean() < 5
     assert np.abs(own.confidence[nearest] - meshes[2].confidence[::50]).mean() < 0.05
@@ -130,8 +130,8 @@ def test_another_run_moves_the_take_aside_and_a_users_video_stops_it(across, res
         (("--audio", __file__), "only a take has sound"),
     ],
 )
-def test_wrong_options_are_refused_before_any_work(take, out, options, words):
-    assert words in fuse(take / "capture", out, *options).stderr
+def test_wrong_options_are_refused_before_any_work(puppet, out, options, words):
+    assert words in fuse(puppet / "capture", out, *options).stderr
     assert not out.exists()
 
 
@@ -215,8 +215,8 @@ def test_a_folder_of_any_format_converts_to_what_fuse_would_have_written(z_up, t
         assert np.array_equal(*(mesh.visual.vertex_colors[mesh.faces] for mesh in (converted, expected)))
 
 
-def test_a_folder_from_version_0_4_has_its_rate_only_in_its_page(take, out, tmp_path):
-    assert fuse(take / "capture", out, "--voxel-mm", 20, "--frames", ":1").returncode == 0
+def test_a_folder_from_version_0_4_has_its_rate_only_in_its_page(puppet, out, tmp_path):
+    assert fuse(puppet / "capture", out, "--voxel-mm", 20, "--frames", ":1").returncode == 0
     (out / "report.json").write_text((out / "report.json").read_text().replace(' "fps": 30.0,\n', ""))
     (out / "index.html").write_text('<!DOCTYPE html><!-- made by vrecon --><script>{"fps":12.5,"frames":[]}</script>')
     assert vrecon.convert(out, tmp_path / "usd", format="usd") == 1

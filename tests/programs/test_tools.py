@@ -98,10 +98,12 @@ def test_eval_pairs_folders_by_name_and_takes_the_mean(tmp_path):
     assert "only one" in run("vrecon-eval", tmp_path / "result", tmp_path / "truth/0.obj").stderr
 
 
-def test_simulate_replaces_its_own_take_and_nobody_elses(take, tmp_path):
-    own = shutil.copytree(take, tmp_path / "own")
+def test_simulate_replaces_its_own_take_and_nobody_elses(puppet, tmp_path):
+    own = shutil.copytree(puppet, tmp_path / "own")
     (own / "truth/notes.txt").write_text("mine")
-    assert run("vrecon-simulate", "-o", own, "--meshes", take / "truth", "--frames", 1, "--cameras", 2).returncode == 0
+    assert (
+        run("vrecon-simulate", "-o", own, "--meshes", puppet / "truth", "--frames", 1, "--cameras", 2).returncode == 0
+    )
     assert mesh_names(own / "truth") == ["000000.ply"]
     assert len(list(own.rglob("*.png"))) == 4
     assert (own / "truth/notes.txt").exists()
@@ -111,21 +113,21 @@ def test_simulate_replaces_its_own_take_and_nobody_elses(take, tmp_path):
     assert "would be overwritten" in run("vrecon-simulate", "-o", own).stderr
 
 
-def test_simulate_does_not_replace_the_meshes_that_it_plays(take, tmp_path):
-    own = shutil.copytree(take, tmp_path / "own")
+def test_simulate_does_not_replace_the_meshes_that_it_plays(puppet, tmp_path):
+    own = shutil.copytree(puppet, tmp_path / "own")
     assert run("vrecon-simulate", "-o", own, "--meshes", own / "truth").returncode == 1
     assert len(mesh_names(own / "truth")) == 3
 
 
-def test_weights_trained_on_a_folder_of_meshes_are_used(take, tmp_path):
+def test_weights_trained_on_a_folder_of_meshes_are_used(puppet, tmp_path):
     samples, weights = tmp_path / "samples", tmp_path / "weights"
-    assert run("vrecon-simulate", "--meshes", take / "truth", "--samples", 2, "-o", samples).returncode == 0
+    assert run("vrecon-simulate", "--meshes", puppet / "truth", "--samples", 2, "-o", samples).returncode == 0
 
     trained = run("vrecon-train", samples, "-o", weights, "--steps", 5, "--start-from", ROOT / "data")
     assert "unseen figures" in trained.stdout
     options = ("--frames", ":1", "--voxel-mm", 15)
-    assert fuse(take / "capture", tmp_path / "a", *options).returncode == 0
-    assert fuse(take / "capture", tmp_path / "b", *options, "--weights", weights).returncode == 0
+    assert fuse(puppet / "capture", tmp_path / "a", *options).returncode == 0
+    assert fuse(puppet / "capture", tmp_path / "b", *options, "--weights", weights).returncode == 0
     shipped_vertices, own_vertices = (read_ply(tmp_path / name / "000000.ply")[0] for name in "ab")
     assert shipped_vertices.tobytes() != own_vertices.tobytes()
     assert len(own_vertices) == pytest.approx(len(shipped_vertices), rel=0.1)

@@ -13,13 +13,13 @@ COARSE = {"voxel_mm": 15}
 
 
 @pytest.fixture(scope="module")
-def rig(take):
-    return vrecon.read_rig(take / "capture/rig.json")
+def rig(puppet):
+    return vrecon.read_rig(puppet / "capture/rig.json")
 
 
 @pytest.fixture(scope="module")
-def frames(take):
-    return list(vrecon.Capture(take / "capture"))
+def frames(puppet):
+    return list(vrecon.Capture(puppet / "capture"))
 
 
 def one_mesh(rig, *images):
@@ -27,8 +27,8 @@ def one_mesh(rig, *images):
     return mesh
 
 
-def test_pushed_frames_give_the_meshes_of_the_capture_one_frame_late(take, frames):
-    live = vrecon.Reconstructor(take / "capture/rig.json", **COARSE)
+def test_pushed_frames_give_the_meshes_of_the_capture_one_frame_late(puppet, frames):
+    live = vrecon.Reconstructor(puppet / "capture/rig.json", **COARSE)
     buffers = [np.array(images) for images in (frames[0].depths, frames[0].colors, frames[0].masks)]
     batches = []
     for frame in frames:
@@ -37,7 +37,7 @@ def test_pushed_frames_give_the_meshes_of_the_capture_one_frame_late(take, frame
         batches.append(live.push(*buffers))
     batches.append(live.flush())
     assert [[mesh.frame for mesh in batch] for batch in batches] == [[], [0], [1], [2]]
-    expected = vrecon.reconstruct(take / "capture", refine_poses=False, **COARSE)
+    expected = vrecon.reconstruct(puppet / "capture", refine_poses=False, **COARSE)
     for (mesh,), other in zip(batches[1:], expected, strict=True):
         assert np.array_equal(mesh.vertices, other.vertices)
         assert np.array_equal(mesh.colors, other.colors)
@@ -114,13 +114,13 @@ def test_a_rig_is_built_checked_and_pickled(tmp_path):
         vrecon.Lens(640, 576, 504, 504, 320, 288, {"s1": 0.1})
 
 
-def test_each_part_works_alone(take, rig, frames):
+def test_each_part_works_alone(puppet, rig, frames):
     intake = vrecon.Intake(rig)
     before, current, after = map(intake.prepare, frames)
     fused = vrecon.fuse_window(current, [before], [after])
     assert 0 < np.abs(fused.maps[0].depth_m - current.maps[0].depth_m).max() < 0.03
 
-    truth = vrecon.read_mesh(take / "truth/000001.ply")
+    truth = vrecon.read_mesh(puppet / "truth/000001.ply")
     pose = intake.world_from_upright
     truth.vertices[:] = (truth.vertices - pose[:3, 3]) @ pose[:3, :3]
     assert vrecon.compare(vrecon.fuse_tsdf(fused, 10), truth, samples=5000).p2s_mm < 3
@@ -154,8 +154,8 @@ def assert_same_mesh(found, expected):
 
 
 @pytest.fixture(scope="module")
-def mesh(take):
-    return next(vrecon.reconstruct(take / "capture", frames=(1, 2), **COARSE))
+def mesh(puppet):
+    return next(vrecon.reconstruct(puppet / "capture", frames=(1, 2), **COARSE))
 
 
 def test_a_mesh_pickles(mesh):

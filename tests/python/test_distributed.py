@@ -47,6 +47,8 @@ def test_a_take_survives_a_killed_worker_and_has_one_report(client, long_capture
     assert mesh_bytes(out) == mesh_bytes(tmp_path / "whole")
 
 
-def test_a_workers_error_arrives_with_its_message(client, take, out):
+def test_a_workers_error_arrives_with_its_message(client, puppet, out):
     with pytest.raises(vrecon.Error, match="the window is 2 frames"):
-        vrecon.distributed.fuse(client, take / "capture", out, window=2, rig=vrecon.read_rig(take / "capture/rig.json"))
+        vrecon.distributed.fuse(
+            client, puppet / "capture", out, window=2, rig=vrecon.read_rig(puppet / "capture/rig.json")
+        )

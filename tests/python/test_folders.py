@@ -14,9 +14,9 @@ os.environ["OPENCV_IO_ENABLE_OPENEXR"] = "1"  # OpenCV writes EXR only when aske
 
 
 @pytest.fixture(scope="module")
-def usual(take, tmp_path_factory):
+def usual(puppet, tmp_path_factory):
     folder = tmp_path_factory.mktemp("usual")
-    assert fuse(take / "capture", folder, *QUICK).returncode == 0
+    assert fuse(puppet / "capture", folder, *QUICK).returncode == 0
     return mesh_bytes(folder)
 
 
@@ -115,10 +115,10 @@ IN_METRES = {suffix: resave("*/depth/*", suffix, metres) for suffix in (".exr", 
 
 
 @pytest.mark.parametrize("variant", IN_METRES)
-def test_depth_in_metres_gives_the_usual_shape(take, capture, variant):
+def test_depth_in_metres_gives_the_usual_shape(puppet, capture, variant):
     IN_METRES[variant](capture)
     edit_rig(capture, lambda rig: [camera.update(depth_unit_m=1) for camera in rig["cameras"]])
-    found, expected = (next(vrecon.reconstruct(path, voxel_mm=15)) for path in (capture, take / "capture"))
+    found, expected = (next(vrecon.reconstruct(path, voxel_mm=15)) for path in (capture, puppet / "capture"))
     assert vrecon.compare(found, expected).chamfer_mm < 0.1
 
 

@@ -16,29 +16,29 @@ from helpers import ROOT, fuse, mesh_bytes, mesh_names, points_of, read_ply, rea
 import vrecon
 
 
-def test_python_gives_the_programs_meshes(take, out, tmp_path):
-    assert fuse(take / "capture", tmp_path / "program", "--voxel-mm", 10).returncode == 0
+def test_python_gives_the_programs_meshes(puppet, out, tmp_path):
+    assert fuse(puppet / "capture", tmp_path / "program", "--voxel-mm", 10).returncode == 0
     seen = []
-    summary = vrecon.fuse(take / "capture", out, voxel_mm=10, threads=1, progress=lambda *step: seen.append(step))
+    summary = vrecon.fuse(puppet / "capture", out, voxel_mm=10, threads=1, progress=lambda *step: seen.append(step))
     assert (summary.meshes, summary.errors, seen[-1]) == (3, [], (3, 3))
     assert mesh_bytes(out) == mesh_bytes(tmp_path / "program")
     assert read_report(out)["options"]["threads"] == 1
-    (mesh,) = vrecon.reconstruct(str(take / "capture"), frames=(1, 2), voxel_mm=10)
+    (mesh,) = vrecon.reconstruct(str(puppet / "capture"), frames=(1, 2), voxel_mm=10)
     assert np.array_equal(mesh.vertices, points_of(read_ply(out / "000001.ply")[0]))
-    printed = json.loads(run("vrecon-eval", out, take / "truth", "--json").stdout)
-    assert vrecon.evaluate(out, take / "truth").chamfer_mm == pytest.approx(printed["chamfer_mm"])
-    assert max(vrecon.check_rig(take / "capture").disagreement_m) < 0.004
+    printed = json.loads(run("vrecon-eval", out, puppet / "truth", "--json").stdout)
+    assert vrecon.evaluate(out, puppet / "truth").chamfer_mm == pytest.approx(printed["chamfer_mm"])
+    assert max(vrecon.check_rig(puppet / "capture").disagreement_m) < 0.004
 
 
-def test_errors_keep_their_message(take, tmp_path):
+def test_errors_keep_their_message(puppet, tmp_path):
     with pytest.raises(vrecon.Error, match=r"caf\\xe9 is not a folder"):
         vrecon.reconstruct(tmp_path / os.fsdecode(b"caf\xe9"))
     with pytest.raises(vrecon.Error, match='surface is "poisson"; expected "network" or "tsdf"'):
-        vrecon.reconstruct(take / "capture", surface="poisson")
+        vrecon.reconstruct(puppet / "capture", surface="poisson")
     with pytest.raises(TypeError, match="no option 'voxel'"):
-        vrecon.reconstruct(take / "capture", voxel=5)
+        vrecon.reconstruct(puppet / "capture", voxel=5)
     with pytest.raises(ZeroDivisionError):
-        vrecon.fuse(take / "capture", tmp_path, voxel_mm=15, progress=lambda done, total: total / 0)
+        vrecon.fuse(puppet / "capture", tmp_path, voxel_mm=15, progress=lambda done, total: total / 0)
 
 
 def test_a_damaged_frame_is_skipped_with_a_warning(capture):
@@ -47,8 +47,8 @@ def test_a_damaged_frame_is_skipped_with_a_warning(capture):
         assert [mesh.frame for mesh in vrecon.reconstruct(capture, voxel_mm=15)] == [0, 2]
 
 
-def test_other_threads_run_while_it_computes(take):
-    meshes = vrecon.reconstruct(take / "capture")
+def test_other_threads_run_while_it_computes(puppet):
+    meshes = vrecon.reconstruct(puppet / "capture")
     worker = threading.Thread(target=next, args=[meshes])
     worker.start()
     turns = 0
@@ -79,11 +79,11 @@ USES = {
 
 @pytest.mark.parametrize("first", [True, False])
 @pytest.mark.parametrize("other", USES)
-def test_it_works_beside_other_packages(take, other, first):
+def test_it_works_beside_other_packages(puppet, other, first):
     if not importlib.util.find_spec(other):
         pytest.skip(f"{other} is not installed")
     imports = f"import numpy, {other}, vrecon" if first else f"import vrecon, {other}, numpy"
-    job = f"assert len(next(vrecon.reconstruct('{take}/capture', voxel_mm=15, window=1)).faces) > 9000"
+    job = f"assert len(next(vrecon.reconstruct('{puppet}/capture', voxel_mm=15, window=1)).faces) > 9000"
     result = run(sys.executable, "-c", "\n".join([imports, USES[other], job, USES[other]]))
     assert (result.returncode, result.stderr) == (0, "")
 

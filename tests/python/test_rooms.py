@@ -34,8 +34,8 @@ def marching(tmp_path_factory):
     return simulate(tmp_path_factory.mktemp("marching"), "--frames", FRAMES)
 
 
-def distance_to_truth_mm(mesh, take):
-    return vrecon.compare(mesh, vrecon.read_mesh(take / f"truth/{mesh.frame:06}.ply"), samples=10000).p2s_mm
+def distance_to_truth_mm(mesh, scene):
+    return vrecon.compare(mesh, vrecon.read_mesh(scene / f"truth/{mesh.frame:06}.ply"), samples=10000).p2s_mm
 
 
 def last_live_mesh(room, **options):
@@ -57,8 +57,8 @@ def test_the_table_is_kept_only_when_all_is_asked_for(room, tmp_path):
     assert 5000 < orange_pixels(tmp_path / "people") < 0.9 * orange_pixels(tmp_path / "all")
 
 
-def test_keep_is_refused_with_masks(take, out):
-    result = fuse(take / "capture", out, "--keep", "all")
+def test_keep_is_refused_with_masks(puppet, out):
+    result = fuse(puppet / "capture", out, "--keep", "all")
     assert (result.returncode, "--keep" in result.stderr, "has masks" in result.stderr) == (1, True, True)
 
 

@@ -31,13 +31,13 @@ def is_closed(mesh):
 
 
 @pytest.fixture(scope="module")
-def rig(take):
-    return vrecon.read_rig(take / "capture/rig.json")
+def rig(puppet):
+    return vrecon.read_rig(puppet / "capture/rig.json")
 
 
 @pytest.fixture(scope="module")
-def frames(take):
-    return list(vrecon.Capture(take / "capture"))
+def frames(puppet):
+    return list(vrecon.Capture(puppet / "capture"))
 
 
 @pytest.fixture(scope="module")
@@ -95,10 +95,11 @@ def test_subjects_are_found_in_the_images_own_pixels(room):
     assert next(capture).number == 0
 
 
-def test_the_motion_leads_to_the_next_frames_surface(take, rig, frames):
+def test_the_motion_leads_to_the_next_frames_surface(puppet, rig, frames):
     before, current, after = map(vrecon.Intake(rig).prepare, frames)
     fused = vrecon.fuse_window(current, [before], [after])
-    assert current.motion is None and fused.tracked_share > 0.8
+    assert current.motion is None
+    assert fused.tracked_share > 0.8
     motion = fused.motion[0]
     moving = (motion.forward_trust > 0.5) & (np.linalg.norm(motion.forward_m, axis=1) > 0.008)
     assert moving.sum() > 100
@@ -111,7 +112,8 @@ def test_the_motion_leads_to_the_next_frames_surface(take, rig, frames):
 def test_any_function_is_meshed():
     mesh = vrecon.Field(ball, AROUND_BALL).mesh(voxel_mm=5)
     assert np.abs(ball(mesh.vertices)).max() < 1e-4
-    assert is_closed(mesh) and volume_of(mesh) == pytest.approx(4 / 3 * np.pi * RADIUS_M**3, rel=0.01)
+    assert is_closed(mesh)
+    assert volume_of(mesh) == pytest.approx(4 / 3 * np.pi * RADIUS_M**3, rel=0.01)
 
 
 def test_a_function_is_asked_only_where_the_cameras_leave_space_open(views):
@@ -119,7 +121,8 @@ def test_a_function_is_asked_only_where_the_cameras_leave_space_open(views):
     asked = []
     mesh = vrecon.Field(lambda points: asked.append(points) or np.full(len(points), -1.0), observation).mesh(12)
     person = vrecon.GeoNet().infer(observation).mesh(12)
-    assert is_closed(mesh) and volume_of(person) < volume_of(mesh) < 5 * volume_of(person)
+    assert is_closed(mesh)
+    assert volume_of(person) < volume_of(mesh) < 5 * volume_of(person)
     points = np.concatenate(asked)
     assert np.all((points > mesh.vertices.min(axis=0) - 0.03) & (points < mesh.vertices.max(axis=0) + 0.03))
 
@@ -140,18 +143,19 @@ def test_a_faulty_function_is_named(function, error, words):
 
 
 @pytest.mark.parametrize("frames_at_once", [1, 3])
-def test_a_job_takes_a_field_of_ones_own(take, frames_at_once):
+def test_a_job_takes_a_field_of_ones_own(puppet, frames_at_once):
     geonet = vrecon.GeoNet()
 
     def thicker(observation):
         inner = geonet.infer(observation)
         return vrecon.Field(lambda points: inner.distances_m(points) - 0.004, observation)
 
-    plain = list(vrecon.reconstruct(take / "capture", voxel_mm=12))
-    own = list(vrecon.reconstruct(take / "capture", voxel_mm=12, field=thicker, frames_at_once=frames_at_once))
+    plain = list(vrecon.reconstruct(puppet / "capture", voxel_mm=12))
+    own = list(vrecon.reconstruct(puppet / "capture", voxel_mm=12, field=thicker, frames_at_once=frames_at_once))
     for mesh, thin in zip(own, plain, strict=True):
         assert vrecon.compare(mesh, thin, samples=5000).p2s_mm == pytest.approx(4, abs=0.7)
-        assert is_closed(mesh) and mesh.colors is not None
+        assert is_closed(mesh)
+        assert mesh.colors is not None
 
 
 def test_a_fields_exception_reaches_the_caller_who_may_go_on(rig, frames):
@@ -174,14 +178,14 @@ next(meshes)
     assert (result.returncode, result.stderr) == (0, b"")
 
 
-def test_settings_reach_their_stage_and_wrong_ones_are_named(take, views):
+def test_settings_reach_their_stage_and_wrong_ones_are_named(puppet, views):
     mesh = vrecon.fuse_tsdf(views, 15)
     assert np.array_equal(vrecon.smooth(mesh, smoothing_passes=0).vertices, mesh.vertices)
     with pytest.raises(TypeError, match=r"no option 'passes'.*smoothing_passes"):
         vrecon.smooth(mesh, passes=3)
     with pytest.raises(vrecon.Error, match="smoothing_passes"):
         vrecon.smooth(mesh, smoothing_passes=-1)
-    job = {"capture": take / "capture", "voxel_mm": 15}
+    job = {"capture": puppet / "capture", "voxel_mm": 15}
     assert next(vrecon.reconstruct(**job, settings={"confidence.rise_per_m": 50})).confidence.max() == pytest.approx(
         0.8, abs=0.01
     )
@@ -203,4 +207,5 @@ def test_a_warning_has_a_code_and_a_camera_which_survive_pickling(rig, frames):
     for warning in (issued, pickle.loads(pickle.dumps(issued)), restored.warnings[0], copy.copy(mesh.warnings[0])):
         assert (warning.code, warning.camera) == ("missing_view", rig.cameras[0].name)
         assert "no depth image" in str(warning)
-    assert restored.times == mesh.times and sum(mesh.times.values()) > 0
+    assert restored.times == mesh.times
+    assert sum(mesh.times.values()) > 0

@@ -99,11 +99,16 @@ def test_the_sound_is_in_place_after_many_segments(tmp_path):
 
 def test_nothing_is_lost_to_an_exception_or_to_another_file(tmp_path):
     path = tmp_path / "take.mp4"
-    for count in (2, 3):
-        with pytest.raises(KeyboardInterrupt), vrecon.TakeWriter(path, **SMALL) as writer:
+
+    def interrupt_after(count):
+        with vrecon.TakeWriter(path, **SMALL) as writer:
             for _ in range(count):
                 writer.add(ball())
             raise KeyboardInterrupt
+
+    for count in (2, 3):
+        with pytest.raises(KeyboardInterrupt):
+            interrupt_after(count)
         assert len(vrecon.Take(path).numbers) == 2
     assert [file.name for file in tmp_path.iterdir()] == ["take.mp4"]
 
