@@ -2,7 +2,8 @@
 
 Each folder of src/ with a CMakeLists.txt is a part, which names its public headers and the parts that it uses. A file
 may include only its own part's headers and those of the parts that it uses, directly or through others. A public header
-may include no internal one, nor may the files that run a job's stages, and a part may use only parts that src/CMakeLists.txt adds before it.
+may include no internal one, nor may the files that run a job's stages, and a part may use only parts that
+src/CMakeLists.txt adds before it.
 """
 
 import re

@@ -27,10 +27,10 @@ export class FramePlayer {
   // `show(index, number, mesh, problem)` is called for each frame that is to be on screen.
   constructor({ frames, fps }, renderer, show) {
     Object.assign(this, { frames, fps, renderer, show, count: frames.length, playing: false });
-    this.wanted = 0;  // The index of the frame that should be on screen.
+    this.wanted = 0; // The index of the frame that should be on screen.
     this.shown = null;
     this.due = 0; // While playing, the next frame is due at this time, in milliseconds.
-    this.held = new Map();  // The wanted frame and a few after it. A frame is null while it loads.
+    this.held = new Map(); // The wanted frame and a few after it. A frame is null while it loads.
     this.loading = 0;
     if (this.count === 0) throw new Error("The run has no frames.");
     requestAnimationFrame((now) => this.tick(now));

@@ -7,7 +7,7 @@ const UV_STEPS = 8192;
 
 export async function inflate(coded) {
   const bytes = new ByteReader(coded);
-  bytes.varint();  // The inflated size, which a stream does not need.
+  bytes.varint(); // The inflated size, which a stream does not need.
   const stream = new Blob([coded.subarray(bytes.at)]).stream().pipeThrough(new DecompressionStream("deflate"));
   return new Uint8Array(await new Response(stream).arrayBuffer());
 }

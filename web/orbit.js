@@ -1,6 +1,6 @@
 // A camera that orbits its target, steered by mouse or touch. Angles are in radians, and lengths in metres.
 
-export const FOCAL_LENGTH = 1.6;  // In units of the canvas's shorter side.
+export const FOCAL_LENGTH = 1.6; // In units of the canvas's shorter side.
 const DRAG_PX_PER_RADIAN = 150;
 const MAX_PITCH = 1.5;
 const WHEEL_PER_E_FOLD = 600;

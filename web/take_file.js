@@ -63,7 +63,7 @@ function mediaType(movieBoxes, hasSound) {
 
 // Reads the header. Each of the segments is {first, frames, begin, end}, where `first` counts from the take's start.
 export async function openTake(read) {
-  const FIRST_READ_BYTES = 4096;  // Enough for the movie's own boxes.
+  const FIRST_READ_BYTES = 4096; // Enough for the movie's own boxes.
   const opening = new ByteReader(await read(0, FIRST_READ_BYTES));
   const movieBoxes = opening.bytes.subarray(0, takeBox(opening).length + takeBox(opening).length);
   let end = movieBoxes.length + opening.uint32(false);

@@ -25,7 +25,8 @@ def _absolute(value: Any) -> Any:  # noqa: ANN401
 
 
 def _fuse_part(job: dict[str, Any], frames: Frames | None, resume: bool) -> vrecon.FuseSummary:
-    return vrecon.fuse(**job | {"frames": frames, "resume": resume})
+    part: dict[str, Any] = {**job, "frames": frames, "resume": resume}
+    return vrecon.fuse(**part)
 
 
 def fuse(
