@@ -116,6 +116,13 @@ TEST_CASE("With the true shape, the tint and the panorama's rotation are found, 
   CHECK_THROWS_WITH(render(model, shoot.truth, photo.camera), ContainsSubstring("scene's coordinates"));
 }
 
+TEST_CASE("Empty views, and maps that are too small or not square, are refused") {
+  CHECK_THROWS_WITH(carve_hull({}), ContainsSubstring("the views are empty"));
+  CHECK_THROWS_WITH(fine_hull({}, {.edge_length = 3}), ContainsSubstring("the views are empty"));
+  for (const ToneMap& map : {ToneMap(), ToneMap(5, 5, Vec4::Zero()), ToneMap(64, 32, Vec4::Zero())})
+    CHECK_THROWS_WITH(EnvironmentMap(map), ContainsSubstring("expected a square"));
+}
+
 TEST_CASE("A mirror's warnings have codes, and name the photo if there is only one") {
   Result result{.lighting = Lighting{.panorama_from_world = -Eigen::Matrix3f::Identity(),
                                      .photos = {{"a", 4}, {"b", 40}, {"c", 5}}},

@@ -11,12 +11,12 @@ namespace {
 
 /// A map's own blur, in radians, is this divided by its side.
 constexpr float kBlurTimesSide = 2.3f;
+constexpr int kCoarsestSide = 24;
 
 /// Each level of a pyramid has twice the blur of the one before, and half its cells a side.
 std::vector<SphereMap> build_pyramid(SphereMap finest) {
   // A ring of this many times a level's blur brings the level before it to about that blur.
   constexpr float kRingRadiusPerBlur = 1.17f;
-  constexpr int kCoarsestSide = 24;
   constexpr float kMaxBlurRad = 0.5f;
   const float finest_blur_rad = kBlurTimesSide / float(finest.width - 1);
   std::vector<SphereMap> levels;
@@ -84,6 +84,8 @@ PanoramaTones convert_panorama(const Image<Vec3>& panorama) {
 }
 
 EnvironmentMap::EnvironmentMap(const ToneMap& tones) : finest_blur_rad_(kBlurTimesSide / float(tones.width - 1)) {
+  if (tones.width != tones.height || tones.width <= kCoarsestSide)
+    throw Error("the map is {} x {}; expected a square of over {} a side", tones.width, tones.height, kCoarsestSide);
   SphereMap light = tones;
   SphereMap moments = tones;
   for (Vec4& node : moments.pixels) node.w() += node.head<3>().squaredNorm();

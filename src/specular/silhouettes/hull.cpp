@@ -64,6 +64,7 @@ Vec3 direction_into_cone(const MaskedView& view, const Vec3& point) {
 }
 
 Mesh carve(const Views& views, const std::optional<Table>& table, float voxel_size) {
+  if (views.of_object.empty() || !(views.radius > 0)) throw Error("the views are empty; expected place_views()'s");
   const Box box(Vec3::Constant(-views.radius), Vec3::Constant(views.radius));
   const auto distance_function = [&](std::span<const Vec3> points, float reach, std::span<float> distances) {
     hull_distances(views, table, points, reach, distances);
