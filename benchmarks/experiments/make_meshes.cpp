@@ -97,7 +97,7 @@ void make_meshes(const Method& method, bool every_frame, int window, const Path&
     // A whole run prepares each frame once, so the neighbours' share is not timed.
     std::vector<TrackableFrame> before, after;
     if (window > 1 && number > 0) before.emplace_back(prepare(capture.read(number - 1)));
-    if (window > 1 && number + 1 < capture.size()) after.emplace_back(prepare(capture.read(number + 1)));
+    if (window > 1 && number + 1 < std::ssize(capture.numbers())) after.emplace_back(prepare(capture.read(number + 1)));
     const FrameSet frame = capture.read(number);
     const Stopwatch clock;
     std::vector<DepthMap> maps = prepare(frame);

@@ -52,7 +52,7 @@ class Views {
 
   /// Fits the surfaces when they are first needed.
   const TrackableFrame& trackable() const {
-    std::call_once(fitted_, [this] { trackable_.emplace(frame.maps); });
+    std::call_once(fitted_, [this] { trackable_ = std::make_unique<TrackableFrame>(frame.maps); });
     return *trackable_;
   }
 
@@ -70,7 +70,7 @@ class Views {
 
  private:
   mutable std::once_flag fitted_;
-  mutable std::optional<TrackableFrame> trackable_;
+  mutable std::unique_ptr<TrackableFrame> trackable_;
 };
 
 /// A Mesh that knows Simplified::sources, which baking needs.

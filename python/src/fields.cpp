@@ -95,8 +95,8 @@ Box box_of(const Dense<float>& corners) {
 std::vector<Ball> balls_of(const std::optional<Dense<float>>& given) {
   if (!given) return {};
   if (given->ndim() != 2 || given->shape(1) != 4) refuse(*given, "balls", "(N, 4): each centre and radius");
-  std::vector<Ball> balls;
-  for (py::ssize_t b = 0; b < given->shape(0); ++b) balls.push_back({Vec3(given->data(b, 0)), given->at(b, 3)});
+  std::vector<Ball> balls(given->shape(0));
+  for (py::ssize_t b = 0; b < given->shape(0); ++b) balls[b] = {Vec3(given->data(b, 0)), given->at(b, 3)};
   if (!is_within_reach(*given) || std::ranges::any_of(balls, [](const Ball& ball) { return ball.radius_m < 0; }))
     throw Error("a ball has a negative radius, or a value that is not a number or is beyond {:g}", kFarthestVoxelM);
   return balls;

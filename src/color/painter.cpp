@@ -87,7 +87,7 @@ Painter::Painter(Mesh mesh, const PhotoColors& colors, const Rig& rig,
   mesh_.confidence.resize(count, 1);
   std::vector<Fetch<ColorSample>> fetches;
   for (const Buffer<ColorSample>& samples : colors.samples) {
-    if (std::size_t(samples.size()) != count)
+    if (std::cmp_not_equal(samples.size(), count))
       throw Error("the colours are of {} vertices; expected those of this mesh, which has {}", samples.size(), count);
     fetches.emplace_back(samples);
   }

@@ -20,6 +20,7 @@ std::vector<Image<std::uint8_t>> SubjectFinder::find(const FrameSet& frame) cons
   validate(frame, rig_);
   FoundSubjects found = segmenter_->find_subjects(frame);
   std::vector<Image<std::uint8_t>> masks;
+  masks.reserve(found.frame.views.size());
   for (View& view : found.frame.views) masks.push_back(std::move(view.mask));
   return masks;
 }

@@ -144,6 +144,7 @@ PreparedFrame Intake::prepare(FrameSet frame) {
   prepared.rig = upright_rig();
   prepared.world_from_upright = world_from_upright();
   std::vector<Image<Rgb>> photos;
+  photos.reserve(frame.views.size());
   for (View& view : frame.views) photos.push_back(std::move(view.color));
   prepared.photos = std::make_shared<const std::vector<Image<Rgb>>>(std::move(photos));
   return prepared;

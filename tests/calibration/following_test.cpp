@@ -34,7 +34,7 @@ RigTimeline timeline_of(const Rig& rig, std::int64_t frames, const std::function
 }
 
 /// A stored capture whose second camera's images are numbered one too high.
-class LateCameraCapture : public FrameSource, public FrameStore {
+class LateCameraCapture : public FrameSource, public FrameStore {  // NOLINT(misc-multiple-inheritance): interfaces.
  public:
   LateCameraCapture() {
     constexpr int kFrames = 12, kSpeed = 3;

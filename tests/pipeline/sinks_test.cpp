@@ -7,7 +7,7 @@ namespace vrecon::test {
 namespace {
 
 /// Frames 0 to 7 of a doll that one camera sees, of which frame 6 is damaged.
-class DollCapture : public FrameSource, public FrameStore {
+class DollCapture : public FrameSource, public FrameStore {  // NOLINT(misc-multiple-inheritance): interfaces.
  public:
   DollCapture() { index_.all_numbers = index_.numbers = {0, 1, 2, 3, 4, 5, 6, 7}; }
 

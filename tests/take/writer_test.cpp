@@ -7,7 +7,7 @@
 namespace vrecon::test {
 namespace {
 
-const TakeWriterOptions kSmallTake{.fps = 24, .take = {.faces = 2000, .texture_px = 256}};
+TakeWriterOptions small_take() { return {.fps = 24, .take = {.faces = 2000, .texture_px = 256}}; }
 
 Mesh ball_at(float x_m) { return mesh_of({ball({x_m, 0, 0}, 0.1f)}, 0.01f); }
 
@@ -23,7 +23,7 @@ std::pair<Mesh, Texture> flag() {
 
 TEST_CASE("A TakeWriter tracks unrelated meshes, keeps their colours, and shows nobody for an empty one") {
   const TemporaryFolder folder;
-  TakeWriter writer(folder.path / "take.mp4", kSmallTake);
+  TakeWriter writer(folder.path / "take.mp4", small_take());
   for (int frame = 0; frame < 5; ++frame) writer.add(frame == 3 ? Mesh() : ball_at(0.002f * float(frame)));
   CHECK(writer.finish().empty());
   CHECK_THROWS_WITH(writer.add(ball_at(0)), ContainsSubstring("finished"));
@@ -43,7 +43,7 @@ TEST_CASE("A TakeWriter tracks unrelated meshes, keeps their colours, and shows 
 
 TEST_CASE("A take keeps the texture of a coarse, open mesh the right way up") {
   const TemporaryFolder folder;
-  TakeWriter writer(folder.path / "take.mp4", kSmallTake);
+  TakeWriter writer(folder.path / "take.mp4", small_take());
   const auto [given, texture] = flag();
   for (int frame = 0; frame < 2; ++frame) writer.add(given, texture);
   writer.finish();
@@ -68,7 +68,7 @@ TEST_CASE("A TakeWriter refuses faulty meshes and others' files, and loses nothi
   std::filesystem::remove(file);
 
   for (const int frames : {2, 1}) {
-    TakeWriter writer(file, kSmallTake);
+    TakeWriter writer(file, small_take());
     CHECK_THROWS_WITH(writer.finish(), ContainsSubstring("no frame has a mesh"));
     Mesh faulty = ball_at(0);
     for (Vec3& vertex : faulty.vertices) vertex *= 1000;

@@ -32,7 +32,7 @@ Enum value_of(std::string_view word, const Names<Enum, Count>& names, std::strin
   for (const auto& [name, value] : names) {
     if (name == word) return value;
   }
-  throw Error("{} is \"{}\"; expected \"{}\"", option, word, list_names(names, "\" or \""));
+  throw Error(R"({} is "{}"; expected "{}")", option, word, list_names(names, "\" or \""));
 }
 
 }  // namespace vrecon

@@ -17,7 +17,7 @@ struct ClockOptions {
 };
 
 /// A capture on disk. Its frames are all known in advance, and can be read in any order and from several threads.
-class StoredCapture : public FrameSource, public FrameStore {
+class StoredCapture : public FrameSource, public FrameStore {  // NOLINT(misc-multiple-inheritance): interfaces.
  public:
   const Rig& rig() const override { return rig_; }
   std::optional<FrameSet> next() override;

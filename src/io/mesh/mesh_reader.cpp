@@ -112,7 +112,7 @@ std::optional<Path> find_missing_mtl(const Path& obj) {
   std::ifstream text(obj);
   for (std::string line; std::getline(text, line) && !line.starts_with("f ");) {
     if (!line.starts_with(kKey)) continue;
-    const Path file = obj.parent_path() / line.substr(0, line.find_last_not_of(" \r") + 1).erase(0, kKey.size());
+    Path file = obj.parent_path() / line.substr(0, line.find_last_not_of(" \r") + 1).erase(0, kKey.size());
     if (std::error_code unusable; !exists(file, unusable)) return file;
   }
   return std::nullopt;

@@ -46,7 +46,7 @@ BlurMatrix von_mises_fisher_blur(const Directions& directions, float blur_rad) {
 }  // namespace
 
 /// Evaluates the log-density on HEALPix directions, and blurs it on the sphere.
-class NormalScorer {
+class NormalScorer {  // NOLINT(misc-use-internal-linkage): NormalDistribution::Contents holds one.
  public:
   NormalScorer(const SolverState& state, const NormalOptions& options)
       : options_(options),

@@ -90,7 +90,7 @@ void Mirror::trace_visibility(const Vec3& origin, const Vec3& normal, Probe& pro
 
 Probe Mirror::probe(const SolverState& state, const Vec3& point, const Vec3& on_surface, const Vec3& normal,
                     const Vec3& direction, std::span<const float> offsets) const {
-  constexpr float kMinViewCosine = 0.15f;  // Views that graze the surface more than this are left out.
+  constexpr float kGrazingCosine = 0.15f;  // Views that graze the surface more than this are left out.
   Probe probe;
   probe.world_from_cone = frame_about(direction);
   probe.parallax = state.environment.placement.inverse_radius * point;
@@ -108,7 +108,7 @@ Probe Mirror::probe(const SolverState& state, const Vec3& point, const Vec3& on_
   // most negative cosine with the direction.
   std::array<std::pair<float, int>, kMaxPhotos> by_cosine{};
   int count = 0;
-  for (ViewSet views = views_that_see(state, on_surface, direction, kMinViewCosine); views != 0; views &= views - 1) {
+  for (ViewSet views = views_that_see(state, on_surface, direction, kGrazingCosine); views != 0; views &= views - 1) {
     const int index = std::countr_zero(views);
     by_cosine[count++] = {(point - state.views.of_object[index].viewpoint.center_m).normalized().dot(direction), index};
   }
