@@ -34,6 +34,8 @@ class Painter::SurfaceColors {
  public:
   SurfaceColors(Mesh mesh, Texture texture) : mesh_(std::move(mesh)), texture_(std::move(texture)), tree_(mesh_) {}
 
+  bool has_texture() const { return !texture_.empty(); }
+
   /// The surface must be within `reach_m`, which saves time.
   [[gnu::noinline]] Vec3 at(const Vec3& point_m, float reach_m) const {
     constexpr float kRoundingM = 1e-3f;
@@ -112,8 +114,10 @@ Painter::Painter(Mesh mesh, const PhotoColors& colors, const Rig& rig,
 Painter::Painter(const Mesh& mesh, const Texture& texture) : Painter(divide_finely(mesh, texture), {}, {}, nullptr) {
   if (texture.empty() && mesh.colors.empty()) return;
   own_colors_ = std::make_shared<const SurfaceColors>(mesh, texture);
-  parallel_for(std::ssize(mesh_.vertices),
-               [&](std::int64_t v) { mesh_.colors[v] = to_rgb(own_colors_->at(mesh_.vertices[v], 0)); });
+  parallel_for(std::ssize(mesh_.vertices), [&](std::int64_t v) {
+    mesh_.colors[v] = to_rgb(own_colors_->at(mesh_.vertices[v], 0));
+    vertex_sums_[v] = to_vec(mesh_.colors[v]).homogeneous();
+  });
 }
 
 float Painter::seen_weight(int v) const {
@@ -152,8 +156,12 @@ void Painter::gather(int v, const Vec3& point_m, Neighbourhood& around) const {
 
 // Runs for every texel, and is quicker with the reads of the photos inlined.
 [[gnu::flatten]] Painter::Paint Painter::paint(const Neighbourhood& around, const Vec3& point_m) const {
-  if (own_colors_) return {own_colors_->at(point_m, (point_m - mesh_.vertices[around.vertex]).norm()), 1};
   const Vec4& base = around.sums[0];
+  if (own_colors_) {
+    // Only a texture has detail between the vertices, which is worth a search for the nearest point.
+    if (!own_colors_->has_texture()) return {base.head<3>() / base.w(), 1};
+    return {own_colors_->at(point_m, (point_m - mesh_.vertices[around.vertex]).norm()), 1};
+  }
   Vec3 detail = Vec3::Zero();
   float detail_weight = 1e-9f;
   for (std::size_t p = 0; p < photos_.size(); ++p) {
